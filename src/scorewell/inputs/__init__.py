@@ -1,0 +1,1 @@
+"""Validate and encode what the caller passes, once."""

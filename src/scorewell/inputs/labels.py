@@ -1,0 +1,156 @@
+"""Labels as small integer codes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scorewell.aliases import Array, Values
+from scorewell.errors import InputError
+from scorewell.kernels.counts import count_ones
+from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
+
+MISSING = -1
+
+
+class Labels(NamedTuple):
+    """`classes` are those that occur, in order. A code is a place in them, or `MISSING`."""
+
+    codes: Array
+    classes: list[Any]
+    complete: bool = True
+    """Whether no label is missing."""
+
+    @property
+    def text(self) -> bool:
+        return bool(self.classes) and isinstance(self.classes[0], str)
+
+    def recoded(self, classes: Sequence[Any], otherwise: int = MISSING) -> Array:
+        """The codes as places in `classes`, with `otherwise` for a label that is not there."""
+        if self.classes == list(classes[: len(self.classes)]):
+            return self.codes
+        places = {label: place for place, label in enumerate(classes)}
+        return look_up([*(places.get(c, otherwise) for c in self.classes), MISSING], self.codes)
+
+
+def look_up(table: Sequence[int] | Array, codes: Array, offset: int = 0) -> Array:
+    """`table[codes - offset]`, in a narrow integer type."""
+    entries = np.asarray(table)
+    entries = entries.astype(np.int8 if entries.max() < 128 else np.int32)
+    out = np.empty(codes.shape, entries.dtype)
+
+    def task(rows: slice) -> None:
+        entries.take(_places(codes[rows], offset), out=out[rows], mode="wrap")
+
+    parallel_map(task, chunks(len(codes), 4 * SMALL_CHUNK))
+    return out
+
+
+def _places(codes: Array, offset: int) -> Array:
+    return np.subtract(codes, offset, dtype=np.intp, casting="unsafe") if offset else codes
+
+
+def from_codes(codes: Array, values: Sequence[Any], name: str) -> Labels:
+    """Tidy any coding: sort the classes, merge equal ones, and drop the unused and the missing."""
+    used = _occurring(codes, MISSING, len(values) + 1).tolist()
+    plain = [_plain(value) if seen else None for value, seen in zip(values, used[1:], strict=True)]
+    try:
+        classes = sorted({value for value in plain if value is not None})
+    except TypeError:
+        examples = {type(value): value for value in plain if value is not None}
+        raise InputError(
+            f"{name} mixes kinds of label, such as {' and '.join(map(repr, examples.values()))}; "
+            "make them all text or all numbers"
+        ) from None
+    complete = not used[0] and sum(used) == len(plain) - plain.count(None)
+    return Labels(Labels(codes, plain).recoded(classes), classes, complete)
+
+
+def _plain(value: Any) -> Any:
+    """A label as a Python value, or None if it stands for a missing one."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value if np.isfinite(value) else None
+    return None if type(value).__name__ in ("NAType", "NaTType") else value
+
+
+def _occurring(codes: Array, low: int, span: int) -> Values:
+    def task(rows: slice) -> Array:
+        return np.bincount(_places(codes[rows], low), minlength=span) > 0
+
+    head = task(slice(1024))  # Most often every class turns up at once.
+    if head.all() or len(codes) <= 1024:
+        return head
+    if low == MISSING and head[1:].all():
+        head[0] = codes.min() < 0
+        return head
+    return np.array(parallel_map(task, chunks(len(codes), max(4 * SMALL_CHUNK, span)))).any(0)
+
+
+def encode_objects(values: Sequence[Any], name: str) -> Labels:
+    """Encode Python values."""
+    places: defaultdict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+    except TypeError:
+        raise InputError(f"{name} holds lists or the like; give one label for each row") from None
+    return from_codes(codes, list(places), name)
+
+
+def encode(values: Array, name: str) -> Labels:
+    """Encode a flat array. Integers that are already codes are not copied."""
+    kind = values.dtype.kind
+    if kind == "b":
+        codes, classes, _ = encode(values.view(np.uint8), name)
+        return Labels(codes, list(map(bool, classes)))
+    if kind not in "iufUS" or not len(values):
+        return encode_objects(values.tolist(), name)
+    if kind in "iuf":
+        if _zeros_and_ones(values):
+            return Labels(values.astype(np.int8) if kind == "f" else values, [0, 1])
+        low, high = values.min().item(), values.max().item()
+        if high - low <= max(1024, len(values)) and max(-low, high) < 2**53:
+            whole = values.astype(np.int64) if kind == "f" else values
+            if kind != "f" or np.array_equal(whole, values):
+                return _encode_range(whole, int(low), int(high))
+    return _encode_by_search(values, name)
+
+
+def _zeros_and_ones(values: Array) -> bool:
+    if len(values) <= CHUNK:
+        return 0 < count_ones(values) < len(values)
+    if count_ones(values[:1024]) < 0:
+        return False
+    ones = parallel_map(lambda rows: count_ones(values[rows]), chunks(len(values)))
+    return min(ones) >= 0 and 0 < sum(ones) < len(values)
+
+
+def _encode_range(values: Array, low: int, high: int) -> Labels:
+    used = _occurring(values, low, high - low + 1)
+    classes = (np.flatnonzero(used) + low).tolist()
+    if low == 0 and len(classes) == len(used):
+        return Labels(values, classes)
+    return Labels(look_up(used.cumsum() - 1, values, low), classes)
+
+
+def _encode_by_search(values: Array, name: str) -> Labels:
+    """Guess the classes from a sample, then add any that the search shows to be lacking."""
+    known = np.unique(values[:: 1 + len(values) // 256])
+    codes = np.empty(len(values), np.int32)
+
+    def task(rows: slice) -> Values:
+        part = values[rows]
+        places = np.minimum(known.searchsorted(part), len(known) - 1)
+        codes[rows] = places
+        return part[known[places] != part]
+
+    parts = chunks(len(values), SMALL_CHUNK)
+    if len(lacking := np.concatenate(parallel_map(task, parts))):
+        known = np.union1d(known, lacking)
+        parallel_map(task, parts)
+    return from_codes(codes, known.tolist(), name)

@@ -1,0 +1,282 @@
+"""From the caller's columns to rows that the summaries can trust."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from scorewell.aliases import Array, Label, Task
+from scorewell.errors import InputError, listing, option, plural
+from scorewell.inputs import classes as settle
+from scorewell.inputs.columns import Column, check_lengths, check_weights, within
+from scorewell.inputs.labels import Labels
+
+TASKS = ("binary", "multiclass", "regression")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The input by role, not yet checked. `context` holds the columns that only describe rows."""
+
+    truth: Column
+    pred: Column | None = None
+    scores: Sequence[Column] = ()
+    weight: Column | None = None
+    context: dict[str, list[Column]] = field(default_factory=dict)
+
+    def required(self) -> Iterator[Column]:
+        yield from filter(None, (self.truth, self.pred, *self.scores, self.weight))
+
+    def map(self, change: Any, context_too: bool = False) -> "Columns":
+        truth, pred, weight = (
+            change(self.truth),
+            *(c and change(c) for c in (self.pred, self.weight)),
+        )
+        context = {
+            role: [*map(change, columns)] for role, columns in self.context.items() if context_too
+        }
+        return Columns(truth, pred, [*map(change, self.scores)], weight, self.context | context)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the caller says about how the columns are to be read."""
+
+    task: Task | None = None
+    positive: Label | None = None
+    labels: Sequence[Label] | None = None
+    threshold: float | None = None
+    needs_positive: bool = True
+    """False when no wanted metric depends on which class is positive."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Checked arrays. A class is a place in `classes`; with two, the second is the positive one."""
+
+    task: Task
+    truth: Array
+    pred: Array | None
+    score: Array | None = None
+    weight: Array | None = None
+    classes: tuple[Label, ...] = ()
+    positive: Label | None = None
+    probabilities: bool = False
+    threshold: float | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def map(self, change: Any) -> "Rows":
+        """The rows with `change` applied to each array."""
+        arrays = {name: getattr(self, name) for name in ("truth", "pred", "score", "weight")}
+        return replace(self, **{k: change(v) for k, v in arrays.items() if v is not None})
+
+    def take(self, which: slice | Array) -> "Rows":
+        return self.map(lambda values: values[which])
+
+    def residuals(self) -> Array:
+        """Actual minus predicted, as a new array."""
+        assert self.pred is not None
+        return np.subtract(self.truth, self.pred)
+
+
+def complete_rows(columns: Columns, missing: str) -> tuple[Columns, int]:
+    """The columns without missing values, and how many rows were dropped to get there."""
+    if missing not in ("error", "drop"):
+        raise InputError(f"{option('missing')} must be 'error' or 'drop', not {missing!r}")
+    if not (columns.pred or columns.scores):
+        raise InputError(
+            f"there are no predictions; pass {option('y_pred')} or {option('y_score')}"
+        )
+    columns = replace(columns, truth=columns.truth.flat())
+    if columns.pred and columns.pred.shape[1:] > (1,):
+        raise InputError(
+            f"{columns.pred.name} has shape {columns.pred.shape}; pass one prediction for each "
+            f"row, or pass a column for each class as {option('y_score')}"
+        )
+    check_lengths(*columns.required(), *(c for role in columns.context.values() for c in role))
+    columns = replace(columns, pred=columns.pred and columns.pred.flat()).map(Column.settled)
+    gaps = [(c, mask) for c in columns.required() if (mask := c.missing()) is not None]
+    if not gaps:
+        return columns, 0
+    if missing == "error":
+        gaps[0][0].refuse(
+            gaps[0][1], "missing value", f"fix them or pass {option('missing', 'drop')}"
+        )
+    keep = np.flatnonzero(~np.any([mask for _, mask in gaps], axis=0))
+    if not len(keep):
+        raise InputError(f"no rows are left, as each lacks a value; start with {gaps[0][0].name}")
+    dropped = columns.truth.shape[0] - len(keep)
+    return columns.map(lambda column: column.take(keep), context_too=True), dropped
+
+
+def read_rows(columns: Columns, reading: Reading) -> Rows:
+    """Decide what complete columns mean, and encode them."""
+    truth, pred, scores = columns.truth, columns.pred, columns.scores
+    if reading.task not in (None, *TASKS):
+        raise InputError(f"{option('task')} must be one of {listing(TASKS)}, not {reading.task!r}")
+    named = reading.positive is not None or reading.labels is not None
+    task = reading.task or settle.infer_task(truth, pred, scores, named)
+    if reading.task is None and task == "binary" and len(reading.labels or ()) > 2:
+        task = "multiclass"
+    weight = columns.weight and check_weights(columns.weight).astype(np.float64, copy=False)
+    given: dict[str, object] = {"positive": reading.positive, "threshold": reading.threshold}
+    if task == "regression":
+        given |= {"labels": reading.labels, "y_score": scores or None}
+    for name, value in given.items():
+        if value is not None and task != "binary":
+            raise InputError(f"{option(name)} does not apply to a {task} task; leave it out")
+    if task == "regression":
+        assert pred is not None
+        actual, predicted = (c.numbers().astype(np.float64, copy=False) for c in (truth, pred))
+        return Rows(task, actual, predicted, weight=weight)
+    return replace(_classified(columns, reading, task), weight=weight)
+
+
+def _classified(columns: Columns, reading: Reading, task: Task) -> Rows:
+    labelled = [(columns.truth, columns.truth.labels())]
+    if columns.pred:
+        labelled.append((columns.pred, _predicted_labels(columns.pred, labelled[0][1])))
+    declared = None if reading.labels is None else list(reading.labels)
+    if declared and len(set(declared)) < len(declared):
+        raise InputError(f"{option('labels')} repeats a class: {listing(declared)}; name each once")
+    classes = settle.find_classes(labelled, declared)
+    score, order, notes = _score_matrix(columns.scores, classes, declared is not None)
+    classes = order or classes
+    positive = None
+    if task == "binary":
+        _check_two_classes(labelled, classes)
+        classes, positive, score = _binary(columns, reading, classes, score)
+    elif score is not None and score.ndim == 1:
+        raise InputError(
+            f"{columns.scores[0].name} has one score in each row, but there are {len(classes)} "
+            f"classes ({listing(classes)}); pass a column of scores for each class"
+        )
+    truth, *pred = (_narrow(labels.recoded(classes), len(classes)) for _, labels in labelled)
+    rows = Rows(task, truth, pred[0] if pred else None, score, None, tuple(classes), positive)
+    return _with_scores(replace(rows, notes=notes), reading.threshold)
+
+
+def _narrow(codes: Array, classes: int) -> Array:
+    return codes.astype(np.int8 if classes < 128 else np.int32, copy=False)
+
+
+def _predicted_labels(pred: Column, actual: Labels) -> Labels:
+    values = pred.values
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        fractions = values != np.rint(values)
+        if fractions.any() and (
+            actual.text or not np.isin(values[fractions], actual.classes).all()
+        ):
+            pred.refuse(
+                fractions,
+                f"fractional value: {values[fractions.argmax()]:g}",
+                f"these look like scores, not labels: pass them as {option('y_score')} (with "
+                f"{option('threshold')} if need be), or pass {option('task', 'regression')}",
+            )
+    return pred.labels()
+
+
+def _check_two_classes(labelled: Sequence[tuple[Column, Labels]], classes: list[Label]) -> None:
+    if len(classes) <= 2:
+        return
+    cure = f"a binary task has two classes, so fix the rows or pass {option('task', 'multiclass')}"
+    for column, labels in labelled:
+        commonest = [
+            source.classes[code]
+            for _, source in labelled
+            for code in np.argsort(-np.bincount(source.codes.astype(np.intp)), kind="stable")
+        ]
+        settle.refuse_unknown(column, labels, list(dict.fromkeys(commonest))[:2], cure)
+    raise InputError(f"there are {len(classes)} classes ({listing(classes)}); {cure}")
+
+
+def _score_matrix(
+    scores: Sequence[Column], classes: list[Label], declared: bool
+) -> tuple[Array | None, list[Label] | None, tuple[str, ...]]:
+    """The scores; if they have several columns, the class of each; and what was assumed."""
+    if not scores:
+        return None, None, ()
+    arrays = [column.numbers() for column in scores]
+    score = arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
+    if score.dtype.kind != "f":
+        score = score.astype(np.float64)
+    if score.ndim > 2 or not score.size:
+        raise InputError(f"{scores[0].name} has shape {score.shape}; pass a column for each class")
+    if score.shape[1:] in ((), (1,)):
+        return score.reshape(-1), None, ()
+    titles = [column.title for column in scores]
+    if len(scores) > 1 and (named := settle.classes_named(titles, classes)):
+        if declared and named != classes:
+            raise InputError(
+                f"the score columns {listing(titles)} are not in the order of {option('labels')} "
+                f"{listing(classes)}; put them in the same order"
+            )
+        return score, named, ()
+    if len(classes) == 1:
+        classes = list(settle.usual_pair(classes) or classes)
+    if score.shape[1] != len(classes):
+        raise InputError(
+            f"there are {score.shape[1]} columns of scores but {plural(len(classes), 'class')} "
+            f"({listing(classes)}); name the class of each column, in order, in {option('labels')}"
+        )
+    note = f"Score columns are taken in the order {listing(classes)}."
+    return score, classes, () if declared else (note,)
+
+
+def _binary(
+    columns: Columns, reading: Reading, classes: list[Label], score: Array | None
+) -> tuple[list[Label], Label | None, Array | None]:
+    """The negative and positive classes, the positive one if it is known, and its scores."""
+    positive = reading.positive
+    if score is not None and score.ndim == 1:
+        column = columns.scores[0]
+        named = settle.class_named(column.title, classes, alone=True)
+        if named is not None and positive in classes and positive != named:
+            raise InputError(
+                f"{column.name} is named after class {named!r}, but the positive class is "
+                f"{positive!r}; pass the scores of {positive!r}, or rename the column"
+            )
+        positive = named if positive is None else positive
+    pair = settle.binary_pair(classes, positive)
+    if pair is None:
+        if reading.needs_positive or score is not None:
+            raise InputError(
+                f"{columns.truth.name} has the classes {listing(classes)}, and nothing says which "
+                f"is positive; name the one that the model looks for with {option('positive')}"
+            )
+        return [*classes, f"not {classes[0]}"][:2], None, None
+    if score is not None and score.ndim == 2:
+        score = np.ascontiguousarray(score[:, classes.index(pair[1])])
+    return list(pair), pair[1], score
+
+
+def _with_scores(rows: Rows, threshold: float | None) -> Rows:
+    """Note whether the scores are probabilities, and derive the predicted classes from them."""
+    score, pred, notes = rows.score, rows.pred, rows.notes
+    if score is None:
+        if threshold is not None:
+            raise InputError(
+                f"{option('threshold')} needs scores; pass them as {option('y_score')}"
+            )
+        return rows
+    probabilities = within(score, 0.0, 1.0)
+    if score.ndim == 2:
+        # Files often round probabilities to two decimals.
+        slack = min(0.005 * score.shape[1], 0.05) + 1e-6
+        probabilities = probabilities and within(np.einsum("ij->i", score), 1 - slack, 1 + slack)
+        pred = _narrow(score.argmax(1), len(rows.classes)) if pred is None else pred
+    else:
+        if threshold is None and pred is None and probabilities:
+            threshold = 0.5
+        if threshold is not None:
+            notes += () if pred is None else ("The threshold replaces the predicted labels.",)
+            pred = (score >= threshold).view(np.int8)
+    if not probabilities:
+        notes += ("The scores are not probabilities, so log loss and Brier score do not apply.",)
+    if pred is None:
+        notes += (f"Pass {option('threshold')} for precision, recall and the confusion matrix.",)
+    return replace(rows, pred=pred, probabilities=probabilities, threshold=threshold, notes=notes)

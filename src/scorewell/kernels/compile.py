@@ -1,0 +1,29 @@
+"""The compile options, in one place."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compile(function: Function, **options: object) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    # Numba raises when no folder is writable. Each process then compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, with floating-point arithmetic exactly as written."""
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile on first use, letting sums be reordered so that they fill vector registers."""
+    return _compile(function, fastmath={"reassoc", "nsz"})

@@ -1,0 +1,104 @@
+"""Loops over scores. Sorted arrays ascend; `above[i]` is the weight of the values from `i` on."""
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.kernels.compile import kernel
+
+
+@kernel
+def count_equal(codes: Array, code: int) -> int:
+    """How many rows are of one class."""
+    count = 0
+    for i in range(len(codes)):
+        count += codes[i] == code
+    return count
+
+
+@kernel
+def split(codes: Array, code: int, values: Array, out: Array, inside: int, outside: int) -> None:
+    """Copy one class's values to `out[inside:]` and all the others to `out[outside:]`."""
+    for i in range(len(codes)):
+        member = int(codes[i] == code)
+        # Arithmetic picks the place: a branch on the class would be mispredicted.
+        out[np.uint64(outside + (inside - outside) * member)] = values[i]
+        inside += member
+        outside += 1 - member
+
+
+@kernel
+def accumulate(order: Array, spare: Array, weight: Array) -> None:
+    """Turn `weight` into `above` for values sorted by `order`. `spare` may overlay `order`."""
+    for i in range(len(order)):
+        spare[i] = weight[np.uint64(order[i])]
+    total = 0.0
+    for i in range(len(order) - 1, -1, -1):
+        total += spare[i]
+        weight[i] = total
+
+
+@kernel
+def _advance(values: Array, index: int, key: float) -> int:
+    """The first place, from `index` on, whose value is not below `key`."""
+    # Counting eight at a time needs no branch on the data.
+    while index + 8 <= len(values):
+        step = 0
+        for offset in range(8):
+            step += values[np.uint64(index + offset)] < key
+        index += step
+        if step < 8:
+            return index
+    while index < len(values) and values[np.uint64(index)] < key:
+        index += 1
+    return index
+
+
+@kernel
+def _weight_from(above: Array | None, length: int, index: int) -> float:
+    if above is None:
+        return np.float64(length - index)
+    return above[np.uint64(index)] if index < length else 0.0
+
+
+@kernel
+def weight_at_least(values: Array, above: Array | None, keys: Array, out: Array) -> None:
+    """For each of the ascending `keys`, the weight of the values at or above it."""
+    index = 0
+    for i in range(len(keys)):
+        index = _advance(values, index, keys[i])
+        out[i] = _weight_from(above, len(values), index)
+
+
+@kernel
+def rank_sums(
+    positives: Array,
+    positive_above: Array | None,
+    negatives: Array,
+    negative_above: Array | None,
+    start: int,
+    stop: int,
+    lower: int,
+) -> tuple[float, float]:
+    """Over `positives[start:stop]`: the weight of misordered pairs, and the sum of precisions.
+
+    A tie is half misordered. The range must not cut a run of equal scores, and `lower` is any
+    count of negatives known to be below it.
+    """
+    m, n = len(positives), len(negatives)
+    misordered = precision = 0.0
+    while start < stop:
+        score = positives[np.uint64(start)]
+        end = start + 1
+        while end < stop and positives[np.uint64(end)] == score:
+            end += 1
+        lower = _advance(negatives, lower, score)
+        fp = _weight_from(negative_above, n, lower)
+        while lower < n and negatives[np.uint64(lower)] == score:
+            lower += 1
+        tp = _weight_from(positive_above, m, start)
+        weight = tp - _weight_from(positive_above, m, end)
+        misordered += weight * (fp + _weight_from(negative_above, n, lower))
+        if weight > 0:
+            precision += weight * (tp / (tp + fp))
+        start = end
+    return misordered / 2, precision

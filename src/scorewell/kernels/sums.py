@@ -1,0 +1,70 @@
+"""Loops over numbers."""
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.kernels.compile import vector_kernel
+
+
+@vector_kernel
+def count_outside(values: Array, low: float, high: float) -> int:
+    """How many values are not within [low, high]. NaN is never within."""
+    inside = 0
+    for i in range(len(values)):
+        inside += (values[i] >= low) & (values[i] <= high)
+    return len(values) - inside
+
+
+@vector_kernel
+def weighted_sums(edges: Array, values: Array, weight: Array | None, out: Array) -> None:
+    """For each segment: its weight, and the weighted sum of its values."""
+    for segment in range(len(edges) - 1):
+        total = value = 0.0
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            w = 1.0 if weight is None else np.float64(weight[i])
+            total += w
+            value += w * np.float64(values[i])
+        out[segment, 0] = total
+        out[segment, 1] = value
+
+
+@vector_kernel
+def error_sums(edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
+    """For each segment, the fields of `Errors`. A value that is not finite spoils `squares`."""
+    for segment in range(len(edges) - 1):
+        start, stop = edges[segment], edges[segment + 1]
+        if start == stop:
+            continue
+        # Moments are taken about a true value that carries weight, so they do not cancel.
+        anchor = start
+        if weight is not None:
+            for i in range(start, stop):
+                if weight[i] > weight[anchor]:
+                    anchor = i
+                if i > start + 16 and weight[anchor] > 0:
+                    break
+        origin = np.float64(truth[anchor])
+        total = under = over = squares = first = second = 0.0
+        largest = np.int64(0)
+        for i in range(np.uint64(start), np.uint64(stop)):
+            w = 1.0 if weight is None else np.float64(weight[i])
+            residual = np.float64(truth[i]) - np.float64(pred[i])
+            offset = np.float64(truth[i]) - origin
+            total += w
+            under += w * (residual if residual > 0 else 0.0)
+            over += w * (-residual if residual < 0 else 0.0)
+            squares += w * residual * residual
+            first += w * offset
+            second += w * offset * offset
+            # Sizes order as their bit patterns do, and an integer maximum is vectorised.
+            bits = np.float64(abs(residual)).view(np.int64)
+            largest = bits if bits > largest else largest
+        out[segment, 0] = stop - start
+        out[segment, 1] = total
+        out[segment, 2] = under
+        out[segment, 3] = over
+        out[segment, 4] = squares
+        out[segment, 5] = first
+        out[segment, 6] = second
+        out[segment, 7] = origin
+        out[segment, 8] = np.int64(largest).view(np.float64)

@@ -1,0 +1,59 @@
+"""A thread pool that survives `fork` and may be used from its own tasks."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+CHUNK = 1 << 18
+"""Rows in one task of a kernel. Fixed, so that results do not depend on the number of threads."""
+
+SMALL_CHUNK = 1 << 15
+"""Values in one task of NumPy code, whose temporary arrays should stay in the cache."""
+
+
+@cache
+def thread_count() -> int:
+    """The cores that this process may use. joblib and Dask cap their workers by these variables."""
+    for name in ("SCOREWELL_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        if os.environ.get(name, "").isdigit():
+            return max(1, int(os.environ[name]))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process id, since a forked child inherits none of the threads."""
+    return ThreadPoolExecutor(max(1, thread_count() - 1), thread_name_prefix="scorewell")
+
+
+def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
+    """Apply `function` to each item on the pool's threads and the caller's, keeping the order."""
+    helpers = min(thread_count(), len(items)) - 1
+    if helpers <= 0:
+        return [function(item) for item in items]
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
+
+    def work() -> None:
+        try:
+            for index in waiting:
+                results[index] = function(items[index])
+        finally:
+            list(waiting)  # After a failure, leave nothing for the other threads.
+
+    futures = [_pool(os.getpid()).submit(work) for _ in range(helpers)]
+    work()
+    for future in futures:
+        if not future.cancel():  # Waiting for a helper that never started could deadlock.
+            future.result()
+    return results
+
+
+def chunks(rows: int, size: int = CHUNK) -> list[slice]:
+    """Cut `rows` rows into runs of `size`."""
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

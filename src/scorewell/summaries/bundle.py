@@ -1,0 +1,158 @@
+"""All the summaries of some rows, each built when it is first needed."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.inputs.rows import Rows
+from scorewell.kernels.threads import parallel_map
+from scorewell.summaries.counts import Counts, count_classes
+from scorewell.summaries.errors import Errors, sum_errors
+from scorewell.summaries.losses import Loss, Losses, row_losses, sum_losses
+from scorewell.summaries.ordered import Ordered, order_values
+from scorewell.summaries.ranking import Ranking, Ranks, rank_scores
+from scorewell.summaries.segments import Layout
+
+Kind = Literal["cells", "counts", "errors", "losses", "ranks", "sizes"]
+Centre = Literal["mean", "median"]
+
+
+class Sizes(NamedTuple):
+    """The absolute residuals of each group, in order."""
+
+    groups: list[Ordered]
+
+    def quantile(self, share: float | Array) -> Array:
+        shares = np.broadcast_to(share, len(self.groups))
+        return np.array([g.quantile(s) for g, s in zip(self.groups, shares, strict=True)])
+
+
+class Summaries:
+    """Sums have the leading axes (group, unit); `pooled` leaves only the group."""
+
+    def __init__(self, rows: Rows, layout: Layout) -> None:
+        self.rows = rows
+        self.layout = layout
+        self._built: dict[object, Any] = {}
+        self._trivial: dict[Centre, Summaries] = {}
+
+    def units(self, kind: Kind, loss: Loss | None = None) -> Any:
+        """A summary that adds up over units."""
+        if kind == "cells":
+            return self.counts.of_class(1)
+        if loss is None:
+            return getattr(self, kind)
+        if loss not in self._built:
+            self._built[loss] = self.losses(loss)
+        return self._built[loss]
+
+    def pooled(self, kind: Kind, loss: Loss | None = None) -> Any:
+        if kind in ("ranks", "sizes"):
+            return getattr(self, kind)
+        if (kind, loss) not in self._built:
+            self._built[kind, loss] = self.units(kind, loss).pooled(1)
+        return self._built[kind, loss]
+
+    def trivial(self, centre: Centre) -> "Summaries":
+        """The summaries of a model that gives every row of a group the same answer."""
+        if self.rows.classes:
+            centre = "mean"
+        if centre not in self._trivial:
+            self._trivial[centre] = (
+                _BaseRates(self) if self.rows.classes else self._constant(centre)
+            )
+        return self._trivial[centre]
+
+    @cached_property
+    def counts(self) -> Counts:
+        rows = self.rows
+        pred = rows.truth if rows.pred is None else rows.pred  # The classes' weights still count.
+        parts = count_classes(rows.truth, pred, rows.weight, len(rows.classes), self.layout.edges)
+        return Counts(*map(self._shaped, parts))
+
+    @cached_property
+    def errors(self) -> Errors:
+        rows = self.rows
+        assert rows.pred is not None
+        parts = sum_errors(rows.truth, rows.pred, rows.weight, self.layout.edges)
+        return Errors(*map(self._shaped, parts.T)).aligned(1)
+
+    def losses(self, loss: Loss) -> Losses:
+        rows = self.rows
+        pred = rows.score if rows.classes else rows.pred
+        assert pred is not None
+        parts = sum_losses(loss, rows.truth, pred, rows.weight, self.layout.edges)
+        return Losses(*map(self._shaped, parts))
+
+    @cached_property
+    def rankings(self) -> list[list[Ranking]]:
+        """For each group: the ranking of the positive class, or of every class in turn."""
+
+        def rank(rows: Rows) -> list[Ranking]:
+            assert rows.score is not None
+            columns = [(1, rows.score)] if rows.score.ndim == 1 else enumerate(rows.score.T)
+            return [rank_scores(rows.truth, code, score, rows.weight) for code, score in columns]
+
+        return parallel_map(rank, self.groups)
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        """With the axes (group, ranking)."""
+        ranks = parallel_map(lambda group: [ranking.ranks() for ranking in group], self.rankings)
+        return Ranks(*np.moveaxis(np.array(ranks), -1, 0))
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        def order(rows: Rows) -> Ordered:
+            residuals = rows.residuals()
+            return order_values(np.abs(residuals, out=residuals), rows.weight)
+
+        return Sizes(parallel_map(order, self.groups))
+
+    @cached_property
+    def groups(self) -> list[Rows]:
+        return [self.rows.take(part) for part in self.layout.group_rows]
+
+    def _shaped(self, segments: Array) -> Array:
+        return segments.reshape(self.layout.groups, self.layout.units, *segments.shape[1:])
+
+    def _constant(self, centre: Centre) -> "Summaries":
+        if centre == "mean":
+            centres = self.pooled("errors").mean
+        else:
+            centres = [order_values(g.truth.copy(), g.weight).quantile(0.5) for g in self.groups]
+        pred = np.repeat(centres, np.diff(self.layout.group_edges))
+        return Summaries(replace(self.rows, pred=pred), self.layout)
+
+
+class _BaseRates(Summaries):
+    """Predicts the commonest class, and scores each class by its share. Needs no pass over rows."""
+
+    def __init__(self, model: Summaries) -> None:
+        super().__init__(model.rows, model.layout)
+        self.actual = model.counts.actual
+        self.totals = self.actual.sum(1)
+
+    @cached_property
+    def counts(self) -> Counts:
+        chosen = np.arange(self.totals.shape[1]) == self.totals.argmax(1)[:, None, None]
+        tp, fn = self.actual * chosen, self.actual * ~chosen
+        return Counts.from_cells(tp, fn.sum(-1, keepdims=True) * chosen, fn)
+
+    def losses(self, loss: Loss) -> Losses:
+        groups, classes = self.totals.shape
+        rates = np.repeat(self.totals / self.totals.sum(1, keepdims=True), classes, axis=0)
+        codes = np.tile(np.arange(classes), groups)
+        table = row_losses(loss, codes, rates[:, 1] if self.rows.task == "binary" else rates)
+        table = np.where(self.totals > 0, table.reshape(groups, classes), 0)
+        return Losses(self.actual.sum(-1), np.einsum("guk,gk->gu", self.actual, table))
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        total = self.totals.sum(1, keepdims=True)
+        positives = self.totals[:, 1:] if self.rows.task == "binary" else self.totals
+        negatives = total - positives
+        return Ranks(positives, negatives, positives * negatives / 2, positives**2 / total)

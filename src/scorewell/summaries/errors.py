@@ -1,0 +1,91 @@
+"""Sums of residuals, with the moments of the true values."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from scorewell.aliases import Array, Values
+from scorewell.kernels.sums import error_sums
+from scorewell.kernels.threads import CHUNK, SMALL_CHUNK
+from scorewell.summaries.segments import blocks, reduce_segments
+
+Transform = Callable[[Array, Array], tuple[Array, Array]]
+
+
+class Errors(NamedTuple):
+    """Weighted sums over residuals (actual minus predicted)."""
+
+    rows: Values
+    weight: Values
+    under: Values
+    """The sum of the positive residuals, where the model predicts too little."""
+    over: Values
+    """The size of the sum of the negative residuals."""
+    squares: Values
+    first: Values
+    """The sum of the true values' distances from `origin`."""
+    second: Values
+    """The sum of the squares of those distances."""
+    origin: Values
+    largest: Values
+
+    @property
+    def mean(self) -> Values:
+        """The mean true value."""
+        return self.origin + self.first / self.weight
+
+    @property
+    def scatter(self) -> Values:
+        """The true values' sum of squares about their mean: exactly 0 when they are all equal."""
+        scatter = self.second - self.first * self.first / self.weight
+        return scatter * (scatter > 1e-14 * self.second)
+
+    def aligned(self, axis: int = 0) -> "Errors":
+        """Move the parts along `axis` to the origin nearest their mean, so that they add up."""
+        weight = self.weight.sum(axis, keepdims=True)
+        mean = (self.weight * self.origin + self.first).sum(axis, keepdims=True) / weight
+        distance = np.where(self.weight > 0, np.abs(self.origin - mean), np.inf)
+        origin = np.take_along_axis(self.origin, distance.argmin(axis, keepdims=True), axis)
+        shift = self.origin - origin
+        return self._replace(
+            first=self.first + self.weight * shift,
+            second=self.second + shift * (2 * self.first + self.weight * shift),
+            origin=np.broadcast_to(origin, shift.shape),
+        )
+
+    def pooled(self, axis: int = 0) -> "Errors":
+        *sums, origin, largest = self.aligned(axis)
+        return Errors._make(
+            [*(part.sum(axis) for part in sums), origin.max(axis), largest.max(axis)]
+        )
+
+
+def sum_errors(
+    truth: Array,
+    pred: Array,
+    weight: Array | None,
+    edges: Array,
+    transform: Transform | None = None,
+) -> Array:
+    """The fields of `Errors` for each segment. `transform` is applied a chunk at a time."""
+    columns = (truth, pred, weight)
+    if transform is None:
+        return reduce_segments(error_sums, (9,), edges, columns, CHUNK)
+
+    def reduce(edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
+        with np.errstate(all="ignore"):
+            error_sums(edges, *transform(truth, pred), weight, out)
+
+    return reduce_segments(reduce, (9,), edges, columns, SMALL_CHUNK)
+
+
+def total_errors(
+    truth: Array, pred: Array, weight: Array | None, transform: Transform | None = None
+) -> Errors:
+    """One summary of all the rows."""
+    parts = sum_errors(truth, pred, weight, blocks(len(truth)), transform)
+    if len(parts) == 1:
+        return Errors._make(parts.tolist()[0])
+    with np.errstate(all="ignore"):  # The caller looks at `squares` for values that are not finite.
+        return Errors._make(map(float, Errors(*parts.T).pooled()))

@@ -1,0 +1,51 @@
+"""Weighted sums of any loss that is computed row by row."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from scorewell.aliases import Array, Values
+from scorewell.errors import InputError
+from scorewell.kernels.sums import weighted_sums
+from scorewell.kernels.threads import SMALL_CHUNK
+from scorewell.summaries.segments import BLOCK, blocks, reduce_segments
+
+Loss = Callable[[Array, Array], Array]
+"""Takes some rows' true values and predictions, and gives each row's loss."""
+
+
+class Losses(NamedTuple):
+    """The weight of the rows, and the weighted sum of their losses."""
+
+    weight: Values
+    total: Values
+
+    def pooled(self, axis: int = 0) -> "Losses":
+        return Losses(self.weight.sum(axis), self.total.sum(axis))
+
+
+def row_losses(loss: Loss, truth: Array, pred: Array) -> Array:
+    """Each row's loss. Where it is undefined the result is NaN or infinite, with no warning."""
+    with np.errstate(all="ignore"):
+        values = np.asarray(loss(truth, pred), np.float64)
+    if values.shape != truth.shape[:1]:
+        raise InputError(
+            f"a loss must give one number for each row, but gave shape {values.shape} for "
+            f"{len(truth)} rows; leave the averaging to scorewell"
+        )
+    return values
+
+
+def sum_losses(
+    loss: Loss, truth: Array, pred: Array, weight: Array | None, edges: Array | None = None
+) -> Losses:
+    """Losses by segment, computed a chunk at a time so that memory stays constant."""
+
+    def reduce(edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
+        weighted_sums(edges, row_losses(loss, truth, pred), weight, out)
+
+    chunk = SMALL_CHUNK if pred.ndim == 1 else max(1, 8 * SMALL_CHUNK // max(8, pred.shape[1]))
+    if edges is None:
+        edges = blocks(len(truth), min(BLOCK, chunk))
+    return Losses(*reduce_segments(reduce, (2,), edges, (truth, pred, weight), chunk).T)

@@ -1,0 +1,103 @@
+"""How one class's scores rank among the others'."""
+
+from itertools import pairwise
+from math import fsum, isfinite
+from typing import NamedTuple
+
+import numpy as np
+
+from scorewell.aliases import Array, Values
+from scorewell.kernels.ranks import count_equal, rank_sums, split
+from scorewell.kernels.threads import CHUNK, chunks, parallel_map
+from scorewell.summaries.ordered import Ordered, order_in_place
+
+
+class Ranks(NamedTuple):
+    """What the areas under the curves need from a ranking."""
+
+    positives: Values
+    negatives: Values
+    misordered: Values
+    """The weight of the pairs in which the negative outscores the positive; a tie counts half."""
+    precision: Values
+    """The weighted sum, over positives, of the precision at each one's score."""
+
+
+class Curve(NamedTuple):
+    """The weight of the positives and negatives at or above each of the ascending thresholds."""
+
+    thresholds: Array
+    tp: Array
+    fp: Array
+
+
+class Ranking(NamedTuple):
+    """The sorted scores of the positive rows, and of the negative ones."""
+
+    positives: Ordered
+    negatives: Ordered
+
+    @property
+    def finite(self) -> bool:
+        """Sorting leaves any NaN or infinity at an end."""
+        for values, _ in self:
+            if len(values) and not (isfinite(values[0]) and isfinite(values[-1])):
+                return False
+        return True
+
+    def merge(self, other: "Ranking") -> "Ranking":
+        return Ranking(self.positives.merge(other.positives), self.negatives.merge(other.negatives))
+
+    def ranks(self) -> Ranks:
+        positives, negatives = self
+        scores = positives.values
+        if len(scores) <= CHUNK:
+            sums = rank_sums(*positives, *negatives, 0, len(scores), 0)
+            return Ranks(positives.weight, negatives.weight, *sums)
+
+        def task(span: tuple[int, int]) -> tuple[float, float]:
+            lower = int(negatives.values.searchsorted(scores[span[0]]))
+            return rank_sums(*positives, *negatives, *span, lower)
+
+        cuts = sorted({*scores.searchsorted(scores[::CHUNK]).tolist(), len(scores)})
+        parts = parallel_map(task, list(pairwise(cuts)))
+        return Ranks(positives.weight, negatives.weight, *map(fsum, zip(*parts, strict=True)))
+
+    def curve(self, most: int | None = None) -> Curve:
+        """The curve at every distinct score, or at about `most` of them. Each point is exact."""
+        sides = [side.values for side in self]
+        if most is not None and sum(map(len, sides)) > most:
+            sides = [_spaced(values, most // 2) for values in sides]
+        scores = order_in_place([np.concatenate(sides)], None)[0].values
+        thresholds = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
+        return Curve(thresholds, *(side.at_least(thresholds) for side in self))
+
+
+def _spaced(values: Array, most: int) -> Array:
+    if len(values) <= most:
+        return values
+    return values[np.arange(most) * (len(values) - 1) // (most - 1)]
+
+
+def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> Ranking:
+    """Rank the rows of class `code` against the rest."""
+    rows = len(codes)
+    scores = np.empty(rows, score.dtype)
+    copies = [(score, scores)] if weight is None else [(score, scores), (weight, np.empty(rows))]
+    if rows <= CHUNK:
+        cut = count_equal(codes, code)
+        for source, target in copies:
+            split(codes, code, source, target, 0, cut)
+    else:
+        parts = chunks(rows)
+        before = np.cumsum([0, *parallel_map(lambda part: count_equal(codes[part], code), parts)])
+        cut = int(before[-1])
+
+        def task(index: int) -> None:
+            part, inside = parts[index], int(before[index])
+            for source, target in copies:
+                split(codes[part], code, source[part], target, inside, cut + part.start - inside)
+
+        parallel_map(task, range(len(parts)))
+    weights = None if weight is None else (copies[1][1][:cut], copies[1][1][cut:])
+    return Ranking(*order_in_place((scores[:cut], scores[cut:]), weights))

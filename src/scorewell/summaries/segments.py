@@ -1,0 +1,78 @@
+"""Run a reduction over runs of adjacent rows, on threads."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.kernels.threads import CHUNK, parallel_map
+
+BLOCK = 1 << 14
+"""Rows summed in one go. Short sums keep rounding error from growing with the input."""
+
+
+class Layout(NamedTuple):
+    """Rows in order of group and then of unit. Every group has the same number of units."""
+
+    edges: Array
+    groups: int = 1
+
+    @property
+    def units(self) -> int:
+        return (len(self.edges) - 1) // self.groups
+
+    @property
+    def group_edges(self) -> Array:
+        return self.edges[:: self.units]
+
+    @property
+    def group_rows(self) -> list[slice]:
+        edges = self.group_edges.tolist()
+        return list(map(slice, edges[:-1], edges[1:]))
+
+
+@lru_cache(maxsize=16)
+def blocks(rows: int, size: int = BLOCK) -> Array:
+    """Edges that cut rows into blocks of equal size."""
+    return np.append(np.arange(0, rows, size), rows)
+
+
+def reduce_segments(
+    reduce: Callable[..., None],
+    shape: tuple[int, ...],
+    edges: Array,
+    columns: Sequence[Any],
+    chunk: int = CHUNK,
+) -> Array:
+    """Call `reduce(edges, *columns, out)` over all segments; each fills one `shape` of `out`."""
+    segments, rows = len(edges) - 1, len(columns[0])
+    out = np.zeros((segments, *shape))
+    if rows <= chunk:
+        reduce(edges, *columns, out)
+        return out
+
+    def task(span: tuple[int, int]) -> None:
+        first, last = span
+        start, stop = edges[first], edges[last]
+        parts = (None if column is None else column[start:stop] for column in columns)
+        reduce(edges[first : last + 1] - start, *parts, out[first:last])
+
+    cuts = sorted({*np.searchsorted(edges, np.arange(0, rows, chunk)).tolist(), segments})
+    parallel_map(task, list(pairwise(cuts)))
+    return out
+
+
+class Mergeable(Protocol):
+    def __iter__(self) -> Any: ...
+    def pooled(self, axis: int = 0) -> Self: ...
+
+
+Summary = TypeVar("Summary", bound=Mergeable)
+
+
+def merge(parts: Sequence[Summary]) -> Summary:
+    """The summary of all the parts' rows."""
+    return type(parts[0])(*map(np.stack, zip(*parts, strict=True))).pooled()
