@@ -1,0 +1,75 @@
+"""One or more files as a table."""
+
+import glob
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from scorewell.errors import InputError
+from scorewell.inputs.columns import Column
+from scorewell.sources.formats import open_part, reading
+from scorewell.sources.names import find_name
+from scorewell.sources.parts import LINE, FileOptions
+from scorewell.sources.values import as_text, typed
+
+
+def expand(patterns: Sequence[str]) -> list[str]:
+    """The files that paths, folders and globs stand for. Each is listed once."""
+    paths: dict[Path, str] = {}
+    for pattern in patterns:
+        path = Path(pattern).expanduser()
+        if pattern == "-" or (path.exists() and not path.is_dir()):
+            found = [pattern if pattern == "-" else str(path)]
+        else:
+            inside = (
+                str(Path(glob.escape(str(path)), "**", "[!_]*")) if path.is_dir() else str(path)
+            )
+            found = sorted(p for p in glob.glob(inside, recursive=True) if Path(p).is_file())
+        if not found:
+            raise InputError(f"no file matches {pattern!r}; check the path")
+        paths |= {Path(name).resolve(): name for name in found}
+    return list(paths.values())
+
+
+class Files:
+    """Files with the same columns, one below another."""
+
+    def __init__(
+        self, patterns: Sequence[str], options: FileOptions, suits: Callable[[Sequence[str]], bool]
+    ) -> None:
+        self.paths = expand(patterns)
+        self.parts = [open_part(path, options, suits) for path in self.paths]
+        self.names = self.parts[0].names
+        self.label = self.parts[0].label
+
+    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]:
+        """Whole columns. Those in `verbatim` are names or ids, and are never read as numbers."""
+        frames = []
+        for part in self.parts:
+            places = [find_name(name, part.names, part.label) for name in names]
+            with reading(part.label):
+                frame = pl.concat(part.batches(list(dict.fromkeys(places))))
+            frames.append(frame.select(LINE, **{f"c{i}": str(p) for i, p in enumerate(places)}))
+        ends = np.cumsum([len(frame) for frame in frames])
+        if not ends[-1]:
+            raise InputError(f"{self.label} has column names but no rows; add at least one")
+        with reading(self.label):
+            table = pl.concat(frames, how="vertical_relaxed")
+        lines = table[LINE]
+
+        def place(row: int) -> str:
+            part = self.parts[int(ends.searchsorted(row, "right"))]
+            return f"{part.unit} {lines[row]}" + (f" of {part.label}" if len(frames) > 1 else "")
+
+        decimal_comma = any(part.decimal_comma for part in self.parts)
+        columns = {}
+        for index, name in enumerate(names):
+            cells = table[f"c{index}"]
+            blank = Column(f"column {name!r}", np.empty(0), name, place)
+            if name in verbatim and cells.dtype == pl.String:
+                columns[name] = blank._replace(values=as_text(cells, blank.name))
+            else:
+                columns[name] = typed(cells, blank, decimal_comma)
+        return columns

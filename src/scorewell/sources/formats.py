@@ -1,0 +1,83 @@
+"""Open a file by what its first bytes say that it is."""
+
+import contextlib
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, cast
+
+import polars as pl
+
+from scorewell.errors import InputError
+from scorewell.sources.parts import LINE, FileOptions, Part
+from scorewell.sources.text import text_part
+
+BATCH = 1 << 20
+
+
+@contextlib.contextmanager
+def reading(label: str) -> Iterator[None]:
+    """Name the file in any failure to read it."""
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).strip().split("\n")[0]
+        raise InputError(
+            f"cannot read {label}: {cause}; check the file or write it again"
+        ) from None
+
+
+def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], bool]) -> Part:
+    """Open one file, or standard input for `-`."""
+    label = "standard input" if path == "-" else path
+    with reading(label):
+        # A pipe can be read only once, so its content is kept.
+        piped = sys.stdin.buffer.read() if path == "-" else None
+        if piped is None and not Path(path).is_file():
+            piped = Path(path).read_bytes()
+
+        def raw() -> IO[bytes]:
+            return Path(path).open("rb") if piped is None else io.BytesIO(piped)
+
+        def unzipped() -> IO[bytes]:
+            return cast(IO[bytes], gzip.open(path if piped is None else raw()))
+
+        opener = unzipped if _start(raw).startswith(b"\x1f\x8b") else raw
+
+        def content() -> bytes:
+            with opener() as stream:
+                return stream.read()
+
+        start = _start(opener)
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            from scorewell.sources.workbook import workbook_part
+
+            return workbook_part(label, content(), options.sheet, suits)
+        json = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
+        if start.startswith((b"PAR1", b"ARROW1")):
+            source = path if opener is raw and piped is None else content()
+            scan = pl.scan_parquet if start.startswith(b"PAR1") else pl.scan_ipc
+            return _typed_part(label, scan(source, glob=False))
+        if start.startswith(b"\xff\xff\xff\xff"):
+            return _typed_part(label, pl.read_ipc_stream(content()).lazy())
+        if json in (b"{", b"["):
+            read = pl.read_ndjson if json == b"{" else pl.read_json
+            text = io.BytesIO(content().removeprefix(b"\xef\xbb\xbf"))
+            return _typed_part(label, read(text, infer_schema_length=None).lazy())
+        return text_part(label, opener, options.encoding)
+
+
+def _start(opener: Callable[[], IO[bytes]]) -> bytes:
+    with opener() as stream:
+        return stream.read(64)
+
+
+def _typed_part(label: str, scan: pl.LazyFrame) -> Part:
+    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        columns = [pl.nth(place).alias(str(place)) for place in places]
+        yield scan.select(columns).with_row_index(LINE, 1).collect()
+
+    return Part(label, scan.collect_schema().names(), batches)

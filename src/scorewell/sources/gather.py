@@ -1,0 +1,156 @@
+"""Turn the caller's arguments, which are values or column names, into columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from scorewell.errors import InputError, listing, option
+from scorewell.inputs.arrays import convert, library_of
+from scorewell.inputs.columns import Column, check_indexes
+from scorewell.inputs.rows import Columns, Reading
+from scorewell.sources import roles
+from scorewell.sources.names import find_name
+from scorewell.sources.tables import Frame, Table, open_table
+
+_VERBATIM = ("cluster", "key")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The column arguments by name, such as `y_true` or `by`, and where named ones come from."""
+
+    arguments: dict[str, Any]
+    data: Any = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+@dataclass
+class Gathered:
+    """The columns, with what the reader should know about how they were found."""
+
+    columns: Columns
+    reading: Reading
+    paths: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def gather(request: Request, reading: Reading) -> Gathered:
+    """Read the named columns, and infer the true values and predictions if they are not named."""
+    given = {role: value for role, value in request.arguments.items() if value is not None}
+    check_indexes([*given.items(), ("data", request.data)])
+    table = None if request.data is None else _open(request, given)
+    wanted = {role: names for role, value in given.items() if (names := _names(role, value, table))}
+    found = {role: _columns(role, value) for role, value in given.items() if role not in wanted}
+    notes: list[str] = []
+    if table:
+        inferred = _read_table(table, wanted, found, reading)
+        chosen = (f"{option(role)} {listing(c.title for c in found[role])}" for role in inferred)
+        notes += [f"Columns found: {'; '.join(chosen)}."] if inferred else []
+    elif "y_true" not in found:
+        raise InputError("there are no true values; pass y_true, or pass data= to find them in")
+    truth, pred, weight = (_single(role, found) for role in ("y_true", "y_pred", "sample_weight"))
+    assert truth is not None
+    gathered = Gathered(Columns(truth, pred, found.pop("y_score", []), weight, found), reading)
+    gathered.notes = notes
+    if table and table.paths:
+        gathered.paths = table.paths
+        _reconcile(gathered)
+    return gathered
+
+
+def _open(request: Request, given: dict[str, Any]) -> Table:
+    def suits(names: Sequence[str]) -> bool:
+        if isinstance(truth := given.get("y_true"), str):
+            return truth.strip().casefold() in map(str.casefold, names)
+        return bool(roles.candidates("y_true", names))
+
+    return open_table(request.data, request.encoding, request.sheet, suits)
+
+
+def _names(role: str, value: Any, table: Table | None) -> list[str]:
+    """The columns of the table that an argument names, if it names any."""
+    if isinstance(value, str) and table is None:
+        raise InputError(f"{option(role, value)} names a column; pass the table as data=")
+    several = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+    if table is None or not (isinstance(value, str) or several):
+        return []
+    if several and role in ("y_true", "y_pred") and len(value) > 1:
+        return []
+    names = value if several else [value]
+    return [table.names[find_name(name, table.names, table.label)] for name in names]
+
+
+def _columns(role: str, value: Any) -> list[Column]:
+    """The columns of an argument that holds the values themselves."""
+    frame = library_of(value) and (hasattr(value, "columns") or hasattr(value, "collect_schema"))
+    if frame or isinstance(value, dict):
+        table = Frame(value)
+        return list(table.read(table.names).values())
+    title = getattr(value, "name", None)
+    return [Column(role, convert(value, role), title if isinstance(title, str) else "")]
+
+
+def _single(role: str, found: dict[str, list[Column]]) -> Column | None:
+    columns = found.pop(role, [])
+    if len(columns) > 1:
+        raise InputError(f"{option(role)} has {len(columns)} columns; pass one")
+    return columns[0] if columns else None
+
+
+def _read_table(
+    table: Table, wanted: dict[str, list[str]], found: dict[str, list[Column]], reading: Reading
+) -> list[str]:
+    """Fill `found` from the table. Returns the roles that were inferred."""
+    taken = [name for names in wanted.values() for name in names]
+    free = [name for name in table.names if name not in taken]
+    inferred = []
+    if "y_true" not in wanted and "y_true" not in found:
+        wanted["y_true"] = [roles.find_truth(table, free)]
+        free.remove(wanted["y_true"][0])
+        inferred.append("y_true")
+    search = not {"y_pred", "y_score"} & {*wanted, *found}
+    likely = [*roles.candidates("y_pred", free), *roles.candidates("y_score", free)] * search
+    verbatim = [name for role in _VERBATIM for name in wanted.get(role, [])]
+    loaded: dict[str, Column] = {}
+
+    def read(names: Sequence[str]) -> list[Column]:
+        if lacking := [name for name in dict.fromkeys(names) if name not in loaded]:
+            loaded.update(table.read(lacking, verbatim))
+        return [loaded[name] for name in names]
+
+    read([*(name for names in wanted.values() for name in names), *likely])  # In one pass.
+    found |= {role: read(names) for role, names in wanted.items()}
+    if search:
+        truth, regression = found["y_true"][0], reading.task == "regression"
+        pred, scores = roles.find_predictions(table, free, truth, read, regression)
+        new = {"y_pred": [pred] if pred else [], "y_score": scores}
+        found |= {role: columns for role, columns in new.items() if columns}
+        inferred += [role for role, columns in new.items() if columns]
+    return inferred
+
+
+def _reconcile(gathered: Gathered) -> None:
+    """Undo what files do: spellings that differ, and confidences in place of scores."""
+    from scorewell.sources.values import label_named, unify
+
+    columns, reading = gathered.columns, gathered.reading
+    if columns.pred:
+        truth, pred = unify(columns.truth, columns.pred)
+        columns = replace(columns, truth=truth, pred=pred)
+        if len(columns.scores) == 1 and roles.is_confidence(pred, score := columns.scores[0]):
+            labels, confidence = pred.labels(), score.numbers()
+            each = [np.where(labels.codes == code, confidence, 1 - confidence) for code in (0, 1)]
+            titles = map(str, labels.classes)
+            scores = [score._replace(values=v, title=t) for v, t in zip(each, titles, strict=True)]
+            columns = replace(columns, scores=scores)
+            gathered.notes.append(
+                f"{score.title!r} is the probability of the predicted class, and is read as such."
+            )
+    if reading.positive is not None or reading.labels is not None:
+        classes = columns.truth.labels().classes
+        declared = reading.labels and [label_named(label, classes) for label in reading.labels]
+        reading = replace(reading, positive=label_named(reading.positive, classes), labels=declared)
+    gathered.columns, gathered.reading = columns, reading

@@ -1,0 +1,25 @@
+"""Column names."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from scorewell.errors import InputError, listing
+
+
+def find_name(wanted: str, names: Sequence[str], source: str) -> int:
+    """The place of a column. Letter case and surrounding spaces matter only where they must."""
+    places = [i for i, name in enumerate(names) if name == wanted] or [
+        i for i, name in enumerate(names) if name.strip().casefold() == wanted.strip().casefold()
+    ]
+    if len(places) > 1:
+        raise InputError(
+            f"{source} has {len(places)} columns named {wanted!r} (numbers "
+            f"{listing(place + 1 for place in places)}); give each its own name"
+        )
+    if not places:
+        close = get_close_matches(wanted, names, 1)
+        hint = f"did you mean {close[0]!r}? Its" if close else "its"
+        raise InputError(
+            f"{source} has no column {wanted!r}; {hint} columns are {listing(names, 30)}"
+        )
+    return places[0]

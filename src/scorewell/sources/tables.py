@@ -1,0 +1,67 @@
+"""The `data` argument as named columns."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+from scorewell.errors import InputError
+from scorewell.inputs.arrays import convert
+from scorewell.inputs.columns import Column
+
+
+class Table(Protocol):
+    label: str
+    names: list[str]
+    paths: list[str]
+
+    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]: ...
+
+
+class Frame:
+    """A data frame of any library, or a dictionary of columns."""
+
+    def __init__(self, data: Any) -> None:
+        self.label = "the data"
+        self.paths: list[str] = []
+        self.data = data
+        if not isinstance(data, Mapping):
+            import narwhals as nw
+
+            try:
+                self.data = nw.from_native(data)
+            except TypeError:
+                raise InputError(
+                    f"data= is a {type(data).__name__}; pass a data frame, a dictionary of "
+                    "columns, a path or a list of paths"
+                ) from None
+            except nw.exceptions.DuplicateError as error:
+                cause = " ".join(str(error).split())
+                raise InputError(f"{cause}; give each column its own name") from None
+        keys = self.data if isinstance(data, Mapping) else self.data.collect_schema().names()
+        self.keys = {str(key): key for key in keys}
+        self.names = list(self.keys)
+
+    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]:
+        keys = [self.keys[name] for name in names]
+        if isinstance(self.data, Mapping):
+            series = [self.data[key] for key in keys]
+        else:
+            frame = self.data.select(keys).collect() if hasattr(self.data, "collect") else self.data
+            series = [frame.get_column(key).to_native() for key in keys]
+        return {
+            name: Column(f"column {name!r}", convert(values, f"column {name!r}"), name)
+            for name, values in zip(names, series, strict=True)
+        }
+
+
+def open_table(
+    data: Any, encoding: str | None, sheet: str | None, suits: Callable[[Sequence[str]], bool]
+) -> Table:
+    """A frame, or the files at some paths. `suits` picks a workbook's sheet by its columns."""
+    items = data if isinstance(data, list | tuple) else [data]
+    if not items or not all(isinstance(item, str | os.PathLike) for item in items):
+        return Frame(data)
+    from scorewell.sources.files import Files
+    from scorewell.sources.parts import FileOptions
+
+    return Files([os.fspath(item) for item in items], FileOptions(encoding, sheet), suits)

@@ -1,0 +1,151 @@
+"""Delimited text: CSV, TSV and columns separated by spaces."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO
+
+import polars as pl
+from charset_normalizer import from_bytes
+
+from scorewell.errors import InputError, option
+from scorewell.sources.parts import LINE, Part, find_header, not_blank
+from scorewell.sources.values import DECIMAL_COMMA
+
+BLOCK = 1 << 24
+"""Characters parsed at a time. No line may be longer."""
+
+_SEPARATORS = "\t;|, "
+
+
+def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None) -> Part:
+    """Find the table in a text file."""
+    encoding = encoding or _encoding(opener)
+
+    def blocks() -> Iterator[str]:
+        return _blocks(label, opener, encoding)
+
+    head = next(blocks(), "")[: 1 << 20].split("\n", 200)
+    lines = head[:-1] or head
+    if not any(map(str.strip, lines)):
+        raise InputError(f"{label} is empty; it needs a header and at least one row")
+    if "\0" in lines[0]:
+        raise InputError(
+            f"{label} is not text in {encoding}, nor Parquet, Arrow or xlsx; save it as one of "
+            f"those, or pass {option('encoding')}"
+        )
+    separator = _separator(lines)
+    tidy = _tidier(separator, lines)
+    rows = [next(csv.reader([tidy(line)], delimiter=separator), []) for line in lines]
+    rows = [
+        [] if re.fullmatch("sep=.", line) else row for line, row in zip(lines, rows, strict=True)
+    ]
+    if not any(cell.strip() for row in rows for cell in row):
+        raise InputError(f"{label} is empty; it needs a header and at least one row")
+    skip, names = find_header(rows)
+    names[0] = names[0].removeprefix("#").strip() or names[0]
+    if separator == " " and {len(row) for row in rows[skip:] if row} == {len(names) + 1}:
+        names.insert(0, "")  # R's write.table gives its row names no heading.
+
+    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        line = skip + 1
+        for number, block in enumerate(blocks()):
+            body = block if number else block.split("\n", skip)[skip]
+            yield _parse(label, tidy(body), separator, len(names), line, places)
+            line += body.count("\n")
+
+    cells = [cell.strip() for row in rows[skip:] for cell in row]
+    decimal_comma = any(re.fullmatch(DECIMAL_COMMA, cell) for cell in cells) or (
+        separator == ";" and not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in cells)
+    )
+    return Part(label, names, batches, "line", decimal_comma)
+
+
+def _encoding(opener: Callable[[], IO[bytes]]) -> str:
+    with opener() as stream:
+        head = stream.read(BLOCK)
+    if len(head) == BLOCK:  # End on a whole line and an even byte, so that no character is cut.
+        head = head[: (head.rfind(b"\n") + 1) // 2 * 2]
+    candidates = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(head, cp_isolation=candidates, threshold=100).best()
+    return match.encoding if match else "utf_8"
+
+
+def _blocks(label: str, opener: Callable[[], IO[bytes]], encoding: str) -> Iterator[str]:
+    """The text in pieces that each end with a whole row."""
+    try:
+        with io.TextIOWrapper(opener(), encoding) as text:
+            while block := text.read(BLOCK):
+                pieces, quotes, size = [block], block.count('"'), 0
+                while (quotes % 2 or pieces[-1][-1] != "\n") and (more := text.readline(BLOCK)):
+                    pieces.append(more)
+                    quotes += more.count('"')
+                    if (size := size + len(more)) >= BLOCK:
+                        raise InputError(
+                            f"{label} has a row of over {BLOCK:,} characters; check that it is a "
+                            "table and that every quotation mark is closed"
+                        )
+                pieces += [] if pieces[-1][-1] == "\n" else ["\n"]
+                yield "".join(pieces).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"{label} is not valid {encoding}; name its encoding with {option('encoding')}"
+        ) from None
+    except LookupError:
+        raise InputError(
+            f"{option('encoding', encoding)} is unknown; try one like cp1250"
+        ) from None
+
+
+def _separator(lines: Sequence[str]) -> str:
+    filled = [line.strip(" ") for line in lines if line.strip(_SEPARATORS)]
+    # The later lines are clear of any title. The sniffer mistakes apostrophes for quotation marks.
+    sample = "\n".join(filled[-min(20, (len(filled) + 1) // 2) :])
+    sample = re.sub(" +", " ", re.sub(r""""[^"]*"|'""", "x", sample))
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    shared = "".join(s for s in _SEPARATORS if sum(s in line for line in filled) > len(filled) / 2)
+    try:
+        return sniffer.sniff(sample[:20_000], shared).delimiter
+    except csv.Error:  # The rows are uneven.
+        return shared[:1] or ","
+
+
+def _tidier(separator: str, lines: Sequence[str]) -> Callable[[str], str]:
+    """What removes the spaces that only line up the columns."""
+    if separator == " ":
+        pattern = re.compile(r'("[^"]*")|(?m:^ +| +$)|( ) +')
+    elif any(f'{separator} "' in line for line in lines):
+        pattern = re.compile(rf'("[^"]*")|({re.escape(separator)}) +')
+    else:
+        return str
+    return lambda text: pattern.sub(r"\1\2", text)
+
+
+def _parse(
+    label: str, body: str, separator: str, width: int, line: int, places: Sequence[int]
+) -> pl.DataFrame:
+    # Columns beyond the header's catch rows with too many cells, but allow trailing separators.
+    columns = [str(place) for place in range(width + 2)]
+    scan = pl.scan_csv(
+        (separator.join(columns) + "\n" + body).encode(),
+        separator=separator,
+        infer_schema=False,
+        truncate_ragged_lines=True,
+    ).with_row_index(LINE, line)
+    extra = pl.any_horizontal(pl.col(columns[width:]).str.strip_chars() != "").alias("extra")
+    try:
+        frame = not_blank(scan).select(LINE, *map(str, places), extra).collect()
+    except pl.exceptions.ComputeError:
+        texts = enumerate(body.split("\n"), line)
+        odd = next((f" (see line {n})" for n, text in texts if text.count('"') % 2), "")
+        raise InputError(
+            f"{label} has a stray quotation mark{odd}; put such cells in quotes and double the mark"
+        ) from None
+    if frame["extra"].any():
+        raise InputError(
+            f"{label} has more cells at line {frame.filter('extra')[LINE][0]} than its {width} "
+            f"column names; put quotes round any cell that holds {separator!r}"
+        )
+    return frame.drop("extra")
