@@ -1,0 +1,37 @@
+"""Is the model any good? Statistically honest answers, in plain words."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from scorewell.errors import InputError as InputError
+from scorewell.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from scorewell import metrics as metrics
+    from scorewell.evaluation import evaluate as evaluate
+    from scorewell.metrics.definition import Metric as Metric
+    from scorewell.results.evaluation import Evaluation as Evaluation
+    from scorewell.results.loading import load as load
+    from scorewell.results.values import Estimate as Estimate
+    from scorewell.results.values import Finding as Finding
+else:
+    # Names load on first use, so that `--help` and a single metric do not pay for the rest.
+    _HOMES = {
+        "evaluate": "evaluation",
+        "Metric": "metrics.definition",
+        "Evaluation": "results.evaluation",
+        "load": "results.loading",
+        "Estimate": "results.values",
+        "Finding": "results.values",
+    }
+    __all__ = ["InputError", "metrics", *_HOMES]
+
+    def __getattr__(name: str) -> object:
+        if name == "metrics":
+            return import_module("scorewell.metrics")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'scorewell' has no attribute {name!r}")
+        return getattr(import_module(f"scorewell.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,32 @@
+"""A tour on real predictions, made by `scripts/make_demo_data.py`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import scorewell as sw
+
+DATA = Path(__file__).parent / "data" / "doctor_visits.csv"
+INTRODUCTION = """\
+Who will see a doctor ten or more times in a year? A logistic model's out-of-fold predictions
+for people in the RAND Health Insurance Experiment (public domain).
+"""
+
+
+def run(out: str | None, deliver: Callable[..., Any]) -> None:
+    from scorewell.results.files import write_whole
+
+    print(INTRODUCTION)
+    evaluation = sw.evaluate(data=DATA)
+    deliver(evaluation)
+    if out is None:
+        print("\nTry it on your own predictions: scorewell evaluate FILE")
+        return
+    folder = Path(out)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise sw.InputError(f"cannot make {out}: {error.strerror}; choose another folder") from None
+    write_whole(folder / DATA.name, DATA.read_bytes())
+    evaluation.save(folder / "evaluation.json")
+    print(f"\nThe data and the results are in {folder}.")

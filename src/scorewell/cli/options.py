@@ -1,0 +1,62 @@
+"""The options that the commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+
+def _option(flag: str, metavar: str, panel: str, text: str, *short: str) -> Any:
+    return typer.Option(flag, *short, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+def _column(flag: str, text: str) -> Any:
+    return _option(flag, "COLUMN", "Columns (the obvious ones are found unasked)", text)
+
+
+def _reading(flag: str, metavar: str, text: str) -> Any:
+    return _option(flag, metavar, "How to read them", text)
+
+
+def _asking(flag: str, metavar: str, text: str) -> Any:
+    return _option(flag, metavar, "What to work out", text)
+
+
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, TSV, text, Parquet, Arrow, JSON Lines or xlsx, gzipped or not; - for stdin.",
+    ),
+]
+Truth = Annotated[str | None, _column("--truth", "The true values.")]
+Pred = Annotated[str | None, _column("--pred", "The predicted labels or amounts.")]
+Scores = Annotated[
+    list[str] | None, _column("--score", "The positive class's scores; or repeat for each class.")
+]
+Weight = Annotated[str | None, _column("--weight", "Sampling weights.")]
+
+TaskName = Annotated[str | None, _reading("--task", "TASK", "binary, multiclass or regression.")]
+Positive = Annotated[str | None, _reading("--positive", "LABEL", "The class to look for.")]
+Labels = Annotated[
+    list[str] | None, _reading("--label", "LABEL", "Repeat for each class, in the scores' order.")
+]
+Missing = Annotated[str, _reading("--missing", "error|drop", "What to do with incomplete rows.")]
+Encoding = Annotated[
+    str | None, _reading("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")
+]
+Sheet = Annotated[str | None, _reading("--sheet", "NAME", "The sheet of a workbook.")]
+
+Metrics = Annotated[list[str] | None, _asking("--metric", "NAME", "Only this metric. Repeatable.")]
+Threshold = Annotated[
+    float | None, _asking("--threshold", "T", "The lowest score that is positive.")
+]
+FeatureCount = Annotated[
+    int | None, _asking("--n-features", "N", "The model's number of features, for adjusted R².")
+]
+
+Outputs = Annotated[
+    list[str] | None, _option("--output", "FILE", "Output", "Also save as .json. Repeatable.", "-o")
+]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print JSON and nothing else.", rich_help_panel="Output")
+]

@@ -1,0 +1,1 @@
+"""From numbers to conclusions: the findings and the verdict."""

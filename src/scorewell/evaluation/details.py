@@ -1,0 +1,45 @@
+"""The parts of an evaluation that are not one metric: confusion matrix, curves and residuals."""
+
+from math import sqrt
+
+import numpy as np
+
+from scorewell.inputs.rows import Rows
+from scorewell.metrics import formulas
+from scorewell.results.evaluation import Confusion, Curve, Residuals
+from scorewell.summaries.bundle import Summaries
+from scorewell.summaries.counts import count_pairs
+from scorewell.summaries.ordered import order_values
+
+CURVE_POINTS = 1_000
+"""Curves with more distinct scores are thinned to about this many points, over all classes."""
+
+
+def confusion(rows: Rows) -> Confusion | None:
+    if rows.pred is None or not rows.classes:
+        return None
+    matrix = count_pairs(rows.truth, rows.pred, rows.weight, len(rows.classes))
+    cells = (matrix.astype(np.int64) if rows.weight is None else matrix).tolist()
+    named = [*cells[0], *cells[1]] if rows.positive is not None else []
+    return Confusion(list(rows.classes), cells, *named)
+
+
+def curves(summaries: Summaries) -> list[Curve]:
+    rows, rankings = summaries.rows, summaries.rankings[0]
+    found = []
+    for label, ranking in zip(rows.classes[-len(rankings) :], rankings, strict=True):
+        positives, negatives = ranking.positives.weight, ranking.negatives.weight
+        if positives and negatives:
+            curve = ranking.curve(max(CURVE_POINTS // len(rankings), 100))
+            thresholds, tp, fp = (values[::-1] for values in curve)
+            points = (thresholds, tp / positives, fp / negatives, tp / (tp + fp))
+            found.append(Curve(label, positives, negatives, *(p.tolist() for p in points)))
+    return found
+
+
+def residuals(summaries: Summaries) -> Residuals:
+    rows = summaries.rows
+    ordered = order_values(rows.residuals(), rows.weight)
+    mean = -formulas.bias(summaries.pooled("errors")).item()
+    spread = sqrt(np.average(np.square(rows.residuals() - mean), weights=rows.weight))
+    return Residuals(mean, spread, *ordered.quantile([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]).tolist())

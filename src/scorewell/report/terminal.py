@@ -1,0 +1,59 @@
+"""A summary for the terminal."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from rich.console import Console, RenderableType
+from rich.table import Table as Grid
+from rich.text import Text
+
+from scorewell.report.tables import Table, facts, tables
+from scorewell.results.base import Result
+
+_COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it cannot drive the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def show(result: Result, console: Console) -> None:
+    for part in _parts(result):
+        console.print(part)
+
+
+def as_text(result: Result) -> str:
+    stream = io.StringIO()
+    show(result, Console(file=stream, width=100, color_system=None, force_jupyter=False))
+    return "\n".join(line.rstrip() for line in stream.getvalue().splitlines())
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _parts(result: Result) -> Iterator[RenderableType]:
+    yield _text(result.verdict, "bold")
+    yield _text(" ".join([facts(result), *result.notes]), "dim")
+    if result.findings:
+        yield ""
+    for finding in result.findings:
+        yield _text(f"{finding.code}: ", _COLOURS[finding.severity]) + Text.styled(
+            printable(finding.message), "default"
+        )
+    for table in tables(result, True):
+        yield ""
+        yield _grid(table)
+        if table.caption:
+            yield _text(table.caption, "dim")
+
+
+def _grid(table: Table) -> Grid:
+    grid = Grid(box=None, pad_edge=False, header_style="dim")
+    for name, align in zip(table.header, table.align, strict=True):
+        grid.add_column(_text(name), justify="right" if align == ">" else "left", overflow="fold")
+    for index, row in enumerate(table.rows):
+        grid.add_row(*map(_text, row), style="bold" if index == table.marked else None)
+    return grid

@@ -1,0 +1,1 @@
+"""What the verbs return: frozen values that round-trip through versioned JSON."""

@@ -1,0 +1,152 @@
+"""The result of `evaluate`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from math import nan
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scorewell.aliases import Array, Label, Task
+from scorewell.errors import InputError, listing
+from scorewell.results.base import Result
+from scorewell.results.values import Estimate
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Scored:
+    """Anything with metrics, which `[name]` looks up."""
+
+    rows: int
+    metrics: dict[str, Estimate]
+
+    def __getitem__(self, name: str) -> Estimate:
+        if name not in self.metrics:
+            raise KeyError(f"there is no {name!r} here; there are {listing(self.metrics, 30)}")
+        return self.metrics[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
+
+    def records(self, **keys: Any) -> list[dict[str, Any]]:
+        return [{**keys, "metric": name, **asdict(e)} for name, e in self.metrics.items()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassResult(Scored):
+    """One class against the rest. `share` is its part of the total weight."""
+
+    label: Label
+    share: float
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """`matrix[i][j]` is the weight of the rows of class `labels[i]` predicted as `labels[j]`.
+
+    With two classes the positive one comes second, and the four cells also have their names.
+    """
+
+    labels: list[Label]
+    matrix: list[list[int | float]]
+    tn: int | float | None = None
+    fp: int | float | None = None
+    """False positives: type I errors."""
+    fn: int | float | None = None
+    """False negatives: type II errors."""
+    tp: int | float | None = None
+
+    def __post_init__(self) -> None:
+        if {len(self.matrix), *map(len, self.matrix)} != {len(self.labels)}:
+            raise ValueError("the confusion matrix does not match its labels")
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.matrix, dtype)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One class's ROC and precision-recall curves, from the highest threshold down."""
+
+    label: Label
+    positives: float
+    negatives: float
+    threshold: list[float]
+    recall: list[float]
+    false_positive_rate: list[float]
+    precision: list[float]
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """How actual minus predicted is spread."""
+
+    mean: float = nan
+    std: float = nan
+    min: float = nan
+    q05: float = nan
+    q25: float = nan
+    median: float = nan
+    q75: float = nan
+    q95: float = nan
+    max: float = nan
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Result, Scored):
+    """How good one model's predictions are. `evaluation["f1"]` is an `Estimate`."""
+
+    kind = "evaluation"
+
+    task: Task
+    headline: str
+    """The metric that the verdict rests on."""
+    dropped: int = 0
+    positive: Label | None = None
+    threshold: float | None = None
+    confusion: Confusion | None = None
+    per_class: list[ClassResult] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
+    residuals: Residuals | None = None
+
+    @property
+    def classes(self) -> dict[Label, ClassResult]:
+        """Each class's own metrics, by label."""
+        return {result.label: result for result in self.per_class}
+
+    def to_frame(self, table: str = "metrics") -> "pl.DataFrame":
+        """A Polars frame of `metrics`, `classes`, `confusion`, `curves` or `residuals`."""
+        import polars as pl
+
+        tables: dict[str, Callable[[], list[dict[str, Any]]]] = {
+            "metrics": self.records,
+            "classes": lambda: [
+                r for c in self.per_class for r in c.records(label=c.label, rows=c.rows)
+            ],
+            "confusion": self._confusion_records,
+            "curves": self._curve_records,
+            "residuals": lambda: [asdict(self.residuals)] if self.residuals else [],
+        }
+        if table not in tables:
+            raise InputError(f"there is no table {table!r}; choose from {listing(tables)}")
+        return pl.DataFrame(tables[table](), infer_schema_length=None)
+
+    def _confusion_records(self) -> list[dict[str, Any]]:
+        if self.confusion is None:
+            return []
+        names = [f"predicted {label}" for label in self.confusion.labels]
+        return [
+            {"actual": label, **dict(zip(names, row, strict=True))}
+            for label, row in zip(self.confusion.labels, self.confusion.matrix, strict=True)
+        ]
+
+    def _curve_records(self) -> list[dict[str, Any]]:
+        names = ("threshold", "recall", "false_positive_rate", "precision")
+        return [
+            {"label": curve.label, **dict(zip(names, point, strict=True))}
+            for curve in self.curves
+            for point in zip(*(getattr(curve, name) for name in names), strict=True)
+        ]

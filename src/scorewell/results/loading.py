@@ -1,0 +1,39 @@
+"""Reopen a saved result."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scorewell.errors import InputError
+from scorewell.results.base import FORMAT
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.files import PathLike
+
+_KINDS = {kind.kind: kind for kind in (Evaluation,)}
+
+
+def load(path: PathLike) -> Any:
+    """The result that `save` wrote to a `.json` file. Loading runs no code from the file."""
+    cure = "pass a .json file that scorewell saved"
+    try:
+        saved = msgspec.json.decode(Path(path).expanduser().read_bytes())
+        if not isinstance(saved, dict) or type(saved.get("format")) is not int:
+            raise InputError(f"{path} is not a saved result; {cure}")
+        if saved["format"] > FORMAT or str(saved.get("kind")) not in _KINDS:
+            raise InputError(
+                f"{path} holds a result of kind {saved.get('kind')!r} in format {saved['format']}, "
+                "which this version does not know; upgrade scorewell"
+            )
+        return msgspec.convert(_without_nulls(saved), _KINDS[saved["kind"]])
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
+    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged or is not a saved result ({error}); {cure}") from None
+
+
+def _without_nulls(saved: Any) -> Any:
+    """A null field takes its default, which is None or NaN."""
+    if isinstance(saved, dict):
+        return {key: _without_nulls(value) for key, value in saved.items() if value is not None}
+    return [_without_nulls(item) for item in saved] if isinstance(saved, list) else saved

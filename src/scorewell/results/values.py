@@ -1,0 +1,50 @@
+"""The pieces that every result is made of."""
+
+from dataclasses import dataclass
+from math import nan
+from typing import Literal
+
+from scorewell.wording import number
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A metric's value, its interval, and what a trivial model scores on the same rows."""
+
+    value: float = nan
+    low: float | None = None
+    high: float | None = None
+    baseline: float | None = None
+    method: str | None = None
+    """How the interval was made, or why there is none."""
+    undefined: str | None = None
+    """The reason, when `value` is NaN."""
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __str__(self) -> str:
+        if self.undefined:
+            return f"undefined ({self.undefined})"
+        return " ".join(filter(None, self.texts()))
+
+    def texts(self) -> tuple[str, str]:
+        """The value and the interval, with enough digits to tell them apart."""
+        if self.low is None or self.high is None:
+            return number(self.value), ""
+        value, low, high = (
+            number(x, self.high - self.low) for x in (self.value, self.low, self.high)
+        )
+        return value, f"[{low}, {high}]"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something to know about the model or its data: what is wrong, the evidence, what to do."""
+
+    code: str
+    severity: Literal["problem", "warning", "note"]
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"

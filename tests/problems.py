@@ -1,0 +1,44 @@
+"""Random problems for property tests."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+TASKS = ("binary", "multiclass", "regression")
+
+
+def problem(task, rows, seed, weighted=False, ties=False):
+    """Arguments for `evaluate`. Every class occurs and is predicted."""
+    rng = np.random.default_rng(seed)
+    found = {"task": task}
+    if task == "regression":
+        truth = rng.normal(20, 2, rows).round(0 if ties else 9)
+        truth[:2] = 19, 21
+        found |= {"y_pred": (truth + rng.normal(0.2, 1, rows)).round(0 if ties else 9)}
+    else:
+        classes = 2 if task == "binary" else 3 + seed % 3
+        truth = rng.choice(classes, rows, p=rng.dirichlet(np.full(classes, 4)))
+        truth[:classes] = range(classes)
+        odds = np.exp(
+            (rng.normal(size=(rows, classes)) + np.eye(classes)[truth]).round(0 if ties else 9)
+        )
+        score = odds / odds.sum(1, keepdims=True)
+        pred = score.argmax(1)
+        pred[-classes:] = range(classes)
+        found |= {"y_pred": pred, "y_score": score[:, 1] if classes == 2 else score}
+    if weighted:
+        found["sample_weight"] = rng.uniform(0.1, 5, rows)
+    return {"y_true": truth, **found}
+
+
+def take(arguments, rows):
+    return {k: v[rows] if isinstance(v, np.ndarray) else v for k, v in arguments.items()}
+
+
+def values(result):
+    return {name: estimate.value for name, estimate in result.metrics.items()}
+
+
+def problems(tasks=TASKS, weighted=None):
+    weights = st.booleans() if weighted is None else st.just(weighted)
+    rows, seeds = st.integers(6, 200), st.integers(0, 10**6)
+    return st.builds(problem, st.sampled_from(tasks), rows, seeds, weights, st.booleans())

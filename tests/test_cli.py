@@ -1,0 +1,73 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import scorewell as sw
+
+ROWS = "truth,score\n0,0.1\n0,0.4\n1,0.35\n1,0.8\n"
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "rows.csv").write_text(ROWS)
+    return tmp_path / "rows.csv"
+
+
+def test_summary_opens_with_the_verdict_and_fits_a_screen(cli, path):
+    status, out, _ = cli("evaluate", path)
+    assert status == 0
+    assert out.startswith("The model")
+    assert "--truth 'truth'" in out
+    assert "\x1b" not in out
+    assert len(out.splitlines()) <= 40
+
+
+def test_json_is_alone_on_standard_output(cli, path):
+    status, out, _ = cli("evaluate", path, "--json", "-o", path.with_suffix(".json"))
+    assert status == 0
+    assert json.loads(out) == sw.load(path.with_suffix(".json")).to_dict()
+    assert json.loads(out)["metrics"]["roc_auc"]["value"] == 0.75
+
+
+def test_positive_is_matched_to_the_file(cli, path):
+    assert json.loads(cli("evaluate", path, "--positive", "0", "--json")[1])["positive"] == 0
+
+
+def test_bad_input_exits_2_and_names_the_flag(cli, path):
+    path.write_text(ROWS + "1,\n")
+    status, out, error = cli("evaluate", path)
+    assert (status, out) == (2, "")
+    assert "line 6" in error
+    assert "--missing drop" in error
+    assert cli("evaluate", path, "--missing", "drop")[0] == 0
+    assert cli("evaluate", path.with_name("absent.csv"))[0] == 2
+
+
+def test_labels_stay_text_in_the_terminal(cli, path):
+    path.write_text("y,pred\n[red]a,[red]a\n:smile:,[red]a\n\x1b[2J,:smile:\n")
+    out = cli("evaluate", path)[1]
+    assert "\x1b" not in out
+    assert all(label in out for label in ("[red]a", ":smile:", "\\x1b[2J"))
+
+
+def test_standard_input():
+    command = [sys.executable, "-m", "scorewell", "evaluate", "-", "--json"]
+    done = subprocess.run(command, input=ROWS, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["rows"] == 4
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "scorewell", "evaluate", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "numba", "polars", "scipy", "matplotlib"}
+
+
+def test_demo(cli, tmp_path):
+    status, out, _ = cli("demo", "--out", tmp_path / "demo")
+    assert status == 0
+    assert "imbalance" in out
+    assert sw.load(tmp_path / "demo/evaluation.json").headline == "average_precision"
