@@ -41,3 +41,19 @@ def test_tasks_may_start_tasks_and_their_errors_surface():
     assert parallel_map(lambda n: sum(parallel_map(abs, range(n))), [3, 4, 5]) == [3, 6, 10]
     with pytest.raises(ZeroDivisionError):
         parallel_map(lambda n: 1 / n, [1, 0, 2])
+
+
+def test_cached_code_for_another_type_is_not_run(tmp_path):
+    code = (
+        "import numpy as np; from scorewell.kernels.sums import count_outside as f\n"
+        "print(f(np.int64([-1]), -2.0, 2.0), f(np.uint64([1]), -2.0, 2.0), len(f.stats.cache_hits))"
+    )
+
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", code], env=environment).split()
+
+    assert (run(), run()) == ([b"0", b"0", b"0"], [b"0", b"0", b"2"])
+    signed, unsigned = sorted(tmp_path.rglob("*.nbc"))
+    signed.write_bytes(unsigned.read_bytes())
+    assert run() == [b"0", b"0", b"1"]

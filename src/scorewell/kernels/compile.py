@@ -5,8 +5,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CheckedCache(FunctionCache):  # type: ignore[misc]
+    """Two processes that compile at once can leave one type's code filed under another type."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        found = super().load_overload(signature, context)
+        return found if found and tuple(found.signature.args) == tuple(signature) else None
 
 
 def _compile(function: Function, **options: object) -> Function:
@@ -15,7 +24,7 @@ def _compile(function: Function, **options: object) -> Function:
     )
     # Numba raises when no folder is writable. Each process then compiles for itself.
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _CheckedCache(function)
     return cast(Function, compiled)
 
 
