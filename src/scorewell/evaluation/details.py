@@ -18,8 +18,7 @@ CURVE_POINTS = 1_000
 def confusion(rows: Rows) -> Confusion | None:
     if rows.pred is None or not rows.classes:
         return None
-    matrix = count_pairs(rows.truth, rows.pred, rows.weight, len(rows.classes))
-    cells = (matrix.astype(np.int64) if rows.weight is None else matrix).tolist()
+    cells = count_pairs(rows.truth, rows.pred, rows.weight, len(rows.classes)).tolist()
     named = [*cells[0], *cells[1]] if rows.positive is not None else []
     return Confusion(list(rows.classes), cells, *named)
 
@@ -42,4 +41,6 @@ def residuals(summaries: Summaries) -> Residuals:
     ordered = order_values(rows.residuals(), rows.weight)
     mean = -formulas.bias(summaries.pooled("errors")).item()
     spread = sqrt(np.average(np.square(rows.residuals() - mean), weights=rows.weight))
-    return Residuals(mean, spread, *ordered.quantile([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]).tolist())
+    return Residuals(
+        mean, spread, *ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
+    )

@@ -1,5 +1,8 @@
 """Lists, series, Arrow arrays and tensors as NumPy arrays, in place wherever that is possible."""
 
+import contextlib
+import struct
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,12 @@ READABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 
 def library_of(values: object) -> str:
     """The package that an object comes from, found without importing it."""
-    packages = (kind.__module__.partition(".")[0] for kind in type(values).__mro__)
+    return _library(type(values))  # type: ignore[arg-type]
+
+
+@lru_cache
+def _library(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((name for name in packages if name in _CONVERTERS), "")
 
 
@@ -26,8 +34,15 @@ def convert(values: ArrayLike, name: str) -> Array | Labels:
         values = _CONVERTERS[library](values, name)
     if isinstance(values, Labels):
         return values
-    if isinstance(values, list | tuple) and values and isinstance(values[0], str):
-        return encode_objects(values, name)
+    if isinstance(values, list | tuple) and values:
+        if isinstance(values[0], str):
+            return encode_objects(values, name)
+        # Floats and small whole numbers pack several times faster than NumPy converts them.
+        with contextlib.suppress(struct.error, TypeError, ValueError):
+            if type(values[0]) is float:
+                return np.frombuffer(struct.pack(f"{len(values)}d", *values))
+            if type(values[0]) is int:
+                return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         values = values.tolist()  # Masked values become None.
     try:

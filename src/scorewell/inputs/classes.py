@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -156,7 +157,7 @@ def _refuse_near_twins(columns: Sequence[tuple[Column, Labels]]) -> None:
     seen: dict[str, str] = {}
     for column, labels in columns:
         for code, label in enumerate(labels.classes if labels.text else ()):
-            twin = seen.setdefault(label.strip().casefold(), label)
+            twin = seen.setdefault(" ".join(normalize("NFKC", label).casefold().split()), label)
             if twin != label:
                 column.refuse(
                     labels.codes == code,

@@ -122,6 +122,15 @@ def within(values: Array, low: float, high: float) -> bool:
     return not any(parallel_map(lambda p: count_outside(values[p].ravel("K"), low, high), parts))
 
 
+def sum_to_one(score: Array, slack: float) -> bool:
+    """Whether every row of a matrix sums to 1, give or take `slack`."""
+
+    def task(rows: slice) -> bool:
+        return within(np.einsum("ij->i", score[rows], dtype=np.float64), 1 - slack, 1 + slack)
+
+    return all(parallel_map(task, chunks(len(score), max(1, CHUNK // score.shape[1]))))
+
+
 def check_lengths(first: Column, *others: Column) -> None:
     """Refuse columns that are empty or differ in length."""
     rows = first.shape[0]

@@ -111,7 +111,7 @@ def encode(values: Array, name: str) -> Labels:
     if kind not in "iufUS" or not len(values):
         return encode_objects(values.tolist(), name)
     if kind in "iuf":
-        if _zeros_and_ones(values):
+        if 0 < zeros_and_ones(values) < len(values):
             return Labels(values.astype(np.int8) if kind == "f" else values, [0, 1])
         low, high = values.min().item(), values.max().item()
         if high - low <= max(1024, len(values)) and max(-low, high) < 2**53:
@@ -121,13 +121,14 @@ def encode(values: Array, name: str) -> Labels:
     return _encode_by_search(values, name)
 
 
-def _zeros_and_ones(values: Array) -> bool:
+def zeros_and_ones(values: Array) -> int:
+    """How many values are 1; or -1 if any is neither 0 nor 1."""
     if len(values) <= CHUNK:
-        return 0 < count_ones(values) < len(values)
+        return count_ones(values)
     if count_ones(values[:1024]) < 0:
-        return False
+        return -1
     ones = parallel_map(lambda rows: count_ones(values[rows]), chunks(len(values)))
-    return min(ones) >= 0 and 0 < sum(ones) < len(values)
+    return sum(ones) if min(ones) >= 0 else -1
 
 
 def _encode_range(values: Array, low: int, high: int) -> Labels:

@@ -9,7 +9,7 @@ import numpy as np
 from scorewell.aliases import Array, Label, Task
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.inputs import classes as settle
-from scorewell.inputs.columns import Column, check_lengths, check_weights, within
+from scorewell.inputs.columns import Column, check_lengths, check_weights, sum_to_one, within
 from scorewell.inputs.labels import Labels
 
 TASKS = ("binary", "multiclass", "regression")
@@ -267,7 +267,7 @@ def _with_scores(rows: Rows, threshold: float | None) -> Rows:
     if score.ndim == 2:
         # Files often round probabilities to two decimals.
         slack = min(0.005 * score.shape[1], 0.05) + 1e-6
-        probabilities = probabilities and within(np.einsum("ij->i", score), 1 - slack, 1 + slack)
+        probabilities = probabilities and sum_to_one(score, slack)
         pred = _narrow(score.argmax(1), len(rows.classes)) if pred is None else pred
     else:
         if threshold is None and pred is None and probabilities:

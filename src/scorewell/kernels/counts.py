@@ -62,4 +62,49 @@ def class_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, o
 def add_pairs(truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
     """Add each row's weight to its cell of the confusion matrix."""
     for i in range(len(truth)):
-        out[np.uint64(truth[i]), np.uint64(pred[i])] += 1.0 if weight is None else weight[i]
+        out[np.uint64(truth[i]), np.uint64(pred[i])] += 1 if weight is None else weight[i]
+
+
+@kernel
+def dense_indicator_cells(
+    truth: Array, pred: Array, weight: Array | None, by_row: bool, out: Array
+) -> None:
+    """Add tp, fp and fn of two 0/1 matrices to the place of each column, or of each row."""
+    for row in range(truth.shape[0]):
+        w = 1.0 if weight is None else np.float64(weight[row])
+        for column in range(truth.shape[1]):
+            t, p = truth[row, column] == 1, pred[row, column] == 1
+            place = row if by_row else column
+            out[0, place] += w * (t & p)
+            out[1, place] += w * (p > t)
+            out[2, place] += w * (t > p)
+
+
+@kernel
+def sparse_indicator_cells(
+    truth_rows: Array,
+    truth_columns: Array,
+    truth: Array,
+    pred_rows: Array,
+    pred_columns: Array,
+    pred: Array,
+    weight: Array | None,
+    by_row: bool,
+    marks: Array,
+    out: Array,
+) -> None:
+    """The same for compressed rows. `marks` has a False for each column, and is left so."""
+    for row in range(len(truth_rows) - 1):
+        w = 1.0 if weight is None else np.float64(weight[row])
+        actual = range(np.uint64(truth_rows[row]), np.uint64(truth_rows[row + 1]))
+        for i in actual:
+            marks[np.uint64(truth_columns[i])] = truth[i] == 1
+        for i in range(np.uint64(pred_rows[row]), np.uint64(pred_rows[row + 1])):
+            if pred[i] == 1:
+                column = np.uint64(pred_columns[i])
+                out[np.uint64(not marks[column]), np.uint64(row) if by_row else column] += w
+                marks[column] = False
+        for i in actual:
+            column = np.uint64(truth_columns[i])
+            out[2, np.uint64(row) if by_row else column] += w * marks[column]
+            marks[column] = False

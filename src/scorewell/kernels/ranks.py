@@ -16,14 +16,18 @@ def count_equal(codes: Array, code: int) -> int:
 
 
 @kernel
-def split(codes: Array, code: int, values: Array, out: Array, inside: int, outside: int) -> None:
-    """Copy one class's values to `out[inside:]` and all the others to `out[outside:]`."""
+def split(codes: Array, code: int, values: Array, out: Array, inside: int, outside: int) -> int:
+    """Copy one class's values up from `out[inside]`, and the others down from `out[outside]`.
+
+    Returns the place after the last of the class.
+    """
     for i in range(len(codes)):
         member = int(codes[i] == code)
         # Arithmetic picks the place: a branch on the class would be mispredicted.
         out[np.uint64(outside + (inside - outside) * member)] = values[i]
         inside += member
-        outside += 1 - member
+        outside -= 1 - member
+    return inside
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.kernels.compile import vector_kernel
+from scorewell.kernels.compile import kernel, vector_kernel
 
 
 @vector_kernel
@@ -68,3 +68,24 @@ def error_sums(edges: Array, truth: Array, pred: Array, weight: Array | None, ou
         out[segment, 6] = second
         out[segment, 7] = origin
         out[segment, 8] = np.int64(largest).view(np.float64)
+
+
+@vector_kernel
+def trapezoids(x: Array, y: Array) -> tuple[float, int, int]:
+    """The signed area under the points, and how often `x` rises and falls."""
+    area = 0.0
+    rises = falls = 0
+    for i in range(len(x) - 1):
+        width = np.float64(x[i + 1]) - np.float64(x[i])
+        area += width * (np.float64(y[i]) + np.float64(y[i + 1]))
+        rises += int(width > 0)
+        falls += int(width < 0)
+    return area / 2, rises, falls
+
+
+@kernel
+def relative_errors(truth: Array, pred: Array, floor: float, out: Array) -> None:
+    """Each error as a fraction of its true value, or of `floor` if that is larger."""
+    for i in range(len(truth)):
+        size = abs(np.float64(truth[i]))
+        out[i] = abs(np.float64(truth[i]) - np.float64(pred[i])) / (floor if size < floor else size)

@@ -12,7 +12,7 @@ Output = TypeVar("Output")
 CHUNK = 1 << 18
 """Rows in one task of a kernel. Fixed, so that results do not depend on the number of threads."""
 
-SMALL_CHUNK = 1 << 15
+SMALL_CHUNK = 1 << 16
 """Values in one task of NumPy code, whose temporary arrays should stay in the cache."""
 
 

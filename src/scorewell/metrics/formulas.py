@@ -21,6 +21,11 @@ def ratio(top: Values, bottom: Values) -> Values:
     return top / np.where(bottom, bottom, nan)
 
 
+def explained(loss: Values, trivial: Values) -> Values:
+    """The share of a trivial model's loss that is removed."""
+    return 1 - ratio(loss, trivial)
+
+
 def class_mean(values: Array, weights: Array | None = None) -> Values:
     """The mean over the classes for which the value is defined."""
     defined = values == values
@@ -88,6 +93,14 @@ def kappa(c: Counts) -> Values:
     return ratio(_covariance(c), (c.actual * (c.tn + c.fn)).sum(-1))
 
 
+def graded_kappa(matrix: Array, power: int) -> Values:
+    """Kappa when a disagreement costs the distance between the classes, to the `power`."""
+    places = np.arange(len(matrix))
+    costs = np.abs(places[:, None] - places) ** float(power)
+    by_chance = matrix.sum(1) @ costs @ matrix.sum(0)
+    return explained((costs * matrix).sum() * matrix.sum(), by_chance)
+
+
 def roc_auc(r: Ranks) -> Values:
     pairs = r.positives * r.negatives
     return abs(ratio(pairs - r.misordered, pairs))
@@ -127,7 +140,7 @@ def max_error(e: Errors) -> Values:
 
 
 def r2(e: Errors) -> Values:
-    return 1 - ratio(e.squares, e.scatter)
+    return explained(e.squares, e.scatter)
 
 
 def adjusted_r2(e: Errors, n_features: int) -> Values:

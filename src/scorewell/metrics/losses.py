@@ -6,6 +6,7 @@ For classes, `truth` holds codes, and `score` the probability of class 1 or a co
 import numpy as np
 
 from scorewell.aliases import Array, Values
+from scorewell.kernels.sums import relative_errors
 
 
 def score_of_truth(truth: Array, score: Array) -> Values:
@@ -32,7 +33,47 @@ def brier(truth: Array, score: Array) -> Values:
 
 
 def relative_error(truth: Array, pred: Array, floor: float = 0.0) -> Values:
-    sizes = np.abs(truth, dtype=np.float64)
-    errors = np.subtract(truth, pred, dtype=np.float64)
-    errors /= np.maximum(sizes, floor, out=sizes) if floor else sizes
-    return np.abs(errors, out=errors)
+    relative_errors(truth, pred, floor, errors := np.empty(len(truth)))
+    return errors
+
+
+def hinge(truth: Array, score: Array) -> Values:
+    if score.ndim == 1:
+        margins = score * (2.0 * truth - 1)
+    else:
+        rivals = np.array(score.T, np.float64, order="C")
+        rivals[truth, np.arange(len(truth))] = -np.inf
+        margins = score_of_truth(truth, score) - rivals.max(0)
+    return np.maximum(1 - margins, 0)
+
+
+def in_top(truth: Array, score: Array, k: int) -> Values:
+    """Whether fewer than `k` classes come before the true one. Of tied classes, later is first."""
+    own, columns = score[np.arange(len(truth)), truth], np.ascontiguousarray(score.T)
+    later = np.arange(len(columns))[:, None] > truth
+    return ((columns > own) | ((columns == own) & later)).sum(0, dtype=np.int32) < k
+
+
+def tweedie(truth: Array, pred: Array, power: float) -> Values:
+    """Half the deviance. The steps work in place, since new arrays would cost as much again."""
+    if power in (1, 2):
+        quotient = np.divide(truth, pred, dtype=np.float64)
+        if power == 2:
+            quotient -= np.log(quotient)
+            return np.subtract(quotient, 1, out=quotient)
+        quotient += 1e-300  # So that 0 log 0 is 0.
+        np.log(quotient, out=quotient)
+        quotient *= truth
+        quotient -= truth
+        return np.add(quotient, pred, out=quotient)
+    one, two = 1 - power, 2 - power
+    loss = np.multiply(truth, -two / one, dtype=np.float64)
+    loss += pred
+    loss *= _power(pred, one)
+    loss += _power(np.maximum(truth, 0) if power < 0 else truth, two) / one
+    return np.multiply(loss, 1 / two, out=loss)
+
+
+def _power(values: Array, exponent: float) -> Values:
+    logs = np.log(values, dtype=np.float64)
+    return np.exp(np.multiply(logs, exponent, out=logs), out=logs)

@@ -134,9 +134,12 @@ def _read_table(
 
 def _reconcile(gathered: Gathered) -> None:
     """Undo what files do: spellings that differ, and confidences in place of scores."""
-    from scorewell.sources.values import label_named, unify
+    from scorewell.sources.values import label_named, refuse_stray_words, unify
 
     columns, reading = gathered.columns, gathered.reading
+    if reading.task != "multiclass":
+        for column in filter(None, (columns.truth, columns.pred)):
+            refuse_stray_words(column)
     if columns.pred:
         truth, pred = unify(columns.truth, columns.pred)
         columns = replace(columns, truth=truth, pred=pred)

@@ -83,7 +83,8 @@ def find_predictions(
             scores = read(per_class)
         else:
             scores += [c for c in read(candidates("y_score", free)) if _is_score(c)]
-            scores = [c for c in scores if len(classes) <= 2 or len(c.shape) > 1]
+            # One score for many classes is of no use, but alone it is best refused for what it is.
+            scores = [c for c in scores if len(classes) <= 2 or len(c.shape) > 1 or not preds]
             if len(scores) > 1:
                 ask(table, "y_score", [column.title for column in scores])
         if not (preds or scores) and len(family) == len(classes):

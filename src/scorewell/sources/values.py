@@ -113,6 +113,15 @@ def _numbers(cells: pl.Series, column: Column, decimal_comma: bool) -> pl.Series
     return numbers
 
 
+def refuse_stray_words(column: Column) -> None:
+    """A column of amounts with a word in it must not pass for a column of classes."""
+    if isinstance(labels := column.values, Labels) and labels.text:
+        amounts = [text for text in labels.classes if re.fullmatch(_ANY_MARK, text)]
+        fractional = any(re.search(r"[.,]\d*[1-9]", text) for text in amounts)
+        if len(amounts) >= len(labels.classes) / 2 and (fractional or len(amounts) > 100):
+            column.numbers()
+
+
 def unify(truth: Column, pred: Column) -> tuple[Column, Column]:
     """Give two columns of a file one spelling: `1` and `yes`, or `3` where another has `other`."""
     texts = [isinstance(c.values, Labels) and c.values.text for c in (truth, pred)]
@@ -121,11 +130,7 @@ def unify(truth: Column, pred: Column) -> tuple[Column, Column]:
     words, other = (truth, pred) if texts[0] else (pred, truth)
     classes = words.labels().classes
     numeric = np.array([bool(re.fullmatch(r"[-+]?\d*[.,]?\d+", label)) for label in classes])
-    values = other.numbers()
-    fractions = (np.nan_to_num(values) % 1 != 0).any()
-    if numeric.any() and (fractions or len(classes) > 100):
-        words.numbers()  # Refuses the stray words in a column of amounts.
-    if fractions:
+    if (np.nan_to_num(other.numbers()) % 1 != 0).any():
         return truth, pred
     labels = other.labels()
     meanings = {_TRUTHS.get(label.casefold()): label for label in classes}

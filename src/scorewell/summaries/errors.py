@@ -7,7 +7,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Values
 from scorewell.kernels.sums import error_sums
-from scorewell.kernels.threads import CHUNK, SMALL_CHUNK
+from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 from scorewell.summaries.segments import blocks, reduce_segments
 
 Transform = Callable[[Array, Array], tuple[Array, Array]]
@@ -83,9 +83,30 @@ def sum_errors(
 def total_errors(
     truth: Array, pred: Array, weight: Array | None, transform: Transform | None = None
 ) -> Errors:
-    """One summary of all the rows."""
+    """One summary of all the rows; for matrices, one for each column."""
+    if truth.ndim == 2:
+        return _by_column(truth, pred, weight, transform)
     parts = sum_errors(truth, pred, weight, blocks(len(truth)), transform)
     if len(parts) == 1:
         return Errors._make(parts.tolist()[0])
     with np.errstate(all="ignore"):  # The caller looks at `squares` for values that are not finite.
         return Errors._make(map(float, Errors(*parts.T).pooled()))
+
+
+def _by_column(
+    truth: Array, pred: Array, weight: Array | None, transform: Transform | None
+) -> Errors:
+    width = truth.shape[1]
+
+    def task(rows: slice) -> Array:
+        # Laid end to end, the columns of a block of rows are segments.
+        columns = truth[rows].ravel("F"), pred[rows].ravel("F")
+        weights = None if weight is None else np.tile(weight[rows], width)
+        edges = np.arange(width + 1) * (rows.stop - rows.start)
+        return sum_errors(*columns, weights, edges, transform)
+
+    parts = np.array(parallel_map(task, chunks(len(truth), max(128, 2 * SMALL_CHUNK // width))))
+    if len(parts) == 1:
+        return Errors(*parts[0].T)
+    with np.errstate(all="ignore"):
+        return Errors(*parts.transpose(2, 0, 1)).pooled()

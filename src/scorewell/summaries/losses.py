@@ -49,3 +49,12 @@ def sum_losses(
     if edges is None:
         edges = blocks(len(truth), min(BLOCK, chunk))
     return Losses(*reduce_segments(reduce, (2,), edges, (truth, pred, weight), chunk).T)
+
+
+def total_losses(loss: Loss, truth: Array, pred: Array, weight: Array | None) -> Losses:
+    """One summary of all the rows."""
+    parts = sum_losses(loss, truth, pred, weight)
+    if len(parts.total) == 1:
+        return Losses(parts.weight.item(), parts.total.item())
+    with np.errstate(invalid="ignore"):
+        return parts.pooled()

@@ -1,7 +1,7 @@
 """How one class's scores rank among the others'."""
 
 from itertools import pairwise
-from math import fsum, isfinite
+from math import fsum
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +39,7 @@ class Ranking(NamedTuple):
 
     @property
     def finite(self) -> bool:
-        """Sorting leaves any NaN or infinity at an end."""
-        for values, _ in self:
-            if len(values) and not (isfinite(values[0]) and isfinite(values[-1])):
-                return False
-        return True
+        return self.positives.finite and self.negatives.finite
 
     def merge(self, other: "Ranking") -> "Ranking":
         return Ranking(self.positives.merge(other.positives), self.negatives.merge(other.negatives))
@@ -62,6 +58,18 @@ class Ranking(NamedTuple):
         cuts = sorted({*scores.searchsorted(scores[::CHUNK]).tolist(), len(scores)})
         parts = parallel_map(task, list(pairwise(cuts)))
         return Ranks(positives.weight, negatives.weight, *map(fsum, zip(*parts, strict=True)))
+
+    def partial_area(self, limit: float) -> float:
+        """The area under true against false positives, up to `limit` of the latter, unscaled."""
+        positives, negatives = self
+        edge = negatives.values[negatives.holding(limit)]
+        upper = negatives.beyond(edge, "right")
+        ranks = Ranking(positives, upper).ranks()
+        # The limit falls among the negatives that score `edge`, along a straight line.
+        tp, tied = positives.beyond(edge, "right").weight, positives.beyond(edge, "left").weight
+        run = limit - upper.weight
+        rise = (tied - tp) * run / (negatives.beyond(edge, "left").weight - upper.weight)
+        return float(ranks.positives * ranks.negatives - ranks.misordered + run * (tp + rise / 2))
 
     def curve(self, most: int | None = None) -> Curve:
         """The curve at every distinct score, or at about `most` of them. Each point is exact."""
@@ -82,12 +90,11 @@ def _spaced(values: Array, most: int) -> Array:
 def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> Ranking:
     """Rank the rows of class `code` against the rest."""
     rows = len(codes)
-    scores = np.empty(rows, score.dtype)
+    scores = np.empty(rows, score.dtype if score.itemsize >= 4 else np.int32)  # These sort fast.
     copies = [(score, scores)] if weight is None else [(score, scores), (weight, np.empty(rows))]
     if rows <= CHUNK:
-        cut = count_equal(codes, code)
         for source, target in copies:
-            split(codes, code, source, target, 0, cut)
+            cut = split(codes, code, source, target, 0, rows - 1)
     else:
         parts = chunks(rows)
         before = np.cumsum([0, *parallel_map(lambda part: count_equal(codes[part], code), parts)])
@@ -96,7 +103,9 @@ def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> 
         def task(index: int) -> None:
             part, inside = parts[index], int(before[index])
             for source, target in copies:
-                split(codes[part], code, source[part], target, inside, cut + part.start - inside)
+                split(
+                    codes[part], code, source[part], target, inside, rows - 1 - part.start + inside
+                )
 
         parallel_map(task, range(len(parts)))
     weights = None if weight is None else (copies[1][1][:cut], copies[1][1][cut:])

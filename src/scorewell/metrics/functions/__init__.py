@@ -1,0 +1,1 @@
+"""scikit-learn's metric functions, as thin layers over the summaries and formulas."""

@@ -1,0 +1,110 @@
+"""Checks that the functions share."""
+
+import sys
+import warnings
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from scorewell.aliases import Array, ArrayLike
+from scorewell.errors import InputError, listing
+from scorewell.inputs.arrays import READABLE
+from scorewell.inputs.columns import (
+    LARGEST,
+    Column,
+    check_indexes,
+    check_lengths,
+    check_weights,
+    within,
+)
+from scorewell.inputs.labels import Labels
+
+
+class UndefinedMetricWarning(UserWarning):
+    """A metric has no value for this input, and a stand-in was returned."""
+
+
+def warn(message: str, kind: type[Warning] = UndefinedMetricWarning) -> None:
+    """Warn, pointing at the caller's line."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals["__name__"].startswith("scorewell."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, kind, stacklevel=level)
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if isinstance(value, np.ndarray) or value not in choices:
+        raise InputError(f"{name} must be one of {listing(choices)}, not {value!r}")
+
+
+def plain(truth: ArrayLike, other: ArrayLike) -> bool:
+    """Whether two arguments are flat arrays that the kernels can read as they are."""
+    return (
+        type(truth) is type(other) is np.ndarray
+        and truth.ndim == other.ndim == 1
+        and 0 < len(truth) == len(other)
+        and truth.dtype in READABLE
+        and other.dtype in READABLE
+    )
+
+
+def read(
+    y_true: ArrayLike, other: ArrayLike, name: str, sample_weight: ArrayLike
+) -> tuple[Column, Column, Array | None]:
+    """The two main arguments as columns of one length, and the weights."""
+    if plain(y_true, other):
+        truth = Column("y_true", y_true)
+        return truth, Column(name, other), weights(sample_weight, truth)
+    check_indexes([("y_true", y_true), (name, other), ("sample_weight", sample_weight)])
+    truth, column = Column.of(y_true, "y_true"), Column.of(other, name)
+    check_lengths(truth, column)
+    return truth, column, weights(sample_weight, truth)
+
+
+def weights(sample_weight: ArrayLike, truth: Column) -> Array | None:
+    if sample_weight is None:
+        return None
+    column = Column.of(sample_weight, "sample_weight")
+    check_lengths(truth, column)
+    return check_weights(column)
+
+
+def check_finite(*columns: Column) -> None:
+    for column in columns:
+        if not within(values := column.numbers(), -LARGEST, LARGEST):
+            column.refuse(~np.isfinite(values), "missing or infinite value", "fix or drop the rows")
+
+
+def class_labels(column: Column) -> Labels:
+    """The column as classes: text or whole numbers, with none missing."""
+    values = column.flat().values
+    floats = isinstance(values, np.ndarray) and values.dtype.kind == "f"
+    if floats and any(value % 1 > 0 for value in np.asarray(values)[:8].tolist()):
+        _refuse_fractions(column)  # A glance saves sorting what may be millions of scores.
+    labels = column.labels()
+    if not labels.complete:
+        column.refuse(labels.codes < 0, "missing or infinite label", "fix or drop the rows")
+    if float in map(type, labels.classes):
+        _refuse_fractions(column)
+    return labels
+
+
+def _refuse_fractions(column: Column) -> None:
+    values = column.numbers()
+    cure = "labels are text or whole numbers, so apply a threshold to scores first"
+    column.refuse(values != np.rint(values), "fractional value", cure)
+
+
+def declared(labels: ArrayLike, text: bool) -> list[Any]:
+    """The `labels` argument as a list."""
+    found: list[Any] = np.asarray(labels).ravel().tolist()
+    if not found:
+        raise InputError("labels is empty; name at least one class, or leave it out")
+    if isinstance(found[0], str) != text:
+        raise InputError(f"labels holds {listing(found)}; use text or numbers as y_true does")
+    return found
+
+
+def is_indicator(column: Column) -> bool:
+    return len(column.shape) == 2 and column.shape[1] > 1

@@ -1,0 +1,193 @@
+"""Curves over every threshold."""
+
+from collections.abc import Callable
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from scorewell.aliases import Array, ArrayLike, Label
+from scorewell.errors import InputError, listing
+from scorewell.inputs.columns import Column
+from scorewell.kernels.sums import trapezoids
+from scorewell.kernels.threads import chunks, parallel_map
+from scorewell.metrics.functions import arguments
+from scorewell.metrics.functions.arguments import class_labels, warn
+from scorewell.summaries.ranking import Curve, Ranking, rank_scores
+
+
+def ranking_of(
+    codes: Array, code: int, score: Array, weight: Array | None, source: Column
+) -> Ranking:
+    """The ranking of one class, after checking the scores."""
+    ranking = rank_scores(codes, code, score, weight)
+    if not ranking.finite:
+        arguments.check_finite(source)
+    return ranking
+
+
+def _curve(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: Label | None, sample_weight: ArrayLike
+) -> Curve:
+    """The curve from the highest threshold down."""
+    truth, column, weight = arguments.read(y_true, y_score, "y_score", sample_weight)
+    (codes, classes, _), score = class_labels(truth), column.flat().numbers()
+    if pos_label is None:
+        if not (set(classes) <= {0, 1} or set(classes) <= {-1, 1}):
+            raise InputError(f"y_true holds {listing(classes)}; name the positive one in pos_label")
+        pos_label = 1
+    if weight is not None and not weight.all():
+        arguments.check_finite(column)
+        codes, score, weight = (values[weight > 0] for values in (codes, score, weight))
+    code = classes.index(pos_label) if pos_label in classes else -1
+    thresholds, tp, fp = ranking_of(codes, code, score, weight, column).curve()
+    return Curve(thresholds[::-1].astype(score.dtype, copy=False), tp[::-1], fp[::-1])
+
+
+def _inner(curve: Curve, keep: Array) -> Curve:
+    """The ends of the curve, and the points between that `keep` marks."""
+    places = np.flatnonzero(np.concatenate([[True], keep, [True]]))
+    return Curve(*(values[places] for values in curve))
+
+
+def _where_recall_moves(curve: Curve) -> Curve:
+    return _inner(curve, curve.tp[:-2] != curve.tp[2:]) if len(curve.tp) > 2 else curve
+
+
+def _from_origin(curve: Curve) -> Curve:
+    """The curve led by the threshold that no score reaches."""
+    starts = (np.inf, 0.0, 0.0)
+    return Curve(*(np.concatenate([[x], values]) for x, values in zip(starts, curve, strict=True)))
+
+
+def _rate(counts: Array, kind: str) -> Any:
+    if counts[-1] > 0:
+        return np.divide(counts, counts[-1], out=counts)
+    warn(f"y_true has no {kind} rows, so their rate is undefined")
+    return np.full(len(counts), nan)
+
+
+def confusion_matrix_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike = None,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """tn, fp, fn and tp at each distinct score, and those scores, from the highest down.
+
+    >>> [part.tolist() for part in confusion_matrix_at_thresholds([0, 1], [0.2, 0.7])]
+    [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0], [1.0, 1.0], [0.7, 0.2]]
+    """
+    thresholds, tp, fp = _curve(y_true, y_score, pos_label, sample_weight)
+    return fp[-1] - fp, fp, tp[-1] - tp, tp, thresholds
+
+
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = True,
+) -> tuple[Array, Array, Array]:
+    """False positive rate, recall and threshold, from an infinite threshold down.
+
+    >>> [part.tolist() for part in roc_curve([0, 1], [0.2, 0.7])]
+    [[0.0, 0.0, 1.0], [0.0, 1.0, 1.0], [inf, 0.7, 0.2]]
+    """
+    curve = _curve(y_true, y_score, pos_label, sample_weight)
+    if drop_intermediate and len(curve.tp) > 2:
+        rise, run = np.diff(curve.tp), np.diff(curve.fp)
+        curve = _inner(curve, (rise[1:] != rise[:-1]) | (run[1:] != run[:-1]))
+    thresholds, tp, fp = _from_origin(curve)
+    return _rate(fp, "negative"), _rate(tp, "positive"), thresholds
+
+
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """Precision, recall and threshold, from the lowest up. A last point (1, 0) has no threshold.
+
+    >>> [part.tolist() for part in precision_recall_curve([0, 1], [0.2, 0.7])]
+    [[0.5, 1.0, 1.0], [1.0, 1.0, 0.0], [0.2, 0.7]]
+    """
+    curve = _curve(y_true, y_score, pos_label, sample_weight)
+    curve = _where_recall_moves(curve) if drop_intermediate else curve
+    thresholds, tp, fp = (values[::-1] for values in curve)
+    precision, recall = np.empty(len(tp) + 1), np.empty(len(tp) + 1)
+    precision[-1], recall[-1] = 1, 0
+    np.divide(tp, np.add(tp, fp, out=fp), out=precision[:-1])
+    if tp[0]:
+        np.divide(tp, tp[0], out=recall[:-1])
+    else:
+        warn("y_true has no positive rows, so recall is set to 1", UserWarning)
+        recall[:-1] = 1
+    return precision, recall, thresholds
+
+
+def det_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """False positive rate, false negative rate and threshold, over the range where both move.
+
+    >>> [part.tolist() for part in det_curve([1, 0, 1], [0.1, 0.2, 0.7])]
+    [[1.0, 1.0, 0.0], [0.0, 0.5, 0.5], [0.1, 0.2, 0.7]]
+    """
+    curve = _from_origin(_curve(y_true, y_score, pos_label, sample_weight))
+    thresholds, tp, fp = _where_recall_moves(curve) if drop_intermediate else curve
+    if not (tp[-1] and fp[-1]):
+        raise InputError("a detection error curve needs both classes; y_true has only one")
+    moving = slice(fp.searchsorted(0, "right") - 1, tp.searchsorted(tp[-1]) + 1)
+    return fp[moving][::-1] / fp[-1], (tp[-1] - tp[moving][::-1]) / tp[-1], thresholds[moving][::-1]
+
+
+def metric_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    metric_func: Callable[..., Any],
+    *,
+    sample_weight: ArrayLike = None,
+    metric_params: dict[str, Any] | None = None,
+) -> tuple[Array, Array]:
+    """`metric_func(y_true, y_score >= t)` at each distinct score `t`, from the highest down.
+
+    >>> from scorewell.metrics import accuracy_score
+    >>> [part.tolist() for part in metric_at_thresholds([0, 1], [0.2, 0.7], accuracy_score)]
+    [[1.0, 0.5], [0.7, 0.2]]
+    """
+    _, column, weight = arguments.read(y_true, y_score, "y_score", sample_weight)
+    arguments.check_finite(column)
+    truth, score = np.asarray(y_true).reshape(-1), column.flat().numbers()
+    options = dict(metric_params or {})
+    if weight is not None:
+        truth, score, options["sample_weight"] = (v[weight > 0] for v in (truth, score, weight))
+    thresholds = np.unique(score)[::-1]
+    values = [metric_func(truth, (score >= t).astype(np.int32), **options) for t in thresholds]
+    return np.asarray(values), thresholds
+
+
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """The area under the points, by trapezoids. `x` must only rise or only fall.
+
+    >>> auc([0, 0.5, 1], [0, 1, 1])
+    0.75
+    """
+    across, up = (Column.of(values, name).flat().numbers() for values, name in ((x, "x"), (y, "y")))
+    if not 2 <= len(across) == len(up):
+        raise InputError(f"x has {len(across)} points and y {len(up)}; pass 2 or more in each")
+    spans = [slice(part.start, part.stop + 1) for part in chunks(len(across) - 1)]
+    parts = parallel_map(lambda span: trapezoids(across[span], up[span]), spans)
+    area, rises, falls = map(sum, zip(*parts, strict=True))
+    if rises and falls:
+        raise InputError("x both rises and falls; sort the points by x")
+    return float(-area if falls else area)

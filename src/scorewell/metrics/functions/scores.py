@@ -1,0 +1,251 @@
+"""Losses of class probabilities and decision values."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import nan
+from typing import Any, Literal
+
+import numpy as np
+
+from scorewell.aliases import Array, ArrayLike, Label
+from scorewell.errors import InputError, listing
+from scorewell.inputs.classes import refuse_unknown, usual_pair
+from scorewell.inputs.columns import Column, sum_to_one, within
+from scorewell.inputs.rows import Rows
+from scorewell.metrics import formulas, losses
+from scorewell.metrics.functions import arguments
+from scorewell.metrics.functions.arguments import check_choice, class_labels, warn
+from scorewell.summaries.bundle import Summaries
+from scorewell.summaries.losses import Loss, Losses, total_losses
+from scorewell.summaries.segments import Layout, blocks
+
+
+def score_array(column: Column) -> Array:
+    """Scores that are flat, or have several columns."""
+    score = column.numbers()
+    if score.ndim > 2 or not score.size:
+        raise InputError(f"{column.name} has shape {score.shape}; pass a column for each class")
+    return score[:, 0] if score.shape[1:] == (1,) else score
+
+
+def class_codes(
+    truth: Column, score: Array, labels: ArrayLike, unsorted: Literal["warn", "refuse", "allow"]
+) -> Array:
+    """Each row's class as a column of `score`. The columns are in sorted order of the classes."""
+    found = class_labels(truth)
+    classes: Sequence[Any] = found.classes
+    if labels is not None:
+        given = arguments.declared(labels, found.text)
+        classes = sorted(set(given))
+        if given != classes and unsorted != "allow":
+            problem = f"the columns of scores are in sorted order, {listing(classes)}"
+            if unsorted == "refuse":
+                raise InputError(f"{problem}; give labels in that order, each once")
+            warn(f"labels is not sorted, but {problem}", UserWarning)
+        refuse_unknown(truth, found, classes, "add it to labels")
+    width = 2 if score.ndim == 1 else score.shape[1]
+    if len(classes) != width:
+        raise InputError(
+            f"the scores are for {width} classes, but there are {len(classes)} "
+            f"({listing(classes)}); pass a column for each class, and all the classes as labels"
+        )
+    return found.recoded(classes)
+
+
+def _probabilities(column: Column) -> Array:
+    score = score_array(column)
+    if not within(score, 0.0, 1.0):
+        bad = ~((score >= 0) & (score <= 1))
+        column.refuse(bad, "improper value", "probabilities lie between 0 and 1")
+    score = score if score.dtype.kind == "f" else score.astype(np.float64)
+    if score.ndim == 2 and not sum_to_one(score, float(np.finfo(score.dtype).eps) ** 0.5):
+        warn(f"the rows of {column.name} do not sum to 1; pass probabilities", UserWarning)
+    return score
+
+
+def _for_log_loss(
+    y_true: ArrayLike, y_proba: ArrayLike, sample_weight: ArrayLike, labels: ArrayLike
+) -> tuple[Array, Array, Array | None]:
+    truth, column, weight = arguments.read(y_true, y_proba, "y_proba", sample_weight)
+    score = _probabilities(column)
+    return _codes_or_one_hot(truth, score, labels), score, weight
+
+
+def _codes_or_one_hot(truth: Column, score: Array, labels: ArrayLike) -> Array:
+    if not arguments.is_indicator(truth):
+        return class_codes(truth, score, labels, "warn")
+    hot = truth.numbers()
+    if hot.shape[1] != (2 if score.ndim == 1 else score.shape[1]):
+        raise InputError(f"y_true has shape {hot.shape} but y_proba {score.shape}; match them")
+    if (bad := ((hot == 1).sum(1) != 1) | ((hot != 0).sum(1) != 1)).any():
+        truth.refuse(bad, "improper row", "a one-hot row holds a single 1 among zeros")
+    return np.asarray(hot.argmax(1))
+
+
+def _for_brier(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    sample_weight: ArrayLike,
+    pos_label: Label | None,
+    labels: ArrayLike,
+) -> tuple[Array, Array, Array | None]:
+    truth, column, weight = arguments.read(y_true, y_proba, "y_proba", sample_weight)
+    score = _probabilities(column)
+    if score.ndim == 2:
+        return _codes_or_one_hot(truth, score, labels), score, weight
+    found = class_labels(truth)
+    classes = found.classes
+    if len(classes) > 2:
+        raise InputError(f"y_true has {len(classes)} classes; pass a probability for each class")
+    if pos_label is None:
+        if found.text:
+            raise InputError(f"y_true holds {listing(classes)}; name the positive one in pos_label")
+        pos_label = 1 if classes in ([0], [-1]) else classes[-1]
+    negative = next((label for label in classes if label != pos_label), None)
+    return found.recoded([negative, pos_label], otherwise=0), score, weight
+
+
+def _finish(sums: Losses, normalize: bool) -> float:
+    return float(formulas.mean_loss(sums) if normalize else sums.total)
+
+
+def _skill(loss: Loss, codes: Array, score: Array, weight: Array | None) -> float:
+    """The share of the base rates' loss that the model removes."""
+    if len(codes) < 2:
+        warn("D² is undefined for a single row")
+        return nan
+    classes = tuple(range(2 if score.ndim == 1 else score.shape[1]))
+    rows = Rows("binary" if score.ndim == 1 else "multiclass", codes, None, score, weight, classes)
+    summaries = Summaries(rows, Layout(blocks(len(codes))))
+    model, trivial = (s.losses(loss).total.sum() for s in (summaries, summaries.trivial("mean")))
+    if np.count_nonzero(summaries.pooled("counts").actual) < 2:
+        warn("D² is undefined when the true values are all of one class")
+        return nan
+    return float(1 - model / trivial)
+
+
+def log_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    normalize: bool = True,
+    sample_weight: ArrayLike = None,
+    labels: ArrayLike = None,
+) -> float:
+    """The mean of minus the log of the probability given to the true class. Lower is better.
+
+    >>> log_loss([0, 1], [0.5, 0.5])
+    0.693...
+    """
+    inputs = _for_log_loss(y_true, y_proba, sample_weight, labels)
+    return _finish(total_losses(losses.log_loss, *inputs), normalize)
+
+
+def d2_log_loss_score(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike = None,
+    labels: ArrayLike = None,
+) -> float:
+    """The share of the base rates' log loss that the model removes. NaN with only one class.
+
+    >>> d2_log_loss_score([0, 1], [0.5, 0.5])
+    0.0
+    """
+    return _skill(losses.log_loss, *_for_log_loss(y_true, y_proba, sample_weight, labels))
+
+
+def brier_score_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike = None,
+    pos_label: Label | None = None,
+    labels: ArrayLike = None,
+    scale_by_half: bool | str = "auto",
+) -> float:
+    """The squared error of the probabilities, summed over classes. Lower is better.
+
+    By default it is halved for two classes, which puts it between 0 and 1.
+
+    >>> brier_score_loss([0, 1], [0.5, 0.5])
+    0.25
+    """
+    check_choice("scale_by_half", scale_by_half, ("auto", True, False))
+    codes, score, weight = _for_brier(y_true, y_proba, sample_weight, pos_label, labels)
+    both = _finish(total_losses(losses.brier, codes, score, weight), True) * (3 - score.ndim)
+    halve = score.shape[1:] < (3,) if scale_by_half == "auto" else scale_by_half
+    return both / 2 if halve else both
+
+
+def d2_brier_score(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike = None,
+    pos_label: Label | None = None,
+    labels: ArrayLike = None,
+) -> float:
+    """The share of the base rates' Brier score that the model removes. NaN with only one class.
+
+    >>> d2_brier_score([0, 1], [0.25, 0.75])
+    0.75
+    """
+    return _skill(losses.brier, *_for_brier(y_true, y_proba, sample_weight, pos_label, labels))
+
+
+def hinge_loss(
+    y_true: ArrayLike,
+    pred_decision: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    sample_weight: ArrayLike = None,
+) -> float:
+    """The mean amount by which the true class's margin falls short of 1. Lower is better.
+
+    >>> hinge_loss([-1, 1], [-2.0, 0.5])
+    0.25
+    """
+    truth, column, weight = arguments.read(y_true, pred_decision, "pred_decision", sample_weight)
+    score = score_array(column)
+    arguments.check_finite(column)
+    if score.shape[1:] == (2,):
+        raise InputError("with two classes, pass only the second one's decision values")
+    if labels is None and score.ndim == 1:
+        labels = usual_pair(class_labels(truth).classes)  # In case only one of them occurs.
+    codes = class_codes(truth, score, labels, "allow")
+    return _finish(total_losses(losses.hinge, codes, score, weight), True)
+
+
+def top_k_accuracy_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    k: int = 2,
+    normalize: bool = True,
+    sample_weight: ArrayLike = None,
+    labels: ArrayLike = None,
+) -> float:
+    """The share of rows whose class is among the `k` with the highest scores. Higher is better.
+
+    Of tied classes the later one ranks higher.
+
+    >>> top_k_accuracy_score([0, 1, 2], [[3, 2, 1], [3, 2, 1], [3, 2, 1]])
+    0.666...
+    """
+    if k < 1:
+        raise InputError(f"k must be 1 or more, not {k!r}")
+    truth, column, weight = arguments.read(y_true, y_score, "y_score", sample_weight)
+    score = score_array(column)
+    arguments.check_finite(column)
+    if score.shape[1:] == (2,):
+        raise InputError("with two classes, pass only the second one's scores")
+    codes = class_codes(truth, score, labels, "refuse")
+    if k >= (2 if score.ndim == 1 else score.shape[1]):
+        warn(f"k={k} takes in every class, so the score is always perfect")
+    if score.ndim == 2:
+        return _finish(total_losses(partial(losses.in_top, k=k), codes, score, weight), normalize)
+    cut = 0.5 if within(score, 0.0, 1.0) else 0.0
+    hits = total_losses(lambda t, s: ((s > cut) == t) | (k > 1), codes, score, weight)
+    return _finish(hits, normalize)
