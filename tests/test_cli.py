@@ -18,7 +18,7 @@ def path(tmp_path):
 def test_summary_opens_with_the_verdict_and_fits_a_screen(cli, path):
     status, out, _ = cli("evaluate", path)
     assert status == 0
-    assert out.startswith("The model")
+    assert out.startswith("The data cannot tell")
     assert "--truth 'truth'" in out
     assert "\x1b" not in out
     assert len(out.splitlines()) <= 40

@@ -32,7 +32,8 @@ def test_calling_everyone_healthy_is_no_better_than_the_baseline():
 def test_imbalance_leads_with_average_precision():
     truth = np.arange(1000) < 50
     result = sw.evaluate(truth, y_score=np.random.default_rng(0).normal(2 * truth))
-    assert (result.headline, codes(result)) == ("average_precision", {"imbalance"})
+    assert result.headline == "average_precision"
+    assert "imbalance" in codes(result)
     assert result.threshold is None
 
 

@@ -8,8 +8,10 @@ from scorewell.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from scorewell import metrics as metrics
+    from scorewell.comparison import compare as compare
     from scorewell.evaluation import evaluate as evaluate
     from scorewell.metrics.definition import Metric as Metric
+    from scorewell.results.comparison import Comparison as Comparison
     from scorewell.results.evaluation import Evaluation as Evaluation
     from scorewell.results.loading import load as load
     from scorewell.results.values import Estimate as Estimate
@@ -18,6 +20,8 @@ else:
     # Names load on first use, so that `--help` and a single metric do not pay for the rest.
     _HOMES = {
         "evaluate": "evaluation",
+        "compare": "comparison",
+        "Comparison": "results.comparison",
         "Metric": "metrics.definition",
         "Evaluation": "results.evaluation",
         "load": "results.loading",

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -40,9 +41,31 @@ def deliver(result: "Result", outputs: Sequence[str] | None = None, as_json: boo
         result.save(path)
     if as_json:
         print(result.to_json())
-        return
-    cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
-    show(result, Console(width=None if sys.stdout.isatty() else 100))
+    else:
+        cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
+        show(result, Console(width=None if sys.stdout.isatty() else 100))
+
+
+def _finish(result: "Result", outputs: Sequence[str] | None, as_json: bool) -> None:
+    deliver(result, outputs, as_json)
+    raise typer.Exit(0 if result.passed else 1)
+
+
+_RENAMED = {
+    "files": "data",
+    "truth": "y_true",
+    "pred": "y_pred",
+    "score": "y_score",
+    "weight": "sample_weight",
+    "label": "labels",
+    "metric": "metrics",
+    "feature": "features",
+}
+
+
+def _arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """A command's parameters under the names that the verbs use."""
+    return {_RENAMED.get(k, k): v for k, v in given.items() if k not in ("output", "as_json")}
 
 
 @app.command()
@@ -52,6 +75,8 @@ def evaluate(
     pred: o.Pred = None,
     score: o.Scores = None,
     weight: o.Weight = None,
+    cluster: o.Cluster = None,
+    by: o.By = None,
     task: o.TaskName = None,
     positive: o.Positive = None,
     label: o.Labels = None,
@@ -61,27 +86,56 @@ def evaluate(
     metric: o.Metrics = None,
     threshold: o.Threshold = None,
     n_features: o.FeatureCount = None,
+    require: o.Require = None,
+    confidence: o.Confidence = 0.95,
+    seed: o.Seed = 0,
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:
     """Say how good the predictions in a file are."""
-    result = sw.evaluate(
-        truth,
-        pred,
-        y_score=score,
-        data=files,
-        sample_weight=weight,
-        task=cast(Any, task),
-        positive=positive,
-        labels=label,
-        missing=cast(Any, missing),
-        encoding=encoding,
-        sheet=sheet,
-        metrics=metric,
-        threshold=threshold,
-        n_features=n_features,
-    )
-    deliver(result, output, as_json)
+    _finish(sw.evaluate(**_arguments(locals())), output, as_json)
+
+
+@app.command()
+def compare(
+    files: o.Files,
+    truth: o.Truth = None,
+    pred: o.Preds = None,
+    score: o.ModelScores = None,
+    key: o.Key = None,
+    weight: o.Weight = None,
+    cluster: o.Cluster = None,
+    by: o.By = None,
+    task: o.TaskName = None,
+    positive: o.Positive = None,
+    label: o.Labels = None,
+    missing: o.Missing = "error",
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    metric: o.Deciding = None,
+    threshold: o.Threshold = None,
+    n_features: o.FeatureCount = None,
+    require: o.Require = None,
+    champion: o.Champion = None,
+    margin: o.Margin = None,
+    confidence: o.Confidence = 0.95,
+    seed: o.Seed = 0,
+    output: o.Outputs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Say which model is best: columns of one file, or one file each."""
+    arguments = _arguments(locals())
+    if metric:
+        arguments |= {"metric": metric[0], "metrics": metric if len(metric) > 1 else None}
+    if len(files) > 1:
+        stems = [Path(path).name.removesuffix(".gz").rsplit(".", 1)[0] for path in files]
+        names = stems if len(set(stems)) == len(files) else files
+        arguments["data"] = dict(zip(names, files, strict=True))
+        if pred and len(pred) == len(files):
+            arguments["y_pred"] = dict(zip(names, pred, strict=True))
+        if score and len(score) == len(files):
+            arguments["y_score"] = dict(zip(names, score, strict=True))
+    _finish(sw.compare(**arguments), output, as_json)
 
 
 @app.command()

@@ -19,6 +19,9 @@ def run(out: str | None, deliver: Callable[..., Any]) -> None:
     print(INTRODUCTION)
     evaluation = sw.evaluate(data=DATA)
     deliver(evaluation)
+    print("\nWould it help to know how people rate their health?\n")
+    comparison = sw.compare(y_score=["score", "with_health"], data=DATA, metric="roc_auc")
+    print(comparison.verdict)
     if out is None:
         print("\nTry it on your own predictions: scorewell evaluate FILE")
         return
@@ -29,4 +32,5 @@ def run(out: str | None, deliver: Callable[..., Any]) -> None:
         raise sw.InputError(f"cannot make {out}: {error.strerror}; choose another folder") from None
     write_whole(folder / DATA.name, DATA.read_bytes())
     evaluation.save(folder / "evaluation.json")
+    comparison.save(folder / "comparison.json")
     print(f"\nThe data and the results are in {folder}.")

@@ -33,6 +33,11 @@ Pred = Annotated[str | None, _column("--pred", "The predicted labels or amounts.
 Scores = Annotated[
     list[str] | None, _column("--score", "The positive class's scores; or repeat for each class.")
 ]
+Preds = Annotated[list[str] | None, _column("--pred", "Predictions; repeat for each model.")]
+ModelScores = Annotated[list[str] | None, _column("--score", "Scores; repeat for each model.")]
+Key = Annotated[str | None, _column("--key", "What pairs the rows of separate files.")]
+Cluster = Annotated[str | None, _column("--cluster", "What related rows share, such as a patient.")]
+By = Annotated[list[str] | None, _column("--by", "Report each of its values. Repeatable.")]
 Weight = Annotated[str | None, _column("--weight", "Sampling weights.")]
 
 TaskName = Annotated[str | None, _reading("--task", "TASK", "binary, multiclass or regression.")]
@@ -53,6 +58,20 @@ Threshold = Annotated[
 FeatureCount = Annotated[
     int | None, _asking("--n-features", "N", "The model's number of features, for adjusted R².")
 ]
+
+Deciding = Annotated[
+    list[str] | None, _asking("--metric", "NAME", "What decides. Repeat to compute only these.")
+]
+Require = Annotated[
+    list[str] | None,
+    _asking("--require", "BAR", "Exit 1 unless the interval clears it: 'recall>=0.8'. Repeatable."),
+]
+Champion = Annotated[
+    str | None, _asking("--champion", "MODEL", "Exit 1 unless the others are shown to be no worse.")
+]
+Margin = Annotated[float | None, _asking("--margin", "M", "By how much they may be worse.")]
+Confidence = Annotated[float, _asking("--confidence", "LEVEL", "Of the intervals.")]
+Seed = Annotated[int, _asking("--seed", "N", "For anything random.")]
 
 Outputs = Annotated[
     list[str] | None, _option("--output", "FILE", "Output", "Also save as .json. Repeatable.", "-o")

@@ -33,7 +33,7 @@ def class_findings(summaries: Summaries) -> Iterator[Finding]:
         yield Finding(
             "imbalance",
             "note",
-            f"Only {percent(shares[rare])} of the rows are {rows.classes[rare]!r}, so always "
+            f"Class {rows.classes[rare]!r} has only {percent(shares[rare])} of the rows, so always "
             f"answering {rows.classes[shares.argmax()]!r} is {percent(shares.max())} accurate. "
             "Judge by precision and recall, not by accuracy.",
         )

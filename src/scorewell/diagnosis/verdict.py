@@ -1,8 +1,12 @@
 """Choose the metric to lead with, and say what it shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from scorewell.diagnosis.classes import class_shares, rare_class
+from scorewell.diagnosis.sample_size import thin_findings
+from scorewell.inference.intervals import estimates
+from scorewell.inference.paired import Entrant, difference
+from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate, Finding
 from scorewell.summaries.bundle import Summaries
@@ -36,20 +40,46 @@ def trivial_model(summaries: Summaries, metric: Metric) -> str:
     return f"always answering {rows.classes[class_shares(summaries).argmax()]!r}"
 
 
-def judge(summaries: Summaries, metric: Metric, estimate: Estimate) -> tuple[str, list[Finding]]:
-    """The verdict in one sentence, and a finding if the model does not beat the baseline."""
-    name = title(metric.name)
+def judge(
+    summaries: Summaries, metric: Metric, found: Mapping[str, Estimate], confidence: float
+) -> tuple[str, list[Finding]]:
+    """The verdict in one sentence, with the findings about the baseline and the number of rows."""
+    name, estimate = title(metric.name), found[metric.name]
+    thin = list(thin_findings(summaries, metric, found))
     if estimate.undefined:
-        return f"The model cannot be judged by {name}, because {estimate.undefined}.", []
+        return f"The model cannot be judged by {name}, because {estimate.undefined}.", thin
     if estimate.baseline is None or metric.better == "zero":
-        return f"The model's {name} is {estimate}.", []
+        return f"The model's {name} is {estimate}.", thin
     trivial = trivial_model(summaries, metric)
     evidence = f"its {name} is {estimate}, against {number(estimate.baseline)} for {trivial}"
-    if metric.merit(estimate.value - estimate.baseline) > 1e-12 * abs(estimate.baseline):
-        return f"The model beats the baseline: {evidence}.", []
-    advice = (
-        f"The model's {name} does not beat {trivial}. Check that predictions and true values "
-        "are on the same rows, then revisit the features or the threshold."
-    )
-    finding = Finding("no-better-than-baseline", "problem", advice)
-    return f"The model is no better than the baseline: {evidence}.", [finding]
+    ahead = metric.merit(estimate.value - estimate.baseline) > 1e-12 * abs(estimate.baseline)
+    if ahead and _beats_baseline(summaries, metric, estimate, confidence):
+        return f"The model beats the baseline: {evidence}.", thin
+    if ahead:
+        verdict = f"The data cannot tell whether the model beats the baseline: {evidence}."
+        advice = f"Its lead over {trivial} could be luck. Test on more rows before relying on it."
+    else:
+        verdict = f"The model is no better than the baseline: {evidence}."
+        advice = (
+            f"The model's {name} does not beat {trivial}. Check that predictions and true values "
+            "are on the same rows, then revisit the features or the threshold."
+        )
+    finding = Finding("no-better-than-baseline", "warning" if ahead else "problem", advice)
+    return verdict, [finding, *thin]
+
+
+def _beats_baseline(
+    summaries: Summaries, metric: Metric, estimate: Estimate, confidence: float
+) -> bool:
+    """A paired test against the trivial model, for a model whose value is the better one."""
+    if metric.summary == "ranks":
+        # Chance gives an AUC of a half on any rows, and AUC tests a ranking with the most power.
+        area = estimates(METRICS["roc_auc"], summaries, confidence)[0]
+        if area.low is None or area.low > 0.5:
+            return area.low is not None
+    if metric.summary == "ranks" or not isinstance(metric.baseline, str):
+        ends = (estimate.low, estimate.high)
+        return all(end is not None and metric.merit(end - estimate.baseline) > 0 for end in ends)  # type: ignore[operator]
+    entrants = (Entrant.of(metric, s) for s in (summaries, summaries.trivial(metric.baseline)))
+    p_value = difference(metric, next(entrants), next(entrants), confidence).p_value
+    return p_value is not None and p_value < 1 - confidence

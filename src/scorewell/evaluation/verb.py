@@ -1,24 +1,15 @@
 """The `evaluate` verb."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
-from scorewell.aliases import Array, ArrayLike, Label, Task
-from scorewell.diagnosis.classes import class_findings, class_shares
-from scorewell.diagnosis.verdict import headline, judge
-from scorewell.errors import plural
-from scorewell.evaluation import details
-from scorewell.inputs.rows import Reading, complete_rows, read_rows
-from scorewell.metrics import catalogue
+from scorewell.aliases import ArrayLike, Label, Task
+from scorewell.evaluation.assess import assess
+from scorewell.evaluation.options import Options
+from scorewell.evaluation.prepare import prepare
 from scorewell.metrics.definition import Metric
-from scorewell.results.evaluation import ClassResult, Evaluation
-from scorewell.results.values import Estimate
+from scorewell.results.evaluation import Evaluation
 from scorewell.sources.gather import Request, gather
-from scorewell.summaries.bundle import Summaries
-from scorewell.summaries.segments import Layout, blocks
 
 
 def evaluate(
@@ -31,83 +22,65 @@ def evaluate(
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
     sample_weight: ArrayLike = None,
+    cluster: ArrayLike = None,
+    by: ArrayLike = None,
     threshold: float | None = None,
     n_features: int | None = None,
     metrics: Sequence[str | Metric] | None = None,
+    require: str | Sequence[str] | None = None,
     missing: Literal["error", "drop"] = "error",
+    confidence: float = 0.95,
+    seed: int = 0,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Evaluation:
-    """Say how good predictions are, beside what a trivial model scores.
+    """Say how good predictions are, how sure that is, and what a trivial model would score.
+
+    Each column argument is array-like, or the name of a column in `data`.
+
+    Args:
+        y_true: The true classes or amounts. Left out, it is looked for in `data`.
+        y_pred: The predicted classes or amounts.
+        y_score: The positive class's scores, or a column of scores for each class.
+        data: A data frame, a path, a glob or a list of paths.
+        task: Inferred when the values leave no doubt.
+        positive: The class that the model looks for, unless it is 1, true or yes.
+        labels: All the classes, in the order of the columns of `y_score`.
+        sample_weight: Sampling weights. Only their ratios matter.
+        cluster: What rows have in common when they are not independent, such as a patient.
+        by: Columns whose values each get their own metrics, in `slices`.
+        threshold: The lowest score that is positive; 0.5 by default for probabilities.
+        n_features: The model's number of features, for `adjusted_r2`.
+        metrics: Compute only these.
+        require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
+        missing: Whether rows that lack a value are refused, or dropped and counted.
+        confidence: Of the intervals.
+        seed: Decides which rows share a bucket when there are too many to resample singly.
+        encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        sheet: Of a workbook.
 
     >>> evaluate([0, 0, 1, 1], y_score=[0.1, 0.4, 0.35, 0.8])["roc_auc"].value
     0.75
     """
-    wanted = catalogue.named(metrics)
-    arguments = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
-    request = Request(arguments | {"sample_weight": sample_weight}, data, encoding, sheet)
-    declared = None if labels is None else np.asarray(labels, object).tolist()
-    reading = Reading(task, positive, declared, threshold, catalogue.need_positive(wanted))
-    gathered = gather(request, reading)
-    columns, dropped = complete_rows(gathered.columns, missing)
-    rows = read_rows(columns, gathered.reading)
-    total = len(rows)
-    if rows.weight is not None and not rows.weight.all():
-        rows = rows.take(rows.weight > 0)
-    chosen = catalogue.choose(wanted, rows, n_features)
-    summaries = Summaries(rows, Layout(blocks(len(rows))))
-    estimates = {
-        m.name: _estimates(m, m.values(summaries), m.baselines(summaries))[0] for m in chosen
-    }
-    leading = headline(summaries, chosen)
-    verdict, findings = judge(summaries, leading, estimates[leading.name])
-    ranked = any(metric.summary == "ranks" for metric in chosen)
-    notes = [f"Dropped {plural(dropped, 'row')} with missing values."] if dropped else []
-    return Evaluation(
-        task=rows.task,
-        rows=total,
-        dropped=dropped,
-        metrics=estimates,
-        headline=leading.name,
-        verdict=verdict,
-        findings=[*findings, *(class_findings(summaries) if rows.classes else ())],
-        notes=[*gathered.notes, *notes, *rows.notes],
-        positive=rows.positive,
-        threshold=rows.threshold,
-        confusion=details.confusion(rows),
-        per_class=_per_class(summaries) if rows.classes and rows.pred is not None else [],
-        curves=details.curves(summaries) if ranked else [],
-        residuals=None if rows.classes else details.residuals(summaries),
-        sources=gathered.paths,
-        _inputs=[str(Path(path).resolve()) for path in gathered.paths],
+    options = Options(
+        task=task,
+        positive=positive,
+        labels=labels,
+        threshold=threshold,
+        n_features=n_features,
+        metrics=metrics,
+        require=require,
+        missing=missing,
+        confidence=confidence,
+        seed=seed,
     )
-
-
-def _estimates(metric: Metric, values: Array, baselines: Array) -> list[Estimate]:
-    return [
-        Estimate(
-            value,
-            baseline=baseline if baseline == baseline else None,
-            undefined=None if value == value else metric.undefined,
-        )
-        for value, baseline in zip(values.tolist(), baselines.tolist(), strict=True)
-    ]
-
-
-def _per_class(summaries: Summaries) -> list[ClassResult]:
-    rows = summaries.rows
-    counts, trivial = (s.pooled("counts") for s in (summaries, summaries.trivial("mean")))
     columns = {
-        m.name: _estimates(m, m.apply(counts)[0], m.apply(trivial)[0])
-        for m in (catalogue.METRICS[name] for name in ("precision", "recall", "f1"))
+        "y_true": y_true,
+        "y_pred": y_pred,
+        "y_score": y_score,
+        "sample_weight": sample_weight,
+        "cluster": cluster,
+        "by": by,
     }
-    sizes, shares = np.bincount(rows.truth, minlength=len(rows.classes)), class_shares(summaries)
-    return [
-        ClassResult(
-            label=label,
-            rows=int(sizes[code]),
-            share=float(shares[code]),
-            metrics={name: column[code] for name, column in columns.items()},
-        )
-        for code, label in enumerate(rows.classes)
-    ]
+    prepared = prepare(gather(Request(columns, data, encoding, sheet), options.reading()), missing)
+    return assess(prepared, prepared.summarise(seed), options)

@@ -2,6 +2,7 @@
 
 import contextlib
 import struct
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from scorewell.aliases import Array, ArrayLike
 from scorewell.errors import InputError
 from scorewell.inputs.labels import MISSING, Labels, encode_objects, from_codes
+from scorewell.kernels.threads import chunks
 
 READABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 """The types that kernels read as they are."""
@@ -40,7 +42,7 @@ def convert(values: ArrayLike, name: str) -> Array | Labels:
         # Floats and small whole numbers pack several times faster than NumPy converts them.
         with contextlib.suppress(struct.error, TypeError, ValueError):
             if type(values[0]) is float:
-                return np.frombuffer(struct.pack(f"{len(values)}d", *values))
+                return _packed(values)
             if type(values[0]) is int:
                 return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -60,6 +62,15 @@ def convert(values: ArrayLike, name: str) -> Array | Labels:
     if array.dtype.kind in "iuf" and array.dtype not in READABLE:
         return array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
     return array
+
+
+def _packed(values: Sequence[float]) -> Array:
+    out = np.empty(len(values))
+    for part in chunks(len(values), 4096):
+        struct.Struct(f"{part.stop - part.start}d").pack_into(
+            out.data, 8 * part.start, *values[part]
+        )
+    return out
 
 
 def _from_pandas(values: Any, name: str) -> Any:

@@ -55,6 +55,18 @@ class Column(NamedTuple):
         values = self.flat().values
         return values if isinstance(values, Labels) else encode(values, self.name)
 
+    def unique_labels(self) -> Labels:
+        """The values as keys, which name each row once."""
+        labels = self.labels()
+        if not labels.complete:
+            self.refuse(labels.codes < 0, "missing key", "give each row one")
+        if len(labels.classes) < len(labels.codes):
+            repeats = np.ones(len(labels.codes), bool)
+            repeats[np.unique(labels.codes, return_index=True)[1]] = False
+            key = labels.classes[labels.codes[repeats.argmax()]]
+            self.refuse(repeats, f"duplicate key: {key!r}", "a key must name one row")
+        return labels
+
     def numbers(self) -> Array:
         """The values as numbers, with NaN where one is missing."""
         values = self.values

@@ -1,6 +1,6 @@
 """From the caller's columns to rows that the summaries can trust."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,20 +23,22 @@ class Columns:
     pred: Column | None = None
     scores: Sequence[Column] = ()
     weight: Column | None = None
+    cluster: Column | None = None
     context: dict[str, list[Column]] = field(default_factory=dict)
 
     def required(self) -> Iterator[Column]:
-        yield from filter(None, (self.truth, self.pred, *self.scores, self.weight))
+        """The columns in which no value may be missing."""
+        yield from filter(None, (self.truth, self.pred, *self.scores, self.weight, self.cluster))
 
-    def map(self, change: Any, context_too: bool = False) -> "Columns":
-        truth, pred, weight = (
-            change(self.truth),
-            *(c and change(c) for c in (self.pred, self.weight)),
-        )
-        context = {
-            role: [*map(change, columns)] for role, columns in self.context.items() if context_too
-        }
-        return Columns(truth, pred, [*map(change, self.scores)], weight, self.context | context)
+    def map(self, change: Callable[[Column], Column]) -> "Columns":
+        """With `change` applied to the required columns."""
+        pred, weight, cluster = (c and change(c) for c in (self.pred, self.weight, self.cluster))
+        scores = [*map(change, self.scores)]
+        return Columns(change(self.truth), pred, scores, weight, cluster, self.context)
+
+    def take(self, rows: Array) -> "Columns":
+        context = {role: [c.take(rows) for c in columns] for role, columns in self.context.items()}
+        return replace(self.map(lambda column: column.take(rows)), context=context)
 
 
 @dataclass(frozen=True)
@@ -77,40 +79,47 @@ class Rows:
     def take(self, which: slice | Array) -> "Rows":
         return self.map(lambda values: values[which])
 
+    def scores(self) -> list[tuple[int, Array]]:
+        """The code and the scores of the positive class, or of each class."""
+        assert self.score is not None
+        return [(1, self.score)] if self.score.ndim == 1 else list(enumerate(self.score.T))
+
     def residuals(self) -> Array:
         """Actual minus predicted, as a new array."""
         assert self.pred is not None
         return np.subtract(self.truth, self.pred)
 
 
-def complete_rows(columns: Columns, missing: str) -> tuple[Columns, int]:
-    """The columns without missing values, and how many rows were dropped to get there."""
-    if missing not in ("error", "drop"):
-        raise InputError(f"{option('missing')} must be 'error' or 'drop', not {missing!r}")
+def settled(columns: Columns) -> Columns:
+    """The columns with their shapes checked, each as numbers or as labels."""
     if not (columns.pred or columns.scores):
         raise InputError(
             f"there are no predictions; pass {option('y_pred')} or {option('y_score')}"
         )
-    columns = replace(columns, truth=columns.truth.flat())
     if columns.pred and columns.pred.shape[1:] > (1,):
         raise InputError(
             f"{columns.pred.name} has shape {columns.pred.shape}; pass one prediction for each "
             f"row, or pass a column for each class as {option('y_score')}"
         )
     check_lengths(*columns.required(), *(c for role in columns.context.values() for c in role))
-    columns = replace(columns, pred=columns.pred and columns.pred.flat()).map(Column.settled)
+    flat = replace(columns, truth=columns.truth.flat(), pred=columns.pred and columns.pred.flat())
+    return flat.map(Column.settled)
+
+
+def missing_rows(columns: Columns, missing: str) -> Array | None:
+    """Which rows of settled columns are to be dropped, or None if none is."""
+    if missing not in ("error", "drop"):
+        raise InputError(f"{option('missing')} must be 'error' or 'drop', not {missing!r}")
     gaps = [(c, mask) for c in columns.required() if (mask := c.missing()) is not None]
     if not gaps:
-        return columns, 0
+        return None
+    column, mask = gaps[0]
     if missing == "error":
-        gaps[0][0].refuse(
-            gaps[0][1], "missing value", f"fix them or pass {option('missing', 'drop')}"
-        )
-    keep = np.flatnonzero(~np.any([mask for _, mask in gaps], axis=0))
-    if not len(keep):
-        raise InputError(f"no rows are left, as each lacks a value; start with {gaps[0][0].name}")
-    dropped = columns.truth.shape[0] - len(keep)
-    return columns.map(lambda column: column.take(keep), context_too=True), dropped
+        column.refuse(mask, "missing value", f"fix them or pass {option('missing', 'drop')}")
+    dropped = np.asarray(np.any([mask for _, mask in gaps], axis=0))
+    if dropped.all():
+        raise InputError(f"no rows are left, as each lacks a value; start with {column.name}")
+    return dropped
 
 
 def read_rows(columns: Columns, reading: Reading) -> Rows:

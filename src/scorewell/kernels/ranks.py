@@ -106,3 +106,22 @@ def rank_sums(
             precision += weight * (tp / (tp + fp))
         start = end
     return misordered / 2, precision
+
+
+@kernel
+def level_contributions(tp: Array, fp: Array, row: float, out: Array) -> None:
+    """Fill `Ranking.contributions` from a curve. `row` is the weight of a typical row."""
+    lifts = drags = 0.0
+    for level in range(len(tp)):
+        last = level + 1 == len(tp)
+        positives = tp[level] - (0.0 if last else tp[level + 1])
+        negatives = fp[level] - (0.0 if last else fp[level + 1])
+        flagged = tp[level] + fp[level]
+        # A row also changes the precision of every positive that does not outscore it.
+        per_pair = 1 / (flagged * max(flagged - row, row / 2))
+        lifts += positives * fp[level] * per_pair
+        drags += positives * tp[level] * per_pair
+        out[level, 0, 0] = fp[level] - negatives / 2
+        out[level, 1, 0] = tp[0] - tp[level] + positives / 2
+        out[level, 0, 1] = tp[level] / flagged + lifts - row * fp[level] * per_pair
+        out[level, 1, 1] = -drags

@@ -6,11 +6,13 @@ from functools import singledispatch
 
 from scorewell.errors import plural
 from scorewell.results.base import Result
+from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import ClassResult, Confusion, Evaluation
-from scorewell.wording import amount, number
+from scorewell.wording import amount, number, p_value, percent
 
 BRIEF_ROWS = 6
-"""The longest that a table of classes or groups may be in a summary."""
+"""The longest that a table of classes may be in a summary."""
+FULL_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def _evaluation_tables(result: Evaluation, brief: bool) -> Iterator[Table]:
         yield confusion_table(result.confusion)
     if result.per_class and not (brief and result.task == "binary"):
         yield _classes(result.per_class, brief)
+    for column in dict.fromkeys(found.column for found in result.slices):
+        yield _slices(result, column, brief)
     if result.residuals:
         spread = asdict(result.residuals)
         names = ["min", "q05", "median", "q95", "max", "std"] if brief else list(spread)
@@ -67,8 +71,35 @@ def _metrics(result: Evaluation, brief: bool) -> Table:
     for name in names:
         estimate = result[name]
         value, interval = estimate.texts()
-        rows.append([name, value, estimate.undefined or interval, number(estimate.baseline)])
-    return Table("Metrics", ["metric", "value", "", "baseline"], rows, "<><>", marked=0)
+        rows.append(
+            [name, value, estimate.undefined or interval or "none", number(estimate.baseline)]
+        )
+    return Table(
+        "Metrics", ["metric", "value", interval_heading(result), "baseline"], rows, "<><>", marked=0
+    )
+
+
+def interval_heading(result: Result) -> str:
+    return f"{percent(result.confidence)} interval"
+
+
+def _slices(result: Evaluation, column: str, brief: bool) -> Table:
+    slices, caption = [found for found in result.slices if found.column == column], ""
+    most = 2 * BRIEF_ROWS if brief else FULL_ROWS
+    if len(slices) > most:
+        caption = f"The {most} largest of {len(slices):,} groups. The JSON has them all."
+        slices = sorted(slices, key=lambda found: -found.rows)[:most]
+    usual = ("precision", "recall", "f1_macro", "mae", "bias", *result.metrics)
+    names = [*dict.fromkeys(n for n in (result.headline, *usual) if n in result.metrics)][:3]
+    rows = [
+        [
+            "(missing)" if s.value is None else str(s.value),
+            f"{s.rows:,}",
+            *(" ".join(s[n].texts()) for n in names),
+        ]
+        for s in slices
+    ]
+    return Table(f"By {column}", [column, "rows", *names], rows, "<>" + "<" * len(names), caption)
 
 
 def confusion_table(confusion: Confusion) -> Table:
@@ -94,3 +125,40 @@ def _classes(classes: list[ClassResult], brief: bool) -> Table:
         for result in classes
     ]
     return Table("Classes", ["class", "rows", *names], rows, "<>" + "<" * len(names), caption)
+
+
+@facts.register
+def _comparison_facts(result: Comparison) -> str:
+    return f"{len(result.models)} models on " + facts(next(iter(result.models.values())))
+
+
+@tables.register
+def _comparison_tables(result: Comparison, brief: bool) -> Iterator[Table]:
+    leader, rows = next(iter(result.models)), []
+    for name, model in result.models.items():
+        standing = (
+            "winner"
+            if name == result.winner
+            else "contender"
+            if name in result.contenders
+            else "beaten"
+        )
+        gap = None if name == leader else result.difference(name, leader)
+        against = [" ".join(gap.texts()), p_value(gap.p_adjusted)] if gap else ["", ""]
+        rows.append([name, " ".join(model[result.metric].texts()), *against, standing])
+    header = ["model", result.metric, "minus the leader", "p", ""]
+    caption = f"Brackets hold the {interval_heading(result)}."
+    caption += " P-values have Holm's correction." * (len(rows) > 2)
+    yield Table("Leaderboard", header, rows, "<<<><", caption, marked=0)
+    second, rows = list(result.models)[1], []
+    for metric in dict.fromkeys(gap.metric for gap in result.differences):
+        if not (brief and metric.endswith(("_micro", "_weighted"))):
+            gap = result.difference(leader, second, metric)
+            values = [result.models[name][metric].texts()[0] for name in (leader, second)]
+            rows.append([metric, *values, " ".join(gap.texts()), p_value(gap.p_adjusted)])
+    yield Table(
+        "The best two, by every metric",
+        ["metric", leader, second, "difference", "p"],
+        rows,
+        "<>><>",
+    )

@@ -34,15 +34,20 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
+def _tagged(tag: str, colour: str, message: str) -> Text:
+    return Text.assemble((printable(tag), colour), ": ", printable(message))
+
+
 def _parts(result: Result) -> Iterator[RenderableType]:
     yield _text(result.verdict, "bold")
     yield _text(" ".join([facts(result), *result.notes]), "dim")
-    if result.findings:
+    if result.findings or result.requirements:
         yield ""
+    for requirement in result.requirements:
+        word, colour = ("PASS", "green") if requirement.outcome == "met" else ("FAIL", "red")
+        yield _tagged(f"{word} {requirement.text}", colour, requirement.message)
     for finding in result.findings:
-        yield _text(f"{finding.code}: ", _COLOURS[finding.severity]) + Text.styled(
-            printable(finding.message), "default"
-        )
+        yield _tagged(finding.code, _COLOURS[finding.severity], finding.message)
     for table in tables(result, True):
         yield ""
         yield _grid(table)

@@ -1,17 +1,24 @@
 """What every result can do."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
 
+from scorewell.errors import InputError, listing
 from scorewell.results.files import PathLike, check_target, write_whole
-from scorewell.results.values import Finding
+from scorewell.results.values import Finding, Requirement
 from scorewell.version import __version__
 
+if TYPE_CHECKING:
+    import polars as pl
+
 FORMAT = 1
+
+Tables = dict[str, Callable[[], list[dict[str, Any]]]]
 
 
 def _report() -> ModuleType:
@@ -29,6 +36,8 @@ class Result:
 
     verdict: str
     findings: list[Finding] = field(default_factory=list)
+    requirements: list[Requirement] = field(default_factory=list)
+    confidence: float = 0.95
     notes: list[str] = field(default_factory=list)
     """What was inferred or assumed on the way."""
     sources: list[str] = field(default_factory=list)
@@ -37,10 +46,28 @@ class Result:
     _inputs: list[str] = field(default_factory=list, compare=False)
     """The sources as full paths. They guard against overwriting, and are not saved."""
 
+    @property
+    def passed(self) -> bool:
+        """Whether every requirement is met."""
+        return all(requirement.outcome == "met" for requirement in self.requirements)
+
+    def tables(self) -> Tables:
+        """What makes the rows of each table that `to_frame` offers. The first is the main one."""
+        raise NotImplementedError
+
+    def to_frame(self, table: str | None = None) -> "pl.DataFrame":
+        """The main table, or a named one, as a Polars frame."""
+        import polars as pl
+
+        tables = self.tables()
+        if table is not None and table not in tables:
+            raise InputError(f"there is no table {table!r}; choose from {listing(tables)}")
+        return pl.DataFrame(tables[table or next(iter(tables))](), infer_schema_length=None)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values that make strict JSON: None stands for NaN."""
-        fields = msgspec.json.decode(msgspec.json.encode(asdict(self)))
-        return {"format": FORMAT, "kind": self.kind} | _public(fields)
+        fields = msgspec.json.encode(asdict(self, dict_factory=_public))
+        return {"format": FORMAT, "kind": self.kind, **msgspec.json.decode(fields)}
 
     def to_json(self) -> str:
         return msgspec.json.format(json.dumps(self.to_dict(), allow_nan=False), indent=1)
@@ -54,5 +81,5 @@ class Result:
         return str(_report().as_text(self))
 
 
-def _public(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if not name.startswith("_")}
+def _public(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if not name.startswith("_")}

@@ -1,19 +1,16 @@
 """The result of `evaluate`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from math import nan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from scorewell.aliases import Array, Label, Task
-from scorewell.errors import InputError, listing
-from scorewell.results.base import Result
+from scorewell.errors import listing
+from scorewell.results.base import Result, Tables
 from scorewell.results.values import Estimate
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,6 +38,14 @@ class ClassResult(Scored):
 
     label: Label
     share: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slice(Scored):
+    """The rows that have one value of a `by` column; None stands for a missing value."""
+
+    column: str
+    value: Label | None = None
 
 
 @dataclass(frozen=True)
@@ -111,17 +116,15 @@ class Evaluation(Result, Scored):
     per_class: list[ClassResult] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
     residuals: Residuals | None = None
+    slices: list[Slice] = field(default_factory=list)
 
     @property
     def classes(self) -> dict[Label, ClassResult]:
         """Each class's own metrics, by label."""
         return {result.label: result for result in self.per_class}
 
-    def to_frame(self, table: str = "metrics") -> "pl.DataFrame":
-        """A Polars frame of `metrics`, `classes`, `confusion`, `curves` or `residuals`."""
-        import polars as pl
-
-        tables: dict[str, Callable[[], list[dict[str, Any]]]] = {
+    def tables(self) -> Tables:
+        return {
             "metrics": self.records,
             "classes": lambda: [
                 r for c in self.per_class for r in c.records(label=c.label, rows=c.rows)
@@ -129,10 +132,12 @@ class Evaluation(Result, Scored):
             "confusion": self._confusion_records,
             "curves": self._curve_records,
             "residuals": lambda: [asdict(self.residuals)] if self.residuals else [],
+            "slices": lambda: [
+                r
+                for s in self.slices
+                for r in s.records(column=s.column, group=s.value, rows=s.rows)
+            ],
         }
-        if table not in tables:
-            raise InputError(f"there is no table {table!r}; choose from {listing(tables)}")
-        return pl.DataFrame(tables[table](), infer_schema_length=None)
 
     def _confusion_records(self) -> list[dict[str, Any]]:
         if self.confusion is None:

@@ -7,10 +7,11 @@ import msgspec
 
 from scorewell.errors import InputError
 from scorewell.results.base import FORMAT
+from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.files import PathLike
 
-_KINDS = {kind.kind: kind for kind in (Evaluation,)}
+_KINDS = {kind.kind: kind for kind in (Evaluation, Comparison)}
 
 
 def load(path: PathLike) -> Any:

@@ -32,9 +32,8 @@ class Estimate:
         """The value and the interval, with enough digits to tell them apart."""
         if self.low is None or self.high is None:
             return number(self.value), ""
-        value, low, high = (
-            number(x, self.high - self.low) for x in (self.value, self.low, self.high)
-        )
+        step, like = self.high - self.low, max(abs(self.low), abs(self.high))
+        value, low, high = (number(x, step, like) for x in (self.value, self.low, self.high))
         return value, f"[{low}, {high}]"
 
 
@@ -48,3 +47,12 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A bar for the model to clear, and what became of it."""
+
+    text: str
+    outcome: Literal["met", "falls-short", "too-thin"]
+    message: str

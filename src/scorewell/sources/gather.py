@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from scorewell.errors import InputError, listing, option
-from scorewell.inputs.arrays import convert, library_of
+from scorewell.inputs.arrays import convert
 from scorewell.inputs.columns import Column, check_indexes
-from scorewell.inputs.rows import Columns, Reading
+from scorewell.inputs.rows import Columns, Reading, settled
 from scorewell.sources import roles
 from scorewell.sources.names import find_name
-from scorewell.sources.tables import Frame, Table, open_table
+from scorewell.sources.tables import Frame, Table, is_frame, open_table
 
+_SINGLE = ("y_true", "y_pred", "sample_weight", "cluster")
 _VERBATIM = ("cluster", "key")
 
 
@@ -51,14 +52,31 @@ def gather(request: Request, reading: Reading) -> Gathered:
         notes += [f"Columns found: {'; '.join(chosen)}."] if inferred else []
     elif "y_true" not in found:
         raise InputError("there are no true values; pass y_true, or pass data= to find them in")
-    truth, pred, weight = (_single(role, found) for role in ("y_true", "y_pred", "sample_weight"))
+    truth, pred, weight, cluster = (_single(role, found) for role in _SINGLE)
     assert truth is not None
-    gathered = Gathered(Columns(truth, pred, found.pop("y_score", []), weight, found), reading)
-    gathered.notes = notes
+    columns = settled(Columns(truth, pred, found.pop("y_score", []), weight, cluster, found))
+    gathered = Gathered(columns, reading, notes=notes)
     if table and table.paths:
         gathered.paths = table.paths
         _reconcile(gathered)
     return gathered
+
+
+def open_shared(request: Request, predictions: Sequence[Any]) -> Table | None:
+    """A table for several requests, with the columns that they name read in one pass."""
+    if request.data is None:
+        return None
+    table = _open(request, request.arguments)
+    arguments = [
+        (role, v) for role, v in request.arguments.items() if role not in ("y_pred", "y_score")
+    ]
+    wanted = [(role, _names(role, value, table)) for role, value in arguments]
+    names = [name for value in predictions for name in _names("y_score", value, table)]
+    names += [name for _, each in wanted for name in each] + roles.candidates(
+        "y_true", table.names
+    )[:1]
+    table.read(names, [name for role, each in wanted if role in _VERBATIM for name in each])
+    return table
 
 
 def _open(request: Request, given: dict[str, Any]) -> Table:
@@ -77,7 +95,7 @@ def _names(role: str, value: Any, table: Table | None) -> list[str]:
     several = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
     if table is None or not (isinstance(value, str) or several):
         return []
-    if several and role in ("y_true", "y_pred") and len(value) > 1:
+    if several and len(value) > (1 if role in _SINGLE else len(table.names)):
         return []
     names = value if several else [value]
     return [table.names[find_name(name, table.names, table.label)] for name in names]
@@ -85,12 +103,13 @@ def _names(role: str, value: Any, table: Table | None) -> list[str]:
 
 def _columns(role: str, value: Any) -> list[Column]:
     """The columns of an argument that holds the values themselves."""
-    frame = library_of(value) and (hasattr(value, "columns") or hasattr(value, "collect_schema"))
-    if frame or isinstance(value, dict):
+    if is_frame(value) or isinstance(value, dict):
         table = Frame(value)
         return list(table.read(table.names).values())
-    title = getattr(value, "name", None)
-    return [Column(role, convert(value, role), title if isinstance(title, str) else "")]
+    title, values = getattr(value, "name", None), convert(value, role)
+    if role in ("by", "features") and isinstance(values, np.ndarray) and values.ndim == 2:
+        return [Column(f"{role}[:, {i}]", column, f"x{i}") for i, column in enumerate(values.T)]
+    return [Column(role, values, title if isinstance(title, str) else "")]
 
 
 def _single(role: str, found: dict[str, list[Column]]) -> Column | None:
@@ -114,12 +133,9 @@ def _read_table(
     search = not {"y_pred", "y_score"} & {*wanted, *found}
     likely = [*roles.candidates("y_pred", free), *roles.candidates("y_score", free)] * search
     verbatim = [name for role in _VERBATIM for name in wanted.get(role, [])]
-    loaded: dict[str, Column] = {}
 
     def read(names: Sequence[str]) -> list[Column]:
-        if lacking := [name for name in dict.fromkeys(names) if name not in loaded]:
-            loaded.update(table.read(lacking, verbatim))
-        return [loaded[name] for name in names]
+        return list(table.read(names, verbatim).values())
 
     read([*(name for names in wanted.values() for name in names), *likely])  # In one pass.
     found |= {role: read(names) for role, names in wanted.items()}

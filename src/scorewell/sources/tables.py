@@ -54,14 +54,40 @@ class Frame:
         }
 
 
+class Remembered:
+    """A table that reads each column once."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.label, self.names, self.paths = (
+            table,
+            table.label,
+            table.names,
+            table.paths,
+        )
+        self.columns: dict[str, Column] = {}
+
+    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]:
+        if lacking := [name for name in dict.fromkeys(names) if name not in self.columns]:
+            self.columns |= self.table.read(lacking, verbatim)
+        return {name: self.columns[name] for name in names}
+
+
+def is_frame(value: object) -> bool:
+    return hasattr(value, "collect_schema") or hasattr(type(value), "columns")
+
+
 def open_table(
     data: Any, encoding: str | None, sheet: str | None, suits: Callable[[Sequence[str]], bool]
 ) -> Table:
     """A frame, or the files at some paths. `suits` picks a workbook's sheet by its columns."""
+    if isinstance(data, Remembered):
+        return data
     items = data if isinstance(data, list | tuple) else [data]
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
-        return Frame(data)
+        return Remembered(Frame(data))
     from scorewell.sources.files import Files
     from scorewell.sources.parts import FileOptions
 
-    return Files([os.fspath(item) for item in items], FileOptions(encoding, sheet), suits)
+    return Remembered(
+        Files([os.fspath(item) for item in items], FileOptions(encoding, sheet), suits)
+    )

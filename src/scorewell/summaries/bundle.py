@@ -13,7 +13,7 @@ from scorewell.summaries.counts import Counts, count_classes
 from scorewell.summaries.errors import Errors, sum_errors
 from scorewell.summaries.losses import Loss, Losses, row_losses, sum_losses
 from scorewell.summaries.ordered import Ordered, order_values
-from scorewell.summaries.ranking import Ranking, Ranks, rank_scores
+from scorewell.summaries.ranking import Ranking, Ranks, rank_scores, unit_sums
 from scorewell.summaries.segments import Layout
 
 Kind = Literal["cells", "counts", "errors", "losses", "ranks", "sizes"]
@@ -56,6 +56,49 @@ class Summaries:
             self._built[kind, loss] = self.units(kind, loss).pooled(1)
         return self._built[kind, loss]
 
+    def without_each(self, kind: Kind, loss: Loss | None = None) -> Any:
+        """The summary of each group with each unit left out in turn."""
+        if ("without", kind, loss) not in self._built:
+            total = self.pooled(kind, loss)
+            units: Any = self.unit_ranks if kind == "ranks" else self.units(kind, loss)
+            rest = type(total)(*(t[:, None] - part for t, part in zip(total, units, strict=True)))
+            if kind == "errors":
+                rest = rest._replace(origin=units.origin, largest=units.largest * np.nan)
+            self._built["without", kind, loss] = rest
+        return self._built["without", kind, loss]
+
+    @property
+    def plain(self) -> bool:
+        """Whether the rows are independent and count the same."""
+        return self.rows.weight is None and not self.layout.clustered
+
+    @property
+    def right(self) -> Array:
+        """Which rows are predicted rightly."""
+        return np.asarray(self.rows.truth == self.rows.pred)
+
+    @cached_property
+    def class_rows(self) -> Array:
+        """The number of rows, by group and class."""
+        rows = self.rows
+        if rows.weight is None:
+            return np.asarray(self.pooled("counts").actual)
+        edges = self.layout.group_edges
+        return np.asarray(
+            count_classes(rows.truth, rows.truth, None, len(rows.classes), edges).actual
+        )
+
+    @cached_property
+    def row_weights(self) -> Array:
+        """The weight of a typical row, by group and class: Kish's, which heavy rows dominate."""
+        rows, actual = self.rows, self.pooled("counts").actual
+        if rows.weight is None:
+            return np.ones(actual.shape)
+        edges, classes = self.layout.group_edges, len(rows.classes)
+        squares = count_classes(rows.truth, rows.truth, rows.weight**2, classes, edges).actual
+        overall = squares.sum(1, keepdims=True) / actual.sum(1, keepdims=True)
+        return np.asarray(np.where(actual > 0, squares / np.maximum(actual, 1e-300), overall))
+
     def trivial(self, centre: Centre) -> "Summaries":
         """The summaries of a model that gives every row of a group the same answer."""
         if self.rows.classes:
@@ -92,9 +135,7 @@ class Summaries:
         """For each group: the ranking of the positive class, or of every class in turn."""
 
         def rank(rows: Rows) -> list[Ranking]:
-            assert rows.score is not None
-            columns = [(1, rows.score)] if rows.score.ndim == 1 else enumerate(rows.score.T)
-            return [rank_scores(rows.truth, code, score, rows.weight) for code, score in columns]
+            return [rank_scores(rows.truth, *column, rows.weight) for column in rows.scores()]
 
         return parallel_map(rank, self.groups)
 
@@ -103,6 +144,38 @@ class Summaries:
         """With the axes (group, ranking)."""
         ranks = parallel_map(lambda group: [ranking.ranks() for ranking in group], self.rankings)
         return Ranks(*np.moveaxis(np.array(ranks), -1, 0))
+
+    @cached_property
+    def unit_ranks(self) -> Ranks:
+        """What each unit adds to `ranks`, with the axes (group, unit, ranking)."""
+        layout = self.layout
+
+        def sums(group: int) -> list[Array]:
+            rows, edges = (
+                self.groups[group],
+                layout.edges[group * layout.units :][: layout.units + 1],
+            )
+            return [
+                unit_sums(ranking, rows.truth, code, score, rows.weight, edges - edges[0])
+                for ranking, (code, score) in zip(self.rankings[group], rows.scores(), strict=True)
+            ]
+
+        parts = Ranks(*np.array(parallel_map(sums, range(layout.groups))).transpose(3, 0, 2, 1))
+        # A pair within one unit is counted at both its rows. Such pairs are taken to be typical.
+        total = self.ranks
+        rate = total.misordered / np.maximum(total.positives * total.negatives, 1e-300)
+        twice = rate[:, None] * parts.positives * parts.negatives
+        return parts._replace(misordered=parts.misordered - twice)
+
+    def errors_below(self, limits: Array) -> Losses:
+        """The weight of the errors smaller than each group's limit. A tie counts half."""
+        rows = self.rows
+        sizes = np.abs(rows.residuals())
+        each = limits.repeat(np.diff(self.layout.group_edges))
+        parts = sum_losses(
+            lambda a, b: (1 + np.sign(b - a)) / 2, sizes, each, rows.weight, self.layout.edges
+        )
+        return Losses(*map(self._shaped, parts))
 
     @cached_property
     def sizes(self) -> Sizes:
@@ -136,6 +209,10 @@ class _BaseRates(Summaries):
         self.actual = model.counts.actual
         self.totals = self.actual.sum(1)
 
+    @property
+    def right(self) -> Array:
+        return np.asarray(self.rows.truth == self.totals[0].argmax())
+
     @cached_property
     def counts(self) -> Counts:
         chosen = np.arange(self.totals.shape[1]) == self.totals.argmax(1)[:, None, None]
@@ -152,7 +229,15 @@ class _BaseRates(Summaries):
 
     @cached_property
     def ranks(self) -> Ranks:
-        total = self.totals.sum(1, keepdims=True)
-        positives = self.totals[:, 1:] if self.rows.task == "binary" else self.totals
+        return self._all_tied(self.totals)
+
+    @cached_property
+    def unit_ranks(self) -> Ranks:
+        rest = self._all_tied(self.totals[:, None] - self.actual)
+        return Ranks(*(a[:, None] - b for a, b in zip(self.ranks, rest, strict=True)))
+
+    def _all_tied(self, actual: Array) -> Ranks:
+        total = np.maximum(actual.sum(-1, keepdims=True), 1e-300)
+        positives = actual[..., 1:] if self.rows.task == "binary" else actual
         negatives = total - positives
         return Ranks(positives, negatives, positives * negatives / 2, positives**2 / total)

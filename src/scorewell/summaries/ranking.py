@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.kernels.ranks import count_equal, rank_sums, split
-from scorewell.kernels.threads import CHUNK, chunks, parallel_map
+from scorewell.kernels.ranks import count_equal, level_contributions, rank_sums, split
+from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
+from scorewell.kernels.units import level_sums
 from scorewell.summaries.ordered import Ordered, order_in_place
+from scorewell.summaries.segments import reduce_segments
 
 
 class Ranks(NamedTuple):
@@ -71,6 +73,17 @@ class Ranking(NamedTuple):
         rise = (tied - tp) * run / (negatives.beyond(edge, "left").weight - upper.weight)
         return float(ranks.positives * ranks.negatives - ranks.misordered + run * (tp + rise / 2))
 
+    def contributions(self, levels: int) -> tuple[Array, Array]:
+        """Thresholds; and what a row from each to the next adds to `misordered` and `precision`.
+
+        The table's axes are (threshold, positive or negative, sum), per unit of the row's weight.
+        """
+        thresholds, tp, fp = self.curve(levels)
+        table = np.empty((len(tp), 2, 2))
+        row = (tp[0] + fp[0]) / (len(self.positives.values) + len(self.negatives.values))
+        level_contributions(tp, fp, row, table)
+        return thresholds, table
+
     def curve(self, most: int | None = None) -> Curve:
         """The curve at every distinct score, or at about `most` of them. Each point is exact."""
         sides = [side.values for side in self]
@@ -110,3 +123,15 @@ def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> 
         parallel_map(task, range(len(parts)))
     weights = None if weight is None else (copies[1][1][:cut], copies[1][1][cut:])
     return Ranking(*order_in_place((scores[:cut], scores[cut:]), weights))
+
+
+def unit_sums(
+    ranking: Ranking, codes: Array, code: int, score: Array, weight: Array | None, edges: Array
+) -> Array:
+    """What each segment adds to the fields of `Ranks`. Exact when each segment is a row."""
+    thresholds, table = ranking.contributions(max(256, len(edges)))
+
+    def reduce(edges: Array, codes: Array, score: Array, weight: Array | None, out: Array) -> None:
+        level_sums(edges, codes, score, weight, code, thresholds, table, out)
+
+    return reduce_segments(reduce, (4,), edges, (codes, score, weight), SMALL_CHUNK)

@@ -19,6 +19,12 @@ class Layout(NamedTuple):
 
     edges: Array
     groups: int = 1
+    clustered: bool = False
+
+    @property
+    def sizes(self) -> Array:
+        """The rows in each (group, unit)."""
+        return np.diff(self.edges).reshape(self.groups, -1)
 
     @property
     def units(self) -> int:

@@ -1,0 +1,103 @@
+"""Time the verbs beside what a user would otherwise run. Writes a table in docs/benchmarks.md.
+
+python -m benchmarks.verbs [NAME]
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+import rapidstats
+import sklearn.metrics as sk
+from scipy.special import expit
+
+import scorewell as sw
+from benchmarks.harness import best_time, duration, hardware, markdown, publish, times
+
+
+def predictions(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = (rng.random(rows) < 0.3).astype(np.int64)
+    return truth, expit(1.5 * (rng.normal(size=rows) + 1.5 * (truth - 0.5)) + np.log(3 / 7))
+
+
+def point_values(truth, score):
+    pred = (score >= 0.5).astype(np.int64)
+    for function in (sk.classification_report, sk.confusion_matrix, sk.matthews_corrcoef):
+        function(truth, pred)
+    for function in (sk.average_precision_score, sk.log_loss, sk.brier_score_loss):
+        function(truth, score)
+    return sk.roc_auc_score(truth, score)
+
+
+def auc_of(truth, score, **options):
+    return sw.evaluate(truth, y_score=score, **options)["roc_auc"].value
+
+
+def intervals():
+    data = predictions(100_000)
+
+    def resample():
+        rapidstats.Bootstrap(1000, seed=0).roc_auc(*data)
+
+    ours = partial(auc_of, *data)
+    yield "`evaluate`, 100k rows", ours, "rapidstats' bootstrap of AUC alone", resample, 100
+
+
+def evaluation():
+    for rows, goal in ((2_000, 1), (10_000_000, 8)):
+        data = predictions(rows)
+        ours = partial(auc_of, *data)
+        yield (
+            f"`evaluate`, {rows:,} rows",
+            ours,
+            "seven point values by scikit-learn",
+            partial(point_values, *data),
+            goal,
+        )
+    groups = np.random.default_rng(0).integers(0, 1000, rows)
+    yield (
+        "the same, `by=` 1,000 groups",
+        partial(ours, by=groups),
+        "the same with no groups",
+        ours,
+        1 / 3,
+    )
+
+
+JOBS = [intervals, evaluation]
+
+
+def main(only=""):
+    rows = []
+    for job in (job for job in JOBS if only in job.__name__):
+        for name, ours, rival, theirs, goal in job():
+            ours()
+            (value, fast), (expected, slow) = best_time(ours, 1), best_time(theirs)
+            assert expected is None or np.allclose(value, expected, 1e-9, 0), (
+                name,
+                value,
+                expected,
+            )
+            ratio = times(slow / fast) if goal >= 1 else f"{times(fast / slow)} as long"
+            aim = times(goal) if goal >= 1 else f"at most {times(1 / goal)}"
+            rows.append(
+                [
+                    name,
+                    duration(fast),
+                    rival,
+                    duration(slow),
+                    ratio,
+                    aim + " (miss)" * (slow / fast < goal),
+                ]
+            )
+            print(*rows[-1], sep=" | ", flush=True)
+    if not only:
+        table = markdown(["job", "time", "against", "its time", "faster", "goal"], rows)
+        publish(
+            "benchmarks.md", "verbs", f"{table}\n\nMeasured on {hardware('scikit-learn', 'polars')}"
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

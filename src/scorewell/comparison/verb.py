@@ -1,0 +1,150 @@
+"""The `compare` verb."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from scorewell.aliases import ArrayLike, Label, Task
+from scorewell.comparison.pairing import pair_models
+from scorewell.comparison.ranking import differences, no_worse, rank
+from scorewell.diagnosis.verdict import headline
+from scorewell.errors import InputError, listing, option
+from scorewell.evaluation.assess import assess
+from scorewell.evaluation.options import Options
+from scorewell.evaluation.prepare import Prepared
+from scorewell.inference.paired import Entrant, difference
+from scorewell.metrics import catalogue, formulas
+from scorewell.metrics.definition import Metric
+from scorewell.results.comparison import Comparison, Difference
+from scorewell.sources.gather import Request
+from scorewell.summaries.bundle import Summaries
+
+
+def compare(
+    y_true: ArrayLike = None,
+    y_pred: Mapping[str, ArrayLike] | Sequence[str] | None = None,
+    *,
+    y_score: Mapping[str, ArrayLike] | Sequence[str] | None = None,
+    metric: str | Metric | None = None,
+    data: Any = None,
+    key: str | None = None,
+    champion: str | None = None,
+    margin: float | None = None,
+    task: Task | None = None,
+    positive: Label | None = None,
+    labels: Sequence[Label] | None = None,
+    sample_weight: ArrayLike = None,
+    cluster: ArrayLike = None,
+    by: ArrayLike = None,
+    threshold: float | None = None,
+    n_features: int | None = None,
+    metrics: Sequence[str | Metric] | None = None,
+    require: str | Sequence[str] | None = None,
+    missing: Literal["error", "drop"] = "error",
+    confidence: float = 0.95,
+    seed: int = 0,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Comparison:
+    """Say which model is best on the same rows, or that the data cannot tell.
+
+    Args:
+        y_pred: Each model's predictions by name; or columns of `data`, one for each model.
+        y_score: Likewise, each model's scores.
+        metric: What decides the winner. By default, the headline metric of `evaluate`.
+        data: One table; or a dictionary with a table or a path for each model.
+        key: The column that pairs the rows of separate tables. Without it they pair by position.
+        champion: Require every other model to be no worse than this one, the first by default.
+        margin: By how much they may be worse, in the metric's units.
+        require: Bars that every model but the champion must clear.
+
+    The other arguments are those of `evaluate`.
+
+    >>> truth = [0, 1] * 20
+    >>> compare(truth, {"old": [0, 0, 1, 1] * 10, "new": truth}).winner
+    'new'
+    """
+    deciding = catalogue.named(metric)
+    listed = catalogue.named(metrics)
+    options = Options(
+        task=task,
+        positive=positive,
+        labels=labels,
+        threshold=threshold,
+        n_features=n_features,
+        metrics=listed and catalogue.named([*listed, *(deciding or ())]),
+        require=require,
+        missing=missing,
+        confidence=confidence,
+        seed=seed,
+        also=deciding or (),
+    )
+    columns = {
+        "y_true": y_true,
+        "y_pred": y_pred,
+        "y_score": y_score,
+        "sample_weight": sample_weight,
+        "cluster": cluster,
+        "by": by,
+        "key": key,
+    }
+    prepared = pair_models(Request(columns, data, encoding, sheet), options)
+    gated = champion is not None or margin is not None
+    champion = next(iter(prepared)) if gated and champion is None else champion
+    if gated and champion not in prepared:
+        raise InputError(
+            f"{option('champion')} must be one of {listing(prepared)}, not {champion!r}"
+        )
+    if not 0 <= (margin or 0) < float("inf"):
+        raise InputError(f"{option('margin')} is how much worse a model may be, so 0 or more")
+    result, decider = _compared(prepared, options)
+    if gated and decider.better == "zero":
+        raise InputError(
+            f"{option('margin')} does not apply to {decider.name!r}; choose another metric"
+        )
+    requirements = [
+        replace(requirement, text=f"{name!r} {requirement.text}")
+        for name, model in result.models.items()
+        if name != champion
+        for requirement in model.requirements
+    ]
+    requirements += [] if champion is None else no_worse(result, decider, champion, margin or 0.0)
+    return replace(result, requirements=requirements)
+
+
+def _compared(prepared: dict[str, Prepared], options: Options) -> tuple[Comparison, Metric]:
+    classes = max(len(model.rows.classes) for model in prepared.values())
+    summaries = {
+        name: model.summarise(options.seed, classes=classes) for name, model in prepared.items()
+    }
+    models = {name: assess(prepared[name], summaries[name], options) for name in prepared}
+    first = next(iter(prepared))
+    shared = [
+        m for m in options.chosen(prepared[first].rows) if all(m.name in e for e in models.values())
+    ]
+    if not shared:
+        raise InputError(
+            f"the models have no metric in common; pass {option('threshold')} for the scores"
+        )
+    asked = [metric for metric in shared if options.also and metric.name == options.also[0].name]
+    decider = headline(summaries[first], asked or shared)
+    if decider.formula is formulas.max_error:
+        raise InputError("one row decides max_error, so it cannot be tested; choose another metric")
+    pairs = [d for metric in shared for d in _differences(metric, summaries, options.confidence)]
+    each = [model.provenance(options) for model in prepared.values()]
+    provenance = {
+        key: [*dict.fromkeys(x for p in each for x in p[key])]
+        for key in ("notes", "sources", "_inputs")
+    }
+    return rank(models, decider, pairs, options=options.recorded(), **provenance), decider
+
+
+def _differences(
+    metric: Metric, summaries: dict[str, Summaries], confidence: float
+) -> list[Difference]:
+    entrants = {name: Entrant.of(metric, each) for name, each in summaries.items()}
+    return differences(
+        metric,
+        list(entrants),
+        lambda a, b: difference(metric, entrants[a], entrants[b], confidence),
+    )

@@ -1,0 +1,95 @@
+"""Put an evaluation together."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from scorewell.diagnosis.classes import class_findings, class_shares
+from scorewell.diagnosis.gate import check_bars
+from scorewell.diagnosis.verdict import headline, judge
+from scorewell.errors import InputError, option
+from scorewell.evaluation import details
+from scorewell.evaluation.options import Options
+from scorewell.evaluation.prepare import Prepared
+from scorewell.inference.intervals import class_estimates, estimates
+from scorewell.inputs.columns import Column
+from scorewell.inputs.labels import look_up
+from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.definition import Metric
+from scorewell.results.evaluation import ClassResult, Evaluation, Slice
+from scorewell.summaries.bundle import Summaries
+
+MOST_GROUPS = 10_000
+MOST_CELLS = 200_000
+"""The most groups times classes."""
+
+
+def assess(prepared: Prepared, summaries: Summaries, options: Options) -> Evaluation:
+    rows, confidence = prepared.rows, options.confidence
+    chosen = options.chosen(rows)
+    found = {metric.name: estimates(metric, summaries, confidence)[0] for metric in chosen}
+    leading = headline(summaries, chosen)
+    verdict, findings = judge(summaries, leading, found, confidence)
+    labelled = bool(rows.classes) and rows.pred is not None
+    return Evaluation(
+        task=rows.task,
+        rows=prepared.total,
+        dropped=prepared.dropped,
+        confidence=confidence,
+        metrics=found,
+        headline=leading.name,
+        verdict=verdict,
+        findings=[*findings, *(class_findings(summaries) if rows.classes else ())],
+        requirements=check_bars(options.bars(), found),
+        positive=rows.positive,
+        threshold=rows.threshold,
+        confusion=details.confusion(rows),
+        per_class=_per_class(summaries, confidence) if labelled else [],
+        curves=details.curves(summaries) if any(m.summary == "ranks" for m in chosen) else [],
+        residuals=None if rows.classes else details.residuals(summaries),
+        slices=[
+            s for c in prepared.context.get("by", ()) for s in _slices(prepared, c, chosen, options)
+        ],
+        **prepared.provenance(options),
+    )
+
+
+def _per_class(summaries: Summaries, confidence: float) -> list[ClassResult]:
+    rows = summaries.rows
+    names = ("precision", "recall", "f1")
+    columns = {name: class_estimates(METRICS[name], summaries, confidence) for name in names}
+    sizes, shares = summaries.class_rows[0].tolist(), class_shares(summaries).tolist()
+    return [
+        ClassResult(
+            label=label,
+            rows=int(sizes[code]),
+            share=shares[code],
+            metrics={name: column[code] for name, column in columns.items()},
+        )
+        for code, label in enumerate(rows.classes)
+    ]
+
+
+def _slices(
+    prepared: Prepared, column: Column, metrics: Sequence[Metric], options: Options
+) -> Iterator[Slice]:
+    """Every metric for each value of a column. Rows without a value are a group of their own."""
+    codes, values, complete = column.labels()
+    most = min(MOST_GROUPS, MOST_CELLS // max(1, len(prepared.rows.classes)))
+    if len(values) > most:
+        raise InputError(
+            f"{column.name} has {len(values):,} different values, and {option('by')} takes at "
+            f"most {most:,}; put them in bands first"
+        )
+    if not complete:
+        codes, values = look_up(np.arange(len(values) + 1), codes), [*values, None]
+    summaries = prepared.summarise(options.seed, codes)
+    columns = {m.name: estimates(m, summaries, options.confidence) for m in metrics}
+    for group, rows in enumerate(np.diff(summaries.layout.group_edges).tolist()):
+        value = values[group]
+        yield Slice(
+            column=column.title or column.name,
+            value=value if isinstance(value, int | float | str | None) else str(value),
+            rows=rows,
+            metrics={name: found[group] for name, found in columns.items()},
+        )

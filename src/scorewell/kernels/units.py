@@ -1,0 +1,86 @@
+"""Loops that deal rows out to units of resampling."""
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.kernels.compile import kernel
+
+
+@kernel
+def deal(
+    groups: Array | None,
+    clusters: Array | None,
+    hashed: Array,
+    units: int,
+    seed: int,
+    sizes: Array,
+    out: Array,
+) -> None:
+    """Give each row its segment, `group * units + unit`, and count each segment's rows.
+
+    The unit is the row's cluster, or its place in its group; in `hashed` groups, a hash of that.
+    """
+    seen = np.zeros(len(hashed), np.uint64)
+    for i in range(len(out)):
+        group = np.uint64(0 if groups is None else groups[i])
+        unit = seen[group] if clusters is None else np.uint64(clusters[i])
+        seen[group] += np.uint64(1)
+        if hashed[group]:
+            # The mixing function of SplitMix64 (Steele, Lea and Flood, 2014).
+            mixed = unit * np.uint64(0x9E3779B97F4A7C15) + np.uint64(seed)
+            mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+            mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+            unit = ((mixed >> np.uint64(32)) * np.uint64(units)) >> np.uint64(32)
+        segment = group * np.uint64(units) + unit
+        out[i] = segment
+        sizes[segment] += 1
+
+
+@kernel
+def place(segments: Array, cursors: Array) -> None:
+    """Replace each row's segment by its place when the rows are in order of segment."""
+    for i in range(len(segments)):
+        segment = np.uint64(segments[i])
+        segments[i] = cursors[segment]
+        cursors[segment] += 1
+
+
+@kernel
+def scatter(values: Array, places: Array, out: Array) -> None:
+    for i in range(len(places)):
+        out[np.uint64(places[i])] = values[i]
+
+
+@kernel
+def level_sums(
+    edges: Array,
+    codes: Array,
+    score: Array,
+    weight: Array | None,
+    code: int,
+    thresholds: Array,
+    table: Array,
+    out: Array,
+) -> None:
+    """For each segment: the weight in and out of a class, and two weighted sums from `table`.
+
+    `table[level, outside]` holds a pair for the scores from `thresholds[level]` to the next.
+    """
+    for segment in range(len(edges) - 1):
+        inside = outside = first = second = 0.0
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            level, span = np.uint64(0), np.uint64(len(thresholds))
+            while span > 1:
+                half = span >> np.uint64(1)
+                level += half * np.uint64(thresholds[level + half] <= score[i])
+                span -= half
+            w = 1.0 if weight is None else weight[i]
+            other = np.uint64(codes[i] != code)
+            inside += w * (np.uint64(1) - other)
+            outside += w * other
+            first += w * table[level, other, 0]
+            second += w * table[level, other, 1]
+        out[segment, 0] = inside
+        out[segment, 1] = outside
+        out[segment, 2] = first
+        out[segment, 3] = second

@@ -1,0 +1,63 @@
+"""The result of `compare`."""
+
+from dataclasses import asdict, dataclass, field, replace
+
+from scorewell.aliases import Task
+from scorewell.errors import InputError, listing
+from scorewell.results.base import Result, Tables
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.values import Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference(Estimate):
+    """Model `a`'s value minus model `b`'s, on the same rows."""
+
+    a: str
+    b: str
+    metric: str
+    p_value: float | None = None
+    """Two-sided, for this pair alone."""
+    p_adjusted: float | None = None
+    """After Holm's correction for all the pairs."""
+
+    def reversed(self) -> "Difference":
+        low, high = (None if end is None else -end for end in (self.high, self.low))
+        return replace(self, a=self.b, b=self.a, value=-self.value, low=low, high=high)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Comparison(Result):
+    """Which model is best. `models` holds each one's evaluation, from the best down."""
+
+    kind = "comparison"
+
+    task: Task
+    rows: int
+    metric: str
+    models: dict[str, Evaluation]
+    contenders: list[str]
+    """The models that no other clearly beats."""
+    winner: str | None = None
+    rows_needed: int | None = None
+    """With no winner: about how many more rows would separate the two best, if the gap is real."""
+    differences: list[Difference] = field(default_factory=list)
+
+    def difference(self, a: str, b: str, metric: str | None = None) -> Difference:
+        """`a` minus `b`, by the metric of the comparison unless another is named."""
+        for found in self.differences:
+            if found.metric == (metric or self.metric) and {found.a, found.b} == {a, b}:
+                return found if found.a == a else found.reversed()
+        metrics = dict.fromkeys(found.metric for found in self.differences)
+        raise InputError(
+            f"there is no such difference; name two of {listing(self.models)}, and one of "
+            f"{listing(metrics, 30)}"
+        )
+
+    def tables(self) -> Tables:
+        return {
+            "metrics": lambda: [
+                r for name, m in self.models.items() for r in m.records(model=name)
+            ],
+            "differences": lambda: [asdict(found) for found in self.differences],
+        }
