@@ -65,7 +65,23 @@ def evaluation():
     )
 
 
-JOBS = [intervals, evaluation]
+def slices():
+    truth, score = predictions(1_000_000)
+    rng = np.random.default_rng(1)
+    features = {
+        f"x{i}": rng.normal(size=len(truth)) if i % 4 else rng.integers(0, 9, len(truth))
+        for i in range(20)
+    }
+    truth ^= (features["x1"] > 1) & (features["x4"] < 3) & (rng.random(len(truth)) < 0.3)
+
+    def ten():
+        return min(sk.roc_auc_score(truth, score) for _ in range(10))
+
+    ours = partial(auc_of, truth, score, features=features)
+    yield "`evaluate` with slice search, 1M rows by 20", ours, "ten AUCs by scikit-learn", ten, 1
+
+
+JOBS = [intervals, evaluation, slices]
 
 
 def main(only=""):

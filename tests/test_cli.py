@@ -70,4 +70,5 @@ def test_demo(cli, tmp_path):
     status, out, _ = cli("demo", "--out", tmp_path / "demo")
     assert status == 0
     assert "imbalance" in out
+    assert "<svg" in (tmp_path / "demo/report.html").read_text()
     assert sw.load(tmp_path / "demo/evaluation.json").headline == "average_precision"

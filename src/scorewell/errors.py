@@ -12,6 +12,8 @@ _FLAGS = {
     "sample_weight": "weight",
     "metrics": "metric",
     "labels": "label",
+    "features": "feature",
+    "costs": "cost",
 }
 
 

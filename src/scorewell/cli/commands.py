@@ -1,5 +1,6 @@
 """Each command passes its options to the verb of the same name. Nothing heavy loads before then."""
 
+import contextlib
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,12 +61,20 @@ _RENAMED = {
     "label": "labels",
     "metric": "metrics",
     "feature": "features",
+    "cost": "costs",
 }
 
 
 def _arguments(given: dict[str, Any]) -> dict[str, Any]:
     """A command's parameters under the names that the verbs use."""
-    return {_RENAMED.get(k, k): v for k, v in given.items() if k not in ("output", "as_json")}
+    found = {_RENAMED.get(k, k): v for k, v in given.items() if k not in ("output", "as_json")}
+    with contextlib.suppress(KeyError, TypeError, ValueError):  # Otherwise it is a rule.
+        found["threshold"] = float(found["threshold"])
+    if found.get("costs"):
+        pairs = (part.partition("=") for part in found["costs"].split(","))
+        with contextlib.suppress(ValueError):  # The verb refuses what is left as text.
+            found["costs"] = {name.strip(): float(value) for name, _, value in pairs}
+    return found
 
 
 @app.command()
@@ -77,14 +86,18 @@ def evaluate(
     weight: o.Weight = None,
     cluster: o.Cluster = None,
     by: o.By = None,
+    feature: o.Features = None,
+    time: o.Time = None,
     task: o.TaskName = None,
     positive: o.Positive = None,
     label: o.Labels = None,
     missing: o.Missing = "error",
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    date_order: o.DateOrder = None,
     metric: o.Metrics = None,
     threshold: o.Threshold = None,
+    cost: o.Costs = None,
     n_features: o.FeatureCount = None,
     require: o.Require = None,
     confidence: o.Confidence = 0.95,
@@ -106,14 +119,18 @@ def compare(
     weight: o.Weight = None,
     cluster: o.Cluster = None,
     by: o.By = None,
+    feature: o.Features = None,
+    time: o.Time = None,
     task: o.TaskName = None,
     positive: o.Positive = None,
     label: o.Labels = None,
     missing: o.Missing = "error",
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    date_order: o.DateOrder = None,
     metric: o.Deciding = None,
     threshold: o.Threshold = None,
+    cost: o.Costs = None,
     n_features: o.FeatureCount = None,
     require: o.Require = None,
     champion: o.Champion = None,
@@ -141,8 +158,8 @@ def compare(
 @app.command()
 def demo(
     out: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Also write the data and results here.")
-    ] = None,
+        str, typer.Option(metavar="DIR", help="Where to write the data and the reports.")
+    ] = "scorewell-demo",
 ) -> None:
     """Evaluate real predictions that come with scorewell."""
     from scorewell.cli.demo import run

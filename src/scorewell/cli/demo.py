@@ -13,18 +13,16 @@ for people in the RAND Health Insurance Experiment (public domain).
 """
 
 
-def run(out: str | None, deliver: Callable[..., Any]) -> None:
+def run(out: str, deliver: Callable[..., Any]) -> None:
     from scorewell.results.files import write_whole
 
     print(INTRODUCTION)
-    evaluation = sw.evaluate(data=DATA)
+    features = ["health", "limited_mobility", "chronic_diseases"]
+    evaluation = sw.evaluate(data=DATA, features=features)
     deliver(evaluation)
     print("\nWould it help to know how people rate their health?\n")
     comparison = sw.compare(y_score=["score", "with_health"], data=DATA, metric="roc_auc")
     print(comparison.verdict)
-    if out is None:
-        print("\nTry it on your own predictions: scorewell evaluate FILE")
-        return
     folder = Path(out)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -32,5 +30,7 @@ def run(out: str | None, deliver: Callable[..., Any]) -> None:
         raise sw.InputError(f"cannot make {out}: {error.strerror}; choose another folder") from None
     write_whole(folder / DATA.name, DATA.read_bytes())
     evaluation.save(folder / "evaluation.json")
-    comparison.save(folder / "comparison.json")
-    print(f"\nThe data and the results are in {folder}.")
+    evaluation.save(folder / "report.html")
+    comparison.save(folder / "comparison.html")
+    print(f"\nOpen {folder / 'report.html'} for the full report. The data is beside it.")
+    print("Try your own predictions: scorewell evaluate FILE")

@@ -38,6 +38,10 @@ ModelScores = Annotated[list[str] | None, _column("--score", "Scores; repeat for
 Key = Annotated[str | None, _column("--key", "What pairs the rows of separate files.")]
 Cluster = Annotated[str | None, _column("--cluster", "What related rows share, such as a patient.")]
 By = Annotated[list[str] | None, _column("--by", "Report each of its values. Repeatable.")]
+Features = Annotated[
+    list[str] | None, _column("--feature", "Search it for weak spots. Repeatable.")
+]
+Time = Annotated[str | None, _column("--time", "When each row happened.")]
 Weight = Annotated[str | None, _column("--weight", "Sampling weights.")]
 
 TaskName = Annotated[str | None, _reading("--task", "TASK", "binary, multiclass or regression.")]
@@ -49,12 +53,14 @@ Missing = Annotated[str, _reading("--missing", "error|drop", "What to do with in
 Encoding = Annotated[
     str | None, _reading("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")
 ]
+DateOrder = Annotated[str | None, _reading("--date-order", "dmy|mdy", "How to read 03/04/2026.")]
 Sheet = Annotated[str | None, _reading("--sheet", "NAME", "The sheet of a workbook.")]
 
 Metrics = Annotated[list[str] | None, _asking("--metric", "NAME", "Only this metric. Repeatable.")]
 Threshold = Annotated[
-    float | None, _asking("--threshold", "T", "The lowest score that is positive.")
+    str | None, _asking("--threshold", "T", "A number, f1, or a goal like 'recall>=0.95'.")
 ]
+Costs = Annotated[str | None, _asking("--cost", "fp=1,fn=20", "Choose the cheapest threshold.")]
 FeatureCount = Annotated[
     int | None, _asking("--n-features", "N", "The model's number of features, for adjusted R².")
 ]
@@ -74,7 +80,8 @@ Confidence = Annotated[float, _asking("--confidence", "LEVEL", "Of the intervals
 Seed = Annotated[int, _asking("--seed", "N", "For anything random.")]
 
 Outputs = Annotated[
-    list[str] | None, _option("--output", "FILE", "Output", "Also save as .json. Repeatable.", "-o")
+    list[str] | None,
+    _option("--output", "FILE", "Output", "Save as .html, .md or .json. Repeatable.", "-o"),
 ]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON and nothing else.", rich_help_panel="Output")

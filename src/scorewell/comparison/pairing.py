@@ -44,7 +44,7 @@ def pair_models(request: Request, options: Options) -> dict[str, Prepared]:
     dropped = np.any(gaps, axis=0)
     for model in models.values() if gaps else ():
         model.columns = model.columns.take(np.flatnonzero(~dropped))
-    prepared = {name: prepare(model, "error") for name, model in models.items()}
+    prepared = {name: prepare(model, options) for name, model in models.items()}
     for name, _ in others:
         _check_alike((first, prepared[first]), (name, prepared[name]), models[name].columns.truth)
     return {name: replace(each, dropped=int(dropped.sum())) for name, each in prepared.items()}

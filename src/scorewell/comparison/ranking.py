@@ -25,7 +25,9 @@ def differences(
 ) -> list[Difference]:
     """Every pair's difference, with Holm's correction across them."""
     tests = {pair: test(*pair) for pair in combinations(names, 2)}
-    adjusted = holm([1.0 if t.p_value is None else t.p_value for t in tests.values()])
+    adjusted = holm(
+        [1.0 if t.p_value is None else t.p_deciding or t.p_value for t in tests.values()]
+    )
     return [
         Difference(
             a=a,
@@ -33,7 +35,11 @@ def differences(
             metric=metric.name,
             p_adjusted=None if found.p_value is None else p_value,
             undefined=metric.undefined if isnan(found.value) else None,
-            **found._asdict(),
+            value=found.value,
+            low=found.low,
+            high=found.high,
+            p_value=found.p_value,
+            method=found.method,
         )
         for ((a, b), found), p_value in zip(tests.items(), adjusted, strict=True)
     ]
@@ -70,7 +76,7 @@ def rank(
             replace(finding, message=f"{name!r}: {finding.message}")
             for name in order
             for finding in models[name].findings
-            if finding.severity == "problem"
+            if finding.severity == "problem" or (name == order[0] and finding.severity == "warning")
         ],
         **fields,
     )

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from scorewell.aliases import ArrayLike, Label, Task
 from scorewell.comparison.pairing import pair_models
 from scorewell.comparison.ranking import differences, no_worse, rank
+from scorewell.diagnosis.thresholds import parse_rule
 from scorewell.diagnosis.verdict import headline
 from scorewell.errors import InputError, listing, option
 from scorewell.evaluation.assess import assess
@@ -17,6 +18,7 @@ from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison, Difference
 from scorewell.sources.gather import Request
+from scorewell.sources.names import FileOptions
 from scorewell.summaries.bundle import Summaries
 
 
@@ -36,7 +38,10 @@ def compare(
     sample_weight: ArrayLike = None,
     cluster: ArrayLike = None,
     by: ArrayLike = None,
-    threshold: float | None = None,
+    features: ArrayLike = None,
+    time: ArrayLike = None,
+    threshold: float | str | None = None,
+    costs: Mapping[str, float] | None = None,
     n_features: int | None = None,
     metrics: Sequence[str | Metric] | None = None,
     require: str | Sequence[str] | None = None,
@@ -45,6 +50,7 @@ def compare(
     seed: int = 0,
     encoding: str | None = None,
     sheet: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
 ) -> Comparison:
     """Say which model is best on the same rows, or that the data cannot tell.
 
@@ -64,15 +70,21 @@ def compare(
     >>> compare(truth, {"old": [0, 0, 1, 1] * 10, "new": truth}).winner
     'new'
     """
-    deciding = catalogue.named(metric)
-    listed = catalogue.named(metrics)
+    parse_rule(threshold, costs, 0.95)
+    deciding = (
+        [catalogue.cost_metric(**costs)]
+        if costs and metric in (None, "cost")
+        else catalogue.named(metric)
+    )
+
     options = Options(
         task=task,
         positive=positive,
         labels=labels,
         threshold=threshold,
+        costs=costs,
         n_features=n_features,
-        metrics=listed and catalogue.named([*listed, *(deciding or ())]),
+        metrics=metrics,
         require=require,
         missing=missing,
         confidence=confidence,
@@ -86,9 +98,13 @@ def compare(
         "sample_weight": sample_weight,
         "cluster": cluster,
         "by": by,
+        "features": features,
+        "time": time,
         "key": key,
     }
-    prepared = pair_models(Request(columns, data, encoding, sheet), options)
+    prepared = pair_models(
+        Request(columns, data, FileOptions(encoding, sheet, date_order)), options
+    )
     gated = champion is not None or margin is not None
     champion = next(iter(prepared)) if gated and champion is None else champion
     if gated and champion not in prepared:

@@ -1,12 +1,15 @@
 """Findings about the classes and the kind of scores."""
 
 from collections.abc import Iterator, Sequence
+from math import nan
 
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.diagnosis.thresholds import better_threshold
 from scorewell.errors import listing, option
 from scorewell.inputs.rows import Rows
+from scorewell.metrics.catalogue import METRICS
 from scorewell.results.values import Finding
 from scorewell.summaries.bundle import Summaries
 from scorewell.wording import percent
@@ -27,15 +30,20 @@ def rare_class(shares: Array) -> int | None:
     return rarest if shares[rarest] < RARE / len(present) else None
 
 
-def class_findings(summaries: Summaries) -> Iterator[Finding]:
+def class_findings(summaries: Summaries, seed: int | None) -> Iterator[Finding]:
+    """With a `seed`, a better threshold is looked for under imbalance."""
     rows, shares = summaries.rows, class_shares(summaries)
     if (rare := rare_class(shares)) is not None:
+        advice = ""
+        if seed is not None and rows.task == "binary" and rows.score is not None and rare == 1:
+            now = nan if rows.pred is None else METRICS["f1"].values(summaries).item()
+            advice = better_threshold(summaries.rankings[0][0], summaries.row_weights[0], now, seed)
         yield Finding(
             "imbalance",
             "note",
             f"Class {rows.classes[rare]!r} has only {percent(shares[rare])} of the rows, so always "
             f"answering {rows.classes[shares.argmax()]!r} is {percent(shares.max())} accurate. "
-            "Judge by precision and recall, not by accuracy.",
+            f"Judge by precision and recall, not by accuracy.{advice}",
         )
     if absent := [label for label, share in zip(rows.classes, shares, strict=True) if not share]:
         yield _absent(rows, absent)

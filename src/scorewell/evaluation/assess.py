@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scorewell.diagnosis.classes import class_findings, class_shares
+from scorewell.diagnosis.classes import class_shares
 from scorewell.diagnosis.gate import check_bars
 from scorewell.diagnosis.verdict import headline, judge
 from scorewell.errors import InputError, option
 from scorewell.evaluation import details
+from scorewell.evaluation.diagnose import diagnose
 from scorewell.evaluation.options import Options
 from scorewell.evaluation.prepare import Prepared
 from scorewell.inference.intervals import class_estimates, estimates
@@ -19,6 +20,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import ClassResult, Evaluation, Slice
 from scorewell.summaries.bundle import Summaries
 
+_SEVERITIES = ("problem", "warning", "note")
 MOST_GROUPS = 10_000
 MOST_CELLS = 200_000
 """The most groups times classes."""
@@ -30,6 +32,15 @@ def assess(prepared: Prepared, summaries: Summaries, options: Options) -> Evalua
     found = {metric.name: estimates(metric, summaries, confidence)[0] for metric in chosen}
     leading = headline(summaries, chosen)
     verdict, findings = judge(summaries, leading, found, confidence)
+    more, notes, diagnosis = diagnose(prepared, summaries, found, options)
+    if any(finding.code == "inverted-scores" for finding in more):
+        verdict = f"The scores run the wrong way. {verdict}"
+    findings = sorted(
+        [*prepared.findings, *more, *findings], key=lambda f: _SEVERITIES.index(f.severity)
+    )
+    provenance = prepared.provenance(options)
+    provenance["notes"] += notes
+    heaviest = 1.0 if rows.weight is None else float(rows.weight.max())
     labelled = bool(rows.classes) and rows.pred is not None
     return Evaluation(
         task=rows.task,
@@ -39,18 +50,21 @@ def assess(prepared: Prepared, summaries: Summaries, options: Options) -> Evalua
         metrics=found,
         headline=leading.name,
         verdict=verdict,
-        findings=[*findings, *(class_findings(summaries) if rows.classes else ())],
+        findings=findings,
+        meanings={metric.name: metric.meaning for metric in chosen},
         requirements=check_bars(options.bars(), found),
         positive=rows.positive,
         threshold=rows.threshold,
         confusion=details.confusion(rows),
         per_class=_per_class(summaries, confidence) if labelled else [],
-        curves=details.curves(summaries) if any(m.summary == "ranks" for m in chosen) else [],
-        residuals=None if rows.classes else details.residuals(summaries),
+        curves=details.curves(summaries, heaviest)
+        if any(m.summary == "ranks" for m in chosen)
+        else [],
         slices=[
             s for c in prepared.context.get("by", ()) for s in _slices(prepared, c, chosen, options)
         ],
-        **prepared.provenance(options),
+        **diagnosis,
+        **provenance,
     )
 
 

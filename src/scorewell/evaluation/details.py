@@ -6,11 +6,13 @@ import numpy as np
 
 from scorewell.inputs.rows import Rows
 from scorewell.metrics import formulas
+from scorewell.results.diagnosis import Scatter
 from scorewell.results.evaluation import Confusion, Curve, Residuals
 from scorewell.summaries.bundle import Summaries
 from scorewell.summaries.counts import count_pairs
-from scorewell.summaries.ordered import order_values
+from scorewell.summaries.ordered import Ordered
 
+SCATTER_POINTS = 800
 CURVE_POINTS = 1_000
 """Curves with more distinct scores are thinned to about this many points, over all classes."""
 
@@ -23,22 +25,34 @@ def confusion(rows: Rows) -> Confusion | None:
     return Confusion(list(rows.classes), cells, *named)
 
 
-def curves(summaries: Summaries) -> list[Curve]:
+def curves(summaries: Summaries, heaviest: float) -> list[Curve]:
+    """`heaviest` is the weight that the summaries count as 1."""
     rows, rankings = summaries.rows, summaries.rankings[0]
     found = []
     for label, ranking in zip(rows.classes[-len(rankings) :], rankings, strict=True):
         positives, negatives = ranking.positives.weight, ranking.negatives.weight
         if positives and negatives:
-            curve = ranking.curve(max(CURVE_POINTS // len(rankings), 100))
+            curve = ranking.curve(max(CURVE_POINTS // len(rankings), 100), rows.threshold)
             thresholds, tp, fp = (values[::-1] for values in curve)
             points = (thresholds, tp / positives, fp / negatives, tp / (tp + fp))
-            found.append(Curve(label, positives, negatives, *(p.tolist() for p in points)))
+            found.append(
+                Curve(
+                    label, positives * heaviest, negatives * heaviest, *(p.tolist() for p in points)
+                )
+            )
     return found
 
 
-def residuals(summaries: Summaries) -> Residuals:
+def scatter(rows: Rows, ordered: Ordered, seed: int) -> Scatter:
+    some = rows.take(np.random.default_rng(seed).permutation(len(rows))[:SCATTER_POINTS])
+    assert some.pred is not None
+    count = min(len(rows), 400)
+    quantiles = ordered.quantile((np.arange(count) + 0.5) / count)
+    return Scatter(some.truth.tolist(), some.pred.tolist(), quantiles.tolist())
+
+
+def residuals(summaries: Summaries, ordered: Ordered) -> Residuals:
     rows = summaries.rows
-    ordered = order_values(rows.residuals(), rows.weight)
     mean = -formulas.bias(summaries.pooled("errors")).item()
     spread = sqrt(np.average(np.square(rows.residuals() - mean), weights=rows.weight))
     return Residuals(

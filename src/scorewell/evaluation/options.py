@@ -1,14 +1,13 @@
 """The options of an evaluation, checked, as one value."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
 from scorewell.aliases import Label, Task
 from scorewell.diagnosis.gate import Bar, parse_bars
+from scorewell.diagnosis.thresholds import Rule, parse_rule
 from scorewell.errors import InputError, option
 from scorewell.inputs.rows import Reading, Rows
 from scorewell.metrics import catalogue
@@ -22,7 +21,8 @@ class Options:
     task: Task | None = None
     positive: Label | None = None
     labels: Sequence[Label] | None = None
-    threshold: float | None = None
+    threshold: float | str | None = None
+    costs: Mapping[str, float] | None = None
     n_features: int | None = None
     metrics: Sequence[str | Metric] | None = None
     require: str | Sequence[str] | None = None
@@ -37,9 +37,11 @@ class Options:
             raise InputError(f"{option('confidence')} must be at least 0.5 and below 1, like 0.95")
         if not (isinstance(self.seed, Integral) and self.seed >= 0):
             raise InputError(f"{option('seed')} must be a whole number, 0 or more")
-        if self.threshold is not None and not np.isfinite(self.threshold):
-            raise InputError(f"{option('threshold')} must be a finite number")
+        self.rule()
         self.wanted()
+
+    def rule(self) -> Rule | None:
+        return parse_rule(self.threshold, self.costs, self.confidence)
 
     def bars(self) -> list[Bar]:
         return parse_bars(self.require)
@@ -47,11 +49,14 @@ class Options:
     def wanted(self) -> list[Metric] | None:
         """The metrics asked for, with those that requirements name; None for all that apply."""
         wanted = catalogue.named(self.metrics)
-        extras = self._extras(wanted or ())
+        costs = [catalogue.cost_metric(**self.costs)] if self.costs else []
+        extras = self._extras([*(wanted or ()), *costs])
         return wanted and [*wanted, *extras]
 
     def chosen(self, rows: Rows) -> list[Metric]:
         chosen = catalogue.choose(self.wanted(), rows, self.n_features)
+        if self.costs and not (rows.task == "binary" and rows.pred is None):
+            chosen += catalogue.choose([catalogue.cost_metric(**self.costs)], rows, None)
         extras = self._extras(chosen)
         return chosen + (catalogue.choose(extras, rows, self.n_features) if extras else [])
 
@@ -64,8 +69,9 @@ class Options:
 
     def reading(self) -> Reading:
         labels = None if self.labels is None else [_plain(label) for label in self.labels]
-        needed = catalogue.need_positive(self.wanted())
-        return Reading(self.task, _plain(self.positive), labels, _plain(self.threshold), needed)
+        needed = bool(self.costs) or catalogue.need_positive(self.wanted())
+        threshold = None if self.rule() else _plain(self.threshold)
+        return Reading(self.task, _plain(self.positive), labels, threshold, needed)
 
     def recorded(self) -> dict[str, Any]:
         """The options that differ from their defaults, as plain values."""
@@ -82,6 +88,8 @@ def _plain(value: Any) -> Any:
         return value.name
     if hasattr(value, "tolist"):
         return value.tolist()
-    if isinstance(value, str | dict) or not hasattr(value, "__iter__"):
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, str) or not hasattr(value, "__iter__"):
         return value
     return [_plain(item) for item in value]

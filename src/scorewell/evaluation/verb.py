@@ -1,6 +1,6 @@
 """The `evaluate` verb."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from scorewell.aliases import ArrayLike, Label, Task
@@ -10,6 +10,7 @@ from scorewell.evaluation.prepare import prepare
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
 from scorewell.sources.gather import Request, gather
+from scorewell.sources.names import FileOptions
 
 
 def evaluate(
@@ -24,7 +25,10 @@ def evaluate(
     sample_weight: ArrayLike = None,
     cluster: ArrayLike = None,
     by: ArrayLike = None,
-    threshold: float | None = None,
+    features: ArrayLike = None,
+    time: ArrayLike = None,
+    threshold: float | str | None = None,
+    costs: Mapping[str, float] | None = None,
     n_features: int | None = None,
     metrics: Sequence[str | Metric] | None = None,
     require: str | Sequence[str] | None = None,
@@ -33,6 +37,7 @@ def evaluate(
     seed: int = 0,
     encoding: str | None = None,
     sheet: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
 ) -> Evaluation:
     """Say how good predictions are, how sure that is, and what a trivial model would score.
 
@@ -49,7 +54,11 @@ def evaluate(
         sample_weight: Sampling weights. Only their ratios matter.
         cluster: What rows have in common when they are not independent, such as a patient.
         by: Columns whose values each get their own metrics, in `slices`.
-        threshold: The lowest score that is positive; 0.5 by default for probabilities.
+        features: Columns to search for weak slices and for patterns in the residuals.
+        time: The order of the rows, along which residuals are tested for autocorrelation.
+        threshold: The lowest score that is positive; 0.5 by default for probabilities. Or choose
+            it with `"f1"`, or with a goal such as `"precision>=0.9"`.
+        costs: Such as `{"fp": 1, "fn": 20}`. Adds the metric `cost`, and chooses the threshold.
         n_features: The model's number of features, for `adjusted_r2`.
         metrics: Compute only these.
         require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
@@ -58,6 +67,7 @@ def evaluate(
         seed: Decides which rows share a bucket when there are too many to resample singly.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Of a workbook.
+        date_order: Whether 03/04/2026 has the day or the month first.
 
     >>> evaluate([0, 0, 1, 1], y_score=[0.1, 0.4, 0.35, 0.8])["roc_auc"].value
     0.75
@@ -67,6 +77,7 @@ def evaluate(
         positive=positive,
         labels=labels,
         threshold=threshold,
+        costs=costs,
         n_features=n_features,
         metrics=metrics,
         require=require,
@@ -81,6 +92,9 @@ def evaluate(
         "sample_weight": sample_weight,
         "cluster": cluster,
         "by": by,
+        "features": features,
+        "time": time,
     }
-    prepared = prepare(gather(Request(columns, data, encoding, sheet), options.reading()), missing)
+    request = Request(columns, data, FileOptions(encoding, sheet, date_order))
+    prepared = prepare(gather(request, options.reading()), options)
     return assess(prepared, prepared.summarise(seed), options)

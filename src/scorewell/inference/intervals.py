@@ -1,7 +1,7 @@
 """Estimates with intervals."""
 
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -10,17 +10,34 @@ from scorewell.aliases import Array
 from scorewell.inference.jackknife import Spread, spread_by_class, spread_of
 from scorewell.inference.proportions import proportion
 from scorewell.metrics import formulas
+from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
 from scorewell.summaries.bundle import Summaries
 
 FEWEST_UNITS = 5
-UNSEEN = {"cells": 0.6, "counts": 0.6, "losses": 0.35, "ranks": 0.25}
-"""How much of an unseen row each limit allows for; Jeffreys' interval allows a half."""
-LEAN = 1.5
-"""How many typical influential units the limit on the skewed side allows for."""
 
-_FRACTIONS: dict[Any, Any] = {
+
+class Allowance(NamedTuple):
+    """What a limit allows for. The numbers were chosen by simulation."""
+
+    unseen: float = 0.0
+    """Of a row that was not seen; Jeffreys' interval for a proportion allows a half."""
+    lean: float = 1.5
+    """Typical influential units, on the skewed side."""
+    freedom: float = 1.0
+    """The fewest degrees of freedom."""
+
+
+def allowance(metric: Metric) -> Allowance:
+    if metric is METRICS["roc_auc"]:  # No one row can move it far.
+        return Allowance(0.17, 0.5, 10)
+    return Allowance(
+        {"cells": 0.6, "counts": 0.6, "losses": 0.35, "ranks": 0.25}.get(metric.summary, 0)
+    )
+
+
+FRACTIONS: dict[Any, Any] = {
     formulas.precision: lambda c: (c.tp, c.fp),
     formulas.recall: lambda c: (c.tp, c.fn),
     formulas.specificity: lambda c: (c.tn, c.fp),
@@ -42,7 +59,7 @@ def estimates(metric: Metric, summaries: Summaries, confidence: float) -> list[E
             limits = _none(value, "no interval: new rows can always hold a larger error")
         elif metric.summary == "sizes":
             limits = median_limits(spread_of(metric, summaries), summaries, confidence)
-        elif summaries.plain and metric.formula in _FRACTIONS:
+        elif summaries.plain and metric.formula in FRACTIONS:
             limits = _by_proportion(metric, summaries.pooled(metric.summary), confidence)
         else:
             limits = _by_jackknife(metric, spread_of(metric, summaries), summaries, confidence)
@@ -70,7 +87,7 @@ def _none(like: Array, reason: str) -> Limits:
 
 
 def _by_proportion(metric: Metric, counts: Any, confidence: float) -> Limits:
-    successes, failures = _FRACTIONS[metric.formula](counts)
+    successes, failures = FRACTIONS[metric.formula](counts)
     low, high, exact = proportion(successes, successes + failures, confidence)
     if metric.formula is formulas.f_score:  # It rises with the Jaccard index, a proportion.
         low, high = 2 * low / (1 + low), 2 * high / (1 + high)
@@ -94,11 +111,12 @@ def _unless_flat(value: Array, low: Array, high: Array, method: str) -> Limits:
 def jackknife_limits(metric: Metric, spread: Spread, confidence: float) -> tuple[Array, Array]:
     """Each limit first moves part of a row its own way, then goes t standard errors further."""
     lean, freedom = spread.shape()
-    part, bounds = UNSEEN.get(metric.summary, 0.0), metric.range
-    reach = stdtrit(np.maximum(freedom, 1), 0.5 + confidence / 2)
+    (part, leaning, fewest), bounds = allowance(metric), metric.range
+    freedom = np.maximum(freedom, np.clip(spread.units - 1, 1, fewest))
+    reach = stdtrit(freedom, 0.5 + confidence / 2)
     limits = []
     for sign, unseen in ((-1, spread.down), (1, spread.up)):
-        step = np.maximum(part * unseen, LEAN * sign * lean)
+        step = np.maximum(part * unseen, leaning * sign * lean)
         error = np.sqrt(spread.variance + np.maximum(part * unseen**2, step**2))
         limits.append(_stabilised(spread.value + sign * step, sign * reach * error, *bounds))
     return np.fmin(limits[0], spread.value), np.fmax(limits[1], spread.value)

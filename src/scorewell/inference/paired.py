@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from scorewell.inference.intervals import FEWEST_UNITS, UNSEEN, median_limits
+from scorewell.inference.intervals import FEWEST_UNITS, allowance, median_limits
 from scorewell.inference.jackknife import Spread, spread_of
 from scorewell.inference.proportions import mcnemar, paired_difference
 from scorewell.metrics import formulas
@@ -25,6 +25,8 @@ class Test(NamedTuple):
     p_value: float | None
     """Two-sided, for the models being equally good."""
     method: str
+    p_deciding: float | None = None
+    """What decides a winner, where `p_value` is known to be too small on few rows."""
 
 
 class Entrant(NamedTuple):
@@ -62,13 +64,15 @@ def difference(metric: Metric, first: Entrant, second: Entrant, confidence: floa
     paired = a._replace(influence=a.influence - b.influence)
     variance, freedom = float(paired.variance[0]), float(max(1, paired.shape()[1][0]))
     method = "paired jackknife" + (" of clusters" if summaries.layout.clustered else "")
+    deciding = None
     delong = summaries.plain and metric is METRICS["roc_auc"] and summaries.rows.task == "binary"
     if delong and variance > 1e-24:
-        method, freedom = "DeLong", inf
+        method, deciding = "DeLong", float(2 * stdtr(freedom, -abs(value) / variance**0.5))
+        freedom = inf
     elif metric.summary != "losses" or not variance:
         # Allow for a row on which the models disagree, though none may have been seen.
         unseen = min(a.down[0], b.down[0]) ** 2 + min(a.up[0], b.up[0]) ** 2
-        variance += UNSEEN.get(metric.summary, 0.0) * float(unseen)
+        variance += allowance(metric).unseen * float(unseen)
     half = float(stdtrit(freedom, 0.5 + confidence / 2)) * variance**0.5
     gap = float(metric.merit(a.value[0]) - metric.merit(b.value[0]))
     if metric.better == "zero":
@@ -77,7 +81,9 @@ def difference(metric: Metric, first: Entrant, second: Entrant, confidence: floa
         )
     p_value = 2 * stdtr(freedom, -abs(gap) / variance**0.5) if variance else float(not gap)
     width = metric.range[1] - metric.range[0]
-    return Test(value, max(value - half, -width), min(value + half, width), float(p_value), method)
+    return Test(
+        value, max(value - half, -width), min(value + half, width), float(p_value), method, deciding
+    )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -83,6 +83,8 @@ def _from_pandas(values: Any, name: str) -> Any:
         if values.isna().any():
             return values.to_numpy(np.float64, na_value=np.nan)
         return values.to_numpy(dtype.numpy_dtype if hasattr(dtype, "numpy_dtype") else None)
+    if dtype.kind == "M":
+        return values.to_numpy("datetime64[us]")
     if dtype.name == "category":
         categorical = getattr(values, "array", values)
         return from_codes(categorical.codes, categorical.categories.tolist(), name)

@@ -286,6 +286,5 @@ def _with_scores(rows: Rows, threshold: float | None) -> Rows:
             pred = (score >= threshold).view(np.int8)
     if not probabilities:
         notes += ("The scores are not probabilities, so log loss and Brier score do not apply.",)
-    if pred is None:
-        notes += (f"Pass {option('threshold')} for precision, recall and the confusion matrix.",)
+
     return replace(rows, pred=pred, probabilities=probabilities, threshold=threshold, notes=notes)

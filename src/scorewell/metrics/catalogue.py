@@ -13,6 +13,7 @@ from scorewell.inputs.rows import Rows
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.counts import Counts
+from scorewell.wording import title
 
 _share = partial(Metric, range=(0, 1))
 _error = partial(Metric, better="lower", range=(0, inf))
@@ -42,7 +43,9 @@ def _averages() -> Iterator[Metric]:
             ("weighted", partial(_weighted, formula), "with each class counting by its size"),
             ("micro", formulas.accuracy, "over all rows together, which equals accuracy"),
         ):
-            yield _share(f"{name}_{average}", averaged, "counts", meaning=f"{name} {meaning}")
+            yield _share(
+                f"{name}_{average}", averaged, "counts", meaning=f"{title(name)} {meaning}"
+            )
 
 
 _ALL = (
@@ -179,7 +182,12 @@ _ALL = (
 )
 
 METRICS = {metric.name: metric for metric in _ALL}
-PER_CLASS = ("precision", "recall", "f1", "roc_auc")
+
+
+def cost_metric(fp: float, fn: float) -> Metric:
+    meaning = f"the mean cost of a row, at {fp:g} for a false alarm and {fn:g} for a miss"
+    formula = partial(formulas.cost, fp=fp, fn=fn)
+    return Metric("cost", formula, better="lower", range=(0, max(fp, fn)), meaning=meaning)
 
 
 def named(wanted: "Sequence[str | Metric] | str | Metric | None") -> list[Metric] | None:

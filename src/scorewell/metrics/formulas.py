@@ -60,6 +60,10 @@ def f_score(c: Counts, beta: float = 1.0) -> Values:
     return ratio(hits, hits + beta**2 * c.fn + c.fp)
 
 
+def cost(c: Counts, fp: float, fn: float) -> Values:
+    return ratio(fp * c.fp + fn * c.fn, c.tp + c.fp + c.fn + c.tn)
+
+
 def precision_of_present(c: Counts) -> Values:
     """Precision, but 0 for a class that occurs and is never predicted: ignoring it must not pay."""
     return np.where((c.predicted == 0) & (c.actual > 0), 0.0, precision(c))

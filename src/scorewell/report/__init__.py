@@ -1,5 +1,24 @@
 """Draws results, and computes nothing."""
 
+from scorewell.report import evaluation_charts, evaluation_tables
+from scorewell.report.charts import plot
+from scorewell.report.markdown import as_markdown
 from scorewell.report.terminal import as_text
+from scorewell.results.base import Result
 
-__all__ = ["as_text"]
+__all__ = ["as_fragment", "as_text", "evaluation_charts", "evaluation_tables", "plot", "render"]
+
+
+def render(result: Result, suffix: str) -> str:
+    """The content of a `.html` or `.md` file."""
+    if suffix == ".md":
+        return as_markdown(result)
+    from scorewell.report.page import as_page
+
+    return as_page(result)
+
+
+def as_fragment(result: Result) -> str:
+    from scorewell.report import page
+
+    return page.as_fragment(result)

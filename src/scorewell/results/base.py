@@ -15,6 +15,7 @@ from scorewell.version import __version__
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
 FORMAT = 1
 
@@ -32,7 +33,7 @@ class Result:
     """A verdict, the findings behind it, and how it was reached."""
 
     kind: ClassVar[str]
-    suffixes: ClassVar[tuple[str, ...]] = (".json",)
+    suffixes: ClassVar[tuple[str, ...]] = (".json", ".html", ".md")
 
     verdict: str
     findings: list[Finding] = field(default_factory=list)
@@ -75,7 +76,17 @@ class Result:
     def save(self, path: PathLike) -> None:
         """Write the kind of file that the path's ending names. `sw.load` reopens `.json`."""
         target = check_target(path, [*self._inputs, *self.sources], self.suffixes)
-        write_whole(target, (self.to_json() + "\n").encode())
+        suffix = target.suffix.lower()
+        content = self.to_json() + "\n" if suffix == ".json" else _report().render(self, suffix)
+        write_whole(target, content.encode(errors="backslashreplace"))
+
+    def plot(self, kind: str | None = None, ax: Any = None) -> "Figure":
+        """Draw a chart, such as `"roc"`, on Matplotlib axes. An unknown kind lists the others."""
+        figure: Figure = _report().plot(self, kind, ax)
+        return figure
+
+    def _repr_html_(self) -> str:
+        return str(_report().as_fragment(self))
 
     def __repr__(self) -> str:
         return str(_report().as_text(self))

@@ -19,7 +19,7 @@ class Difference(Estimate):
     p_value: float | None = None
     """Two-sided, for this pair alone."""
     p_adjusted: float | None = None
-    """After Holm's correction for all the pairs."""
+    """After Holm's correction for all the pairs, and for DeLong's test one for few rows."""
 
     def reversed(self) -> "Difference":
         low, high = (None if end is None else -end for end in (self.high, self.low))

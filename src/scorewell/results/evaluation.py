@@ -10,6 +10,7 @@ import numpy as np
 from scorewell.aliases import Array, Label, Task
 from scorewell.errors import listing
 from scorewell.results.base import Result, Tables
+from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.values import Estimate
 
 
@@ -68,6 +69,35 @@ class Confusion:
         if {len(self.matrix), *map(len, self.matrix)} != {len(self.labels)}:
             raise ValueError("the confusion matrix does not match its labels")
 
+    def most_confused(self, count: int = 5) -> list[tuple[Label, Label, float, float]]:
+        """The commonest mistakes: actual, predicted, weight, and share of the actual class."""
+        matrix = np.array(self.matrix)
+        mistakes = matrix * (1 - np.eye(len(matrix), dtype=int))
+        cells = np.unravel_index(np.argsort(-mistakes, None, "stable")[:count], matrix.shape)
+        return [
+            (
+                self.labels[i],
+                self.labels[j],
+                self.matrix[i][j],
+                self.matrix[i][j] / sum(self.matrix[i]),
+            )
+            for i, j in zip(*cells, strict=True)
+            if mistakes[i, j]
+        ]
+
+    def worst(self, count: int) -> "Confusion":
+        """The part of the matrix for the classes that are in the most mistakes."""
+        if len(self.labels) <= count:
+            return self
+        matrix = np.array(self.matrix)
+        kept = np.sort(np.argsort(2 * matrix.diagonal() - matrix.sum(0) - matrix.sum(1))[:count])
+        return Confusion([self.labels[i] for i in kept], matrix[kept][:, kept].tolist())
+
+    def shares(self, labels: list[Label]) -> list[list[float]]:
+        """The cells of some classes, each as a share of its whole row."""
+        places = [self.labels.index(label) for label in labels]
+        return [[self.matrix[i][j] / (sum(self.matrix[i]) or 1) for j in places] for i in places]
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.matrix, dtype)
 
@@ -117,6 +147,10 @@ class Evaluation(Result, Scored):
     curves: list[Curve] = field(default_factory=list)
     residuals: Residuals | None = None
     slices: list[Slice] = field(default_factory=list)
+    weak_slices: list[WeakSlice] = field(default_factory=list)
+    calibration: Calibration | None = None
+    scatter: Scatter | None = None
+    meanings: dict[str, str] = field(default_factory=dict)
 
     @property
     def classes(self) -> dict[Label, ClassResult]:

@@ -10,8 +10,9 @@ import polars as pl
 from scorewell.errors import InputError
 from scorewell.inputs.columns import Column
 from scorewell.sources.formats import open_part, reading
-from scorewell.sources.names import find_name
-from scorewell.sources.parts import LINE, FileOptions
+from scorewell.sources.names import FileOptions, Kinds, find_name
+from scorewell.sources.parts import LINE
+from scorewell.sources.times import parse_times
 from scorewell.sources.values import as_text, typed
 
 
@@ -39,13 +40,14 @@ class Files:
     def __init__(
         self, patterns: Sequence[str], options: FileOptions, suits: Callable[[Sequence[str]], bool]
     ) -> None:
+        self.options = options
         self.paths = expand(patterns)
         self.parts = [open_part(path, options, suits) for path in self.paths]
         self.names = self.parts[0].names
         self.label = self.parts[0].label
 
-    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]:
-        """Whole columns. Those in `verbatim` are names or ids, and are never read as numbers."""
+    def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
+
         frames = []
         for part in self.parts:
             places = [find_name(name, part.names, part.label) for name in names]
@@ -68,7 +70,12 @@ class Files:
         for index, name in enumerate(names):
             cells = table[f"c{index}"]
             blank = Column(f"column {name!r}", np.empty(0), name, place)
-            if name in verbatim and cells.dtype == pl.String:
+            kind = kinds.get(name) if cells.dtype == pl.String else None
+            if kind == "time":
+                columns[name] = blank._replace(
+                    values=parse_times(cells, blank, self.options.date_order)
+                )
+            elif kind == "text":
                 columns[name] = blank._replace(values=as_text(cells, blank.name))
             else:
                 columns[name] = typed(cells, blank, decimal_comma)

@@ -12,7 +12,8 @@ from typing import IO, cast
 import polars as pl
 
 from scorewell.errors import InputError
-from scorewell.sources.parts import LINE, FileOptions, Part
+from scorewell.sources.names import FileOptions
+from scorewell.sources.parts import LINE, Part
 from scorewell.sources.text import text_part
 
 BATCH = 1 << 20

@@ -11,11 +11,12 @@ from scorewell.inputs.arrays import convert
 from scorewell.inputs.columns import Column, check_indexes
 from scorewell.inputs.rows import Columns, Reading, settled
 from scorewell.sources import roles
-from scorewell.sources.names import find_name
+from scorewell.sources.names import FileOptions, Kinds, find_name
 from scorewell.sources.tables import Frame, Table, is_frame, open_table
+from scorewell.sources.times import read_times
 
 _SINGLE = ("y_true", "y_pred", "sample_weight", "cluster")
-_VERBATIM = ("cluster", "key")
+_KINDS: Kinds = {"cluster": "text", "key": "text", "time": "time"}
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,7 @@ class Request:
 
     arguments: dict[str, Any]
     data: Any = None
-    encoding: str | None = None
-    sheet: str | None = None
+    files: FileOptions = field(default_factory=FileOptions)
 
 
 @dataclass
@@ -54,6 +54,8 @@ def gather(request: Request, reading: Reading) -> Gathered:
         raise InputError("there are no true values; pass y_true, or pass data= to find them in")
     truth, pred, weight, cluster = (_single(role, found) for role in _SINGLE)
     assert truth is not None
+    if time := _single("time", found):
+        found["time"] = [time._replace(values=read_times(time, request.files.date_order))]
     columns = settled(Columns(truth, pred, found.pop("y_score", []), weight, cluster, found))
     gathered = Gathered(columns, reading, notes=notes)
     if table and table.paths:
@@ -75,7 +77,9 @@ def open_shared(request: Request, predictions: Sequence[Any]) -> Table | None:
     names += [name for _, each in wanted for name in each] + roles.candidates(
         "y_true", table.names
     )[:1]
-    table.read(names, [name for role, each in wanted if role in _VERBATIM for name in each])
+    table.read(
+        names, {name: _KINDS[role] for role, each in wanted if role in _KINDS for name in each}
+    )
     return table
 
 
@@ -85,7 +89,7 @@ def _open(request: Request, given: dict[str, Any]) -> Table:
             return truth.strip().casefold() in map(str.casefold, names)
         return bool(roles.candidates("y_true", names))
 
-    return open_table(request.data, request.encoding, request.sheet, suits)
+    return open_table(request.data, request.files, suits)
 
 
 def _names(role: str, value: Any, table: Table | None) -> list[str]:
@@ -105,7 +109,7 @@ def _columns(role: str, value: Any) -> list[Column]:
     """The columns of an argument that holds the values themselves."""
     if is_frame(value) or isinstance(value, dict):
         table = Frame(value)
-        return list(table.read(table.names).values())
+        return list(table.read(table.names, {}).values())
     title, values = getattr(value, "name", None), convert(value, role)
     if role in ("by", "features") and isinstance(values, np.ndarray) and values.ndim == 2:
         return [Column(f"{role}[:, {i}]", column, f"x{i}") for i, column in enumerate(values.T)]
@@ -132,10 +136,10 @@ def _read_table(
         inferred.append("y_true")
     search = not {"y_pred", "y_score"} & {*wanted, *found}
     likely = [*roles.candidates("y_pred", free), *roles.candidates("y_score", free)] * search
-    verbatim = [name for role in _VERBATIM for name in wanted.get(role, [])]
+    kinds = {name: kind for role, kind in _KINDS.items() for name in wanted.get(role, [])}
 
     def read(names: Sequence[str]) -> list[Column]:
-        return list(table.read(names, verbatim).values())
+        return list(table.read(names, kinds).values())
 
     read([*(name for names in wanted.values() for name in names), *likely])  # In one pass.
     found |= {role: read(names) for role, names in wanted.items()}

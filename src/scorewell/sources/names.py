@@ -1,9 +1,22 @@
-"""Column names."""
+"""What the caller says about a table: the names of columns, and how files are written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from typing import Literal, NamedTuple
 
 from scorewell.errors import InputError, listing
+
+
+class FileOptions(NamedTuple):
+    """What a file cannot always say for itself."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    date_order: str | None = None
+
+
+Kinds = Mapping[str, Literal["text", "time"]]
+"""The columns that hold ids or times, and so are not read as numbers or labels."""
 
 
 def find_name(wanted: str, names: Sequence[str], source: str) -> int:

@@ -25,14 +25,6 @@ class Part:
     """Whether the file as a whole seems to write a half as 0,5."""
 
 
-@dataclass(frozen=True)
-class FileOptions:
-    """What a file cannot always say for itself."""
-
-    encoding: str | None = None
-    sheet: str | None = None
-
-
 def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
     """How many rows come before the data, and the names of the columns."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]

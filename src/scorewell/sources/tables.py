@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from scorewell.errors import InputError
 from scorewell.inputs.arrays import convert
 from scorewell.inputs.columns import Column
+from scorewell.sources.names import FileOptions, Kinds
 
 
 class Table(Protocol):
@@ -14,7 +15,7 @@ class Table(Protocol):
     names: list[str]
     paths: list[str]
 
-    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]: ...
+    def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]: ...
 
 
 class Frame:
@@ -41,7 +42,7 @@ class Frame:
         self.keys = {str(key): key for key in keys}
         self.names = list(self.keys)
 
-    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]:
+    def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
         keys = [self.keys[name] for name in names]
         if isinstance(self.data, Mapping):
             series = [self.data[key] for key in keys]
@@ -66,9 +67,9 @@ class Remembered:
         )
         self.columns: dict[str, Column] = {}
 
-    def read(self, names: Sequence[str], verbatim: Sequence[str] = ()) -> dict[str, Column]:
+    def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
         if lacking := [name for name in dict.fromkeys(names) if name not in self.columns]:
-            self.columns |= self.table.read(lacking, verbatim)
+            self.columns |= self.table.read(lacking, kinds)
         return {name: self.columns[name] for name in names}
 
 
@@ -76,9 +77,7 @@ def is_frame(value: object) -> bool:
     return hasattr(value, "collect_schema") or hasattr(type(value), "columns")
 
 
-def open_table(
-    data: Any, encoding: str | None, sheet: str | None, suits: Callable[[Sequence[str]], bool]
-) -> Table:
+def open_table(data: Any, options: FileOptions, suits: Callable[[Sequence[str]], bool]) -> Table:
     """A frame, or the files at some paths. `suits` picks a workbook's sheet by its columns."""
     if isinstance(data, Remembered):
         return data
@@ -86,8 +85,5 @@ def open_table(
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
         return Remembered(Frame(data))
     from scorewell.sources.files import Files
-    from scorewell.sources.parts import FileOptions
 
-    return Remembered(
-        Files([os.fspath(item) for item in items], FileOptions(encoding, sheet), suits)
-    )
+    return Remembered(Files([os.fspath(item) for item in items], options, suits))

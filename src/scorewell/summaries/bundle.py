@@ -15,6 +15,7 @@ from scorewell.summaries.losses import Loss, Losses, row_losses, sum_losses
 from scorewell.summaries.ordered import Ordered, order_values
 from scorewell.summaries.ranking import Ranking, Ranks, rank_scores, unit_sums
 from scorewell.summaries.segments import Layout
+from scorewell.summaries.units import arrange
 
 Kind = Literal["cells", "counts", "errors", "losses", "ranks", "sizes"]
 Centre = Literal["mean", "median"]
@@ -199,6 +200,22 @@ class Summaries:
             centres = [order_values(g.truth.copy(), g.weight).quantile(0.5) for g in self.groups]
         pred = np.repeat(centres, np.diff(self.layout.group_edges))
         return Summaries(replace(self.rows, pred=pred), self.layout)
+
+
+def summarise(
+    rows: Rows,
+    clusters: Array | None = None,
+    groups: Array | None = None,
+    seed: int = 0,
+    classes: int = 0,
+) -> Summaries:
+    """Models given the same `seed` and number of `classes` have their rows in the same units."""
+    if rows.weight is not None:
+        # Only the ratios of sampling weights matter, so equal weights are no weights.
+        equal = rows.weight.min() == (heaviest := rows.weight.max())
+        rows = replace(rows, weight=None if equal else rows.weight / heaviest)
+    layout, move = arrange(len(rows), classes or len(rows.classes), groups, clusters, seed)
+    return Summaries(rows.map(move), layout)
 
 
 class _BaseRates(Summaries):

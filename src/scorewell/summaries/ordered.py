@@ -66,9 +66,9 @@ class Ordered(NamedTuple):
         values = np.concatenate([self.values, other.values])
         if self.above is None and other.above is None:
             return order_values(values, None)
-        return order_values(values, np.concatenate([self._weights(), other._weights()]))
+        return order_values(values, np.concatenate([self.weights(), other.weights()]))
 
-    def _weights(self) -> Array:
+    def weights(self) -> Array:
         return np.ones(len(self.values)) if self.above is None else -np.diff(self.above, append=0)
 
 

@@ -84,11 +84,19 @@ class Ranking(NamedTuple):
         level_contributions(tp, fp, row, table)
         return thresholds, table
 
-    def curve(self, most: int | None = None) -> Curve:
-        """The curve at every distinct score, or at about `most` of them. Each point is exact."""
+    def curve(self, most: int | None = None, through: float | None = None) -> Curve:
+        """The curve at every distinct score, or at about `most` of them. Each point is exact.
+
+        A thinned curve keeps the point for the threshold `through`.
+        """
         sides = [side.values for side in self]
         if most is not None and sum(map(len, sides)) > most:
-            sides = [_spaced(values, most // 2) for values in sides]
+            kept = (
+                []
+                if through is None
+                else [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
+            )
+            sides = [*(_spaced(values, most // 2) for values in sides), *kept]
         scores = order_in_place([np.concatenate(sides)], None)[0].values
         thresholds = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
         return Curve(thresholds, *(side.at_least(thresholds) for side in self))

@@ -1,0 +1,43 @@
+"""What the diagnosis of a model measures."""
+
+from dataclasses import dataclass
+from math import nan
+
+from scorewell.results.values import Estimate
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The isotonic reliability curve: for each stated probability, the share observed."""
+
+    stated: list[float]
+    observed: list[float]
+    low: list[float]
+    high: list[float]
+    error: float
+    """The mean gap between stated and observed, over up to ten groups of rows."""
+    slope: float = nan
+    """Of the true log odds on the stated ones: 1 is right, and less is too extreme."""
+    intercept: float = nan
+    """What must be added to the stated log odds to get the mean right."""
+
+
+@dataclass(frozen=True)
+class WeakSlice:
+    """Rows where the model does worse than it should. `error` is the error rate, or the MAE."""
+
+    description: str
+    share: float
+    error: Estimate
+    elsewhere: float
+    expected: float | None = None
+    """The error rate that the model's own probabilities imply."""
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Some rows to plot, and the residuals at evenly spaced quantiles of them all."""
+
+    actual: list[float]
+    predicted: list[float]
+    quantiles: list[float]

@@ -1,0 +1,90 @@
+import shutil
+
+import matplotlib.figure
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+from playwright.sync_api import sync_playwright
+
+import scorewell as sw
+from tests.problems import TASKS, problem
+
+matplotlib.use("agg")
+
+HOSTILE = [
+    "</script><script>window.hit=1</script>",
+    "_$a^{$ <img src=x onerror=window.hit=1> |[a](b)",
+]
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    arguments = problem("binary", 400, 0)
+    truth, score = np.array(HOSTILE)[arguments["y_true"]], arguments["y_score"]
+    shared = {"positive": HOSTILE[1], "by": {HOSTILE[0]: truth}}
+    models = dict(zip(HOSTILE, (score, score[::-1]), strict=True))
+    return sw.evaluate(truth, y_score=score, **shared), sw.compare(truth, y_score=models, **shared)
+
+
+def test_the_page_in_a_browser(hostile, tmp_path):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
+        page.set_viewport_size({"width": 375, "height": 700})
+        complaints, requests = [], []
+        page.on("console", complaints.append)
+        page.on("pageerror", complaints.append)
+        page.on("request", lambda request: requests.append(request.url))
+        for result in hostile[::-1]:
+            result.save(path := tmp_path / f"{result.kind}.html")
+            page.goto(path.as_uri())
+            assert all(label in page.text_content("main") for label in HOSTILE)
+            assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
+            assert page.evaluate("document.documentElement.scrollWidth") <= 375
+            assert (requests.pop(), requests, complaints) == (path.as_uri(), [], [])
+        assert page.inner_text("#tp") == str(hostile[0].confusion.tp)
+        page.fill("#slider", "0")
+        page.fill("#cost-fp", "2")
+        assert (page.inner_text("#recall"), page.inner_text("#tn")) == ("100.0%", "0")
+        negatives = hostile[0].per_class[0].rows
+        assert float(page.inner_text("#cost")) == pytest.approx(2 * negatives / 400, abs=0.005)
+
+
+def test_labels_stay_text_in_markdown_and_notebooks(hostile, tmp_path):
+    for result in hostile:
+        result.save(tmp_path / "card.md")
+        tokens = MarkdownIt().enable("table").parse((tmp_path / "card.md").read_text())
+        inline = [child for token in tokens for child in token.children or ()]
+        assert {child.type for child in inline} <= {"text", "strong_open", "strong_close"}
+        assert set(HOSTILE) <= {child.content for child in inline}
+        assert "<script" not in result._repr_html_()
+
+
+def test_labels_stay_text_in_charts(hostile):
+    figure = hostile[1].plot("roc")
+    figure.canvas.draw()
+    assert any(
+        text.get_text().startswith("_$a^{$") for text in figure.axes[0].get_legend().get_texts()
+    )
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("rows", [6, 300_000])
+def test_pages_are_small_and_a_loaded_result_draws_the_same(task, rows, tmp_path):
+    result = sw.evaluate(**problem(task, rows, 1))
+    for name in ("a.html", "a.json"):
+        result.save(tmp_path / name)
+    sw.load(tmp_path / "a.json").save(tmp_path / "b.html")
+    assert (tmp_path / "a.html").read_text() == (tmp_path / "b.html").read_text()
+    assert (tmp_path / "a.html").stat().st_size < 500_000
+
+
+def test_plot_uses_the_given_axes_and_lists_its_kinds():
+    result = sw.evaluate(**problem("multiclass", 100, 0))
+    axes = matplotlib.figure.Figure().add_subplot()
+    assert result.plot("confusion", ax=axes) is axes.figure
+    assert len(axes.images) == 1
+    with pytest.raises(sw.InputError, match="'roc', 'precision_recall'"):
+        result.plot("pie")
