@@ -11,9 +11,13 @@ if TYPE_CHECKING:
     from scorewell.comparison import compare as compare
     from scorewell.evaluation import evaluate as evaluate
     from scorewell.metrics.definition import Metric as Metric
+    from scorewell.models.cross_validation import cross_validate as cross_validate
+    from scorewell.models.least_squares import ols as ols
+    from scorewell.models.tuning import tune as tune
     from scorewell.results.comparison import Comparison as Comparison
     from scorewell.results.evaluation import Evaluation as Evaluation
     from scorewell.results.loading import load as load
+    from scorewell.results.tuning import Tuning as Tuning
     from scorewell.results.values import Estimate as Estimate
     from scorewell.results.values import Finding as Finding
 else:
@@ -22,13 +26,17 @@ else:
         "evaluate": "evaluation",
         "compare": "comparison",
         "Comparison": "results.comparison",
+        "cross_validate": "models.cross_validation",
+        "ols": "models.least_squares",
+        "tune": "models.tuning",
+        "Tuning": "results.tuning",
         "Metric": "metrics.definition",
         "Evaluation": "results.evaluation",
         "load": "results.loading",
         "Estimate": "results.values",
         "Finding": "results.values",
     }
-    __all__ = ["InputError", "metrics", *_HOMES]
+    __all__ = ["InputError", "metrics", *(n for n in _HOMES if not _HOMES[n].startswith("models"))]
 
     def __getattr__(name: str) -> object:
         if name == "metrics":
@@ -38,4 +46,4 @@ else:
         return getattr(import_module(f"scorewell.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
-        return __all__
+        return ["InputError", "metrics", *_HOMES]

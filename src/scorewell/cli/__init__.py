@@ -10,7 +10,7 @@ def main(arguments: list[str] | None = None) -> None:
     token = on_command_line.set(True)
     try:
         app(arguments, prog_name="scorewell")
-    except InputError as error:
+    except (InputError, ImportError) as error:
         from scorewell.report.terminal import printable
 
         print(f"error: {printable(str(error))}", file=sys.stderr)

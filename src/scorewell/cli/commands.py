@@ -156,6 +156,63 @@ def compare(
 
 
 @app.command()
+def tune(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="The features and the true values.")],
+    model: o.Model,
+    truth: o.Truth = None,
+    feature: o.Inputs = None,
+    weight: o.Weight = None,
+    cluster: o.Cluster = None,
+    time: o.Time = None,
+    task: o.TaskName = None,
+    positive: o.Positive = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    date_order: o.DateOrder = None,
+    metric: o.TunedMetric = None,
+    method: o.Method = "bayes",
+    trials: o.Trials = None,
+    seconds: o.Seconds = None,
+    study: o.Study = None,
+    estimate: o.Estimating = True,
+    seed: o.Seed = 0,
+    predictions: o.Predictions = None,
+    save_model: o.SavedModel = None,
+    output: o.Outputs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Tune a model on a file, and say what it will score on new data."""
+    given = locals()
+    from scorewell.models.from_file import tune_file
+    from scorewell.results.files import check_target
+    from scorewell.sources.names import FileOptions
+
+    for path in output or ():  # Before the search, not after it.
+        check_target(path, [file], sw.Tuning.suffixes)
+    passed = (
+        "task",
+        "positive",
+        "metric",
+        "method",
+        "trials",
+        "seconds",
+        "study",
+        "estimate",
+        "seed",
+    )
+    result = tune_file(
+        file,
+        model,
+        {"y": truth, "sample_weight": weight, "groups": cluster, "time": time},
+        feature,
+        FileOptions(encoding, sheet, date_order),
+        {"predictions": predictions, "model": save_model},
+        **{name: given[name] for name in passed},
+    )
+    _finish(result, output, as_json)
+
+
+@app.command()
 def demo(
     out: Annotated[
         str, typer.Option(metavar="DIR", help="Where to write the data and the reports.")

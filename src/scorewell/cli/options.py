@@ -79,6 +79,23 @@ Margin = Annotated[float | None, _asking("--margin", "M", "By how much they may 
 Confidence = Annotated[float, _asking("--confidence", "LEVEL", "Of the intervals.")]
 Seed = Annotated[int, _asking("--seed", "N", "For anything random.")]
 
+Model = Annotated[str, _asking("--model", "KIND", "logistic, linear, forest or boosting.")]
+TunedMetric = Annotated[str | None, _asking("--metric", "NAME", "What to tune for.")]
+Method = Annotated[str, _asking("--method", "NAME", "bayes, grid, random or halving.")]
+Trials = Annotated[int | None, _asking("--trials", "N", "The most settings to try.")]
+Seconds = Annotated[float | None, _asking("--seconds", "N", "The time for the whole search.")]
+Study = Annotated[str | None, _asking("--study", "PATH", "Keep trials here, to resume later.")]
+Inputs = Annotated[list[str] | None, _column("--feature", "Use only this. Repeatable.")]
+Estimating = Annotated[
+    bool, typer.Option(help="Score on held-out rows.", rich_help_panel="What to work out")
+]
+Predictions = Annotated[
+    str | None, _option("--predictions", "FILE", "Output", "Save held-out predictions.")
+]
+SavedModel = Annotated[
+    str | None, _option("--save-model", "FILE", "Output", "Save the fitted model, with joblib.")
+]
+
 Outputs = Annotated[
     list[str] | None,
     _option("--output", "FILE", "Output", "Save as .html, .md or .json. Repeatable.", "-o"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from scorewell.aliases import Array, Task
 from scorewell.diagnosis.classes import class_shares, rare_class
 from scorewell.diagnosis.sample_size import thin_findings
 from scorewell.inference.intervals import estimates
@@ -14,18 +15,22 @@ from scorewell.wording import number, title
 
 
 def headline(summaries: Summaries, metrics: Sequence[Metric]) -> Metric:
-    """The metric that suits the data best, of those at hand."""
     rows = summaries.rows
-    if not rows.classes:
+    return leading(rows.task, class_shares(summaries) if rows.classes else None, metrics)
+
+
+def leading(task: Task, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
+    """The metric that suits the task and the classes' shares best, of those at hand."""
+    if shares is None:
         order = ["rmse", "r2", "mae"]
-    elif (rare := rare_class(class_shares(summaries))) is None:
-        order = ["roc_auc", "accuracy"] if rows.task == "binary" else ["accuracy", "roc_auc"]
+    elif (shares > 0).sum() < 2:
+        order = ["accuracy"]
+    elif (rare := rare_class(shares)) is None:
+        order = ["roc_auc", "accuracy"] if task == "binary" else ["accuracy", "roc_auc"]
     else:
         # Average precision is about the positive class, so it says little if that is the usual one.
-        order = ["roc_auc"] if rows.task == "binary" and rare == 0 else ["average_precision"]
+        order = ["roc_auc"] if task == "binary" and rare == 0 else ["average_precision"]
         order += ["balanced_accuracy", "mcc", "f1", "f1_macro", "roc_auc"]
-    if rows.classes and (class_shares(summaries) > 0).sum() < 2:
-        order = ["accuracy"]
     named = {metric.name: metric for metric in metrics}
     return next((named[name] for name in order if name in named), metrics[0])
 

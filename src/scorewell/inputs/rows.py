@@ -166,7 +166,7 @@ def _classified(columns: Columns, reading: Reading, task: Task) -> Rows:
         )
     truth, *pred = (_narrow(labels.recoded(classes), len(classes)) for _, labels in labelled)
     rows = Rows(task, truth, pred[0] if pred else None, score, None, tuple(classes), positive)
-    return _with_scores(replace(rows, notes=notes), reading.threshold)
+    return with_scores(replace(rows, notes=notes), reading.threshold)
 
 
 def _narrow(codes: Array, classes: int) -> Array:
@@ -263,7 +263,7 @@ def _binary(
     return list(pair), pair[1], score
 
 
-def _with_scores(rows: Rows, threshold: float | None) -> Rows:
+def with_scores(rows: Rows, threshold: float | None) -> Rows:
     """Note whether the scores are probabilities, and derive the predicted classes from them."""
     score, pred, notes = rows.score, rows.pred, rows.notes
     if score is None:

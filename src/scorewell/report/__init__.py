@@ -1,12 +1,20 @@
 """Draws results, and computes nothing."""
 
-from scorewell.report import evaluation_charts, evaluation_tables
+from scorewell.report import evaluation_charts, evaluation_tables, fitting
 from scorewell.report.charts import plot
 from scorewell.report.markdown import as_markdown
 from scorewell.report.terminal import as_text
 from scorewell.results.base import Result
 
-__all__ = ["as_fragment", "as_text", "evaluation_charts", "evaluation_tables", "plot", "render"]
+__all__ = [
+    "as_fragment",
+    "as_text",
+    "evaluation_charts",
+    "evaluation_tables",
+    "fitting",
+    "plot",
+    "render",
+]
 
 
 def render(result: Result, suffix: str) -> str:

@@ -1,6 +1,7 @@
 """Charts of an evaluation or a comparison."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from scorewell.report.charts import COLOURS, DASHES, GREY, Chart, charts, legend
 from scorewell.results.comparison import Comparison
 from scorewell.results.diagnosis import Calibration, Scatter
 from scorewell.results.evaluation import Confusion, Curve, Evaluation
+from scorewell.results.fitting import Validation
 from scorewell.results.values import Estimate
 from scorewell.wording import amount, number, title
 
@@ -58,6 +60,11 @@ def _of_evaluation(result: Evaluation) -> dict[str, Chart]:
                 partial(_quantiles, scatter),
             ),
         }
+    if result.validation and result.validation.learning_curve:
+        caption = "If the held-out line is still rising, more rows will help."
+        found["learning_curve"] = Chart(
+            "Learning curve", caption, partial(_learning, result.validation)
+        )
     for column in dict.fromkeys(group.column for group in result.slices):
         groups = sorted((s for s in result.slices if s.column == column), key=lambda s: -s.rows)[
             :15
@@ -238,6 +245,12 @@ def _quantiles(scatter: Scatter, axes: Any) -> None:
     low, high = np.quantile(scatter.quantiles, [0.25, 0.75])
     _guide(axes, (high - low) / 1.349, (0, (low + high) / 2))
     axes.set(xlabel="Normal quantile", ylabel="Residual")
+
+
+def _learning(found: Validation, axes: Any) -> None:
+    rows, train, test = zip(*map(astuple, found.learning_curve), strict=True)
+    _lines(axes, [("held out", rows, test), ("training", rows, train)], "best", marker="o")
+    axes.set(xlabel="Training rows", ylabel=title(found.metric))
 
 
 def dots(

@@ -7,6 +7,7 @@ from scorewell.errors import plural
 from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, Table, facts, interval_heading, tables
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import ClassResult, Confusion, Evaluation
+from scorewell.results.fitting import LinearFit
 from scorewell.results.values import Estimate
 from scorewell.wording import amount, number, p_value, percent, title
 
@@ -29,7 +30,14 @@ def _evaluation_facts(result: Evaluation) -> str:
 
 @tables.register
 def _evaluation_tables(result: Evaluation, brief: bool) -> Iterator[Table]:
+    if result.fit:
+        yield _coefficients(result, result.fit)
     yield _metrics(result, brief)
+    if found := result.validation:
+        rows = [[title(found.metric), number(found.train), number(found.test)]]
+        yield Table(
+            "Fit", [f"mean of {found.folds} folds", "training rows", "held out"], rows, "<>>"
+        )
     if confusion := result.confusion:
         if not brief or len(confusion.labels) <= BRIEF_ROWS:
             yield _confusion(confusion)
@@ -84,6 +92,25 @@ def _metrics(result: Evaluation, brief: bool) -> Table:
         else "the commonest class, and scores each class by its share of the rows."
     )
     return Table("Metrics", [*header, "meaning"], rows, "<><><", caption, marked=0, prose=True)
+
+
+def _coefficients(result: Evaluation, fit: LinearFit) -> Table:
+    rows = [
+        [
+            name,
+            f"{c.value:.6g}",
+            f"{c.std_error:.3g}",
+            f"[{c.low:.4g}, {c.high:.4g}]",
+            p_value(c.p_value),
+        ]
+        for name, c in result.coefficients.items()
+    ]
+    caption = (
+        f"F({fit.df_model}, {fit.df_residual}) = {number(fit.f_statistic)}; residual standard "
+        f"error {number(fit.residual_std_error)}; AIC {fit.aic:,.1f}; BIC {fit.bic:,.1f}."
+    )
+    header = ["term", "coefficient", "std error", interval_heading(result), "p"]
+    return Table("Coefficients", header, rows, "<>><>", caption)
 
 
 def _confusion(whole: Confusion) -> Table:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 
-Tables = dict[str, Callable[[], list[dict[str, Any]]]]
+Tables = dict[str, Callable[[], Any]]
 
 
 def _report() -> ModuleType:
@@ -67,8 +67,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values that make strict JSON: None stands for NaN."""
-        fields = msgspec.json.encode(asdict(self, dict_factory=_public))
-        return {"format": FORMAT, "kind": self.kind, **msgspec.json.decode(fields)}
+        strict = msgspec.json.decode(msgspec.json.encode(_plain(self)))
+        return {"format": FORMAT, "kind": self.kind, **strict}
 
     def to_json(self) -> str:
         return msgspec.json.format(json.dumps(self.to_dict(), allow_nan=False), indent=1)
@@ -92,5 +92,14 @@ class Result:
         return str(_report().as_text(self))
 
 
-def _public(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if not name.startswith("_")}
+def _plain(value: Any) -> Any:
+    """Without the private fields, and with any foreign object, such as a setting, as text."""
+    if value is None or type(value) in (str, float, int, bool):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if is_dataclass(value):
+        value = {f.name: getattr(value, f.name) for f in fields(value) if f.name[0] != "_"}
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else repr(value)

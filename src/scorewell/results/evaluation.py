@@ -11,6 +11,7 @@ from scorewell.aliases import Array, Label, Task
 from scorewell.errors import listing
 from scorewell.results.base import Result, Tables
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
+from scorewell.results.fitting import Coefficient, LinearFit, Validation
 from scorewell.results.values import Estimate
 
 
@@ -150,6 +151,9 @@ class Evaluation(Result, Scored):
     weak_slices: list[WeakSlice] = field(default_factory=list)
     calibration: Calibration | None = None
     scatter: Scatter | None = None
+    validation: Validation | None = None
+    coefficients: dict[str, Coefficient] = field(default_factory=dict)
+    fit: LinearFit | None = None
     meanings: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -165,6 +169,9 @@ class Evaluation(Result, Scored):
             ],
             "confusion": self._confusion_records,
             "curves": self._curve_records,
+            "coefficients": lambda: [
+                {"name": k, **asdict(c)} for k, c in self.coefficients.items()
+            ],
             "residuals": lambda: [asdict(self.residuals)] if self.residuals else [],
             "slices": lambda: [
                 r

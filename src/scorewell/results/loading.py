@@ -10,8 +10,9 @@ from scorewell.results.base import FORMAT
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.files import PathLike
+from scorewell.results.tuning import Tuning
 
-_KINDS = {kind.kind: kind for kind in (Evaluation, Comparison)}
+_KINDS = {kind.kind: kind for kind in (Evaluation, Comparison, Tuning)}
 
 
 def load(path: PathLike) -> Any:
@@ -34,7 +35,11 @@ def load(path: PathLike) -> Any:
 
 
 def _without_nulls(saved: Any) -> Any:
-    """A null field takes its default, which is None or NaN."""
+    """A null field takes its default, which is None or NaN. An estimator's settings keep theirs."""
     if isinstance(saved, dict):
-        return {key: _without_nulls(value) for key, value in saved.items() if value is not None}
+        return {
+            key: value if key == "params" else _without_nulls(value)
+            for key, value in saved.items()
+            if value is not None
+        }
     return [_without_nulls(item) for item in saved] if isinstance(saved, list) else saved

@@ -64,6 +64,18 @@ def gather(request: Request, reading: Reading) -> Gathered:
     return gathered
 
 
+def context_columns(arguments: dict[str, Any], data: Any) -> dict[str, list[Column]]:
+    """Arguments that hold values, or that name columns of a frame."""
+    table, found = Frame(data) if is_frame(data) else None, {}
+    for role, value in arguments.items():
+        if value is not None:
+            names = _names(role, value, table)
+            found[role] = (
+                list(table.read(names, {}).values()) if table and names else _columns(role, value)
+            )
+    return found
+
+
 def open_shared(request: Request, predictions: Sequence[Any]) -> Table | None:
     """A table for several requests, with the columns that they name read in one pass."""
     if request.data is None:

@@ -1,0 +1,46 @@
+"""What fitting adds to an evaluation."""
+
+from dataclasses import dataclass, field
+from math import nan
+
+
+@dataclass(frozen=True)
+class LearningPoint:
+    rows: int
+    train: float = nan
+    test: float = nan
+
+
+@dataclass(frozen=True)
+class Validation:
+    """One metric on the training and on the held-out rows, averaged over the folds."""
+
+    folds: int
+    metric: str
+    train: float = nan
+    test: float = nan
+    learning_curve: list[LearningPoint] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    value: float
+    std_error: float
+    low: float
+    high: float
+    p_value: float = nan
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """The figures of a least-squares fit. With no intercept, F tests against predicting zero."""
+
+    df_model: int
+    df_residual: int
+    residual_std_error: float
+    f_statistic: float = nan
+    f_p_value: float = nan
+    aic: float = nan
+    bic: float = nan
+    uncentred_r2: float | None = None
+    """With no intercept: the R² against predicting zero, which other tools print as R²."""

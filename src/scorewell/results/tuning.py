@@ -1,0 +1,71 @@
+"""The result of `tune`."""
+
+from dataclasses import asdict, dataclass, field, replace
+from math import nan
+from typing import Any, Literal
+
+from scorewell.results.base import Result, Tables
+from scorewell.results.comparison import Difference
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.values import Estimate
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One setting. Its `value` steered the search, so the best of them is too good to quote."""
+
+    number: int
+    params: dict[str, Any]
+    state: Literal["complete", "stopped", "failed"]
+    seconds: float
+    value: float = nan
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """One way to treat imbalance, and what it does."""
+
+    name: str
+    recall: float = nan
+    precision: float = nan
+    calibration_error: float = nan
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Tuning(Result):
+    """The best settings, and what they score on new data."""
+
+    kind = "tuning"
+
+    metric: str
+    better: str
+    method: str
+    rows: int
+    params: dict[str, Any]
+    """The settings that differ from the estimator's own."""
+    trials: list[Trial]
+    score: Estimate | None = None
+    gain: Difference | None = None
+    """The tuned model's score minus that of the estimator's own settings, on held-out rows."""
+    evaluation: Evaluation | None = None
+    """Of the held-out predictions behind `score`."""
+    importances: dict[str, float] = field(default_factory=dict)
+    remedies: list[Remedy] = field(default_factory=list)
+    interrupted: bool = False
+    _model: Any = field(default=None, compare=False)
+    _predictions: Any = field(default=None, compare=False)
+
+    @property
+    def model(self) -> Any:
+        """The estimator with the best settings, fitted on all rows. It is not saved."""
+        return self._model
+
+    def tables(self) -> Tables:
+        return {
+            "trials": lambda: [
+                asdict(replace(trial, params={})) | {"params": repr(trial.params)}
+                for trial in self.trials
+            ],
+            "predictions": lambda: self._predictions or [],
+        }
