@@ -7,8 +7,10 @@ import sys
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import rapidstats
 import sklearn.metrics as sk
+from scipy import stats
 from scipy.special import expit
 
 import scorewell as sw
@@ -81,7 +83,39 @@ def slices():
     yield "`evaluate` with slice search, 1M rows by 20", ours, "ten AUCs by scikit-learn", ten, 1
 
 
-JOBS = [intervals, evaluation, slices]
+def monitoring():
+    def loop(reference, logs, every):
+        for _, window in logs.groupby(np.arange(len(logs)) // every):
+            area = sk.roc_auc_score(window.actual, window.score)
+            sk.balanced_accuracy_score(window.actual, window.score >= 0.5)
+            for name in logs.columns[1:]:
+                stats.ks_2samp(reference[name], window[name].dropna(), method="asymp")
+                window[name].isna().mean()
+        return area
+
+    def ours(reference, logs, every):
+        return sw.monitor(reference, logs, every=every).windows[-1].metrics["roc_auc"].value
+
+    rng = np.random.default_rng(0)
+    for every, goal in ((200, 1), (192_308, 5)):
+        frames = [
+            pd.DataFrame(
+                dict(zip(("actual", "score"), predictions(rows, rows), strict=True))
+                | {f"x{i}": rng.normal(size=rows) for i in range(20)}
+            )
+            for rows in (min(100_000, 10 * every), 52 * every)
+        ]
+        name = f"`monitor`, {52 * every:,} rows by 20, 52 windows"
+        yield (
+            name,
+            partial(ours, *frames, every),
+            "a pandas and SciPy loop",
+            partial(loop, *frames, every),
+            goal,
+        )
+
+
+JOBS = [intervals, evaluation, slices, monitoring]
 
 
 def main(only=""):

@@ -155,8 +155,9 @@ def test_built_in_spaces_fit_inside_pipelines(name):
 
     kinds = dict(all_estimators()) | {"LGBMRegressor": lambda: LGBMRegressor(verbose=-1)}
     model = make_pipeline(StandardScaler(), (kinds.get(name) or kinds[f"{name}Regressor"])())
-    result = sw.tune(model, X[:60], Y[:60], trials=2, cv=2, estimate=False)
-    assert [trial.error for trial in result.trials] == [None, None]
+    result = sw.tune(model, X[:60], Y[:60], trials=4, cv=2, estimate=False)
+    assert [trial.error for trial in result.trials[:2]] == [None, None]
+    assert not any("InvalidParameter" in (trial.error or "") for trial in result.trials)
 
 
 def test_a_small_space_is_not_searched_twice():

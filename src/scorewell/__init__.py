@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from scorewell.models.cross_validation import cross_validate as cross_validate
     from scorewell.models.least_squares import ols as ols
     from scorewell.models.tuning import tune as tune
+    from scorewell.monitoring import monitor as monitor
     from scorewell.results.comparison import Comparison as Comparison
     from scorewell.results.evaluation import Evaluation as Evaluation
     from scorewell.results.loading import load as load
+    from scorewell.results.monitoring import Monitoring as Monitoring
     from scorewell.results.tuning import Tuning as Tuning
     from scorewell.results.values import Estimate as Estimate
     from scorewell.results.values import Finding as Finding
@@ -30,6 +32,8 @@ else:
         "ols": "models.least_squares",
         "tune": "models.tuning",
         "Tuning": "results.tuning",
+        "monitor": "monitoring",
+        "Monitoring": "results.monitoring",
         "Metric": "metrics.definition",
         "Evaluation": "results.evaluation",
         "load": "results.loading",

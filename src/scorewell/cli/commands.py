@@ -156,6 +156,36 @@ def compare(
 
 
 @app.command()
+def monitor(
+    reference: Annotated[str, typer.Argument(metavar="REFERENCE", help="From when all was well.")],
+    current: Annotated[list[str], typer.Argument(metavar="CURRENT...", help="The logs since.")],
+    truth: o.Truth = None,
+    pred: o.Pred = None,
+    score: o.Scores = None,
+    feature: o.Watched = None,
+    time: o.Time = None,
+    key: o.Key = None,
+    outcomes: o.Outcomes = None,
+    task: o.TaskName = None,
+    positive: o.Positive = None,
+    label: o.Labels = None,
+    missing: o.Missing = "error",
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    date_order: o.DateOrder = None,
+    every: o.Every = None,
+    until: o.Until = None,
+    metric: o.Metrics = None,
+    threshold: o.Level = None,
+    confidence: o.Confidence = 0.95,
+    output: o.Outputs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Check production logs against a reference period. Exits 1 while an alert stands."""
+    _finish(sw.monitor(**_arguments(locals())), output, as_json)
+
+
+@app.command()
 def tune(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The features and the true values.")],
     model: o.Model,

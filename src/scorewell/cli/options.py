@@ -96,9 +96,15 @@ SavedModel = Annotated[
     str | None, _option("--save-model", "FILE", "Output", "Save the fitted model, with joblib.")
 ]
 
+Watched = Annotated[list[str] | None, _column("--feature", "Watch only this. Repeatable.")]
+Every = Annotated[str | None, _asking("--every", "1w|5000", "A window's period or rows.")]
+Until = Annotated[str | None, _asking("--until", "TIME|now", "The logs are complete up to then.")]
+Outcomes = Annotated[str | None, _reading("--outcomes", "FILE", "True values that came later.")]
+Level = Annotated[float | None, _asking("--threshold", "T", "The lowest score that is positive.")]
+
 Outputs = Annotated[
     list[str] | None,
-    _option("--output", "FILE", "Output", "Save as .html, .md or .json. Repeatable.", "-o"),
+    _option("--output", "FILE", "Output", "Save as .html, .md, .json or (monitor) .prom.", "-o"),
 ]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON and nothing else.", rich_help_panel="Output")

@@ -1,5 +1,6 @@
 """One column of input, which knows how to point at its own bad rows."""
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from typing import Any, NamedTuple, NoReturn
@@ -54,6 +55,21 @@ class Column(NamedTuple):
     def labels(self) -> Labels:
         values = self.flat().values
         return values if isinstance(values, Labels) else encode(values, self.name)
+
+    def names_rows(self) -> bool:
+        """Whether it holds ids or times, which describe no row: they never recur, or only rise."""
+        values = self.values
+        if isinstance(values, Labels):
+            return len(values.classes) == len(values.codes) or (
+                values.text and all(re.match(r"\d{4}-\d\d-\d\d", c) for c in values.classes[:50])
+            )
+        if values.dtype.kind not in "iuf" or values.ndim > 1:
+            return values.dtype.kind == "M" or (
+                values.dtype.kind in "OU" and self.settled().names_rows()
+            )
+        return all(
+            (np.diff(part) > 0).all() and not (part % 1).any() for part in (values[:99], values)
+        )
 
     def unique_labels(self) -> Labels:
         """The values as keys, which name each row once."""

@@ -108,3 +108,37 @@ def sparse_indicator_cells(
             column = np.uint64(truth_columns[i])
             out[2, np.uint64(row) if by_row else column] += w * marks[column]
             marks[column] = False
+
+
+@kernel
+def code_counts(edges: Array, codes: Array, out: Array) -> None:
+    """For each segment, the rows with each code."""
+    for segment in range(len(edges) - 1):
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            out[segment, np.uint64(codes[i])] += 1
+
+
+@vector_kernel
+def bin_counts(edges: Array, values: Array, cuts: Array, out: Array) -> None:
+    """For each segment: the finite values up to each cut and above the last, the rest, the sum."""
+    bins, block = len(cuts) + 1, np.empty(1024)
+    for segment in range(len(edges) - 1):
+        # A block stays in the cache while each cut passes over it in vector steps.
+        for start in range(edges[segment], edges[segment + 1], len(block)):
+            size, finite, total = min(len(block), edges[segment + 1] - start), 0, 0.0
+            for i in range(size):
+                value = np.float64(values[np.uint64(start + i)])
+                known = abs(value) < np.inf
+                block[i] = value if known else np.inf
+                finite += int(known)
+                total += value if known else 0.0
+            before = 0
+            for place in range(len(cuts)):
+                cut, below = cuts[place], 0
+                for i in range(size):
+                    below += block[i] <= cut
+                out[segment, place] += below - before
+                before = below
+            out[segment, bins - 1] += finite - before
+            out[segment, bins] += size - finite
+            out[segment, bins + 1] += total

@@ -73,7 +73,7 @@ def tune_file(
         named[r]: kind for r, kind in (("groups", "text"), ("time", "time")) if r in named
     }
     columns = table.read([*named.values(), *wanted], kinds)
-    ids = [name for name in wanted if not features and _is_id(columns[name])]
+    ids = [name for name in wanted if not features and columns[name].names_rows()]
     if not (kept := [name for name in wanted if name not in ids]):
         raise InputError(
             f"{table.label} has no features besides {listing(named.values())}; add some"
@@ -97,19 +97,11 @@ def tune_file(
 _ENDINGS = {"predictions": (".csv", ".parquet"), "model": ()}
 
 
-def _is_id(column: Column) -> bool:
-    """Text that never repeats, or row numbers: on sorted rows those would leak the answer."""
-    values = column.values
-    if isinstance(values, Labels):
-        return len(values.classes) == len(values.codes)
-    return values.dtype.kind in "iuf" and bool((np.diff(values) == 1).all())
-
-
 def _series(column: Column) -> pl.Series:
     values = column.values
     if isinstance(values, Labels) and values.text:
         return pl.Series([*values.classes, None]).gather(values.codes.astype(np.int64))
-    if not isinstance(values, Labels) and values.dtype.kind in "mM":
+    if not isinstance(values, Labels) and values.dtype.kind in "Mm":
         return pl.Series(values).to_physical().cast(pl.Float64)
     return pl.Series(column.numbers(), dtype=pl.Float64, nan_to_null=True)
 

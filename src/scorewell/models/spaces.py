@@ -34,7 +34,11 @@ _BOOSTING = (
     FloatDistribution(0.2, 1),
     _count(40, 300),
 )
-_BOOSTING_STARTS = [(0.1, 4, 20, 1, 0.5, 60), (0.08, 12, 10, 1, 0.3, 120), (0.15, 5, 5, 1, 1, 200)]
+_BOOSTING_STARTS = [
+    (0.1, 4, 20, 1, 0.5, 60),
+    (0.08, 12, 10, 1, 0.3, 120),
+    (0.15, 5, 5, 1, 1.0, 200),
+]
 
 BUILT_IN: dict[str, tuple[str, Sequence[Any], Sequence[Sequence[Any]]]] = {
     "LogisticRegression LinearSVC LinearSVR": ("C", [_scale(1e-4, 1e3)], [(0.03,), (10,)]),
@@ -136,7 +140,7 @@ def _dimension(name: str, given: Any) -> Dimension:
         return Dimension(given, lambda draw: draw, repr(given))
     if hasattr(given, "ppf"):
         kind = int if hasattr(given, "pmf") else float
-        text = f"{getattr(given, 'dist', given).name}{getattr(given, 'args', ())}{getattr(given, 'kwds', {})}"
+        text = " ".join(f"{value:.8g}" for value in given.ppf([0.01, 0.25, 0.5, 0.75, 0.99]))
         return Dimension(
             FloatDistribution(1e-6, 1 - 1e-6), lambda draw: kind(given.ppf(draw)), text
         )

@@ -180,7 +180,7 @@ def _run(plan: Plan, data: Data, outer: list[Split], deadline: float, options: O
         with warnings.catch_warnings(
             action="ignore"
         ):  # Poor settings warn; the final fit still may.
-            share = 0.3 if nested else 0.97
+            share = 0.22 if nested else 0.97
             main.run(
                 monotonic() + share * (deadline - monotonic()),
                 0 if nested else 1.3 + 1.5 * len(outer),
@@ -237,10 +237,12 @@ def _outer_folds(main: Search, data: Data, outer: list[Split], deadline: float) 
         search, left = main, len(outer) - place
         if len(outer) > 1:
             spare = (deadline - 2 * main.fit_seconds - monotonic()) * 0.97 / left - main.fit_seconds
-            if spare < main.records[0].seconds * 0.7:
+            if spare < -main.fit_seconds:
                 return
             search = Search(main.plan, data.take(train), f"outer {place}")
-            search.run(monotonic() + spare)
+            # With no time for two trials, a search could only choose the estimator's own settings.
+            if spare > min(r.seconds for r in main.records if r.state == "complete"):
+                search.run(monotonic() + spare)
         yield outer_predictions(search, data.take(test))
 
 

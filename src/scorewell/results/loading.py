@@ -10,9 +10,10 @@ from scorewell.results.base import FORMAT
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.files import PathLike
+from scorewell.results.monitoring import Monitoring
 from scorewell.results.tuning import Tuning
 
-_KINDS = {kind.kind: kind for kind in (Evaluation, Comparison, Tuning)}
+_KINDS = {kind.kind: kind for kind in (Evaluation, Comparison, Tuning, Monitoring)}
 
 
 def load(path: PathLike) -> Any:

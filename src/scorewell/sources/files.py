@@ -43,22 +43,32 @@ class Files:
         self.options = options
         self.paths = expand(patterns)
         self.parts = [open_part(path, options, suits) for path in self.paths]
-        self.names = self.parts[0].names
+        self.names = list(self.parts[0].names)
+        for part in self.parts[1:]:
+            known = {name.casefold() for name in self.names}
+            self.names += [name for name in part.names if name.casefold() not in known]
         self.label = self.parts[0].label
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
 
         frames = []
         for part in self.parts:
-            places = [find_name(name, part.names, part.label) for name in names]
+            own = {name.casefold() for name in part.names}
+            places = {
+                f"c{index}": find_name(name, part.names, part.label)
+                for index, name in enumerate(names)
+                if kinds.get(name) != "optional" or name.casefold() in own
+            }
             with reading(part.label):
-                frame = pl.concat(part.batches(list(dict.fromkeys(places))))
-            frames.append(frame.select(LINE, **{f"c{i}": str(p) for i, p in enumerate(places)}))
+                frame = pl.concat(part.batches(list({*places.values()} or {0})))
+            frames.append(
+                frame.select(LINE, **{name: str(place) for name, place in places.items()})
+            )
         ends = np.cumsum([len(frame) for frame in frames])
         if not ends[-1]:
             raise InputError(f"{self.label} has column names but no rows; add at least one")
         with reading(self.label):
-            table = pl.concat(frames, how="vertical_relaxed")
+            table = pl.concat(frames, how="diagonal_relaxed")
         lines = table[LINE]
 
         def place(row: int) -> str:

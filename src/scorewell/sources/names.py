@@ -15,8 +15,8 @@ class FileOptions(NamedTuple):
     date_order: str | None = None
 
 
-Kinds = Mapping[str, Literal["text", "time"]]
-"""The columns that hold ids or times, and so are not read as numbers or labels."""
+Kinds = Mapping[str, Literal["text", "time", "optional"]]
+"""Columns of ids or times, which are not read as numbers or labels; and those a file may lack."""
 
 
 def find_name(wanted: str, names: Sequence[str], source: str) -> int:

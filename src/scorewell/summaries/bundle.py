@@ -208,13 +208,14 @@ def summarise(
     groups: Array | None = None,
     seed: int = 0,
     classes: int = 0,
+    units: int = 0,
 ) -> Summaries:
     """Models given the same `seed` and number of `classes` have their rows in the same units."""
     if rows.weight is not None:
         # Only the ratios of sampling weights matter, so equal weights are no weights.
         equal = rows.weight.min() == (heaviest := rows.weight.max())
         rows = replace(rows, weight=None if equal else rows.weight / heaviest)
-    layout, move = arrange(len(rows), classes or len(rows.classes), groups, clusters, seed)
+    layout, move = arrange(len(rows), classes or len(rows.classes), groups, clusters, seed, units)
     return Summaries(rows.map(move), layout)
 
 

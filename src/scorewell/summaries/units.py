@@ -34,14 +34,15 @@ def arrange(
     groups: Array | None = None,
     clusters: Array | None = None,
     seed: int = 0,
+    units: int = 0,
 ) -> Arrangement:
-    """`groups` and `clusters` are codes from 0, none of them unused."""
+    """`groups` and `clusters` are codes from 0, none unused. `units` fixes their number."""
     members = np.array([rows]) if groups is None else np.bincount(groups)
     if clusters is not None:
         members = np.full(len(members), int(clusters.max()) + 1)
     room = max(FEWEST_BUCKETS, BUDGET // (len(members) * max(2, classes)))
-    units = int(members.max())
-    units = units if units <= min(room, EXACT_UNITS) else min(room, BUCKETS)
+    most = int(members.max())
+    units = units or (most if most <= min(room, EXACT_UNITS) else min(room, BUCKETS))
     if groups is None and clusters is None and units == rows:
         return Arrangement(Layout(np.arange(rows + 1)), np.asarray)
 

@@ -1,0 +1,91 @@
+"""The result of `monitor`."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from scorewell.results.base import Result, Tables
+from scorewell.results.values import Estimate
+
+AlertKind = Literal["performance", "estimated-performance", "prediction", "feature", "data-quality"]
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A change that is clear and large enough to matter. `subject` is a metric or a column."""
+
+    window: int
+    kind: AlertKind
+    subject: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Incident:
+    """The alerts of one continuing change. The message is the latest one's."""
+
+    first: int
+    last: int
+    kind: AlertKind
+    subject: str
+    message: str
+    ongoing: bool
+
+
+@dataclass(frozen=True)
+class Window:
+    """A stretch of the logs. Only a finished one can have alerts."""
+
+    index: int
+    name: str
+    """When it starts, or which rows it holds."""
+    rows: int
+    labelled: int
+    finished: bool
+    metrics: dict[str, Estimate] = field(default_factory=dict)
+    estimated: dict[str, Estimate] = field(default_factory=dict)
+    """From the scores alone, assuming that they still mean what they did in the reference."""
+    drift: dict[str, float] = field(default_factory=dict)
+    """For each column, the share of its distribution that has moved."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Monitoring(Result):
+    """Production logs against a reference period."""
+
+    kind = "monitoring"
+    suffixes = (*Result.suffixes, ".prom")
+
+    rows: int
+    reference_rows: int
+    reference: dict[str, Estimate]
+    windows: list[Window]
+    alerts: list[Alert]
+    incidents: list[Incident]
+
+    @property
+    def passed(self) -> bool:
+        """Whether no alert stands in the newest finished window, or the newest labelled one."""
+        return not any(incident.ongoing for incident in self.incidents)
+
+    def tables(self) -> Tables:
+        def facts(window: Window) -> dict[str, object]:
+            about = {
+                key: getattr(window, key)
+                for key in ("index", "name", "rows", "labelled", "finished")
+            }
+            values = {name: each.value for name, each in window.metrics.items()}
+            return (
+                about
+                | values
+                | {f"estimated_{name}": e.value for name, e in window.estimated.items()}
+            )
+
+        return {
+            "windows": lambda: [facts(window) for window in self.windows],
+            "alerts": lambda: [asdict(alert) for alert in self.alerts],
+            "drift": lambda: [
+                {"window": w.index, "column": name, "drift": size}
+                for w in self.windows
+                for name, size in w.drift.items()
+            ],
+        }
