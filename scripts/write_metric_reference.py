@@ -1,0 +1,23 @@
+"""Write the table in docs/metrics.md: python -m scripts.write_metric_reference"""
+
+from benchmarks.harness import markdown, publish
+from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.definition import Metric
+
+
+def reference():
+    rows = [
+        [
+            f"`{m.name}`",
+            m.meaning,
+            m.better,
+            "{:g} to {:g}".format(*m.range),
+            "" if m.undefined == Metric.undefined else m.undefined,
+        ]
+        for m in METRICS.values()
+    ]
+    return markdown(["metric", "meaning", "better", "range", "undefined when"], rows)
+
+
+if __name__ == "__main__":
+    publish("metrics.md", "reference", reference())
