@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scorewell import metrics as metrics
     from scorewell.comparison import compare as compare
     from scorewell.evaluation import evaluate as evaluate
+    from scorewell.evaluation.evaluator import Evaluator as Evaluator
     from scorewell.metrics.definition import Metric as Metric
     from scorewell.models.cross_validation import cross_validate as cross_validate
     from scorewell.models.least_squares import ols as ols
@@ -34,6 +35,7 @@ else:
         "Tuning": "results.tuning",
         "monitor": "monitoring",
         "Monitoring": "results.monitoring",
+        "Evaluator": "evaluation.evaluator",
         "Metric": "metrics.definition",
         "Evaluation": "results.evaluation",
         "load": "results.loading",

@@ -102,6 +102,8 @@ def evaluate(
     require: o.Require = None,
     confidence: o.Confidence = 0.95,
     seed: o.Seed = 0,
+    memory: o.Memory = "1GiB",
+    scheduler: o.Scheduler = None,
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:

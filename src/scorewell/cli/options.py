@@ -54,6 +54,8 @@ Encoding = Annotated[
     str | None, _reading("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")
 ]
 DateOrder = Annotated[str | None, _reading("--date-order", "dmy|mdy", "How to read 03/04/2026.")]
+Memory = Annotated[str, _reading("--memory", "SIZE", "Larger files are read in batches.")]
+Scheduler = Annotated[str | None, _reading("--scheduler", "local|ADDRESS", "Work on Dask.")]
 Sheet = Annotated[str | None, _reading("--sheet", "NAME", "The sheet of a workbook.")]
 
 Metrics = Annotated[list[str] | None, _asking("--metric", "NAME", "Only this metric. Repeatable.")]

@@ -62,7 +62,7 @@ def _overall_bias(summaries: Summaries) -> Iterator[Finding]:
     clear = (
         bias.low * bias.high > 0
         if bias.low is not None and bias.high is not None
-        else len(summaries.rows) >= 20
+        else len(summaries) >= 20
     )
     if clear and abs(bias.value) >= BIAS * rmse > 1e-11 * abs(
         summaries.pooled("errors").mean.item()

@@ -20,7 +20,7 @@ STEADY = 15
 def thin_findings(
     summaries: Summaries, metric: Metric, found: Mapping[str, Estimate]
 ) -> Iterator[Finding]:
-    estimate, rows = found[metric.name], len(summaries.rows)
+    estimate, rows = found[metric.name], len(summaries)
     clustered = summaries.layout.clustered
     how = ", by adding clusters" if clustered else ""
     if estimate.low is None or estimate.high is None:

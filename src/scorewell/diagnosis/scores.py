@@ -32,7 +32,7 @@ def score_findings(summaries: Summaries, found: Mapping[str, Estimate]) -> Itera
                 f"Check {cure}.",
             )
     name = next((name for name in PERFECT if name in found), None)
-    if name and found[name].value >= PERFECT[name] and len(summaries.rows) >= 30:
+    if name and found[name].value >= PERFECT[name] and len(summaries) >= 30:
         low = found[name].low
         if low is None or low > 0.9:
             yield Finding(

@@ -82,7 +82,7 @@ def _beats_baseline(
         area = estimates(METRICS["roc_auc"], summaries, confidence)[0]
         if area.low is None or area.low > 0.5:
             return area.low is not None
-    if metric.summary == "ranks" or not isinstance(metric.baseline, str):
+    if metric.summary in ("ranks", "sizes") or not isinstance(metric.baseline, str):
         ends = (estimate.low, estimate.high)
         return all(end is not None and metric.merit(end - estimate.baseline) > 0 for end in ends)  # type: ignore[operator]
     entrants = (Entrant.of(metric, s) for s in (summaries, summaries.trivial(metric.baseline)))

@@ -7,23 +7,18 @@ import numpy as np
 from scorewell.diagnosis.classes import class_shares
 from scorewell.diagnosis.gate import check_bars
 from scorewell.diagnosis.verdict import headline, judge
-from scorewell.errors import InputError, option
 from scorewell.evaluation import details
 from scorewell.evaluation.diagnose import diagnose
 from scorewell.evaluation.options import Options
 from scorewell.evaluation.prepare import Prepared
 from scorewell.inference.intervals import class_estimates, estimates
 from scorewell.inputs.columns import Column
-from scorewell.inputs.labels import look_up
 from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import ClassResult, Evaluation, Slice
 from scorewell.summaries.bundle import Summaries
 
 _SEVERITIES = ("problem", "warning", "note")
-MOST_GROUPS = 10_000
-MOST_CELLS = 200_000
-"""The most groups times classes."""
 
 
 def assess(prepared: Prepared, summaries: Summaries, options: Options) -> Evaluation:
@@ -40,7 +35,7 @@ def assess(prepared: Prepared, summaries: Summaries, options: Options) -> Evalua
     )
     provenance = prepared.provenance(options)
     provenance["notes"] += notes
-    heaviest = 1.0 if rows.weight is None else float(rows.weight.max())
+
     labelled = bool(rows.classes) and rows.pred is not None
     return Evaluation(
         task=rows.task,
@@ -55,11 +50,9 @@ def assess(prepared: Prepared, summaries: Summaries, options: Options) -> Evalua
         requirements=check_bars(options.bars(), found),
         positive=rows.positive,
         threshold=rows.threshold,
-        confusion=details.confusion(rows),
+        confusion=details.confusion(summaries) if labelled else None,
         per_class=_per_class(summaries, confidence) if labelled else [],
-        curves=details.curves(summaries, heaviest)
-        if any(m.summary == "ranks" for m in chosen)
-        else [],
+        curves=details.curves(summaries) if any(m.summary == "ranks" for m in chosen) else [],
         slices=[
             s for c in prepared.context.get("by", ()) for s in _slices(prepared, c, chosen, options)
         ],
@@ -87,17 +80,8 @@ def _per_class(summaries: Summaries, confidence: float) -> list[ClassResult]:
 def _slices(
     prepared: Prepared, column: Column, metrics: Sequence[Metric], options: Options
 ) -> Iterator[Slice]:
-    """Every metric for each value of a column. Rows without a value are a group of their own."""
-    codes, values, complete = column.labels()
-    most = min(MOST_GROUPS, MOST_CELLS // max(1, len(prepared.rows.classes)))
-    if len(values) > most:
-        raise InputError(
-            f"{column.name} has {len(values):,} different values, and {option('by')} takes at "
-            f"most {most:,}; put them in bands first"
-        )
-    if not complete:
-        codes, values = look_up(np.arange(len(values) + 1), codes), [*values, None]
-    summaries = prepared.summarise(options.seed, codes)
+    """Every metric for each value of a column."""
+    values, summaries = prepared.grouped(column, options.seed)
     columns = {m.name: estimates(m, summaries, options.confidence) for m in metrics}
     for group, rows in enumerate(np.diff(summaries.layout.group_edges).tolist()):
         value = values[group]

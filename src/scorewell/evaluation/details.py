@@ -9,7 +9,6 @@ from scorewell.metrics import formulas
 from scorewell.results.diagnosis import Scatter
 from scorewell.results.evaluation import Confusion, Curve, Residuals
 from scorewell.summaries.bundle import Summaries
-from scorewell.summaries.counts import count_pairs
 from scorewell.summaries.ordered import Ordered
 
 SCATTER_POINTS = 800
@@ -17,16 +16,15 @@ CURVE_POINTS = 1_000
 """Curves with more distinct scores are thinned to about this many points, over all classes."""
 
 
-def confusion(rows: Rows) -> Confusion | None:
-    if rows.pred is None or not rows.classes:
-        return None
-    cells = count_pairs(rows.truth, rows.pred, rows.weight, len(rows.classes)).tolist()
+def confusion(summaries: Summaries) -> Confusion:
+    rows, scale = summaries.rows, summaries.scale
+    cells = (summaries.matrix if scale == 1 else summaries.matrix * scale).tolist()
     named = [*cells[0], *cells[1]] if rows.positive is not None else []
     return Confusion(list(rows.classes), cells, *named)
 
 
-def curves(summaries: Summaries, heaviest: float) -> list[Curve]:
-    """`heaviest` is the weight that the summaries count as 1."""
+def curves(summaries: Summaries) -> list[Curve]:
+    scale = summaries.scale
     rows, rankings = summaries.rows, summaries.rankings[0]
     found = []
     for label, ranking in zip(rows.classes[-len(rankings) :], rankings, strict=True):
@@ -36,9 +34,7 @@ def curves(summaries: Summaries, heaviest: float) -> list[Curve]:
             thresholds, tp, fp = (values[::-1] for values in curve)
             points = (thresholds, tp / positives, fp / negatives, tp / (tp + fp))
             found.append(
-                Curve(
-                    label, positives * heaviest, negatives * heaviest, *(p.tolist() for p in points)
-                )
+                Curve(label, positives * scale, negatives * scale, *(p.tolist() for p in points))
             )
     return found
 
@@ -51,10 +47,10 @@ def scatter(rows: Rows, ordered: Ordered, seed: int) -> Scatter:
     return Scatter(some.truth.tolist(), some.pred.tolist(), quantiles.tolist())
 
 
-def residuals(summaries: Summaries, ordered: Ordered) -> Residuals:
-    rows = summaries.rows
-    mean = -formulas.bias(summaries.pooled("errors")).item()
-    spread = sqrt(np.average(np.square(rows.residuals() - mean), weights=rows.weight))
+def residuals(summaries: Summaries) -> Residuals:
+    errors, ordered = summaries.pooled("errors"), summaries.residuals
+    mean = -formulas.bias(errors).item()
+    spread = sqrt(max(0, formulas.mse(errors).item() - mean * mean))
     return Residuals(
         mean, spread, *ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
     )

@@ -15,7 +15,6 @@ from scorewell.evaluation.options import Options
 from scorewell.evaluation.prepare import Prepared
 from scorewell.results.values import Estimate, Finding
 from scorewell.summaries.bundle import Summaries
-from scorewell.summaries.ordered import order_values
 
 
 def diagnose(
@@ -32,14 +31,16 @@ def diagnose(
         findings += class_findings(summaries, options.seed if advise else None)
         hard = any(finding.code == "labels-as-scores" for finding in findings)
         if rows.probabilities and not hard:
-            fields["calibration"], more = calibrate(summaries, options.confidence)
+            fields["calibration"], more = calibrate(
+                summaries.sample or summaries, options.confidence
+            )
             findings += [] if inverted else more
     if features or not rows.classes:
         sample = draw_sample(rows, prepared.clusters, features, options.seed)
         notes += [f"Patterns were looked for in a random {SAMPLE:,} rows."] * sample.partial
     if not rows.classes:
-        ordered = order_values(rows.residuals(), rows.weight)
-        fields["residuals"] = details.residuals(summaries, ordered)
+        ordered = summaries.residuals
+        fields["residuals"] = details.residuals(summaries)
         fields["scatter"] = details.scatter(sample.rows, ordered, options.seed)
         findings += residual_findings(summaries, sample)
         findings += outlier_findings(rows, ordered, prepared.place)

@@ -1,5 +1,6 @@
 """The options of an evaluation, checked, as one value."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
@@ -93,3 +94,16 @@ def _plain(value: Any) -> Any:
     if isinstance(value, str) or not hasattr(value, "__iter__"):
         return value
     return [_plain(item) for item in value]
+
+
+def parse_memory(memory: int | str) -> int:
+    found = re.fullmatch(r"([\d.]+) ?([kmgt]?)(i?)b?", str(memory).lower())
+    try:
+        size = found and float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(
+            found[2] or " "
+        )
+    except ValueError:
+        size = None
+    if not size:
+        raise InputError(f"{option('memory')} takes a size like '500MB' or '2GiB', not {memory!r}")
+    return int(size)

@@ -9,13 +9,34 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.diagnosis.thresholds import apply_rule
-from scorewell.errors import option, plural
+from scorewell.errors import InputError, option, plural
 from scorewell.evaluation.options import Options
 from scorewell.inputs.columns import Column, check_lengths
+from scorewell.inputs.labels import look_up
 from scorewell.inputs.rows import Rows, missing_rows, read_rows
 from scorewell.results.values import Finding
 from scorewell.sources.gather import Gathered
 from scorewell.summaries.bundle import Summaries, summarise
+
+MOST_GROUPS = 10_000
+MOST_CELLS = 200_000
+"""The most groups times classes."""
+
+
+def group_codes(column: Column, classes: int) -> tuple[Array, list[Any]]:
+    """Each row's group, and the groups' values. Rows without a value are a group of their own."""
+    codes, values, complete = column.labels()
+    most = min(MOST_GROUPS, MOST_CELLS // max(1, classes))
+    if len(values) > most:
+        raise InputError(
+            f"{column.name} has {len(values):,} different values, and {option('by')} takes at "
+            f"most {most:,}; put them in bands first"
+        )
+    return (
+        (codes, values)
+        if complete
+        else (look_up(np.arange(len(values) + 1), codes), [*values, None])
+    )
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,25 @@ class Prepared:
     findings: list[Finding] = field(default_factory=list)
     place: Callable[[int], str] = "row {}".format
     """Where a row is in the caller's input."""
+    cluster_names: list[Any] = field(default_factory=list)
+    groups: dict[str, tuple[list[Any], Summaries]] = field(default_factory=dict)
+    """By column, when the rows are only a sample: the values, and the summaries of every row."""
+
+    def grouped(self, column: Column, seed: int) -> tuple[list[Any], Summaries]:
+        if column.name in self.groups:
+            return self.groups[column.name]
+        codes, values = group_codes(column, len(self.rows.classes))
+        return values, self.summarise(seed, codes)
+
+    def without_first(self, count: int) -> "Prepared":
+        rest = np.arange(count, len(self.rows))
+        return replace(
+            self,
+            rows=self.rows.take(rest),
+            clusters=None if self.clusters is None else self.clusters[rest],
+            context={role: [c.take(rest) for c in each] for role, each in self.context.items()},
+            place=lambda row: self.place(row + count),
+        )
 
     def summarise(self, seed: int, groups: Array | None = None, classes: int = 0) -> Summaries:
         return summarise(self.rows, self.clusters, groups, seed, classes)
@@ -60,7 +100,7 @@ def prepare(gathered: Gathered, options: Options) -> Prepared:
     if rows.weight is not None and not rows.weight.all():
         kept = np.flatnonzero(rows.weight)
         rows, columns = rows.take(kept), columns.take(kept)
-    clusters = columns.cluster.labels().codes if columns.cluster else None
+    clusters, names, _ = columns.cluster.labels() if columns.cluster else (None, [], True)
     prepared = Prepared(
         rows,
         total,
@@ -70,6 +110,7 @@ def prepare(gathered: Gathered, options: Options) -> Prepared:
         gathered.notes,
         gathered.paths,
         place=columns.truth.place,
+        cluster_names=names,
     )
     if "time" in columns.context:
         prepared = replace(prepared, times=np.asarray(columns.context["time"][0].values))

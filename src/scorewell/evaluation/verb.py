@@ -1,15 +1,17 @@
 """The `evaluate` verb."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from scorewell.aliases import ArrayLike, Label, Task
+from scorewell.errors import InputError, option
 from scorewell.evaluation.assess import assess
-from scorewell.evaluation.options import Options
+from scorewell.evaluation.options import Options, parse_memory
 from scorewell.evaluation.prepare import prepare
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
-from scorewell.sources.gather import Request, gather
+from scorewell.sources.gather import Request, gather, open_request
 from scorewell.sources.names import FileOptions
 
 
@@ -38,6 +40,8 @@ def evaluate(
     encoding: str | None = None,
     sheet: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
+    memory: int | str = "1GiB",
+    scheduler: str | None = None,
 ) -> Evaluation:
     """Say how good predictions are, how sure that is, and what a trivial model would score.
 
@@ -68,6 +72,8 @@ def evaluate(
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Of a workbook.
         date_order: Whether 03/04/2026 has the day or the month first.
+        memory: Files that would need more than this are read in batches.
+        scheduler: `"local"`, or the address of a Dask scheduler, to share out the batches.
 
     >>> evaluate([0, 0, 1, 1], y_score=[0.1, 0.4, 0.35, 0.8])["roc_auc"].value
     0.75
@@ -96,5 +102,17 @@ def evaluate(
         "time": time,
     }
     request = Request(columns, data, FileOptions(encoding, sheet, date_order))
+    if data is not None and request.by_name():
+        on_cluster = scheduler is not None or hasattr(data, "to_delayed")
+        request = (
+            request if hasattr(data, "to_delayed") else replace(request, data=open_request(request))
+        )
+        budget = parse_memory(memory)
+        if on_cluster or request.data.stored_rows * request.row_bytes() > budget:
+            from scorewell.evaluation.batched import evaluate_in_batches
+
+            return evaluate_in_batches(request, options, budget, scheduler)
+    elif scheduler is not None:
+        raise InputError(f"{option('scheduler')} needs data=, and every column given by name")
     prepared = prepare(gather(request, options.reading()), options)
     return assess(prepared, prepared.summarise(seed), options)

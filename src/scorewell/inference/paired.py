@@ -55,7 +55,7 @@ def difference(metric: Metric, first: Entrant, second: Entrant, confidence: floa
         return Test(value, None, None, None, "no test: new rows can always hold a larger error")
     if a.units[0] < FEWEST_UNITS:
         return Test(value, None, None, None, "no test: there are too few rows or clusters")
-    if summaries.plain and metric.formula is formulas.accuracy:
+    if summaries.plain and summaries.sample is None and metric.formula is formulas.accuracy:
         right, other = summaries.right, second.summaries.right
         gains, losses = int((right > other).sum()), int((other > right).sum())
         limits = paired_difference(gains, losses, len(right), confidence)

@@ -106,7 +106,7 @@ def settled(columns: Columns) -> Columns:
     return flat.map(Column.settled)
 
 
-def missing_rows(columns: Columns, missing: str) -> Array | None:
+def missing_rows(columns: Columns, missing: str, all_may_go: bool = False) -> Array | None:
     """Which rows of settled columns are to be dropped, or None if none is."""
     if missing not in ("error", "drop"):
         raise InputError(f"{option('missing')} must be 'error' or 'drop', not {missing!r}")
@@ -117,7 +117,7 @@ def missing_rows(columns: Columns, missing: str) -> Array | None:
     if missing == "error":
         column.refuse(mask, "missing value", f"fix them or pass {option('missing', 'drop')}")
     dropped = np.asarray(np.any([mask for _, mask in gaps], axis=0))
-    if dropped.all():
+    if dropped.all() and not all_may_go:
         raise InputError(f"no rows are left, as each lacks a value; start with {column.name}")
     return dropped
 

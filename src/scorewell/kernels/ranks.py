@@ -82,11 +82,13 @@ def rank_sums(
     start: int,
     stop: int,
     lower: int,
+    higher: tuple[float, float],
 ) -> tuple[float, float]:
     """Over `positives[start:stop]`: the weight of misordered pairs, and the sum of precisions.
 
     A tie is half misordered. The range must not cut a run of equal scores, and `lower` is any
-    count of negatives known to be below it.
+    count of negatives known to be below it. `higher` is the weight of positives and of negatives
+    that outscore all of these.
     """
     m, n = len(positives), len(negatives)
     misordered = precision = 0.0
@@ -101,7 +103,8 @@ def rank_sums(
             lower += 1
         tp = _weight_from(positive_above, m, start)
         weight = tp - _weight_from(positive_above, m, end)
-        misordered += weight * (fp + _weight_from(negative_above, n, lower))
+        tp, fp = tp + higher[0], fp + higher[1]
+        misordered += weight * (fp + higher[1] + _weight_from(negative_above, n, lower))
         if weight > 0:
             precision += weight * (tp / (tp + fp))
         start = end

@@ -4,14 +4,13 @@ import contextlib
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 from math import inf
 from numbers import Integral
 from time import monotonic
 from typing import Any
 
 import numpy as np
-from rich.console import Console
-from rich.progress import Progress
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 
@@ -28,6 +27,7 @@ from scorewell.models.fitting import Workers, configured, fit
 from scorewell.models.search import METHODS, Plan, Search
 from scorewell.models.spaces import innermost, read_space
 from scorewell.models.study import Store, digest, quiet, steady
+from scorewell.progress import progress
 from scorewell.results.files import PathLike
 from scorewell.results.tuning import Trial, Tuning
 from scorewell.wording import number, title
@@ -158,18 +158,9 @@ def _described(estimator: Any) -> str:
 
 @contextlib.contextmanager
 def _progress(trials: float, seconds: float | None) -> Iterator[Callable[[], None]]:
-    console, start = Console(stderr=True), monotonic()
-    with Progress(
-        console=console, transient=True, disable=not (console.is_terminal or console.is_jupyter)
-    ) as bar:
-        task, done = bar.add_task("Tuning", total=1 if seconds or trials < inf else None), 0
-
-        def tick() -> None:
-            nonlocal done
-            done += 1
-            bar.update(task, completed=max(done / trials, (monotonic() - start) / (seconds or inf)))
-
-        yield tick
+    start, done = monotonic(), count(1)
+    with progress("Tuning") as show:
+        yield lambda: show(max(next(done) / trials, (monotonic() - start) / (seconds or inf)))
 
 
 def _run(plan: Plan, data: Data, outer: list[Split], deadline: float, options: Options) -> Tuning:

@@ -1,7 +1,7 @@
 """One or more files as a table."""
 
 import glob
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from scorewell.errors import InputError
 from scorewell.inputs.columns import Column
 from scorewell.sources.formats import open_part, reading
 from scorewell.sources.names import FileOptions, Kinds, find_name
-from scorewell.sources.parts import LINE
+from scorewell.sources.parts import LINE, Part
 from scorewell.sources.times import parse_times
 from scorewell.sources.values import as_text, typed
 
@@ -50,20 +50,7 @@ class Files:
         self.label = self.parts[0].label
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
-
-        frames = []
-        for part in self.parts:
-            own = {name.casefold() for name in part.names}
-            places = {
-                f"c{index}": find_name(name, part.names, part.label)
-                for index, name in enumerate(names)
-                if kinds.get(name) != "optional" or name.casefold() in own
-            }
-            with reading(part.label):
-                frame = pl.concat(part.batches(list({*places.values()} or {0})))
-            frames.append(
-                frame.select(LINE, **{name: str(place) for name, place in places.items()})
-            )
+        frames = [pl.concat(part_frames(part, names, kinds, None)) for part in self.parts]
         ends = np.cumsum([len(frame) for frame in frames])
         if not ends[-1]:
             raise InputError(f"{self.label} has column names but no rows; add at least one")
@@ -76,17 +63,39 @@ class Files:
             return f"{part.unit} {lines[row]}" + (f" of {part.label}" if len(frames) > 1 else "")
 
         decimal_comma = any(part.decimal_comma for part in self.parts)
-        columns = {}
-        for index, name in enumerate(names):
-            cells = table[f"c{index}"]
-            blank = Column(f"column {name!r}", np.empty(0), name, place)
-            kind = kinds.get(name) if cells.dtype == pl.String else None
-            if kind == "time":
-                columns[name] = blank._replace(
-                    values=parse_times(cells, blank, self.options.date_order)
-                )
-            elif kind == "text":
-                columns[name] = blank._replace(values=as_text(cells, blank.name))
-            else:
-                columns[name] = typed(cells, blank, decimal_comma)
-        return columns
+        return as_columns(table, names, kinds, place, decimal_comma, self.options)
+
+
+def part_frames(
+    part: Part, names: Sequence[str], kinds: Kinds, rows: slice | None
+) -> Iterator[pl.DataFrame]:
+    """The named columns of one file as they are stored, with `LINE`."""
+    own = {name.casefold() for name in part.names}
+    places = {
+        name: find_name(name, part.names, part.label)
+        for name in names
+        if kinds.get(name) != "optional" or name.casefold() in own
+    }
+    with reading(part.label):
+        for frame in part.batches(list({*places.values()} or {0}), rows):
+            yield pl.DataFrame({LINE: frame[LINE], **{k: frame[str(p)] for k, p in places.items()}})
+
+
+def as_columns(
+    table: pl.DataFrame,
+    names: Sequence[str],
+    kinds: Kinds,
+    place: Callable[[int], str],
+    decimal_comma: bool,
+    options: FileOptions,
+) -> dict[str, Column]:
+    def column(name: str) -> Column:
+        cells, blank = table[name], Column(f"column {name!r}", np.empty(0), name, place)
+        kind = kinds.get(name) if cells.dtype == pl.String else None
+        if kind == "time":
+            return blank._replace(values=parse_times(cells, blank, options.date_order))
+        if kind == "text":
+            return blank._replace(values=as_text(cells, blank.name))
+        return typed(cells, blank, decimal_comma)
+
+    return {name: column(name) for name in names}

@@ -16,7 +16,8 @@ from scorewell.sources.names import FileOptions
 from scorewell.sources.parts import LINE, Part
 from scorewell.sources.text import text_part
 
-BATCH = 1 << 20
+PACKING = 5
+"""About how much gzip shrinks a table."""
 
 
 @contextlib.contextmanager
@@ -61,14 +62,15 @@ def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], 
         if start.startswith((b"PAR1", b"ARROW1")):
             source = path if opener is raw and piped is None else content()
             scan = pl.scan_parquet if start.startswith(b"PAR1") else pl.scan_ipc
-            return _typed_part(label, scan(source, glob=False))
+            return _typed_part(label, scan(source, glob=False), isinstance(source, str))
         if start.startswith(b"\xff\xff\xff\xff"):
             return _typed_part(label, pl.read_ipc_stream(content()).lazy())
         if json in (b"{", b"["):
             read = pl.read_ndjson if json == b"{" else pl.read_json
             text = io.BytesIO(content().removeprefix(b"\xef\xbb\xbf"))
             return _typed_part(label, read(text, infer_schema_length=None).lazy())
-        return text_part(label, opener, options.encoding)
+        size = 0 if piped else Path(path).stat().st_size * (1 if opener is raw else PACKING)
+        return text_part(label, opener, options.encoding, size)
 
 
 def _start(opener: Callable[[], IO[bytes]]) -> bytes:
@@ -76,9 +78,11 @@ def _start(opener: Callable[[], IO[bytes]]) -> bytes:
         return stream.read(64)
 
 
-def _typed_part(label: str, scan: pl.LazyFrame) -> Part:
-    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        columns = [pl.nth(place).alias(str(place)) for place in places]
-        yield scan.select(columns).with_row_index(LINE, 1).collect()
+def _typed_part(label: str, scan: pl.LazyFrame, seekable: bool = False) -> Part:
+    def batches(places: Sequence[int], rows: slice | None) -> Iterator[pl.DataFrame]:
+        columns = scan.select(pl.nth(place).alias(str(place)) for place in places)
+        some = columns[rows] if rows else columns
+        yield some.collect().with_row_index(LINE, 1 + (rows.start if rows else 0))
 
-    return Part(label, scan.collect_schema().names(), batches)
+    rows = scan.select(pl.len()).collect().item() if seekable else 0
+    return Part(label, scan.collect_schema().names(), batches, rows, seekable)

@@ -27,6 +27,20 @@ class Request:
     data: Any = None
     files: FileOptions = field(default_factory=FileOptions)
 
+    def by_name(self) -> bool:
+        """Whether every column comes from the table."""
+        given = (
+            v if isinstance(v, list | tuple) else [v]
+            for v in self.arguments.values()
+            if v is not None
+        )
+        return all(isinstance(name, str) for names in given for name in names)
+
+    def row_bytes(self) -> int:
+        """About the memory that evaluating takes for each row."""
+        given = [v for v in self.arguments.values() if v is not None]
+        return 50 + 25 * max(2, sum(1 if isinstance(v, str) else len(v) for v in given))
+
 
 @dataclass
 class Gathered:
@@ -36,13 +50,15 @@ class Gathered:
     reading: Reading
     paths: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """The columns' headings, by role."""
 
 
 def gather(request: Request, reading: Reading) -> Gathered:
     """Read the named columns, and infer the true values and predictions if they are not named."""
     given = {role: value for role, value in request.arguments.items() if value is not None}
     check_indexes([*given.items(), ("data", request.data)])
-    table = None if request.data is None else _open(request, given)
+    table = None if request.data is None else open_request(request)
     wanted = {role: names for role, value in given.items() if (names := _names(role, value, table))}
     found = {role: _columns(role, value) for role, value in given.items() if role not in wanted}
     notes: list[str] = []
@@ -52,12 +68,13 @@ def gather(request: Request, reading: Reading) -> Gathered:
         notes += [f"Columns found: {'; '.join(chosen)}."] if inferred else []
     elif "y_true" not in found:
         raise InputError("there are no true values; pass y_true, or pass data= to find them in")
+    titles = {role: [column.title for column in columns] for role, columns in found.items()}
     truth, pred, weight, cluster = (_single(role, found) for role in _SINGLE)
     assert truth is not None
     if time := _single("time", found):
         found["time"] = [time._replace(values=read_times(time, request.files.date_order))]
     columns = settled(Columns(truth, pred, found.pop("y_score", []), weight, cluster, found))
-    gathered = Gathered(columns, reading, notes=notes)
+    gathered = Gathered(columns, reading, notes=notes, names=titles)
     if table and table.paths:
         gathered.paths = table.paths
         _reconcile(gathered)
@@ -80,7 +97,7 @@ def open_shared(request: Request, predictions: Sequence[Any]) -> Table | None:
     """A table for several requests, with the columns that they name read in one pass."""
     if request.data is None:
         return None
-    table = _open(request, request.arguments)
+    table = open_request(request)
     arguments = [
         (role, v) for role, v in request.arguments.items() if role not in ("y_pred", "y_score")
     ]
@@ -95,7 +112,9 @@ def open_shared(request: Request, predictions: Sequence[Any]) -> Table | None:
     return table
 
 
-def _open(request: Request, given: dict[str, Any]) -> Table:
+def open_request(request: Request) -> Table:
+    given = request.arguments
+
     def suits(names: Sequence[str]) -> bool:
         if isinstance(truth := given.get("y_true"), str):
             return truth.strip().casefold() in map(str.casefold, names)

@@ -19,7 +19,10 @@ class Part:
 
     label: str
     names: list[str]
-    batches: Callable[[Sequence[int]], Iterator[pl.DataFrame]]
+    batches: Callable[[Sequence[int], slice | None], Iterator[pl.DataFrame]]
+    rows: int = 0
+    """Exact if `seekable`, when `batches` also takes a range of rows; otherwise a guess."""
+    seekable: bool = False
     unit: str = "row"
     decimal_comma: bool = False
     """Whether the file as a whole seems to write a half as 0,5."""

@@ -66,6 +66,8 @@ class Remembered:
             table.paths,
         )
         self.columns: dict[str, Column] = {}
+        self.stored_rows = sum(part.rows for part in getattr(table, "parts", ()))
+        """About how many rows are in files that can be read again."""
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
         if lacking := [name for name in dict.fromkeys(names) if name not in self.columns]:

@@ -19,14 +19,14 @@ BLOCK = 1 << 24
 _SEPARATORS = "\t;|, "
 
 
-def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None) -> Part:
-    """Find the table in a text file."""
+def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None, size: int) -> Part:
+    """Find the table in a text file of about `size` characters."""
     encoding = encoding or _encoding(opener)
 
     def blocks() -> Iterator[str]:
         return _blocks(label, opener, encoding)
 
-    head = next(blocks(), "")[: 1 << 20].split("\n", 200)
+    head = next(blocks(), "")[: 1 << 22].split("\n", 200)
     lines = head[:-1] or head
     if not any(map(str.strip, lines)):
         raise InputError(f"{label} is empty; it needs a header and at least one row")
@@ -48,7 +48,7 @@ def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None)
     if separator == " " and {len(row) for row in rows[skip:] if row} == {len(names) + 1}:
         names.insert(0, "")  # R's write.table gives its row names no heading.
 
-    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def batches(places: Sequence[int], _: slice | None) -> Iterator[pl.DataFrame]:
         line = skip + 1
         for number, block in enumerate(blocks()):
             body = block if number else block.split("\n", skip)[skip]
@@ -59,7 +59,8 @@ def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None)
     decimal_comma = any(re.fullmatch(DECIMAL_COMMA, cell) for cell in cells) or (
         separator == ";" and not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in cells)
     )
-    return Part(label, names, batches, "line", decimal_comma)
+    guess = size * len(lines) // (sum(map(len, lines)) + len(lines))
+    return Part(label, names, batches, guess, False, "line", decimal_comma)
 
 
 def _encoding(opener: Callable[[], IO[bytes]]) -> str:

@@ -39,7 +39,7 @@ def _sheet_part(label: str, book: fastexcel.ExcelReader, name: str) -> Part | No
         return None
     skip, names = find_header(rows)
 
-    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def batches(places: Sequence[int], _: slice | None) -> Iterator[pl.DataFrame]:
         sheet = book.load_sheet(name, header_row=None, skip_rows=skip, schema_sample_rows=None)
         frame = sheet.to_polars()
         frame.columns = [str(place) for place in range(frame.width)]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from math import frexp
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,13 +10,13 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.inputs.rows import Rows
 from scorewell.kernels.threads import parallel_map
-from scorewell.summaries.counts import Counts, count_classes
+from scorewell.summaries.counts import Counts, count_classes, count_pairs
 from scorewell.summaries.errors import Errors, sum_errors
 from scorewell.summaries.losses import Loss, Losses, row_losses, sum_losses
 from scorewell.summaries.ordered import Ordered, order_values
 from scorewell.summaries.ranking import Ranking, Ranks, rank_scores, unit_sums
 from scorewell.summaries.segments import Layout
-from scorewell.summaries.units import arrange
+from scorewell.summaries.units import arrange, bucket_count
 
 Kind = Literal["cells", "counts", "errors", "losses", "ranks", "sizes"]
 Centre = Literal["mean", "median"]
@@ -34,7 +35,11 @@ class Sizes(NamedTuple):
 class Summaries:
     """Sums have the leading axes (group, unit); `pooled` leaves only the group."""
 
-    def __init__(self, rows: Rows, layout: Layout) -> None:
+    def __init__(self, rows: Rows, layout: Layout, scale: float = 1.0) -> None:
+        self.scale = scale
+        """The caller's weight that counts as 1 here."""
+        self.sample: Summaries | None = None
+        """Set when `rows` are only a sample of those that are summarised."""
         self.rows = rows
         self.layout = layout
         self._built: dict[object, Any] = {}
@@ -68,6 +73,20 @@ class Summaries:
             self._built["without", kind, loss] = rest
         return self._built["without", kind, loss]
 
+    def __len__(self) -> int:
+        return int(self.layout.edges[-1])
+
+    @cached_property
+    def matrix(self) -> Array:
+        """The confusion matrix of all groups together."""
+        rows = self.rows
+        assert rows.pred is not None
+        return np.asarray(count_pairs(rows.truth, rows.pred, rows.weight, len(rows.classes)))
+
+    @cached_property
+    def residuals(self) -> Ordered:
+        return order_values(self.rows.residuals(), self.rows.weight)
+
     @property
     def plain(self) -> bool:
         """Whether the rows are independent and count the same."""
@@ -81,34 +100,38 @@ class Summaries:
     @cached_property
     def class_rows(self) -> Array:
         """The number of rows, by group and class."""
-        rows = self.rows
+        return self._by_class(0)
+
+    @cached_property
+    def weight_squares(self) -> Array:
+        return self._by_class(2)
+
+    def _by_class(self, power: int) -> Array:
+        rows, edges = self.rows, self.layout.group_edges
         if rows.weight is None:
             return np.asarray(self.pooled("counts").actual)
-        edges = self.layout.group_edges
-        return np.asarray(
-            count_classes(rows.truth, rows.truth, None, len(rows.classes), edges).actual
-        )
+        sums = count_classes(rows.truth, rows.truth, rows.weight**power, len(rows.classes), edges)
+        return np.asarray(sums.actual)
 
     @cached_property
     def row_weights(self) -> Array:
         """The weight of a typical row, by group and class: Kish's, which heavy rows dominate."""
-        rows, actual = self.rows, self.pooled("counts").actual
-        if rows.weight is None:
-            return np.ones(actual.shape)
-        edges, classes = self.layout.group_edges, len(rows.classes)
-        squares = count_classes(rows.truth, rows.truth, rows.weight**2, classes, edges).actual
+        squares, actual = self.weight_squares, self.pooled("counts").actual
         overall = squares.sum(1, keepdims=True) / actual.sum(1, keepdims=True)
         return np.asarray(np.where(actual > 0, squares / np.maximum(actual, 1e-300), overall))
 
     def trivial(self, centre: Centre) -> "Summaries":
         """The summaries of a model that gives every row of a group the same answer."""
         if self.rows.classes:
-            centre = "mean"
+            return self._base_rates
         if centre not in self._trivial:
-            self._trivial[centre] = (
-                _BaseRates(self) if self.rows.classes else self._constant(centre)
-            )
+            values = self.pooled("errors").mean if centre == "mean" else self.medians()
+            self._trivial[centre] = self.constant(centre, values)
         return self._trivial[centre]
+
+    @cached_property
+    def _base_rates(self) -> "Summaries":
+        return _BaseRates(self)
 
     @cached_property
     def counts(self) -> Counts:
@@ -147,21 +170,30 @@ class Summaries:
         return Ranks(*np.moveaxis(np.array(ranks), -1, 0))
 
     @cached_property
-    def unit_ranks(self) -> Ranks:
-        """What each unit adds to `ranks`, with the axes (group, unit, ranking)."""
-        layout = self.layout
+    def contribution_tables(self) -> list[list[tuple[Array, Array]]]:
+        levels, sizes = max(256, self.layout.units + 1), np.diff(self.layout.group_edges)
+        return parallel_map(
+            lambda g: [ranking.contributions(levels, sizes[g]) for ranking in self.rankings[g]],
+            range(len(sizes)),
+        )
+
+    def contributed(self, tables: list[list[tuple[Array, Array]]]) -> Array:
+        """The sums of the rows' contributions, by (group, ranking, unit, field of `Ranks`)."""
+        units = self.layout.units
 
         def sums(group: int) -> list[Array]:
-            rows, edges = (
-                self.groups[group],
-                layout.edges[group * layout.units :][: layout.units + 1],
-            )
+            rows, edges = self.groups[group], self.layout.edges[group * units :][: units + 1]
             return [
-                unit_sums(ranking, rows.truth, code, score, rows.weight, edges - edges[0])
-                for ranking, (code, score) in zip(self.rankings[group], rows.scores(), strict=True)
+                unit_sums(table, rows.truth, code, score, rows.weight, edges - edges[0])
+                for table, (code, score) in zip(tables[group], rows.scores(), strict=True)
             ]
 
-        parts = Ranks(*np.array(parallel_map(sums, range(layout.groups))).transpose(3, 0, 2, 1))
+        return np.array(parallel_map(sums, range(len(tables))))
+
+    @cached_property
+    def unit_ranks(self) -> Ranks:
+        """What each unit adds to `ranks`, with the axes (group, unit, ranking)."""
+        parts = Ranks(*self.contributed(self.contribution_tables).transpose(3, 0, 2, 1))
         # A pair within one unit is counted at both its rows. Such pairs are taken to be typical.
         total = self.ranks
         rate = total.misordered / np.maximum(total.positives * total.negatives, 1e-300)
@@ -193,12 +225,13 @@ class Summaries:
     def _shaped(self, segments: Array) -> Array:
         return segments.reshape(self.layout.groups, self.layout.units, *segments.shape[1:])
 
-    def _constant(self, centre: Centre) -> "Summaries":
-        if centre == "mean":
-            centres = self.pooled("errors").mean
-        else:
-            centres = [order_values(g.truth.copy(), g.weight).quantile(0.5) for g in self.groups]
-        pred = np.repeat(centres, np.diff(self.layout.group_edges))
+    def medians(self) -> Array:
+        """Of the true values, by group."""
+        return np.array([order_values(g.truth.copy(), g.weight).quantile(0.5) for g in self.groups])
+
+    def constant(self, centre: Centre, values: Array) -> "Summaries":
+        """The summaries of predicting each group's own value."""
+        pred = np.repeat(values, np.diff(self.layout.group_edges))
         return Summaries(replace(self.rows, pred=pred), self.layout)
 
 
@@ -211,11 +244,20 @@ def summarise(
     units: int = 0,
 ) -> Summaries:
     """Models given the same `seed` and number of `classes` have their rows in the same units."""
+    scale = 1.0
     if rows.weight is not None:
         # Only the ratios of sampling weights matter, so equal weights are no weights.
-        equal = rows.weight.min() == (heaviest := rows.weight.max())
-        rows = replace(rows, weight=None if equal else rows.weight / heaviest)
+        equal = rows.weight.min() == (heaviest := float(rows.weight.max()))
+        scale = heaviest if equal else 2.0 ** frexp(heaviest)[1]  # Dividing by this is exact.
+        rows = replace(rows, weight=None if equal else rows.weight / scale)
     layout, move = arrange(len(rows), classes or len(rows.classes), groups, clusters, seed, units)
+    return Summaries(rows.map(move), layout, scale)
+
+
+def bucketed(rows: Rows, groups: Array | None, group_count: int, keys: Array) -> Summaries:
+    """A batch's summaries, in a shape that every batch shares. Equal `keys` share a bucket."""
+    units = bucket_count(group_count, len(rows.classes))
+    layout, move = arrange(len(rows), 0, groups, keys % units, 0, units, group_count)
     return Summaries(rows.map(move), layout)
 
 

@@ -72,6 +72,13 @@ class Ordered(NamedTuple):
         return np.ones(len(self.values)) if self.above is None else -np.diff(self.above, append=0)
 
 
+def spaced(values: Array, most: int) -> Array:
+    """At most that many evenly spaced values, with the first and the last."""
+    if len(values) <= most:
+        return values
+    return values[np.arange(most) * (len(values) - 1) // (most - 1)]
+
+
 def order_values(values: Array, weight: Array | None) -> Ordered:
     """Sort `values`, which the caller gives up."""
     return order_in_place([values], None if weight is None else [weight.astype(np.float64)])[0]

@@ -10,7 +10,7 @@ from scorewell.aliases import Array, Values
 from scorewell.kernels.ranks import count_equal, level_contributions, rank_sums, split
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import level_sums
-from scorewell.summaries.ordered import Ordered, order_in_place
+from scorewell.summaries.ordered import Ordered, order_in_place, spaced
 from scorewell.summaries.segments import reduce_segments
 
 
@@ -46,16 +46,18 @@ class Ranking(NamedTuple):
     def merge(self, other: "Ranking") -> "Ranking":
         return Ranking(self.positives.merge(other.positives), self.negatives.merge(other.negatives))
 
-    def ranks(self) -> Ranks:
+    def ranks(self, more_positives: float = 0.0, more_negatives: float = 0.0) -> Ranks:
+        """The arguments are the weights of any further rows that outscore all of these."""
+        higher = more_positives, more_negatives
         positives, negatives = self
         scores = positives.values
         if len(scores) <= CHUNK:
-            sums = rank_sums(*positives, *negatives, 0, len(scores), 0)
+            sums = rank_sums(*positives, *negatives, 0, len(scores), 0, higher)
             return Ranks(positives.weight, negatives.weight, *sums)
 
         def task(span: tuple[int, int]) -> tuple[float, float]:
             lower = int(negatives.values.searchsorted(scores[span[0]]))
-            return rank_sums(*positives, *negatives, *span, lower)
+            return rank_sums(*positives, *negatives, *span, lower, higher)
 
         cuts = sorted({*scores.searchsorted(scores[::CHUNK]).tolist(), len(scores)})
         parts = parallel_map(task, list(pairwise(cuts)))
@@ -73,15 +75,14 @@ class Ranking(NamedTuple):
         rise = (tied - tp) * run / (negatives.beyond(edge, "left").weight - upper.weight)
         return float(ranks.positives * ranks.negatives - ranks.misordered + run * (tp + rise / 2))
 
-    def contributions(self, levels: int) -> tuple[Array, Array]:
+    def contributions(self, levels: int, rows: int) -> tuple[Array, Array]:
         """Thresholds; and what a row from each to the next adds to `misordered` and `precision`.
 
         The table's axes are (threshold, positive or negative, sum), per unit of the row's weight.
         """
         thresholds, tp, fp = self.curve(levels)
         table = np.empty((len(tp), 2, 2))
-        row = (tp[0] + fp[0]) / (len(self.positives.values) + len(self.negatives.values))
-        level_contributions(tp, fp, row, table)
+        level_contributions(tp, fp, (tp[0] + fp[0]) / rows, table)
         return thresholds, table
 
     def curve(self, most: int | None = None, through: float | None = None) -> Curve:
@@ -96,16 +97,10 @@ class Ranking(NamedTuple):
                 if through is None
                 else [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
             )
-            sides = [*(_spaced(values, most // 2) for values in sides), *kept]
+            sides = [*(spaced(values, most // 2) for values in sides), *kept]
         scores = order_in_place([np.concatenate(sides)], None)[0].values
         thresholds = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
         return Curve(thresholds, *(side.at_least(thresholds) for side in self))
-
-
-def _spaced(values: Array, most: int) -> Array:
-    if len(values) <= most:
-        return values
-    return values[np.arange(most) * (len(values) - 1) // (most - 1)]
 
 
 def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> Ranking:
@@ -134,10 +129,15 @@ def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> 
 
 
 def unit_sums(
-    ranking: Ranking, codes: Array, code: int, score: Array, weight: Array | None, edges: Array
+    contributions: tuple[Array, Array],
+    codes: Array,
+    code: int,
+    score: Array,
+    weight: Array | None,
+    edges: Array,
 ) -> Array:
     """What each segment adds to the fields of `Ranks`. Exact when each segment is a row."""
-    thresholds, table = ranking.contributions(max(256, len(edges)))
+    thresholds, table = contributions
 
     def reduce(edges: Array, codes: Array, score: Array, weight: Array | None, out: Array) -> None:
         level_sums(edges, codes, score, weight, code, thresholds, table, out)

@@ -28,6 +28,10 @@ class Arrangement(NamedTuple):
     move: Callable[[Array], Array]
 
 
+def bucket_count(groups: int, classes: int, most: int = BUCKETS) -> int:
+    return min(most, max(FEWEST_BUCKETS, BUDGET // (groups * max(2, classes))))
+
+
 def arrange(
     rows: int,
     classes: int,
@@ -35,14 +39,15 @@ def arrange(
     clusters: Array | None = None,
     seed: int = 0,
     units: int = 0,
+    group_count: int = 1,
 ) -> Arrangement:
-    """`groups` and `clusters` are codes from 0, none unused. `units` fixes their number."""
-    members = np.array([rows]) if groups is None else np.bincount(groups)
+    """`groups` and `clusters` are codes from 0. `units` fixes how many each group has."""
+    members = np.array([rows]) if groups is None else np.bincount(groups, minlength=group_count)
     if clusters is not None:
         members = np.full(len(members), int(clusters.max()) + 1)
-    room = max(FEWEST_BUCKETS, BUDGET // (len(members) * max(2, classes)))
-    most = int(members.max())
-    units = units or (most if most <= min(room, EXACT_UNITS) else min(room, BUCKETS))
+    if not units:
+        exact = members.max() <= bucket_count(len(members), classes, EXACT_UNITS)
+        units = int(members.max()) if exact else bucket_count(len(members), classes)
     if groups is None and clusters is None and units == rows:
         return Arrangement(Layout(np.arange(rows + 1)), np.asarray)
 

@@ -1,0 +1,114 @@
+"""The first sweep over a large input, and how its batches are read afterwards.
+
+*Witnesses* are a few rows that show every class, group and extreme value. Each batch is read with
+them in front, so that it settles the task, the classes and the spellings as the whole input would.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from scorewell.aliases import Array
+from scorewell.errors import on_command_line
+from scorewell.evaluation.options import Options
+from scorewell.evaluation.prepare import MOST_GROUPS, Prepared, prepare
+from scorewell.inputs.columns import Column
+from scorewell.inputs.labels import Labels
+from scorewell.inputs.rows import missing_rows
+from scorewell.sources.batches import Cells, Piece
+from scorewell.sources.gather import Gathered, Request, gather
+from scorewell.sources.tables import Remembered
+from scorewell.summaries.merged import Sums
+from scorewell.summaries.runs import Runs
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`names` are the columns by role; `table` holds the witnesses, once they are known."""
+
+    names: dict[str, list[str]]
+    table: Cells
+    options: Options
+    command_line: bool
+    witnesses: int = 0
+
+    def frames(self, piece: Piece) -> Iterator[pl.DataFrame]:
+        on_command_line.set(self.command_line)  # A worker does not inherit it.
+        wanted = dict.fromkeys(name for names in self.names.values() for name in names)
+        return (frame for frame in piece.frames(list(wanted)) if len(frame))
+
+    def gathered(self, *frames: pl.DataFrame) -> Gathered:
+        table = Remembered(replace(self.table, frames=[*self.table.frames, *frames]))
+        return gather(Request(dict(self.names), table, self.table.options), self.options.reading())
+
+    def prepared(self, *frames: pl.DataFrame) -> Prepared:
+        """The frames' rows, with the witnesses still in front."""
+        return prepare(self.gathered(*frames), self.options)
+
+    def survey(self, share: float, piece: Piece) -> Iterator[tuple[Sums, Runs]]:
+        """Check each batch, count its rows, and pick its witnesses and a random `share` of it."""
+        for number, frame in enumerate(self.frames(piece)):
+            columns = self.gathered(frame).columns
+            gaps = missing_rows(columns, self.options.missing, all_may_go=True)
+            usable = np.ones(len(frame), bool) if gaps is None else ~gaps
+            dropped = len(frame) - int(usable.sum())
+            if columns.weight:
+                usable &= columns.weight.numbers() != 0
+            if not usable.all():
+                columns, frame = columns.take(np.flatnonzero(usable)), frame.filter(usable)
+            sums: Sums = {"rows": len(usable) - dropped, "dropped": dropped}
+            if len(frame):
+                rng = np.random.default_rng([self.options.seed, piece.number, number])
+                sample = np.sort(
+                    rng.choice(len(frame), rng.binomial(len(frame), share), False, shuffle=False)
+                )
+                labelled = [columns.truth, columns.pred, *columns.context.get("by", ())]
+                picks = [_distinct(column) for column in labelled if column]
+                picks += [
+                    _extremes(column) for column in (*columns.scores, columns.weight) if column
+                ]
+                sums |= {
+                    "sample": [frame[sample]],
+                    "witnesses": [frame[np.unique(np.concatenate(picks))]],
+                }
+            yield sums, {}
+
+    def with_witnesses(self, found: list[pl.DataFrame]) -> "Reader":
+        """Each batch gave its own, so they are thinned once more."""
+        cells = pl.concat(found, how="vertical_relaxed")
+        piece: Any = _Ready(cells)
+        (kept,) = next(self.survey(0.0, piece))[0]["witnesses"]
+        return replace(self, table=replace(self.table, frames=[kept]), witnesses=len(kept))
+
+
+@dataclass(frozen=True)
+class _Ready:
+    """A piece that is already in memory."""
+
+    frame: pl.DataFrame
+    number: int = 0
+
+    def frames(self, names: list[str]) -> list[pl.DataFrame]:
+        return [self.frame]
+
+
+def _distinct(column: Column) -> Array:
+    """A row of each value. If they are amounts, or too many, just enough rows to show that."""
+    values = column.values
+    if not isinstance(values, Labels) and values.dtype.kind == "f":
+        head = values[:1000]
+        if len(np.unique(head[head % 1 > 0])) > 500:
+            return np.arange(min(len(values), 2 * MOST_GROUPS))
+    labels = column.labels()
+    rows = np.full(len(labels.classes) + 1, -1)
+    rows[labels.codes] = np.arange(len(labels.codes))
+    return np.asarray(rows[rows >= 0][-2 * MOST_GROUPS :])
+
+
+def _extremes(column: Column) -> Array:
+    values = column.numbers().reshape(column.shape[0], -1)
+    parts = [values, values.sum(1, keepdims=True)] if values.shape[1] > 1 else [values]
+    return np.concatenate([end(part, 0) for part in parts for end in (np.argmin, np.argmax)])
