@@ -3,18 +3,24 @@
 python -m benchmarks.verbs [NAME]
 """
 
+import json
+import os
+import subprocess
 import sys
+import tempfile
 from functools import partial
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import rapidstats
 import sklearn.metrics as sk
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import scorewell as sw
 from benchmarks.harness import best_time, duration, hardware, markdown, publish, times
+from benchmarks.winners import delong
 
 
 def predictions(rows, seed=0):
@@ -115,7 +121,61 @@ def monitoring():
         )
 
 
-JOBS = [intervals, evaluation, slices, monitoring]
+def comparison():
+    for rows in (2_000, 1_000_000):
+        truth, score = predictions(rows)
+        scores = {"a": score, "b": expit(logit(score) + np.random.default_rng(1).normal(size=rows))}
+
+        def ours(truth=truth, scores=scores):
+            return sw.compare(truth, y_score=scores).models["b"]["roc_auc"].value
+
+        def theirs(truth=truth, scores=scores):
+            delong(truth == 1, *scores.values())
+            return [point_values(truth, each) for each in scores.values()][-1]
+
+        yield (
+            f"`compare`, {rows:,} rows",
+            ours,
+            "point values for both, and DeLong's test",
+            theirs,
+            1,
+        )
+
+
+SCRIPT = """import sys, pandas as pd, sklearn.metrics as sk
+rows = pd.read_csv(sys.argv[1]); y, s = rows.y_true, rows.y_score; p = (s >= 0.5).astype(int)
+for f in sk.classification_report, sk.confusion_matrix, sk.matthews_corrcoef: f(y, p)
+for f in sk.average_precision_score, sk.log_loss, sk.brier_score_loss: f(y, s)
+print(sk.roc_auc_score(y, s))"""
+
+
+def whole_processes():
+    def script(path):
+        return float(subprocess.check_output([sys.executable, "-c", SCRIPT, path]))
+
+    def command(path, cold=False):
+        with tempfile.TemporaryDirectory() as cache:
+            environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if cold else {})
+            call = [sys.executable, "-m", "scorewell", "evaluate", path, "--json"]
+            out = subprocess.check_output(call, env=environment, stderr=subprocess.DEVNULL)
+        return json.loads(out)["metrics"]["roc_auc"]["value"]
+
+    with tempfile.TemporaryDirectory() as folder:
+        for rows, cold, goal in ((2_000, False, 1), (2_000, True, 1 / 6), (10_000_000, False, 6)):
+            pl.DataFrame(
+                dict(zip(("y_true", "y_score"), predictions(rows), strict=True))
+            ).write_csv(path := f"{folder}/rows.csv")
+            name = f"`scorewell evaluate`, CSV of {rows:,} rows" + ", first run ever" * cold
+            yield (
+                name,
+                partial(command, path, cold),
+                "a script of the seven point values",
+                partial(script, path),
+                goal,
+            )
+
+
+JOBS = [intervals, evaluation, slices, comparison, monitoring, whole_processes]
 
 
 def main(only=""):

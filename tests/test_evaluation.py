@@ -95,3 +95,9 @@ def test_only_the_wanted_metrics_are_computed():
 def test_a_metric_that_cannot_be_had_is_refused(metrics, cause):
     with pytest.raises(sw.InputError, match=cause):
         sw.evaluate([0, 1], [0, 1], metrics=metrics)
+
+
+@pytest.mark.parametrize("metric", ["f1", "recall"])
+def test_flagging_everything_beats_no_baseline(metric):
+    result = sw.evaluate(np.arange(600) < 200, np.ones(600, bool), metrics=[metric])
+    assert "no-better-than-baseline" in codes(result)

@@ -19,6 +19,7 @@ from sklearn.datasets import make_classification, make_regression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
+    LeaveOneOut,
     RepeatedStratifiedKFold,
     StratifiedKFold,
     cross_val_predict,
@@ -325,3 +326,17 @@ def test_ols_matches_nist(name, degree, digits, reference, published):
         value, error = (expected[f"B{place}{end}"].expected for end in ("", "_std_error"))
         assert found.value == pytest.approx(value, rel=10.0**-digits)
         assert found.std_error == pytest.approx(error, rel=10.0**-digits, abs=0 if error else 1e-9)
+
+
+def test_splits_that_would_mislead():
+    with (
+        pytest.raises(sw.InputError, match="both sides"),
+        pytest.warns(UserWarning, match="groups"),
+    ):
+        sw.cross_validate(LOGISTIC, X, Y, FOLDS, groups=np.arange(300) // 5)
+    assert "roc_auc" not in sw.cross_validate(LOGISTIC, X[:30], Y[:30], LeaveOneOut())
+    assert sw.cross_validate({"a": LOGISTIC, "b": LOGISTIC}, X, Y).winner is None
+
+
+def test_an_exact_fit_has_no_patterns():
+    assert codes(sw.ols(X[:, 0], 2 * X[:, 0] + 1)) == {"suspiciously-perfect"}

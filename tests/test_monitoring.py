@@ -238,3 +238,33 @@ def test_bike_rentals_decay(reference):
         *hours.partition_by("yr"), y_true="cnt", features=columns, time="dteday", every="1mo"
     )
     assert result.verdict.startswith("Performance fell")
+
+
+def test_performance_is_not_said_to_hold_without_the_evidence(draw):
+    for reference, logs in (
+        (draw(2000), draw(30, auc=0.7)),
+        (draw(2000), draw(500).with_columns(actual=False)),
+    ):
+        assert "performance holds" not in sw.monitor(reference, logs).verdict.replace(
+            "whether performance", ""
+        )
+
+
+def test_files_may_spell_truths_differently(draw, tmp_path):
+    rows = draw(500).with_columns(predicted=pl.col("score") > 0.5)
+    rows.cast({pl.Boolean: pl.Int8}).write_csv(old := tmp_path / "old.csv")
+    (new := tmp_path / "new.csv").write_text(
+        rows.write_csv().replace("true", "yes").replace("false", "no")
+    )
+    result = sw.monitor(old, new)
+    assert (result.alerts, result.windows[0].metrics["roc_auc"].value) == (
+        [],
+        result.reference["roc_auc"].value,
+    )
+    assert sw.compare(data={"old": old, "new": new}).difference("old", "new").value == 0
+
+
+def test_an_unknown_predicted_class_is_an_alert():
+    rows = {"label": list("abc") * 200, "prediction": list("abc") * 200}
+    result = sw.monitor(rows, rows | {"prediction": ["a", "b", "new"] * 200})
+    assert (0, "data-quality", "prediction") in kinds(result)

@@ -175,14 +175,14 @@ def test_losing_a_worker_changes_nothing(client, tmp_path, monkeypatch):
 
 
 def test_fits_spread_over_the_cluster(client):
+    class ProcessId(Ridge):
+        def predict(self, X):
+            return np.full(len(X), os.getpid())
+
     features = np.random.default_rng(0).normal(size=(100, 3))
-    with (
-        joblib.parallel_config(backend="dask", client=client),
-        distributed.get_task_stream(client) as tasks,
-    ):
-        found = sw.cross_validate(Ridge(), features, features.sum(1), n_jobs=-1)
-    assert tasks.data
-    assert values(found) == values(sw.cross_validate(Ridge(), features, features.sum(1)))
+    with joblib.parallel_config(backend="dask", client=client):
+        found = sw.cross_validate(ProcessId(), features, features.sum(1), n_jobs=-1)
+    assert set(found.scatter.predicted) <= set(client.run(os.getpid).values())
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -213,3 +213,19 @@ def test_evaluators_that_differ_do_not_merge():
         first.merge(sw.Evaluator("binary", threshold=0.3))
     with pytest.raises(sw.InputError, match="differ in their columns"):
         first.update(["a"], y_score=[0.5])
+
+
+def test_a_comparison_in_batches(tmp_path):
+    rival = pl.when(pl.int_range(ROWS) % 50 > 0).then(
+        pl.col("y_score") ** 2 + pl.int_range(ROWS) % 7 / 30
+    )
+    write(frame_of("binary")[0].with_columns(rival=rival), tmp_path)
+    found, expected = (
+        sw.compare(data=tmp_path, y_score=["y_score", "rival"], missing="drop", memory=memory)
+        for memory in ("500kB", "1GB")
+    )
+    assert "Metrics use every row" in str(found.notes)
+    assert_agree(found.models["y_score"], expected.models["y_score"])
+    ours, theirs = (each.difference("y_score", "rival") for each in (found, expected))
+    assert ours.value == pytest.approx(theirs.value, rel=1e-10)
+    assert ours.high - ours.low == pytest.approx(theirs.high - theirs.low, rel=0.1)

@@ -1,8 +1,12 @@
+import csv
 import gzip
+import io
 
 import polars as pl
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 import scorewell as sw
 from scorewell.sources import text
@@ -140,3 +144,44 @@ def test_a_workbook_with_several_sheets(tmp_path):
 def test_bad_files_are_refused(content, cause, read):
     with pytest.raises(sw.InputError, match=cause):
         read(content)
+
+
+def test_codes_that_look_like_one_number_stay_apart(read):
+    rows = "y,pred,version\n1.1,1.10,01\n1.10,1.1,1\n1.2,1.2,1\n"
+    result = read(rows, task="multiclass", by="version")
+    assert (result["accuracy"].value, [group.value for group in result.slices]) == (
+        1 / 3,
+        ["01", "1"],
+    )
+
+
+def test_what_r_and_spreadsheets_write(read):
+    tidy = "truth,.pred_class,.pred_ham,.pred_spam\nham,ham,0.8,0.2\nspam,ham,0.6,0.4\n"
+    assert read(tidy, positive="spam")["roc_auc"].value == 1
+    assert read('"y"\t"p"\n"1"\t0\t0.2\n"2"\t1\t0.7\n')["roc_auc"].value == 1
+    assert read('actual,predicted\n"$1,000.50",1000\n$20.50,20\n')["mae"].value == 0.5
+
+
+@given(
+    separator=st.sampled_from(",;\t|"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    title=st.sampled_from([[], [["Résumé of the run"]], [["Run", "May"], []]]),
+    truths=st.sampled_from([("0", "1"), ("FALSE", "TRUE"), ("No", "Yes"), ("0.0", "1.0")]),
+    comma=st.booleans(),
+    note=st.sampled_from(["très", "a, b; c", 'it\'s "so"', "", "two\nlines"]),
+    rows=st.integers(4, 40),
+)
+def test_any_dialect_reads_back(
+    read, separator, encoding, ending, quoting, title, truths, comma, note, rows
+):
+    frame, stream = FRAME[:rows].with_columns(pl.col("y_score").round(4)), io.StringIO()
+    body = [
+        [truths[y], truths[p], f"{s:.4f}".replace(".", "," if comma else "."), note]
+        for y, p, s in frame.rows()
+    ]
+    writer = csv.writer(stream, delimiter=separator, lineterminator=ending, quoting=quoting)
+    writer.writerows([*title, [*frame.columns, "note"], *body])
+    found = values(read(stream.getvalue().encode(encoding)))
+    assert found == pytest.approx(values(sw.evaluate(data=frame)), nan_ok=True)

@@ -139,6 +139,8 @@ def compare(
     margin: o.Margin = None,
     confidence: o.Confidence = 0.95,
     seed: o.Seed = 0,
+    memory: o.Memory = "1GiB",
+    scheduler: o.Scheduler = None,
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:

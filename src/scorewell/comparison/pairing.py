@@ -10,14 +10,55 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.evaluation.options import Options
-from scorewell.evaluation.prepare import Prepared, prepare
+from scorewell.evaluation.prepare import Prepared, needs_batches, prepare
 from scorewell.inputs.columns import Column, check_indexes
 from scorewell.inputs.rows import missing_rows
 from scorewell.sources.gather import Gathered, Request, gather, open_shared
 from scorewell.sources.tables import is_frame
+from scorewell.summaries.bundle import Summaries
 
 MOST_MODELS = 50
 _PREDICTIONS = ("y_pred", "y_score")
+
+
+def pair_in_batches(
+    request: Request, options: Options, memory: int, scheduler: str | None
+) -> dict[str, tuple[Prepared, Summaries]] | None:
+    """Each model's sample and summaries, if they are columns of one table that needs batches."""
+    if request.data is None or own_tables(request.data):
+        return None
+    by_model = {role: _by_model(role, request.arguments[role], None) for role in _PREDICTIONS}
+    given = [value for each in by_model.values() for value in each.values()]
+    if not all(
+        isinstance(value, str) or (isinstance(value, list) and isinstance(value[0], str))
+        for value in given
+    ):
+        return None
+    # Every model reads the others' columns too, so all drop the same rows and share their units.
+    rivals = [name for value in given for name in ([value] if isinstance(value, str) else value)]
+    shared = replace(
+        request, arguments=request.arguments | dict.fromkeys(_PREDICTIONS) | {"rivals": rivals}
+    )
+    if len(names := {**by_model["y_pred"], **by_model["y_score"]}) < 2 or not needs_batches(
+        shared, memory, scheduler
+    ):
+        return None
+    from scorewell.evaluation.batched import summarise_in_batches
+
+    batch = memory // (6 * shared.row_bytes())
+    return {
+        str(name): summarise_in_batches(
+            replace(
+                shared,
+                arguments=shared.arguments
+                | {role: by_model[role].get(name) for role in _PREDICTIONS},
+            ),
+            options,
+            batch,
+            scheduler,
+        )
+        for name in names
+    }
 
 
 def pair_models(request: Request, options: Options) -> dict[str, Prepared]:
@@ -34,8 +75,19 @@ def pair_models(request: Request, options: Options) -> dict[str, Prepared]:
     models = {name: gather(each, options.reading()) for name, each in requests.items()}
     (first, reference), *others = models.items()
     for name, model in others:
-        if _own_tables(request.data):
+        if own_tables(request.data):
             model.columns = model.columns.take(_order(first, reference, name, model))
+        if (
+            own_tables(request.data)
+            and model.paths
+            and len(classes := _few_classes(reference)) == 2
+        ):
+            from scorewell.sources.values import respelt
+
+            own = model.columns
+            pred = own.pred and respelt(own.pred, classes)
+            model.columns = replace(own, truth=respelt(own.truth, classes), pred=pred)
+            model.reading = reference.reading
     gaps = [
         gap
         for m in models.values()
@@ -50,7 +102,13 @@ def pair_models(request: Request, options: Options) -> dict[str, Prepared]:
     return {name: replace(each, dropped=int(dropped.sum())) for name, each in prepared.items()}
 
 
-def _own_tables(data: Any) -> bool:
+def _few_classes(gathered: Gathered) -> list[Any]:
+    truth = gathered.columns.truth
+    head = truth.take(np.arange(min(100, truth.shape[0])))
+    return truth.labels().classes if len(head.labels().classes) <= 2 else []
+
+
+def own_tables(data: Any) -> bool:
     """Whether `data` holds a table for each model, and is not itself a dictionary of columns."""
     return isinstance(data, Mapping) and all(
         isinstance(item, str | os.PathLike) or is_frame(item) for item in data.values()
@@ -58,7 +116,7 @@ def _own_tables(data: Any) -> bool:
 
 
 def _requests(request: Request) -> dict[str, Request]:
-    given, separate = request.arguments, _own_tables(request.data)
+    given, separate = request.arguments, own_tables(request.data)
     by_model = {
         role: _by_model(role, given[role], request.data if separate else None)
         for role in _PREDICTIONS

@@ -102,6 +102,8 @@ def _concluded(result: Comparison, metric: Metric) -> Comparison:
     verdict = f"The data cannot tell which model is best: {leader!r} has {evidence}."
     if len(result.models) > 2:
         verdict += f" Still in contention: {listing(result.contenders)}."
+    if metric.better == "zero":
+        return replace(result, verdict=f"{verdict} They are judged by its size, whatever its sign.")
     more = _rows_needed(result, gap)
     if more is None:
         return replace(result, verdict=verdict)
@@ -110,7 +112,7 @@ def _concluded(result: Comparison, metric: Metric) -> Comparison:
 
 
 def _rows_needed(result: Comparison, gap: Difference) -> int | None:
-    if gap.low is None or gap.high is None or abs(gap.value) < 1e-6 * (gap.high - gap.low):
+    if gap.low is None or gap.high is None or abs(gap.value) <= 1e-6 * (gap.high - gap.low):
         return None
     error = (gap.high - gap.low) / 2 / ndtri(0.5 + result.confidence / 2)
     pairs = len(result.models) * (len(result.models) - 1) / 2

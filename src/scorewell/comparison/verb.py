@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from scorewell.aliases import ArrayLike, Label, Task
-from scorewell.comparison.pairing import pair_models
+from scorewell.comparison.pairing import own_tables, pair_in_batches, pair_models
 from scorewell.comparison.ranking import differences, no_worse, rank
 from scorewell.diagnosis.thresholds import parse_rule
 from scorewell.diagnosis.verdict import headline
 from scorewell.errors import InputError, listing, option
 from scorewell.evaluation.assess import assess
-from scorewell.evaluation.options import Options
+from scorewell.evaluation.options import Options, parse_memory
 from scorewell.evaluation.prepare import Prepared
 from scorewell.inference.paired import Entrant, difference
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison, Difference
-from scorewell.sources.gather import Request
+from scorewell.sources.gather import Request, opened
 from scorewell.sources.names import FileOptions
 from scorewell.summaries.bundle import Summaries
 
@@ -51,6 +51,8 @@ def compare(
     encoding: str | None = None,
     sheet: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
+    memory: int | str = "1GiB",
+    scheduler: str | None = None,
 ) -> Comparison:
     """Say which model is best on the same rows, or that the data cannot tell.
 
@@ -102,9 +104,21 @@ def compare(
         "time": time,
         "key": key,
     }
-    prepared = pair_models(
-        Request(columns, data, FileOptions(encoding, sheet, date_order)), options
-    )
+    request = Request(columns, data, FileOptions(encoding, sheet, date_order))
+    request = request if own_tables(data) else opened(request)
+    if batched := pair_in_batches(request, options, parse_memory(memory), scheduler):
+        prepared, summaries = (
+            {k: v[0] for k, v in batched.items()},
+            {k: v[1] for k, v in batched.items()},
+        )
+    elif scheduler is not None:
+        raise InputError(f"{option('scheduler')} needs the models as named columns of one table")
+    else:
+        prepared = pair_models(request, options)
+        classes = max(len(model.rows.classes) for model in prepared.values())
+        summaries = {
+            name: model.summarise(seed, classes=classes) for name, model in prepared.items()
+        }
     gated = champion is not None or margin is not None
     champion = next(iter(prepared)) if gated and champion is None else champion
     if gated and champion not in prepared:
@@ -113,7 +127,7 @@ def compare(
         )
     if not 0 <= (margin or 0) < float("inf"):
         raise InputError(f"{option('margin')} is how much worse a model may be, so 0 or more")
-    result, decider = _compared(prepared, options)
+    result, decider = _compared(prepared, summaries, options)
     if gated and decider.better == "zero":
         raise InputError(
             f"{option('margin')} does not apply to {decider.name!r}; choose another metric"
@@ -128,11 +142,9 @@ def compare(
     return replace(result, requirements=requirements)
 
 
-def _compared(prepared: dict[str, Prepared], options: Options) -> tuple[Comparison, Metric]:
-    classes = max(len(model.rows.classes) for model in prepared.values())
-    summaries = {
-        name: model.summarise(options.seed, classes=classes) for name, model in prepared.items()
-    }
+def _compared(
+    prepared: dict[str, Prepared], summaries: dict[str, Summaries], options: Options
+) -> tuple[Comparison, Metric]:
     models = {name: assess(prepared[name], summaries[name], options) for name in prepared}
     first = next(iter(prepared))
     shared = [

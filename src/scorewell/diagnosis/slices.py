@@ -65,6 +65,8 @@ def weak_slices(
     rows, weight = _with_predictions(sample.rows), sample.weight
     losses = _losses(rows)
     loss, expected, _ = losses
+    if not rows.classes and loss.max() <= 1e-11 * np.abs(rows.truth).max():  # Mere rounding.
+        return [], []
     units = np.arange(len(rows)) if sample.clusters is None else sample.clusters
     searched = (np.random.default_rng(seed + 1).random(int(units.max()) + 1) < 0.5)[units]
     candidates = list(_search(sample.features, searched, weight, losses.excess))

@@ -13,6 +13,8 @@ from scorewell.results.values import Estimate, Finding
 from scorewell.summaries.bundle import Summaries
 from scorewell.wording import number, title
 
+_FAIR = ("accuracy", "balanced_accuracy", "mcc", "kappa")
+
 
 def headline(summaries: Summaries, metrics: Sequence[Metric]) -> Metric:
     rows = summaries.rows
@@ -55,6 +57,14 @@ def judge(
         return f"The model cannot be judged by {name}, because {estimate.undefined}.", thin
     if estimate.baseline is None or metric.better == "zero":
         return f"The model's {name} is {estimate}.", thin
+    if metric.summary in ("cells", "counts") and metric.name not in _FAIR:
+        # A constant answer can make recall or F1 look good, so they cannot show skill.
+        fair = METRICS["balanced_accuracy"]
+        verdict, findings = judge(
+            summaries, fair, {fair.name: estimates(fair, summaries, confidence)[0]}, confidence
+        )
+        findings = [finding for finding in findings if finding.code != "too-few-rows"]
+        return f"{verdict} Its {name} is {estimate}.", [*findings, *thin]
     trivial = trivial_model(summaries, metric)
     evidence = f"its {name} is {estimate}, against {number(estimate.baseline)} for {trivial}"
     ahead = metric.merit(estimate.value - estimate.baseline) > 1e-12 * abs(estimate.baseline)

@@ -12,13 +12,11 @@ import polars as pl
 
 from scorewell.diagnosis.features import SAMPLE
 from scorewell.errors import InputError, on_command_line, option
-from scorewell.evaluation.assess import assess
 from scorewell.evaluation.engines import connected, sweep_here, sweep_on_dask
 from scorewell.evaluation.options import Options
 from scorewell.evaluation.prepare import Prepared, group_codes, prepare, with_threshold
 from scorewell.evaluation.survey import Reader
 from scorewell.inputs.columns import Column
-from scorewell.results.evaluation import Evaluation
 from scorewell.sources.batches import Cells, Piece, file_pieces
 from scorewell.sources.files import Files
 from scorewell.sources.gather import Request, gather
@@ -96,13 +94,14 @@ class _Sweep:
             yield sums, runs
 
 
-def evaluate_in_batches(
-    request: Request, options: Options, memory: int, scheduler: str | None
-) -> Evaluation:
+def summarise_in_batches(
+    request: Request, options: Options, batch: int, scheduler: str | None
+) -> tuple[Prepared, Summaries]:
+    """A sample of the rows, and the summaries of them all, reading `batch` rows at a time."""
     on_cluster = scheduler is not None or not isinstance(request.data, Remembered)
     with connected(scheduler) if on_cluster else contextlib.nullcontext():
-        pieces, total, head = _pieces(request, memory)
-        sweep = partial(sweep_on_dask if on_cluster else sweep_here, pieces, max(64, memory // 100))
+        pieces, total, head = _pieces(request, max(16, batch))
+        sweep = partial(sweep_on_dask if on_cluster else sweep_here, pieces, max(64, 6 * batch))
         first = gather(replace(request, data=Remembered(head)), options.reading())
         fixed = replace(
             options,
@@ -141,7 +140,7 @@ def evaluate_in_batches(
         groups=groups,
         times=None,
     )
-    return assess(replace(counted, notes=[*sample.notes, note]), merged[0], options)
+    return replace(counted, notes=[*sample.notes, note]), merged[0]
 
 
 def _merged(
@@ -184,11 +183,11 @@ def _known(merged: Merged, ordered: bool) -> dict[str, Any]:
     return centres | ({"limits": merged.sizes.quantile(0.5)} if ordered else {})
 
 
-def _pieces(request: Request, memory: int) -> tuple[list[Piece], int, "_Head"]:
+def _pieces(request: Request, batch: int) -> tuple[list[Piece], int, "_Head"]:
     """The pieces, about how many rows they hold, and a table of their first rows."""
     data = request.data
     if isinstance(data, Remembered) and isinstance(files := data.table, Files):
-        pieces = file_pieces(files, max(16, memory // (6 * request.row_bytes())))
+        pieces = file_pieces(files, batch)
         commas, step = any(part.decimal_comma for part in files.parts), 1 + len(pieces) // 20
         cells = Cells([], files.names, files.paths, files.label, files.options, commas)
         firsts = [

@@ -40,6 +40,16 @@ class Options:
             raise InputError(f"{option('seed')} must be a whole number, 0 or more")
         self.rule()
         self.wanted()
+        for bar in self.bars():
+            low, high = (
+                catalogue.METRICS[bar.metric].range
+                if bar.metric in catalogue.METRICS
+                else (bar.level,) * 2
+            )
+            if not low <= bar.level <= high:
+                raise InputError(
+                    f"{bar.metric} runs from {low:g} to {high:g}, so {bar} is no test; change it"
+                )
 
     def rule(self) -> Rule | None:
         return parse_rule(self.threshold, self.costs, self.confidence)

@@ -15,7 +15,7 @@ from scorewell.inputs.columns import Column, check_lengths
 from scorewell.inputs.labels import look_up
 from scorewell.inputs.rows import Rows, missing_rows, read_rows
 from scorewell.results.values import Finding
-from scorewell.sources.gather import Gathered
+from scorewell.sources.gather import Gathered, Request
 from scorewell.summaries.bundle import Summaries, summarise
 
 MOST_GROUPS = 10_000
@@ -88,6 +88,17 @@ class Prepared:
             "sources": self.paths,
             "_inputs": [str(Path(path).resolve()) for path in self.paths],
         }
+
+
+def needs_batches(request: Request, memory: int, scheduler: str | None) -> bool:
+    """Whether an opened request is for a cluster, or for files that would not fit in memory."""
+    if request.data is None or not request.by_name():
+        if scheduler is not None:
+            raise InputError(f"{option('scheduler')} needs data=, and every column given by name")
+        return False
+    if scheduler is not None or hasattr(request.data, "to_delayed"):
+        return True
+    return bool(request.data.stored_rows * request.row_bytes() > memory)
 
 
 def prepare(gathered: Gathered, options: Options) -> Prepared:

@@ -1,17 +1,15 @@
 """The `evaluate` verb."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 from scorewell.aliases import ArrayLike, Label, Task
-from scorewell.errors import InputError, option
 from scorewell.evaluation.assess import assess
 from scorewell.evaluation.options import Options, parse_memory
-from scorewell.evaluation.prepare import prepare
+from scorewell.evaluation.prepare import needs_batches, prepare
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
-from scorewell.sources.gather import Request, gather, open_request
+from scorewell.sources.gather import Request, gather, opened
 from scorewell.sources.names import FileOptions
 
 
@@ -102,17 +100,11 @@ def evaluate(
         "time": time,
     }
     request = Request(columns, data, FileOptions(encoding, sheet, date_order))
-    if data is not None and request.by_name():
-        on_cluster = scheduler is not None or hasattr(data, "to_delayed")
-        request = (
-            request if hasattr(data, "to_delayed") else replace(request, data=open_request(request))
-        )
-        budget = parse_memory(memory)
-        if on_cluster or request.data.stored_rows * request.row_bytes() > budget:
-            from scorewell.evaluation.batched import evaluate_in_batches
+    request, budget = opened(request), parse_memory(memory)
+    if needs_batches(request, budget, scheduler):
+        from scorewell.evaluation.batched import summarise_in_batches
 
-            return evaluate_in_batches(request, options, budget, scheduler)
-    elif scheduler is not None:
-        raise InputError(f"{option('scheduler')} needs data=, and every column given by name")
+        batch = budget // (6 * request.row_bytes())
+        return assess(*summarise_in_batches(request, options, batch, scheduler), options)
     prepared = prepare(gather(request, options.reading()), options)
     return assess(prepared, prepared.summarise(seed), options)

@@ -29,6 +29,7 @@ class Columns:
     def required(self) -> Iterator[Column]:
         """The columns in which no value may be missing."""
         yield from filter(None, (self.truth, self.pred, *self.scores, self.weight, self.cluster))
+        yield from (column.settled() for column in self.context.get("rivals", ()))
 
     def map(self, change: Callable[[Column], Column]) -> "Columns":
         """With `change` applied to the required columns."""
@@ -137,7 +138,15 @@ def read_rows(columns: Columns, reading: Reading) -> Rows:
         given |= {"labels": reading.labels, "y_score": scores or None}
     for name, value in given.items():
         if value is not None and task != "binary":
-            raise InputError(f"{option(name)} does not apply to a {task} task; leave it out")
+            classes = (
+                f" ({truth.name} holds {listing(truth.labels().classes)})"
+                if task == "multiclass"
+                else ""
+            )
+            raise InputError(
+                f"{option(name)} does not apply to a {task} task{classes}; leave it out, or fix "
+                "the labels"
+            )
     if task == "regression":
         assert pred is not None
         actual, predicted = (c.numbers().astype(np.float64, copy=False) for c in (truth, pred))
@@ -283,6 +292,8 @@ def with_scores(rows: Rows, threshold: float | None) -> Rows:
             threshold = 0.5
         if threshold is not None:
             notes += () if pred is None else ("The threshold replaces the predicted labels.",)
+            if probabilities and not 0 <= threshold <= 1:
+                notes += ("The threshold is beyond every score, as those run from 0 to 1.",)
             pred = (score >= threshold).view(np.int8)
     if not probabilities:
         notes += ("The scores are not probabilities, so log loss and Brier score do not apply.",)

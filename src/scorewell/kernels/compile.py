@@ -1,11 +1,15 @@
 """The compile options, in one place."""
 
 import contextlib
+import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+
+from scorewell.errors import on_command_line
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,7 +19,16 @@ class _CheckedCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         found = super().load_overload(signature, context)
-        return found if found and tuple(found.signature.args) == tuple(signature) else None
+        if found and tuple(found.signature.args) == tuple(signature):
+            return found
+        if on_command_line.get():
+            _announce()
+        return None
+
+
+@cache
+def _announce() -> None:
+    print("Compiling for this kind of input. Later runs will skip this.", file=sys.stderr)
 
 
 def _compile(function: Function, **options: object) -> Function:

@@ -66,14 +66,17 @@ def level_sums(
 
     `table[level, outside]` holds a pair for the scores from `thresholds[level]` to the next.
     """
+    # Every row takes each step of the search together, so that their memory reads overlap.
+    levels, span = np.zeros(len(score), np.uint32), len(thresholds)
+    while span > 1:
+        half = np.uint32(span >> 1)
+        for i in range(len(score)):
+            levels[i] += half * np.uint32(thresholds[levels[i] + half] <= score[i])
+        span -= span >> 1
     for segment in range(len(edges) - 1):
         inside = outside = first = second = 0.0
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
-            level, span = np.uint64(0), np.uint64(len(thresholds))
-            while span > 1:
-                half = span >> np.uint64(1)
-                level += half * np.uint64(thresholds[level + half] <= score[i])
-                span -= half
+            level = levels[i]
             w = 1.0 if weight is None else weight[i]
             other = np.uint64(codes[i] != code)
             inside += w * (np.uint64(1) - other)

@@ -80,12 +80,29 @@ def _task_of(estimator: Any, truth: Column) -> Task | None:
     if not hasattr(estimator, "__sklearn_tags__"):
         return None
     if is_classifier(estimator):
+        if float in map(type, truth.labels().classes):
+            raise InputError(f"{truth.name} holds fractions, which are amounts; use a regressor")
         return "binary" if len(truth.labels().classes) <= 2 else "multiclass"
     return "regression" if is_regressor(estimator) else None
 
 
 def make_splits(data: Data, cv: Any, seed: int, repeats: int = 1) -> list[Split]:
     """Folds that keep classes in proportion and groups whole, or that follow time."""
+    splits = _splits(data, cv, seed, repeats)
+    groups = data.groups
+    if (
+        groups is not None
+        and data.times is None
+        and any(np.isin(groups[b], groups[a]).any() for a, b in splits)
+    ):
+        raise InputError(
+            "cv puts rows of one group on both sides of a split, which leaks; pass a number of "
+            "folds, or a splitter such as GroupKFold"
+        )
+    return splits
+
+
+def _splits(data: Data, cv: Any, seed: int, repeats: int) -> list[Split]:
     labels = data.rows.truth if data.rows.classes else data.target
     try:
         if not isinstance(cv, Integral):

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from scorewell.aliases import Array
+from scorewell.errors import InputError
 from scorewell.evaluation.assess import assess
 from scorewell.evaluation.options import Options
 from scorewell.evaluation.prepare import Prepared, with_threshold
@@ -71,6 +72,15 @@ def pooled(
 
 def assess_folds(prepared: Prepared, splits: Sequence[Split], options: Options) -> Evaluation:
     wide = replace(options, confidence=widened(options.confidence, splits))
+    if prepared.rows.score is not None and max(len(test) for _, test in splits) < 5:
+        # Leaving out a positive lowers the model's scores, so pooled ranks would run backwards.
+        kept = [metric for metric in wide.chosen(prepared.rows) if metric.summary != "ranks"]
+        if not kept or any(m.summary == "ranks" for m in options.also):
+            raise InputError("folds of under 5 rows distort ranking metrics; use fewer folds")
+        wide = replace(wide, metrics=kept, costs=None)
+        prepared = replace(
+            prepared, notes=["Folds this small distort ranks, so ROC AUC is left out."]
+        )
     result = assess(prepared, prepared.summarise(options.seed), wide)
     note = (
         f"Predictions are out of fold, from {len(splits)} folds. Intervals are widened for the "

@@ -74,6 +74,8 @@ def tune_file(
     }
     columns = table.read([*named.values(), *wanted], kinds)
     ids = [name for name in wanted if not features and columns[name].names_rows()]
+    if lists := [name for name in wanted if len(columns[name].shape) > 1]:
+        raise InputError(f"{listing(lists)} hold lists; name the others with {option('features')}")
     if not (kept := [name for name in wanted if name not in ids]):
         raise InputError(
             f"{table.label} has no features besides {listing(named.values())}; add some"

@@ -40,6 +40,8 @@ def ols(
     columns, truth = context_columns({"features": X}, None)["features"], Column.of(y, "y").flat()
     check_lengths(truth, *columns)
     target, *arrays = (_numbers(column) for column in (truth, *columns))
+    if not np.ptp(target):
+        raise InputError("y is the same in every row, so there is nothing to fit; check the column")
     features = {column.title or "x0": array for column, array in zip(columns, arrays, strict=True)}
     if intercept and "intercept" in features:
         raise InputError("X has a column called 'intercept'; remove it, or pass intercept=False")

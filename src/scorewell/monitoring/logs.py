@@ -1,6 +1,6 @@
 """Read the reference and the logs, with labels that may come late."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from scorewell.sources.gather import Request, gather
 from scorewell.sources.names import FileOptions, find_name
 from scorewell.sources.tables import Table, open_table
 from scorewell.sources.times import read_times
+from scorewell.sources.values import respelt
 
 
 @dataclass
@@ -30,7 +31,8 @@ class Logs:
     count: int
     times: Array | None
     predictions: list[tuple[Column, Column]]
-    features: list[tuple[Column, Column]]
+    features: Iterable[tuple[Column, Column]]
+    feature_count: int
     paths: list[str]
     notes: list[str]
     reference: Rows | None = None
@@ -71,11 +73,29 @@ def read_logs(
     if not old:
         raise InputError(f"{before.label} has no columns to monitor; pass predictions or features")
 
-    kinds: Any = dict.fromkeys([*wanted, *_listed(truth)], "optional")
+    # Large logs are read a feature at a time, which is slower but holds only one.
+    singly = getattr(after, "stored_rows", 0) * len(wanted) > 50_000_000 and bool(predicted)
+    kinds: Any = dict.fromkeys([*([] if singly else wanted), *_listed(truth)], "optional")
     kinds |= {
         names[role]: kind for role, kind in (("key", "text"), ("time", "time")) if names[role]
     }
     new = _read(after, [*predicted, *kinds], kinds)
+    if (
+        truth
+        and "outcomes" not in opened
+        and truth.casefold() not in map(str.casefold, after.names)
+    ):
+        notes.append(f"The logs have no column {truth!r}, so every row is pending.")
+
+    def features() -> Iterator[tuple[Column, Column]]:
+        for name in wanted:
+            some = (
+                _read(getattr(after, "table", after), [name], {name: "optional"}, logs.count)
+                if singly
+                else new
+            )
+            yield old[name], some[name]
+
     logs = Logs(
         reference_rows=next(iter(old.values())).shape[0],
         count=next(iter(new.values())).shape[0],
@@ -83,16 +103,23 @@ def read_logs(
         predictions=[
             pair for n in predicted for pair in zip(_flat(old[n]), _flat(new[n]), strict=True)
         ],
-        features=[(old[name], new[name]) for name in wanted],
+        features=features(),
+        feature_count=len(wanted),
         paths=[path for table in opened.values() for path in table.paths],
         notes=notes,
     )
     if not (logs.count and logs.reference_rows):
         raise InputError("the reference and the logs must each have rows; check the inputs")
     if known and truth:
+        classes = known[0].classes
+        for name in (truth, *(c.title for c in (known[1].pred,) if c)) if classes else ():
+            new[name] = respelt(new[name].settled(), classes)
+        logs.predictions = [
+            (a, new.get(b.title, b) if len(b.shape) == 1 else b) for a, b in logs.predictions
+        ]
         labels = new[truth]
         if "outcomes" in opened:
-            labels = _joined(new[names["key"]], opened["outcomes"], truth, labels, notes)
+            labels = _joined(new[names["key"]], opened["outcomes"], truth, labels, notes, classes)
         _add_rows(logs, *known, labels, new)
     return logs
 
@@ -101,15 +128,17 @@ def _listed(names: str | Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(() if names is None else names)
 
 
-def _read(table: Table, names: Sequence[str], kinds: Any) -> dict[str, Column]:
+def _read(table: Table, names: Sequence[str], kinds: Any, rows: int = 0) -> dict[str, Column]:
     """Columns under the reference's spelling of their names. An optional one may be absent."""
     folded = {name.strip().casefold() for name in table.names}
     present = [n for n in names if kinds.get(n) != "optional" or n.strip().casefold() in folded]
     own = {name: table.names[find_name(name, table.names, table.label)] for name in present}
-    if not own:
+    if not (own or rows):
         raise InputError(f"{table.label} has none of the reference's columns; check the inputs")
-    found = table.read(list(own.values()), {own[n]: kinds[n] for n in own if n in kinds})
-    gone = np.broadcast_to(np.nan, next(iter(found.values())).shape[:1])
+    found = (
+        table.read(list(own.values()), {own[n]: kinds[n] for n in own if n in kinds}) if own else {}
+    )
+    gone = np.broadcast_to(np.nan, rows or next(iter(found.values())).shape[:1])
     return {n: found[own[n]] if n in own else Column(f"column {n!r}", gone, n) for n in names}
 
 
@@ -153,7 +182,14 @@ def _reference(
     )
 
 
-def _joined(keys: Column, outcomes: Table, truth: str, logged: Column, notes: list[str]) -> Column:
+def _joined(
+    keys: Column,
+    outcomes: Table,
+    truth: str,
+    logged: Column,
+    notes: list[str],
+    classes: Sequence[Any],
+) -> Column:
     """Each log row's label from the outcomes, or else its own."""
     found = _read(outcomes, [keys.title, truth], {keys.title: "text"})
     ours, theirs = keys.unique_labels(), found[keys.title].unique_labels()
@@ -163,6 +199,7 @@ def _joined(keys: Column, outcomes: Table, truth: str, logged: Column, notes: li
     if strays := len(theirs.codes) - int((places >= 0).sum()):
         notes.append(f"{plural(strays, 'outcome')} matched no row of the logs.")
     late, logged = found[truth].settled(), logged.settled()
+    late = respelt(late, classes) if classes else late
     if not any(isinstance(c.values, Labels) for c in (late, logged)):
         values = np.append(late.numbers(), np.nan)[places]
         return late._replace(
@@ -186,6 +223,16 @@ def _add_rows(
         Columns(labels, like.pred and new[like.pred.title], [new[c.title] for c in like.scores])
     )
     gaps = [gap for c in (columns.pred, *columns.scores) if c and (gap := c.missing()) is not None]
+    if (
+        columns.pred
+        and reference.classes
+        and (strange := _strange(columns.pred, reference.classes)).any()
+    ):
+        logs.notes.append(
+            f"Performance leaves out {plural(int(strange.sum()), 'row')} predicted as an unknown "
+            "class."
+        )
+        gaps.append(strange)
     logs.reference, logs.predicted = reference, ~np.any([np.zeros(logs.count, bool), *gaps], axis=0)
     pending = columns.truth.missing()
     logs.labelled = logs.predicted if pending is None else logs.predicted & ~pending
@@ -204,3 +251,8 @@ def _add_rows(
         order = classes_named([c.title for c in like.scores], order) or order
     reading = Reading(reference.task, reference.positive, order or None, reference.threshold, False)
     logs.rows = read_rows(columns, reading)
+
+
+def _strange(pred: Column, classes: Sequence[Any]) -> Array:
+    labels = pred.labels()
+    return np.asarray((labels.recoded(classes) < 0) & (labels.codes >= 0))

@@ -41,6 +41,8 @@ def track(metric: Metric, summaries: Summaries, places: Array, windows: int) -> 
     """`places` are the windows that the groups stand for. The errors come from the far tails."""
     found = estimates(metric, summaries, STRICT)
     value, low, high = np.array([(e.value, e.low, e.high) for e in found], float).T
+    if summaries.rows.classes:  # On one class, a metric measures something else.
+        value[(summaries.pooled("counts").actual > 0).sum(1) < 2] = np.nan
     out, reach = np.full((4, windows), np.nan), ndtri(0.5 + STRICT / 2)
     out[:, places] = (
         value,
@@ -74,6 +76,14 @@ def _worsening(
         return Evidence(ndtr(-loss / spread), loss / _least(metric, start), loss[:, None])
 
     return ((c, c.sums[1] / c.sums[0]) for c in changes(sums, test, level, ready & usable))
+
+
+def conclusive(metric: Metric, before: Estimate, after: Estimate) -> bool:
+    """Whether the worse end of a window's interval is within five times the least that matters."""
+    worst = after.low if metric.better == "higher" else after.high
+    if worst is None or before.low is None:
+        return False
+    return bool(metric.merit(before.value) - metric.merit(worst) < 5 * _least(metric, before.value))
 
 
 def performance_alerts(

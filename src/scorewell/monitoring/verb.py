@@ -130,10 +130,10 @@ def monitor(
 
 def _drift(logs: Logs, cuts: Windows, ready: Array, windows: list[Window]) -> list[Alert]:
     kinds: dict[AlertKind, Any] = {"prediction": logs.predictions, "feature": logs.features}
-    columns = len(logs.predictions) + len(logs.features)
+    columns = len(logs.predictions) + logs.feature_count
     alerts: list[Alert] = []
     for kind, pairs in kinds.items():
-        for before, after in pairs:
+        for before, after in pairs:  # Features may be read only now, one at a time.
             found = histograms(before, after, cuts)
             with np.errstate(all="ignore"):
                 alerts += column_alerts(found, kind, columns, ready)
@@ -189,8 +189,7 @@ def _performance(
         # Units do not depend on the number of windows, so later rows change no earlier interval.
         known = rows if labelled.all() else rows.take(labelled)
         summaries = summarise(known, None, groups, options.seed, units=UNITS)
-        for index in used.tolist():
-            windows[index] = replace(windows[index], labelled=int(counts[index]))
+
         for metric in watched:
             for index, found in zip(
                 used.tolist(), estimates(metric, summaries, options.confidence), strict=True
@@ -200,6 +199,13 @@ def _performance(
             alerts += performance.performance_alerts(
                 metric, starts[metric.name], actual[metric.name], len(watched), ready
             )
+
+    for index in used.tolist():
+        sure = [
+            performance.conclusive(m, before[m.name], windows[index].metrics[m.name])
+            for m in watched[:1]
+        ]
+        windows[index] = replace(windows[index], labelled=int(counts[index]), conclusive=any(sure))
 
     metric = METRICS[_USUAL[rows.task][0]]
     if metric not in watched or rows.score is None or before[metric.name].low is None:

@@ -70,16 +70,22 @@ def verdict(found: Sequence[Incident], windows: Sequence[Window]) -> str:
             f"Performance may have fallen {since(guesses)}; labels will tell. "
             f"{guesses[0].message}{moved}"
         )
-    holds = (
-        "performance holds"
-        if labelled == latest
-        else "there are no labels to show performance"
-        if labelled is None
-        else f"performance held up to window {labelled}, the last with labels"
-    )
+    holds = _standing(windows, latest, labelled)
     if changes := [*inputs, *faults, *guesses]:
         return (
-            f"Inputs moved {since(changes)}, {'and' if labelled is None else 'but'} {holds}.{moved}"
+            f"Inputs moved {since(changes)}, "
+            f"{'but' if holds.startswith('performance h') else 'and'} {holds}.{moved}"
         )
     earlier = f" {plural(len(found), 'earlier incident')} ended." if found else ""
     return f"No change that matters shows in the newest window, and {holds}.{earlier}"
+
+
+def _standing(windows: Sequence[Window], latest: int, labelled: int | None) -> str:
+    """What can be said of performance when it has raised no alert."""
+    if labelled is None:
+        return "performance cannot be measured without labelled predictions"
+    if not windows[labelled].conclusive:
+        return "the labels are too few to tell whether performance holds"
+    if labelled == latest:
+        return "performance holds"
+    return f"performance held up to window {labelled}, the last with labels"

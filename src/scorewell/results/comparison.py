@@ -45,6 +45,7 @@ class Comparison(Result):
 
     def difference(self, a: str, b: str, metric: str | None = None) -> Difference:
         """`a` minus `b`, by the metric of the comparison unless another is named."""
+        a, b = str(a), str(b)
         for found in self.differences:
             if found.metric == (metric or self.metric) and {found.a, found.b} == {a, b}:
                 return found if found.a == a else found.reversed()

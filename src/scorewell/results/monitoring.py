@@ -41,6 +41,8 @@ class Window:
     rows: int
     labelled: int
     finished: bool
+    conclusive: bool = False
+    """Whether its labels, and the reference's, are enough to rule out a large fall."""
     metrics: dict[str, Estimate] = field(default_factory=dict)
     estimated: dict[str, Estimate] = field(default_factory=dict)
     """From the scores alone, assuming that they still mean what they did in the reference."""

@@ -96,6 +96,6 @@ def as_columns(
             return blank._replace(values=parse_times(cells, blank, options.date_order))
         if kind == "text":
             return blank._replace(values=as_text(cells, blank.name))
-        return typed(cells, blank, decimal_comma)
+        return typed(cells, blank, decimal_comma, kind == "codes")
 
     return {name: column(name) for name in names}

@@ -16,7 +16,7 @@ from scorewell.sources.tables import Frame, Table, is_frame, open_table
 from scorewell.sources.times import read_times
 
 _SINGLE = ("y_true", "y_pred", "sample_weight", "cluster")
-_KINDS: Kinds = {"cluster": "text", "key": "text", "time": "time"}
+_KINDS: Kinds = {"cluster": "text", "key": "text", "time": "time", "by": "codes"}
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,13 @@ def open_shared(request: Request, predictions: Sequence[Any]) -> Table | None:
     return table
 
 
+def opened(request: Request) -> Request:
+    """The request with its table open. A Dask frame stays as it is."""
+    if request.data is None or hasattr(request.data, "to_delayed"):
+        return request
+    return replace(request, data=open_request(request))
+
+
 def open_request(request: Request) -> Table:
     given = request.arguments
 
@@ -161,6 +168,7 @@ def _read_table(
     taken = [name for names in wanted.values() for name in names]
     free = [name for name in table.names if name not in taken]
     inferred = []
+
     if "y_true" not in wanted and "y_true" not in found:
         wanted["y_true"] = [roles.find_truth(table, free)]
         free.remove(wanted["y_true"][0])
@@ -168,6 +176,9 @@ def _read_table(
     search = not {"y_pred", "y_score"} & {*wanted, *found}
     likely = [*roles.candidates("y_pred", free), *roles.candidates("y_score", free)] * search
     kinds = {name: kind for role, kind in _KINDS.items() for name in wanted.get(role, [])}
+
+    if reading.task == "multiclass":
+        kinds |= dict.fromkeys([*wanted.get("y_true", ()), *wanted.get("y_pred", likely)], "codes")
 
     def read(names: Sequence[str]) -> list[Column]:
         return list(table.read(names, kinds).values())

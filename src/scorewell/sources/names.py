@@ -15,8 +15,8 @@ class FileOptions(NamedTuple):
     date_order: str | None = None
 
 
-Kinds = Mapping[str, Literal["text", "time", "optional"]]
-"""Columns of ids or times, which are not read as numbers or labels; and those a file may lack."""
+Kinds = Mapping[str, Literal["text", "time", "codes", "optional"]]
+"""Columns known to hold ids, times, or classes or groups; and those that a file may lack."""
 
 
 def find_name(wanted: str, names: Sequence[str], source: str) -> int:

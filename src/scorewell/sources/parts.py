@@ -49,10 +49,15 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
     return top + 1, [cell.strip() for cell in rows[top]]
 
 
-def not_blank(frame: pl.LazyFrame) -> pl.LazyFrame:
+def filled(cells: pl.Expr, padded: bool) -> pl.Expr:
+    """Which cells of text hold more than spaces. Stripping them is slow, and seldom needed."""
+    return (cells.str.strip_chars() if padded else cells) != ""
+
+
+def not_blank(frame: pl.LazyFrame, padded: bool = True) -> pl.LazyFrame:
     """Leave out the rows in which no cell at all is filled."""
     cells = [
-        pl.col(name).str.strip_chars() != "" if kind == pl.String else pl.col(name).is_not_null()
+        filled(pl.col(name), padded) if kind == pl.String else pl.col(name).is_not_null()
         for name, kind in frame.collect_schema().items()
         if name != LINE
     ]

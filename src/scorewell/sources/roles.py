@@ -72,6 +72,7 @@ def find_predictions(
             # Whatever it is called, a column of probabilities or of lists holds no labels.
             scores = [column for column in preds if _is_score(column, probability=True)]
             preds = [column for column in preds if not _is_score(column, probability=True)]
+        free = [name for name in free if name not in {column.title for column in preds}]
         named = [
             name for name in free if class_named(name, classes, alone=len(classes) <= 2) is not None
         ]

@@ -4,17 +4,20 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import IO
 
 import polars as pl
 from charset_normalizer import from_bytes
 
 from scorewell.errors import InputError, option
-from scorewell.sources.parts import LINE, Part, find_header, not_blank
+from scorewell.sources.parts import LINE, Part, filled, find_header, not_blank
 from scorewell.sources.values import DECIMAL_COMMA
 
 BLOCK = 1 << 24
 """Characters parsed at a time. No line may be longer."""
+
+_ROW = re.compile(r'((?:"[^"]*"|[^\n])*+)\n')
 
 _SEPARATORS = "\t;|, "
 
@@ -26,8 +29,8 @@ def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None,
     def blocks() -> Iterator[str]:
         return _blocks(label, opener, encoding)
 
-    head = next(blocks(), "")[: 1 << 22].split("\n", 200)
-    lines = head[:-1] or head
+    head = next(blocks(), "")
+    lines = [found[1] for found in islice(_ROW.finditer(head), 200)]
     if not any(map(str.strip, lines)):
         raise InputError(f"{label} is empty; it needs a header and at least one row")
     if "\0" in lines[0]:
@@ -37,6 +40,7 @@ def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None,
         )
     separator = _separator(lines)
     tidy = _tidier(separator, lines)
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
     rows = [next(csv.reader([tidy(line)], delimiter=separator), []) for line in lines]
     rows = [
         [] if re.fullmatch("sep=.", line) else row for line, row in zip(lines, rows, strict=True)
@@ -45,13 +49,16 @@ def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None,
         raise InputError(f"{label} is empty; it needs a header and at least one row")
     skip, names = find_header(rows)
     names[0] = names[0].removeprefix("#").strip() or names[0]
-    if separator == " " and {len(row) for row in rows[skip:] if row} == {len(names) + 1}:
+    body = [row for row in rows[skip:] if row]
+    longer = all(len(row) == len(names) + 1 and row[-1].strip() for row in body)
+    if len(body) > 1 and longer and len({row[0] for row in body}) == len(body):
         names.insert(0, "")  # R's write.table gives its row names no heading.
 
     def batches(places: Sequence[int], _: slice | None) -> Iterator[pl.DataFrame]:
-        line = skip + 1
+        start = sum(len(text) + 1 for text in lines[:skip])
+        line = 1 + sum(text.count("\n") + 1 for text in lines[:skip])
         for number, block in enumerate(blocks()):
-            body = block if number else block.split("\n", skip)[skip]
+            body = block if number else block[start:]
             yield _parse(label, tidy(body), separator, len(names), line, places)
             line += body.count("\n")
 
@@ -78,7 +85,7 @@ def _blocks(label: str, opener: Callable[[], IO[bytes]], encoding: str) -> Itera
     try:
         with io.TextIOWrapper(opener(), encoding) as text:
             while block := text.read(BLOCK):
-                pieces, quotes, size = [block], block.count('"'), 0
+                pieces, quotes, size = [block], block.count('"') if '"' in block else 0, 0
                 while (quotes % 2 or pieces[-1][-1] != "\n") and (more := text.readline(BLOCK)):
                     pieces.append(more)
                     quotes += more.count('"')
@@ -100,17 +107,23 @@ def _blocks(label: str, opener: Callable[[], IO[bytes]], encoding: str) -> Itera
 
 
 def _separator(lines: Sequence[str]) -> str:
-    filled = [line.strip(" ") for line in lines if line.strip(_SEPARATORS)]
-    # The later lines are clear of any title. The sniffer mistakes apostrophes for quotation marks.
-    sample = "\n".join(filled[-min(20, (len(filled) + 1) // 2) :])
-    sample = re.sub(" +", " ", re.sub(r""""[^"]*"|'""", "x", sample))
+    # The sniffer mistakes apostrophes for quotation marks, and runs of spaces for empty cells.
+    bare = (re.sub(r""""[^"]*"|'""", "x", line).strip(" ") for line in lines)
+    rows = [re.sub(" +", " ", line) for line in bare if line.strip(_SEPARATORS)]
+    if not rows:
+        return ","
+    common = [m for m in _SEPARATORS[:-1] if sum(m in row for row in rows) > len(rows) / 2]
+    # A mark that first appears among numbers is not in the header, so it is part of the cells.
+    firsts = {m: re.split(f"[{_SEPARATORS}]", next(r for r in rows if m in r)) for m in common}
+    wordy = [m for m in common if not any(re.fullmatch(r"[-\d.]+", cell) for cell in firsts[m])]
+    marks = "".join(wordy or common)
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
-    shared = "".join(s for s in _SEPARATORS if sum(s in line for line in filled) > len(filled) / 2)
-    try:
-        return sniffer.sniff(sample[:20_000], shared).delimiter
+    try:  # The later rows are clear of any title.
+        sample = "\n".join(rows[-min(20, (len(rows) + 1) // 2) :])
+        return sniffer.sniff(sample[:20_000], marks or " ").delimiter
     except csv.Error:  # The rows are uneven.
-        return shared[:1] or ","
+        return marks[:1] or " "
 
 
 def _tidier(separator: str, lines: Sequence[str]) -> Callable[[str], str]:
@@ -135,9 +148,10 @@ def _parse(
         infer_schema=False,
         truncate_ragged_lines=True,
     ).with_row_index(LINE, line)
-    extra = pl.any_horizontal(pl.col(columns[width:]).str.strip_chars() != "").alias("extra")
+    padded = any(space in body for space in " \t" if space != separator)
+    extra = pl.any_horizontal(filled(pl.col(columns[width:]), padded)).alias("extra")
     try:
-        frame = not_blank(scan).select(LINE, *map(str, places), extra).collect()
+        frame = not_blank(scan, padded).select(LINE, *map(str, places), extra).collect()
     except pl.exceptions.ComputeError:
         texts = enumerate(body.split("\n"), line)
         odd = next((f" (see line {n})" for n, text in texts if text.count('"') % 2), "")

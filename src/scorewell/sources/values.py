@@ -41,24 +41,35 @@ _ABSENT += ["#div/0!", "#value!", "#num!", "#ref!"]
 _TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0}
 
 
-def typed(cells: pl.Series, blank: Column, decimal_comma: bool) -> Column:
-    """Fill `blank` with numbers if the cells hold nothing else, and with labels otherwise."""
+def typed(cells: pl.Series, blank: Column, decimal_comma: bool, codes: bool = False) -> Column:
+    """Fill `blank` with numbers if the cells hold nothing else, and with labels otherwise.
+
+    `codes` are classes or groups, among which 1.1 and 1.10, or 01 and 1, are not the same.
+    """
     if cells.dtype != pl.String:
         return blank._replace(values=convert(cells, blank.name))
-    numbers = cells.cast(pl.Float64, strict=False)
+    # The streaming engine converts on every core.
+    cast = cells.to_frame().lazy().select(pl.first().cast(pl.Float64, strict=False))
+    numbers = cast.collect(engine="streaming").to_series()
+    if codes and numbers.null_count() == cells.null_count() and _would_merge(cells, numbers):
+        return blank._replace(values=as_text(cells, blank.name))
     if numbers.null_count() == cells.null_count() and not decimal_comma:
         return blank._replace(values=numbers.to_numpy())
     # A few cells are enough to spare a column of words the work of cleaning.
     if _is_numeric(cells.head(100)) and _is_numeric(cells.filter(numbers.is_null())):
         return blank._replace(values=_numbers(cells, blank, decimal_comma).to_numpy())
-    codes, classes, _ = as_text(cells, blank.name)
+    places, classes, _ = as_text(cells, blank.name)
     words = {label.strip().casefold() for label in classes} - set(_ABSENT)
     if words <= {*_TRUTHS, "0", "1"} and not words <= {"t", "f", "y", "n"}:
         spelt: list[Any] = ["no", "yes"] if words <= {"yes", "no"} else [False, True]
         meanings = _TRUTHS | {"0": 0, "1": 1}
         found = [meanings.get(label.strip().casefold()) for label in classes]
         classes = [None if meaning is None else spelt[meaning] for meaning in found]
-    return blank._replace(values=from_codes(codes, classes, blank.name))
+    return blank._replace(values=from_codes(places, classes, blank.name))
+
+
+def _would_merge(cells: pl.Series, numbers: pl.Series) -> bool:
+    return cells.unique().str.replace(r"\.0*$", "").n_unique() > numbers.n_unique()
 
 
 def as_text(cells: pl.Series, name: str) -> Labels:
@@ -72,8 +83,9 @@ def as_text(cells: pl.Series, name: str) -> Labels:
 
 
 def _cleaned(cells: pl.Series) -> pl.Series:
-    text = cells.str.strip_chars().str.replace("\u2212", "-")
+    text = cells.str.replace(r"[$€£¥]", "").str.strip_chars().str.replace("\u2212", "-")
     text = text.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3})\b", "$1$2")
+    text = text.zip_with(text != "", cells.str.strip_chars())  # A lone $ is a label.
     return text.set(text.str.to_lowercase().is_in(_ABSENT).fill_null(False), None)
 
 
@@ -143,6 +155,23 @@ def unify(truth: Column, pred: Column) -> tuple[Column, Column]:
         return truth, pred
     other = other._replace(values=from_codes(labels.codes, spelt, other.name))
     return (words, other) if texts[0] else (other, words)
+
+
+def respelt(column: Column, classes: Sequence[Any]) -> Column:
+    """A column of truths, such as yes and no, in the spelling that another file uses."""
+
+    def meanings(labels: Sequence[Any]) -> list[Any]:
+        return [_TRUTHS.get(x.casefold()) if isinstance(x, str) else x for x in labels]
+
+    spellings = dict(zip(meanings(classes), classes, strict=True))
+    if len(classes) > 2 or not spellings.keys() <= {0, 1}:
+        return column
+    labels = column.labels()
+    if not set(found := meanings(labels.classes)) <= spellings.keys():
+        return column
+    return column._replace(
+        values=from_codes(labels.codes, [spellings[x] for x in found], column.name)
+    )
 
 
 def label_named(text: Any, classes: Sequence[Any]) -> Any:
