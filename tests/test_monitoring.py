@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import scorewell as sw
 from benchmarks.alarms import caught, false_alarms, period
+from scorewell.monitoring.measuring import Measures
 
 
 @pytest.fixture
@@ -268,3 +269,26 @@ def test_an_unknown_predicted_class_is_an_alert():
     rows = {"label": list("abc") * 200, "prediction": list("abc") * 200}
     result = sw.monitor(rows, rows | {"prediction": ["a", "b", "new"] * 200})
     assert (0, "data-quality", "prediction") in kinds(result)
+
+
+@pytest.mark.parametrize(
+    "cutting", [{"every": 700}, {"every": 700, "time": "at"}, {"every": "1w", "time": "at"}]
+)
+def test_logs_larger_than_memory_give_the_same_result(cutting, draw, tmp_path, monkeypatch):
+    logs = pl.concat([draw(3000), draw(3000, auc=0.7, shift=1)]).with_row_index("id")
+    days = np.datetime64("2026-01-01") + np.arange(6000) // 100 + 20 * (np.arange(6000) > 4000)
+    logs = logs.with_columns(at=days).sample(fraction=1, shuffle="time" in cutting, seed=0)
+    for number, part in enumerate(logs.drop("actual").iter_slices(900)):
+        part.drop(["x1"] * (number == 3)).write_parquet(tmp_path / f"log{number}.parquet")
+    logs.filter(pl.col("id") < 5000).select("id", "actual").write_csv(tmp_path / "late.csv")
+    given = {"outcomes": tmp_path / "late.csv", "key": "id", **cutting}
+    reference, sizes, add = draw(2000), [], Measures.add
+    monkeypatch.setattr(
+        Measures, "add", lambda *args: (sizes.append(args[2].edges[-1]), add(*args))
+    )
+    found, expected = (
+        sw.monitor(reference, tmp_path / "log*", memory=size, **given) for size in ("400kB", "1GB")
+    )
+    assert max(sizes[:-1]) < 2000 < sizes[-1]
+    assert found.to_dict() == expected.to_dict()
+    assert not found.passed

@@ -182,6 +182,7 @@ def monitor(
     metric: o.Metrics = None,
     threshold: o.Level = None,
     confidence: o.Confidence = 0.95,
+    memory: o.Memory = "1GiB",
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:

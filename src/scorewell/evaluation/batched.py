@@ -17,7 +17,7 @@ from scorewell.evaluation.options import Options
 from scorewell.evaluation.prepare import Prepared, group_codes, prepare, with_threshold
 from scorewell.evaluation.survey import Reader
 from scorewell.inputs.columns import Column
-from scorewell.sources.batches import Cells, Piece, file_pieces
+from scorewell.sources.batches import Cells, Piece, cells_of, file_pieces
 from scorewell.sources.files import Files
 from scorewell.sources.gather import Request, gather
 from scorewell.sources.tables import Remembered
@@ -188,8 +188,7 @@ def _pieces(request: Request, batch: int) -> tuple[list[Piece], int, "_Head"]:
     data = request.data
     if isinstance(data, Remembered) and isinstance(files := data.table, Files):
         pieces = file_pieces(files, batch)
-        commas, step = any(part.decimal_comma for part in files.parts), 1 + len(pieces) // 20
-        cells = Cells([], files.names, files.paths, files.label, files.options, commas)
+        cells, step = cells_of(files), 1 + len(pieces) // 20
         firsts = [
             replace(p, rows=p.rows and slice(p.rows.start, p.rows.start + HEAD))
             for p in pieces[::step]
@@ -214,7 +213,7 @@ class _Head:
         frames = [
             frame.head(10 * HEAD)
             for piece in self.pieces
-            for frame in islice(piece.frames(names), 1)
+            for frame in islice(piece.frames(names, {}), 1)
         ]
         if not frames:
             raise InputError(f"{self.label} has no rows; add at least one")

@@ -6,7 +6,7 @@ them in front, so that it settles the task, the classes and the spellings as the
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from io import BytesIO
 
 import numpy as np
 import polars as pl
@@ -38,7 +38,7 @@ class Reader:
     def frames(self, piece: Piece) -> Iterator[pl.DataFrame]:
         on_command_line.set(self.command_line)  # A worker does not inherit it.
         wanted = dict.fromkeys(name for names in self.names.values() for name in names)
-        return (frame for frame in piece.frames(list(wanted)) if len(frame))
+        return (frame for frame in piece.frames(list(wanted), {}) if len(frame))
 
     def gathered(self, *frames: pl.DataFrame) -> Gathered:
         table = Remembered(replace(self.table, frames=[*self.table.frames, *frames]))
@@ -49,50 +49,38 @@ class Reader:
         return prepare(self.gathered(*frames), self.options)
 
     def survey(self, share: float, piece: Piece) -> Iterator[tuple[Sums, Runs]]:
-        """Check each batch, count its rows, and pick its witnesses and a random `share` of it."""
         for number, frame in enumerate(self.frames(piece)):
-            columns = self.gathered(frame).columns
-            gaps = missing_rows(columns, self.options.missing, all_may_go=True)
-            usable = np.ones(len(frame), bool) if gaps is None else ~gaps
-            dropped = len(frame) - int(usable.sum())
-            if columns.weight:
-                usable &= columns.weight.numbers() != 0
-            if not usable.all():
-                columns, frame = columns.take(np.flatnonzero(usable)), frame.filter(usable)
-            sums: Sums = {"rows": len(usable) - dropped, "dropped": dropped}
-            if len(frame):
-                rng = np.random.default_rng([self.options.seed, piece.number, number])
-                sample = np.sort(
-                    rng.choice(len(frame), rng.binomial(len(frame), share), False, shuffle=False)
-                )
-                labelled = [columns.truth, columns.pred, *columns.context.get("by", ())]
-                picks = [_distinct(column) for column in labelled if column]
-                picks += [
-                    _extremes(column) for column in (*columns.scores, columns.weight) if column
-                ]
-                sums |= {
-                    "sample": [frame[sample]],
-                    "witnesses": [frame[np.unique(np.concatenate(picks))]],
-                }
-            yield sums, {}
+            yield self._survey(frame, share, [self.options.seed, piece.number, number]), {}
+
+    def _survey(self, frame: pl.DataFrame, share: float, seed: list[int]) -> Sums:
+        """Check a batch, count its rows, and pick its witnesses and a random `share` of it."""
+        columns = self.gathered(frame).columns
+        gaps = missing_rows(columns, self.options.missing, all_may_go=True)
+        usable = np.ones(len(frame), bool) if gaps is None else ~gaps
+        counts: Sums = {"rows": int(usable.sum()), "dropped": int((~usable).sum())}
+        if columns.weight:
+            usable &= columns.weight.numbers() != 0
+        if not usable.any():
+            return counts
+        if not usable.all():
+            columns, frame = columns.take(np.flatnonzero(usable)), frame.filter(usable)
+        rng = np.random.default_rng(seed)
+        sample = rng.choice(len(frame), rng.binomial(len(frame), share), False, shuffle=False)
+        labelled = [columns.truth, columns.pred, *columns.context.get("by", ())]
+        picks = [_distinct(column) for column in labelled if column]
+        picks += [_extremes(column) for column in (*columns.scores, columns.weight) if column]
+        kept = {"sample": np.sort(sample), "witnesses": np.unique(np.concatenate(picks))}
+        # A copy, since text that is merely picked out would keep the whole batch in memory.
+        return counts | {
+            name: [pl.DataFrame.deserialize(BytesIO(frame[rows].serialize()))]
+            for name, rows in kept.items()
+        }
 
     def with_witnesses(self, found: list[pl.DataFrame]) -> "Reader":
         """Each batch gave its own, so they are thinned once more."""
         cells = pl.concat(found, how="vertical_relaxed")
-        piece: Any = _Ready(cells)
-        (kept,) = next(self.survey(0.0, piece))[0]["witnesses"]
+        (kept,) = self._survey(cells, 0.0, [0])["witnesses"]
         return replace(self, table=replace(self.table, frames=[kept]), witnesses=len(kept))
-
-
-@dataclass(frozen=True)
-class _Ready:
-    """A piece that is already in memory."""
-
-    frame: pl.DataFrame
-    number: int = 0
-
-    def frames(self, names: list[str]) -> list[pl.DataFrame]:
-        return [self.frame]
 
 
 def _distinct(column: Column) -> Array:

@@ -39,11 +39,7 @@ class Data:
 
 
 def read_data(
-    estimator: Any,
-    features: Any,
-    target: ArrayLike,
-    extras: dict[str, ArrayLike],
-    reading: Reading,
+    estimator: Any, features: Any, target: ArrayLike, extras: dict[str, ArrayLike], reading: Reading
 ) -> Data:
     """`extras` may hold `sample_weight`, `groups` and `time`."""
     if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):

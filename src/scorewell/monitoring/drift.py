@@ -1,7 +1,7 @@
 """Drift and data quality in one column, from histograms whose bins the reference fixes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,14 @@ class Histograms:
     spread: float = 0.0
     levels: list[Any] | None = None
     distinct: int = 0
+
+    @staticmethod
+    def joined(parts: list["Histograms"]) -> "Histograms":
+        windows, constant = (
+            np.vstack([p.windows for p in parts]),
+            np.hstack([p.constant for p in parts]),
+        )
+        return replace(parts[0], windows=windows, constant=constant)
 
 
 def histograms(reference: Column, current: Column, windows: Windows) -> Histograms:

@@ -127,9 +127,9 @@ def estimated(reference: Rows, start: float, logs: Rows, edges: Array, seed: int
     rng, rates = np.random.default_rng(seed), hits / np.maximum(sizes, 1)
     drawn = rng.beta(hits + 0.5, sizes - hits + 0.5, (DRAWS, len(sizes)))
     own = metric(rng.gamma(sizes, size=drawn.shape), drawn)
-    error = np.array(
-        [np.std(metric(rng.gamma(mix + 0.1, size=drawn.shape), drawn) - own) for mix in counts]
-    )
+    # Every window starts from the same draws, so its error does not depend on the others.
+    mixes = (np.random.default_rng(seed + 1).gamma(mix + 0.1, size=drawn.shape) for mix in counts)
+    error = np.array([np.std(metric(mix, drawn) - own) for mix in mixes])
     value = np.clip(start + metric(counts, rates) - metric(sizes, rates), 0, 1)
     rows = counts.sum(1)
     return Track(np.where(rows >= 20, value, np.nan), error, error, rows)

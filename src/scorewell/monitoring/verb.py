@@ -1,39 +1,29 @@
 """The `monitor` verb."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import datetime
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from scorewell.aliases import Array, Label, Task
-from scorewell.errors import InputError
-from scorewell.evaluation.options import Options
-from scorewell.inference.intervals import estimates
-from scorewell.inputs.rows import Rows
-from scorewell.metrics import formulas
-from scorewell.metrics.catalogue import METRICS
+from scorewell.errors import InputError, option
+from scorewell.evaluation.options import Options, parse_memory
 from scorewell.metrics.definition import Metric
 from scorewell.monitoring import performance
-from scorewell.monitoring.drift import MOVED, column_alerts, histograms, moved
-from scorewell.monitoring.logs import Logs, read_logs
+from scorewell.monitoring.drift import column_alerts
+from scorewell.monitoring.measuring import Measures
+from scorewell.monitoring.reference import read_reference
+from scorewell.monitoring.stretches import stretches
 from scorewell.monitoring.verdict import incidents, verdict
 from scorewell.monitoring.windows import Windows, cut
-from scorewell.results.monitoring import Alert, AlertKind, Monitoring, Window
-from scorewell.results.values import Estimate, Finding
+from scorewell.results.monitoring import Alert, Monitoring
+from scorewell.results.values import Finding
 from scorewell.sources.names import FileOptions
-from scorewell.summaries.bundle import summarise
+from scorewell.sources.tables import open_table
 from scorewell.wording import number, title
-
-UNITS = 256
-_USUAL = {
-    "binary": ("roc_auc", "balanced_accuracy"),
-    "multiclass": ("accuracy", "balanced_accuracy"),
-    "regression": ("rmse", "mae"),
-}
 
 
 def monitor(
@@ -60,6 +50,7 @@ def monitor(
     encoding: str | None = None,
     sheet: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
+    memory: int | str = "1GiB",
 ) -> Monitoring:
     """Check prediction logs against a reference period, window by window.
 
@@ -73,6 +64,7 @@ def monitor(
         outcomes: A frame or files of true values that came later, joined by the column `key`.
         metrics: What to watch, in place of the usual two.
         missing: For the reference.
+        memory: Logs that would need more than this are read a few windows at a time.
 
     The other arguments are those of `evaluate`. Columns are given by name.
 
@@ -98,136 +90,72 @@ def monitor(
         "time": time,
         "key": key,
     }
-    tables = {"reference": reference, "current": current, "outcomes": outcomes}
-    logs = read_logs(tables, names, FileOptions(encoding, sheet, date_order), options)
-    cuts = cut(logs.count, logs.times, every, until)
-    sizes = np.diff(cuts.edges)
-    windows = [
-        Window(index, name, int(sizes[index]), 0, bool(cuts.finished[index]))
-        for index, name in enumerate(cuts.names)
+    if (outcomes is None) != (key is None):
+        raise InputError(f"{option('outcomes')} and {option('key')} go together; pass both")
+    files = FileOptions(encoding, sheet, date_order)
+    tables = [
+        open_table(data, files, lambda _: False)
+        for data in (reference, current, outcomes)
+        if data is not None
     ]
-    ready = cuts.finished & (sizes > 0)
-    alerts = _drift(logs, cuts, ready, windows)
-    before, findings = _performance(logs, cuts, ready, windows, alerts, options)
-    alerts.sort(key=lambda alert: alert.window)
-    found = incidents(alerts, windows)
+    before, logs, late = tables[0], tables[1], tables[2] if outcomes is not None else None
+    known = read_reference(before, names, options)
+    if known.truth and not late and known.truth.casefold() not in map(str.casefold, logs.names):
+        known.notes.append(f"The logs have no column {known.truth!r}, so every row is pending.")
+
+    def cutter(rows: int, times: Array | None, earlier: int, last: bool) -> Windows:
+        return cut(rows, times, every, until if last else None, earlier)
+
+    measures = Measures(known, options)
+    with closing(stretches(known, logs, late, cutter, parse_memory(memory), date_order)) as parts:
+        for columns, cuts in parts:
+            measures.add(columns, cuts)
+    windows = measures.windows
+    ready = np.array([window.finished and window.rows > 0 for window in windows])
+    with np.errstate(all="ignore"):
+        alerts = sorted(_alerts(measures, ready), key=lambda alert: alert.window)
+    found, paths = incidents(alerts, windows), [path for table in tables for path in table.paths]
     return Monitoring(
         verdict=verdict(found, windows),
-        findings=findings,
-        rows=logs.count,
-        reference_rows=logs.reference_rows,
-        reference=before,
+        findings=list(_concept_change(measures, ready)),
+        rows=sum(window.rows for window in windows),
+        reference_rows=next(iter(known.columns.values())).shape[0],
+        reference=measures.before,
         windows=windows,
         alerts=alerts,
         incidents=found,
         confidence=confidence,
-        notes=logs.notes,
+        notes=known.notes,
         options=options.recorded() | ({} if every is None else {"every": every}),
-        sources=logs.paths,
-        _inputs=[str(Path(path).resolve()) for path in logs.paths],
+        sources=paths,
+        _inputs=[str(Path(path).resolve()) for path in paths],
     )
 
 
-def _drift(logs: Logs, cuts: Windows, ready: Array, windows: list[Window]) -> list[Alert]:
-    kinds: dict[AlertKind, Any] = {"prediction": logs.predictions, "feature": logs.features}
-    columns = len(logs.predictions) + logs.feature_count
-    alerts: list[Alert] = []
-    for kind, pairs in kinds.items():
-        for before, after in pairs:  # Features may be read only now, one at a time.
-            found = histograms(before, after, cuts)
-            with np.errstate(all="ignore"):
-                alerts += column_alerts(found, kind, columns, ready)
-                sizes = moved(found, found.windows).size * MOVED
-            for index in np.flatnonzero(np.isfinite(sizes)):
-                windows[index].drift[found.name] = round(float(sizes[index]), 6)
-    return alerts
+def _alerts(measures: Measures, ready: Array) -> Iterator[Alert]:
+    columns, watched = measures.columns(), measures.watched
+    for kind, counted in columns:
+        yield from column_alerts(counted, kind, len(columns), ready)
+    for metric in watched:
+        before, after = measures.starts[metric.name], measures.track(metric.name)
+        yield from performance.performance_alerts(metric, before, after, len(watched), ready)
+    if guessed := measures.estimable:
+        start = measures.before[guessed.name].value
+        yield from performance.estimate_alerts(guessed, start, measures.track(None), ready)
 
 
-def _watched(rows: Rows, options: Options) -> list[Metric]:
-    chosen = options.chosen(rows)
-    if options.metrics is None:
-        return [metric for name in _USUAL[rows.task] for metric in chosen if metric.name == name]
-    if odd := [m.name for m in chosen if m.better == "zero" or m.formula is formulas.max_error]:
-        raise InputError(f"{odd[0]!r} cannot be tested for getting worse; watch another metric")
-    return chosen
-
-
-def _performance(
-    logs: Logs,
-    cuts: Windows,
-    ready: Array,
-    windows: list[Window],
-    alerts: list[Alert],
-    options: Options,
-) -> tuple[dict[str, Estimate], list[Finding]]:
-    """Fill in the windows' metrics and add their alerts. Returns the reference's, and findings."""
-    if logs.reference is None:
-        return {}, []
-    watched, reference = (
-        _watched(logs.reference, options),
-        summarise(logs.reference, seed=options.seed),
-    )
-    before = {m.name: estimates(m, reference, options.confidence)[0] for m in watched}
-    starts = {m.name: performance.track(m, reference, np.array([0]), 1) for m in watched}
-    if logs.rows is None:
-        return before, []
-    rows, labelled, edges = logs.rows, logs.labelled[logs.predicted], cuts.edges
-    if cuts.order is not None or len(rows) < logs.count:
-        order = np.arange(logs.count) if cuts.order is None else cuts.order
-        kept = logs.predicted[order]
-        places = (logs.predicted.cumsum() - 1)[order[kept]]
-        rows, labelled, edges = (
-            rows.take(places),
-            labelled[places],
-            np.append(0, kept.cumsum())[edges],
+def _concept_change(measures: Measures, ready: Array) -> Iterator[Finding]:
+    if not (metric := measures.estimable):
+        return
+    tracks = measures.starts[metric.name], measures.track(metric.name), measures.track(None)
+    if odd := performance.disagreements(*tracks, ready):
+        last = measures.windows[odd[-1]]
+        yield Finding(
+            "concept-change",
+            "warning",
+            f"The relation between inputs and outcome changed, first in window {odd[0]}. In "
+            f"window {last.index} the scores alone estimated {title(metric.name)} at "
+            f"{number(last.estimated[metric.name].value)}, but the labels show "
+            f"{last.metrics[metric.name]}. Do not rely on the estimate until the model is "
+            "refitted.",
         )
-
-    actual = {}
-    counts = np.array([np.count_nonzero(labelled[a:b]) for a, b in pairwise(edges)])
-    if len(used := np.flatnonzero(counts)):
-        groups = np.repeat(np.arange(len(used), dtype=np.int32), counts[used])
-        # Units do not depend on the number of windows, so later rows change no earlier interval.
-        known = rows if labelled.all() else rows.take(labelled)
-        summaries = summarise(known, None, groups, options.seed, units=UNITS)
-
-        for metric in watched:
-            for index, found in zip(
-                used.tolist(), estimates(metric, summaries, options.confidence), strict=True
-            ):
-                windows[index].metrics[metric.name] = found
-            actual[metric.name] = performance.track(metric, summaries, used, len(windows))
-            alerts += performance.performance_alerts(
-                metric, starts[metric.name], actual[metric.name], len(watched), ready
-            )
-
-    for index in used.tolist():
-        sure = [
-            performance.conclusive(m, before[m.name], windows[index].metrics[m.name])
-            for m in watched[:1]
-        ]
-        windows[index] = replace(windows[index], labelled=int(counts[index]), conclusive=any(sure))
-
-    metric = METRICS[_USUAL[rows.task][0]]
-    if metric not in watched or rows.score is None or before[metric.name].low is None:
-        return before, []
-    start = starts[metric.name]
-    guess = performance.estimated(logs.reference, start.value[0], rows, edges, options.seed)
-    alerts += performance.estimate_alerts(metric, start.value[0], guess, ready)
-    for window, each in zip(
-        windows, performance.as_estimates(guess, start, options.confidence), strict=True
-    ):
-        window.estimated.update({metric.name: each} if each else {})
-    odd = performance.disagreements(start, actual[metric.name], guess, ready) if actual else []
-    return before, [_concept_change(metric, [windows[index] for index in odd])] if odd else []
-
-
-def _concept_change(metric: Metric, windows: list[Window]) -> Finding:
-    last = windows[-1]
-    return Finding(
-        "concept-change",
-        "warning",
-        f"The relation between inputs and outcome changed, first in window {windows[0].index}. In "
-        f"window {last.index} the scores alone estimated {title(metric.name)} at "
-        f"{number(last.estimated[metric.name].value)}, but the labels show "
-        f"{last.metrics[metric.name]}. Do not rely on the estimate until the model is refitted.",
-    )

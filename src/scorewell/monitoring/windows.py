@@ -32,29 +32,30 @@ class Windows(NamedTuple):
     finished: Array
     order: Array | None = None
 
-    @property
-    def of_rows(self) -> Array:
-        return np.repeat(np.arange(len(self.names)), np.diff(self.edges))
-
 
 def cut(
-    rows: int, times: Array | None, every: int | str | None, until: str | datetime | None
+    rows: int,
+    times: Array | None,
+    every: int | str | None,
+    until: str | datetime | None,
+    earlier: int,
 ) -> Windows:
+    """`earlier` rows, in whole windows, came before these."""
     every = int(every) if isinstance(every, str) and every.isdigit() else every
     order = None
     if times is not None and (times[1:] < times[:-1]).any():
         order = times.argsort(kind="stable")
         times = times[order]
     if isinstance(every, Integral) and every > 0:
-        _check_count(-(-rows // every))
+        check_count(-(-rows // every))
         edges = np.append(np.arange(0, rows, every), rows)
-        names = [f"rows {a:,} to {b - 1:,}" for a, b in pairwise(edges.tolist())]
+        names = [f"rows {a:,} to {b - 1:,}" for a, b in pairwise((edges + earlier).tolist())]
         return Windows(edges, names, np.diff(edges) == every, order)
     if every is None and times is None:
         return Windows(np.array([0, rows]), ["the logs"], np.array([True]))
     if every is None and times is not None and times.dtype.kind != "M":
         values, starts = np.unique(times, return_index=True)
-        _check_count(len(values))
+        check_count(len(values))
         return Windows(
             np.append(starts, rows),
             [f"{v:.15g}" for v in values],
@@ -88,7 +89,7 @@ def _by_period(times: Array | None, every: Any, until: str | datetime | None) ->
     origin = _MONDAY if found[2] == "w" else np.array(0, kind)
     last = max(times[-1], limit - 1) if (limit := _moment(until)) is not None else times[-1]
     first, final = ((t.astype(kind) - origin).astype(np.int64) // length for t in (times[0], last))
-    _check_count(final - first + 1)
+    check_count(final - first + 1)
     starts = origin + np.arange(first, final + 2) * length
     bounds = starts.astype("datetime64[us]")
     if limit is None:  # The logs reach to one step of their own clock past their last row.
@@ -113,7 +114,7 @@ def _moment(until: str | datetime | None) -> Any:
     )
 
 
-def _check_count(count: int) -> None:
+def check_count(count: int) -> None:
     if count > MOST_WINDOWS:
         raise InputError(
             f"there would be {count:,} windows, and the limit is {MOST_WINDOWS:,}; make "

@@ -25,7 +25,7 @@ class Piece:
     options: FileOptions | None = None
     rows: slice | None = None
 
-    def frames(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def frames(self, names: Sequence[str], kinds: Kinds) -> Iterator[pl.DataFrame]:
         """The cells as they are stored, with `LINE` and `SOURCE`."""
         if self.options is None:
             frame = pl.from_pandas(self.source.rename(columns=str)[list(names)]).with_row_index(
@@ -35,7 +35,7 @@ class Piece:
         else:
             part = open_part(self.source, self.options, lambda _: True)
             frames, where = (
-                part_frames(part, names, {}, self.rows),
+                part_frames(part, names, kinds, self.rows),
                 f"{part.unit} {{}} of {part.label}",
             )
         for frame in frames:
@@ -63,6 +63,12 @@ class Cells:
             return str(frame[SOURCE][row]).replace("{}", str(frame[LINE][row]), 1)
 
         return as_columns(frame, names, kinds, place, self.decimal_comma, self.options)
+
+
+def cells_of(files: Files) -> Cells:
+    """An empty table that reads cells as these files do."""
+    commas = any(part.decimal_comma for part in files.parts)
+    return Cells([], files.names, files.paths, files.label, files.options, commas)
 
 
 def file_pieces(files: Files, batch: int) -> list[Piece]:

@@ -6,8 +6,11 @@ import io
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import polars as pl
 
@@ -16,6 +19,7 @@ from scorewell.sources.names import FileOptions
 from scorewell.sources.parts import LINE, Part
 from scorewell.sources.text import text_part
 
+MOST_BYTES = 1 << 31
 PACKING = 5
 """About how much gzip shrinks a table."""
 
@@ -25,7 +29,7 @@ def reading(label: str) -> Iterator[None]:
     """Name the file in any failure to read it."""
     try:
         yield
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, BadZipFile, zlib.error, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().split("\n")[0]
         raise InputError(
             f"cannot read {label}: {cause}; check the file or write it again"
@@ -51,12 +55,26 @@ def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], 
 
         def content() -> bytes:
             with opener() as stream:
+                size = sum(
+                    map(
+                        len,
+                        islice(iter(partial(stream.read, 1 << 24), b""), 1 + (MOST_BYTES >> 24)),
+                    )
+                )
+            if size > MOST_BYTES:  # Measured first, so that a small archive cannot fill the memory.
+                raise InputError(f"{label} unpacks to over 2 GiB; save it as Parquet or CSV")
+            with opener() as stream:
                 return stream.read()
 
         start = _start(opener)
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             from scorewell.sources.workbook import workbook_part
 
+            if (
+                is_zipfile(book := io.BytesIO(content()))
+                and sum(f.file_size for f in ZipFile(book).filelist) > MOST_BYTES
+            ):
+                raise InputError(f"{label} unpacks to over 2 GiB; save it as Parquet or CSV")
             return workbook_part(label, content(), options.sheet, suits)
         json = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
         if start.startswith((b"PAR1", b"ARROW1")):

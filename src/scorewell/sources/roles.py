@@ -26,11 +26,7 @@ _NAMES = {
 }
 """For each role, patterns of lower-case letters from the most telling to the least."""
 
-_ASK = {
-    "y_true": "the true values",
-    "y_pred": "the predictions",
-    "y_score": "the scores",
-}
+_ASK = {"y_true": "the true values", "y_pred": "the predictions", "y_score": "the scores"}
 
 
 def candidates(role: str, names: Sequence[str]) -> list[str]:

@@ -79,7 +79,9 @@ def is_frame(value: object) -> bool:
     return hasattr(value, "collect_schema") or hasattr(type(value), "columns")
 
 
-def open_table(data: Any, options: FileOptions, suits: Callable[[Sequence[str]], bool]) -> Table:
+def open_table(
+    data: Any, options: FileOptions, suits: Callable[[Sequence[str]], bool]
+) -> Remembered:
     """A frame, or the files at some paths. `suits` picks a workbook's sheet by its columns."""
     if isinstance(data, Remembered):
         return data

@@ -17,6 +17,7 @@ from scorewell.sources.values import DECIMAL_COMMA
 BLOCK = 1 << 24
 """Characters parsed at a time. No line may be longer."""
 
+MOST_COLUMNS = 20_000
 _ROW = re.compile(r'((?:"[^"]*"|[^\n])*+)\n')
 
 _SEPARATORS = "\t;|, "
@@ -48,6 +49,10 @@ def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None,
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{label} is empty; it needs a header and at least one row")
     skip, names = find_header(rows)
+    if len(names) > MOST_COLUMNS:
+        raise InputError(
+            f"{label} has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}; drop some"
+        )
     names[0] = names[0].removeprefix("#").strip() or names[0]
     body = [row for row in rows[skip:] if row]
     longer = all(len(row) == len(names) + 1 and row[-1].strip() for row in body)

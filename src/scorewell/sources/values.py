@@ -164,7 +164,7 @@ def respelt(column: Column, classes: Sequence[Any]) -> Column:
         return [_TRUTHS.get(x.casefold()) if isinstance(x, str) else x for x in labels]
 
     spellings = dict(zip(meanings(classes), classes, strict=True))
-    if len(classes) > 2 or not spellings.keys() <= {0, 1}:
+    if not 0 < len(classes) <= 2 or not spellings.keys() <= {0, 1}:
         return column
     labels = column.labels()
     if not set(found := meanings(labels.classes)) <= spellings.keys():
