@@ -1,8 +1,10 @@
+import gzip
 import json
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -340,3 +342,17 @@ def test_splits_that_would_mislead():
 
 def test_an_exact_fit_has_no_patterns():
     assert codes(sw.ols(X[:, 0], 2 * X[:, 0] + 1)) == {"suspiciously-perfect"}
+
+
+def test_a_released_study_resumes(tmp_path):
+    stored = (Path(__file__).parent / "formats/1_study.db.gz").read_bytes()
+    (study := tmp_path / "study.db").write_bytes(gzip.decompress(stored))
+    saved, features = (
+        sw.load(Path(__file__).parent / "formats/1_tuning.json"),
+        np.arange(60.0).reshape(30, 2) % 7,
+    )
+    space = {"alpha": [0.1, 10, 1000]}
+    result = sw.tune(
+        linear_model.Ridge(), features, features[:, 0] ** 2, space, method="grid", study=study
+    )
+    assert (result.trials[:3], len(result.trials)) == (saved.trials, 4)
