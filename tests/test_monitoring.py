@@ -292,3 +292,11 @@ def test_logs_larger_than_memory_give_the_same_result(cutting, draw, tmp_path, m
     assert max(sizes[:-1]) < 2000 < sizes[-1]
     assert found.to_dict() == expected.to_dict()
     assert not found.passed
+
+
+def test_a_few_labels_do_not_end_a_fall(draw):
+    logs = draw(2000, auc=0.7).with_columns(
+        actual=pl.when(pl.int_range(2000) < 1030).then("actual")
+    )
+    result = sw.monitor(draw(5000), logs, every=1000)
+    assert result.verdict.startswith("Performance fell since window 0")

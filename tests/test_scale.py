@@ -180,6 +180,7 @@ def test_fits_spread_over_the_cluster(client):
             return np.full(len(X), os.getpid())
 
     features = np.random.default_rng(0).normal(size=(100, 3))
+    client.wait_for_workers(2, 60)  # With one, joblib runs the fits here.
     with joblib.parallel_config(backend="dask", client=client):
         found = sw.cross_validate(ProcessId(), features, features.sum(1), n_jobs=-1)
     assert set(found.scatter.predicted) <= set(client.run(os.getpid).values())

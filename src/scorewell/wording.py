@@ -31,7 +31,7 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
         return "n/a"
     size, scale = abs(value), max(abs(value), like)
     if scale and not 1e-4 <= scale < 1e12:
-        return f"{value:.2e}"
+        return f"{value:.2e}" if value else "0"
     decimals = 3 if scale == 0 or 0.01 <= scale <= 1 else max(0, 2 - floor(log10(scale)))
     if step > 0:
         decimals = max(decimals, min(decimals + 3, -floor(log10(step))))

@@ -75,9 +75,13 @@ def weak_slices(
         inside = np.all([condition.rows() for condition in conditions], axis=0)
         # The strongest candidate gets half of the chance of a false alarm, the next a quarter...
         limit = level("weak-slice", not rows.classes) / 2 ** (rank + 1)
+        here, rest = inside & ~searched, ~inside & ~searched
+        if not _confirmed(
+            sample, here, rest, losses, 1
+        ):  # It must stand out from all other rows too.
+            continue
         if _confirmed(sample, inside & unexplained, ~inside & unexplained, losses, limit):
             unexplained = unexplained & ~inside
-            here, rest = inside & ~searched, ~inside & ~searched
             found.append(
                 WeakSlice(
                     description=" and ".join(

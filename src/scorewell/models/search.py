@@ -233,7 +233,7 @@ class Search:
             warnings.catch_warnings(action="ignore"),
             contextlib.suppress(ValueError, RuntimeError),
         ):
-            evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
+            evaluator = optuna.importance.PedAnovaImportanceEvaluator()
             found = optuna.importance.get_param_importances(self.study, evaluator=evaluator)
             return {name: float(share) for name, share in found.items() if np.isfinite(share)}
         return {}

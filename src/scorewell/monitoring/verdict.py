@@ -34,7 +34,12 @@ def incidents(alerts: Sequence[Alert], windows: Sequence[Window]) -> list[Incide
             like.append([alert])
     found = []
     for first, last in ((run[0], run[-1]) for like in runs.values() for run in like):
-        ongoing = last.window == newest(windows, last.kind == "performance")
+        ongoing = last.window == newest(windows)
+        if last.kind == "performance":
+            # Windows that are still short of labels cannot show that a fall is over.
+            enough = 0.9 * windows[last.window].labelled
+            later = windows[last.window + 1 :]
+            ongoing = not any(w.finished and (w.conclusive or w.labelled >= enough) for w in later)
         found.append(
             Incident(first.window, last.window, last.kind, last.subject, last.message, ongoing)
         )

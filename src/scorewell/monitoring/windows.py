@@ -22,6 +22,7 @@ _UNITS = {
     "y": ("Y", 1),
 }
 _MONDAY = np.datetime64("1970-01-05")
+_TICK = np.timedelta64(1, "us")
 
 
 class Windows(NamedTuple):
@@ -87,14 +88,14 @@ def _by_period(times: Array | None, every: Any, until: str | datetime | None) ->
     # Windows are fixed by the calendar, so that more rows never move them.
     kind = f"datetime64[{unit}]"
     origin = _MONDAY if found[2] == "w" else np.array(0, kind)
-    last = max(times[-1], limit - 1) if (limit := _moment(until)) is not None else times[-1]
+    last = max(times[-1], limit - _TICK) if (limit := _moment(until)) is not None else times[-1]
     first, final = ((t.astype(kind) - origin).astype(np.int64) // length for t in (times[0], last))
     check_count(final - first + 1)
-    starts = origin + np.arange(first, final + 2) * length
+    starts = origin + (np.arange(first, final + 2) * length).astype(f"timedelta64[{unit}]")
     bounds = starts.astype("datetime64[us]")
     if limit is None:  # The logs reach to one step of their own clock past their last row.
         before = times[times.searchsorted(times[-1]) - 1]
-        step = min(max(times[-1] - before, np.timedelta64(0)), bounds[-1] - bounds[-2])
+        step = min(max(times[-1] - before, np.timedelta64(0, "us")), bounds[-1] - bounds[-2])
         on_the_step = step and not (bounds[-1] - times[-1]) % step
         limit = times[-1] + step * bool(on_the_step)
     finished = bounds[1:] <= max(limit, times[-1])

@@ -1,6 +1,7 @@
 """Open a file by what its first bytes say that it is."""
 
 import contextlib
+import glob
 import gzip
 import io
 import sys
@@ -78,9 +79,9 @@ def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], 
             return workbook_part(label, content(), options.sheet, suits)
         json = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
         if start.startswith((b"PAR1", b"ARROW1")):
-            source = path if opener is raw and piped is None else content()
+            source = glob.escape(path) if opener is raw and piped is None else content()
             scan = pl.scan_parquet if start.startswith(b"PAR1") else pl.scan_ipc
-            return _typed_part(label, scan(source, glob=False), isinstance(source, str))
+            return _typed_part(label, scan(source), isinstance(source, str))
         if start.startswith(b"\xff\xff\xff\xff"):
             return _typed_part(label, pl.read_ipc_stream(content()).lazy())
         if json in (b"{", b"["):
