@@ -14,7 +14,7 @@ from scorewell.diagnosis.features import SAMPLE
 from scorewell.errors import InputError, on_command_line, option
 from scorewell.evaluation.engines import connected, sweep_here, sweep_on_dask
 from scorewell.evaluation.options import Options
-from scorewell.evaluation.prepare import Prepared, group_codes, prepare, with_threshold
+from scorewell.evaluation.prepare import Prepared, group_codes, with_threshold
 from scorewell.evaluation.survey import Reader
 from scorewell.inputs.columns import Column
 from scorewell.sources.batches import Cells, Piece, cells_of, file_pieces
@@ -42,17 +42,11 @@ class _Sweep:
     def batches(self, piece: Piece) -> Iterator[list[Summaries]]:
         own, seed = slice(self.reader.witnesses, None), self.reader.options.seed
         for number, frame in enumerate(self.reader.frames(piece)):
-            gathered = self.reader.gathered(frame)
-            prepared = prepare(gathered, self.reader.options)
-            rows = prepared.rows.take(own)
-            if not len(rows):
+            prepared = self.reader.prepared(frame)
+            if not len(rows := prepared.rows.take(own)):
                 continue
-            rows = replace(
-                rows,
-                weight=None
-                if self.scale is None or rows.weight is None
-                else rows.weight / self.scale,
-            )
+            weight = None if self.scale is None or rows.weight is None else rows.weight / self.scale
+            rows = replace(rows, weight=weight)
             if prepared.clusters is None:
                 keys = np.random.default_rng([seed, piece.number, number]).integers(
                     0, 1 << 31, len(rows), np.int32

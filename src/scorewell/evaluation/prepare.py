@@ -13,7 +13,8 @@ from scorewell.errors import InputError, option, plural
 from scorewell.evaluation.options import Options
 from scorewell.inputs.columns import Column, check_lengths
 from scorewell.inputs.labels import look_up
-from scorewell.inputs.rows import Rows, missing_rows, read_rows
+from scorewell.inputs.reading import read_rows
+from scorewell.inputs.rows import Rows, missing_rows
 from scorewell.results.values import Finding
 from scorewell.sources.gather import Gathered, Request
 from scorewell.summaries.bundle import Summaries, summarise

@@ -66,8 +66,12 @@ class Reader:
             columns, frame = columns.take(np.flatnonzero(usable)), frame.filter(usable)
         rng = np.random.default_rng(seed)
         sample = rng.choice(len(frame), rng.binomial(len(frame), share), False, shuffle=False)
-        labelled = [columns.truth, columns.pred, *columns.context.get("by", ())]
-        picks = [_distinct(column) for column in labelled if column]
+        picks = [_distinct(column) for column in columns.context.get("by", ())]
+        picks += [
+            np.arange(1000) if _amounts(c) else _distinct(c)
+            for c in (columns.truth, columns.pred)
+            if c
+        ]
         picks += [_extremes(column) for column in (*columns.scores, columns.weight) if column]
         kept = {"sample": np.sort(sample), "witnesses": np.unique(np.concatenate(picks))}
         # A copy, since text that is merely picked out would keep the whole batch in memory.
@@ -83,13 +87,16 @@ class Reader:
         return replace(self, table=replace(self.table, frames=[kept]), witnesses=len(kept))
 
 
-def _distinct(column: Column) -> Array:
-    """A row of each value. If they are amounts, or too many, just enough rows to show that."""
+def _amounts(column: Column) -> bool:
+    """Whether the first thousand rows already show it to hold amounts, and no classes."""
     values = column.values
-    if not isinstance(values, Labels) and values.dtype.kind == "f":
-        head = values[:1000]
-        if len(np.unique(head[head % 1 > 0])) > 500:
-            return np.arange(min(len(values), 2 * MOST_GROUPS))
+    if isinstance(values, Labels) or values.dtype.kind != "f" or len(values) < 1000:
+        return False
+    return len(np.unique(values[:1000][values[:1000] % 1 > 0])) > 500
+
+
+def _distinct(column: Column) -> Array:
+    """A row of each value; or if they are too many, enough rows to show that."""
     labels = column.labels()
     rows = np.full(len(labels.classes) + 1, -1)
     rows[labels.codes] = np.arange(len(labels.codes))

@@ -1,5 +1,6 @@
 """One column of input, which knows how to point at its own bad rows."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterable
 from itertools import combinations
@@ -89,14 +90,10 @@ class Column(NamedTuple):
         if isinstance(values, np.ndarray):
             if values.dtype.kind in "biuf":
                 return values.view(np.uint8) if values.dtype.kind == "b" else values
-            labels = encode(values.ravel(), self.name) if values.dtype != object else None
-            if labels is None:
-                if not any(isinstance(value, str) for value in values.flat):
-                    try:
-                        return values.astype(np.float64)
-                    except TypeError:
-                        pass
-                labels = encode(values.ravel(), self.name)
+            if values.dtype == object and not any(isinstance(v, str) for v in values.flat):
+                with contextlib.suppress(TypeError, ValueError):
+                    return values.astype(np.float64)
+            labels = encode(values.ravel(), self.name)
             values = labels._replace(codes=labels.codes.reshape(values.shape))
         if values.text or not all(map(_is_number, values.classes)):
             odd = np.array([not _is_number(label) for label in values.classes] + [False])

@@ -13,7 +13,8 @@ from scorewell.aliases import Array, ArrayLike, Task
 from scorewell.errors import InputError, plural
 from scorewell.inputs.columns import Column, check_indexes, check_lengths
 from scorewell.inputs.labels import Labels
-from scorewell.inputs.rows import Columns, Reading, Rows, read_rows, settled
+from scorewell.inputs.reading import read_rows
+from scorewell.inputs.rows import Columns, Reading, Rows, settled
 from scorewell.sources.times import read_times
 
 Split = tuple[Array, Array]

@@ -13,7 +13,8 @@ from threadpoolctl import ThreadpoolController
 
 from scorewell.aliases import Array
 from scorewell.errors import InputError
-from scorewell.inputs.rows import Rows, with_scores
+from scorewell.inputs.reading import with_scores
+from scorewell.inputs.rows import Rows
 from scorewell.kernels.threads import thread_count
 from scorewell.metrics.definition import Metric
 from scorewell.models.data import Data

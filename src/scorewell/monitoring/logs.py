@@ -11,7 +11,8 @@ from scorewell.errors import InputError
 from scorewell.inputs.classes import classes_named
 from scorewell.inputs.columns import Column, check_lengths
 from scorewell.inputs.labels import Labels, from_codes
-from scorewell.inputs.rows import Columns, Reading, Rows, read_rows, settled
+from scorewell.inputs.reading import read_rows
+from scorewell.inputs.rows import Columns, Reading, Rows, settled
 from scorewell.monitoring.reference import Reference
 from scorewell.sources.names import find_name
 from scorewell.sources.tables import Table
