@@ -45,7 +45,7 @@ def pair_in_batches(
         return None
     from scorewell.evaluation.batched import summarise_in_batches
 
-    batch = memory // (6 * shared.row_bytes())
+    batch = shared.batch_rows(memory)
     return {
         str(name): summarise_in_batches(
             replace(
@@ -74,14 +74,9 @@ def pair_models(request: Request, options: Options) -> dict[str, Prepared]:
     )
     models = {name: gather(each, options.reading()) for name, each in requests.items()}
     (first, reference), *others = models.items()
-    for name, model in others:
-        if own_tables(request.data):
-            model.columns = model.columns.take(_order(first, reference, name, model))
-        if (
-            own_tables(request.data)
-            and model.paths
-            and len(classes := _few_classes(reference)) == 2
-        ):
+    for name, model in others if own_tables(request.data) else ():
+        model.columns = model.columns.take(_order(first, reference, name, model))
+        if model.paths and len(classes := _few_classes(reference)) == 2:
             from scorewell.sources.values import respelt
 
             own = model.columns

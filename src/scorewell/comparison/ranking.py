@@ -120,6 +120,18 @@ def _rows_needed(result: Comparison, gap: Difference) -> int | None:
     return max(result.rows // 2, round(result.rows * ((reach * error / gap.value) ** 2 - 1)))
 
 
+def requirements_of(
+    models: Mapping[str, Evaluation], exempt: str | None = None
+) -> list[Requirement]:
+    """The models' own requirements, each led by its model's name."""
+    return [
+        replace(requirement, text=f"{name!r} {requirement.text}")
+        for name, model in models.items()
+        if name != exempt
+        for requirement in model.requirements
+    ]
+
+
 def no_worse(result: Comparison, metric: Metric, champion: str, margin: float) -> list[Requirement]:
     """That each challenger is no worse than the champion by more than the margin."""
     bar = Bar(metric.name, *((">=", -margin) if metric.better == "higher" else ("<=", margin)))

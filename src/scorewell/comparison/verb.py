@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from scorewell.aliases import ArrayLike, Label, Task
 from scorewell.comparison.pairing import own_tables, pair_in_batches, pair_models
-from scorewell.comparison.ranking import differences, no_worse, rank
+from scorewell.comparison.ranking import differences, no_worse, rank, requirements_of
 from scorewell.diagnosis.thresholds import parse_rule
 from scorewell.diagnosis.verdict import headline
 from scorewell.errors import InputError, listing, option
@@ -132,12 +132,7 @@ def compare(
         raise InputError(
             f"{option('margin')} does not apply to {decider.name!r}; choose another metric"
         )
-    requirements = [
-        replace(requirement, text=f"{name!r} {requirement.text}")
-        for name, model in result.models.items()
-        if name != champion
-        for requirement in model.requirements
-    ]
+    requirements = requirements_of(result.models, champion)
     requirements += [] if champion is None else no_worse(result, decider, champion, margin or 0.0)
     return replace(result, requirements=requirements)
 

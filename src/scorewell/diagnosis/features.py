@@ -90,9 +90,9 @@ def binned(column: Column) -> Feature:
         finite = values[np.isfinite(values)][:: 1 + len(values) // 20_000].astype(np.float64)
         if len(np.unique(finite)) > 2:
             return _of_numbers(name, values.astype(np.float64), finite)
-    codes, levels, _ = column._replace(values=values).labels()
-    sizes = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(levels))
-    common = np.argsort(-sizes, kind="stable")[: 4 * BINS - 1]
+    labels = column._replace(values=values).labels()
+    codes, levels = labels.codes, labels.classes
+    common = np.argsort(-labels.sizes(), kind="stable")[: 4 * BINS - 1]
     table = np.full(len(levels) + 1, len(common), np.uint8)
     table[common] = np.arange(len(common))
     shown = [levels[code] for code in common]

@@ -27,7 +27,8 @@ def outlier_findings(
     q = ordered.quantile(np.array([0.025, 0.1, 0.5, 0.9, 0.975]))
     if len(rows) < 30 or q[3] - q[1] <= 1e-11 * np.abs(rows.truth[:1000]).max():
         return
-    sizes = np.abs(rows.residuals() - q[2])
+    residuals = rows.residuals()
+    sizes = np.abs(residuals - q[2])
     limit = FAR * (q[4] - q[0] + q[3] - q[1]) / 6.48  # These spans add to 6.48 normal deviations.
     far = np.flatnonzero(sizes > limit)
     if not len(far):
@@ -42,7 +43,7 @@ def outlier_findings(
         )
 
     counts = {1, len(far), (len(far) + 1) // 2}
-    squares = rows.residuals() ** 2 * (1 if rows.weight is None else rows.weight)
+    squares = residuals**2 * (1 if rows.weight is None else rows.weight)
     share = squares[far].sum() / squares.sum()
     if share >= SHARE and min(map(chance, counts)) < level("outliers", True) / len(counts):
         worst = ", ".join(place(int(row)) for row in far[:5])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,8 @@ from scorewell.evaluation.options import Options
 from scorewell.inputs.columns import Column, check_lengths
 from scorewell.inputs.labels import look_up
 from scorewell.inputs.reading import read_rows
-from scorewell.inputs.rows import Rows, missing_rows
+from scorewell.inputs.rows import Rows, missing_rows, take_context
+from scorewell.results.files import full_paths
 from scorewell.results.values import Finding
 from scorewell.sources.gather import Gathered, Request
 from scorewell.summaries.bundle import Summaries, summarise
@@ -71,7 +71,7 @@ class Prepared:
             self,
             rows=self.rows.take(rest),
             clusters=None if self.clusters is None else self.clusters[rest],
-            context={role: [c.take(rest) for c in each] for role, each in self.context.items()},
+            context=take_context(self.context, rest),
             place=lambda row: self.place(row + count),
         )
 
@@ -87,7 +87,7 @@ class Prepared:
             "notes": [*self.notes, *dropped, *self.rows.notes],
             "options": options.recorded(),
             "sources": self.paths,
-            "_inputs": [str(Path(path).resolve()) for path in self.paths],
+            "_inputs": full_paths(self.paths),
         }
 
 

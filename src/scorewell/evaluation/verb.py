@@ -104,7 +104,7 @@ def evaluate(
     if needs_batches(request, budget, scheduler):
         from scorewell.evaluation.batched import summarise_in_batches
 
-        batch = budget // (6 * request.row_bytes())
+        batch = request.batch_rows(budget)
         return assess(*summarise_in_batches(request, options, batch, scheduler), options)
     prepared = prepare(gather(request, options.reading()), options)
     return assess(prepared, prepared.summarise(seed), options)

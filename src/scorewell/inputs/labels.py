@@ -27,6 +27,10 @@ class Labels(NamedTuple):
     def text(self) -> bool:
         return bool(self.classes) and isinstance(self.classes[0], str)
 
+    def sizes(self) -> Array:
+        """The number of rows of each class."""
+        return np.bincount(self.codes[self.codes >= 0].astype(np.intp), minlength=len(self.classes))
+
     def recoded(self, classes: Sequence[Any], otherwise: int = MISSING) -> Array:
         """The codes as places in `classes`, with `otherwise` for a label that is not there."""
         if self.classes == list(classes[: len(self.classes)]):

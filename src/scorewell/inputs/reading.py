@@ -97,7 +97,7 @@ def _check_two_classes(labelled: Sequence[tuple[Column, Labels]], classes: list[
         commonest = [
             source.classes[code]
             for _, source in labelled
-            for code in np.argsort(-np.bincount(source.codes.astype(np.intp)), kind="stable")
+            for code in np.argsort(-source.sizes(), kind="stable")
         ]
         settle.refuse_unknown(column, labels, list(dict.fromkeys(commonest))[:2], cure)
     raise InputError(f"there are {len(classes)} classes ({listing(classes)}); {cure}")

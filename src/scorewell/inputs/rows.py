@@ -34,8 +34,12 @@ class Columns:
         return Columns(change(self.truth), pred, scores, weight, cluster, self.context)
 
     def take(self, rows: Array) -> "Columns":
-        context = {role: [c.take(rows) for c in columns] for role, columns in self.context.items()}
+        context = take_context(self.context, rows)
         return replace(self.map(lambda column: column.take(rows)), context=context)
+
+
+def take_context(context: dict[str, list[Column]], rows: Array) -> dict[str, list[Column]]:
+    return {role: [column.take(rows) for column in columns] for role, columns in context.items()}
 
 
 @dataclass(frozen=True)

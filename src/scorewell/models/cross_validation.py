@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike, Label, Task
-from scorewell.comparison.ranking import differences, rank
+from scorewell.comparison.ranking import differences, rank, requirements_of
 from scorewell.errors import InputError
 from scorewell.evaluation.options import Options
 from scorewell.inputs.columns import Column, check_lengths
@@ -203,11 +203,7 @@ def _compared(
             lambda a, b: resampled_t(metric, values[a], values[b], splits, options.confidence),
         )
 
-    requirements = [
-        replace(r, text=f"{name!r} {r.text}")
-        for name, each in results.items()
-        for r in each.requirements
-    ]
+    requirements = requirements_of(results)
     pairs = [pair for metric in shared for pair in of(metric)]
     notes = [f"The estimators share {len(splits)} folds; a difference is the mean over them."]
     return rank(

@@ -14,7 +14,7 @@ from scorewell.evaluation.options import Options
 from scorewell.evaluation.prepare import Prepared, with_threshold
 from scorewell.inference.paired import Test
 from scorewell.inputs.columns import Column
-from scorewell.inputs.rows import Rows
+from scorewell.inputs.rows import Rows, take_context
 from scorewell.metrics.definition import Metric
 from scorewell.models.data import Data, Split
 from scorewell.models.fitting import stack
@@ -63,7 +63,7 @@ def pooled(
         rows,
         distinct,
         clusters=None if units is None else np.unique(units, return_inverse=True)[1],
-        context={role: [c.take(places) for c in each] for role, each in (context or {}).items()},
+        context=take_context(context or {}, places),
         times=None if data.times is None else data.times[places],
         place=lambda row: f"row {places[row]}",
     )

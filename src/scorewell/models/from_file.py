@@ -20,7 +20,7 @@ from scorewell.inputs.classes import FEW_CLASSES
 from scorewell.inputs.columns import Column
 from scorewell.inputs.labels import Labels
 from scorewell.models.tuning import tune
-from scorewell.results.files import check_target, write_whole
+from scorewell.results.files import check_target, full_paths, write_whole
 from scorewell.results.tuning import Tuning
 from scorewell.sources.names import FileOptions, find_name
 from scorewell.sources.roles import candidates, find_truth
@@ -90,7 +90,7 @@ def tune_file(
     result = tune(_pipeline(model, classes, frame), frame, **given, **options)
     notes = [f"Predicting {named['y']!r} from {listing(kept)}."]
     notes += [f"Left out as ids: {listing(ids)}."] * bool(ids)
-    inputs = [str(Path(each).resolve()) for each in table.paths]
+    inputs = full_paths(table.paths)
     result = replace(result, notes=notes + result.notes, sources=table.paths, _inputs=inputs)
     _write(result, targets)
     return result

@@ -99,9 +99,7 @@ def _of_categories(reference: Column, current: Column, windows: Windows) -> Hist
     before, after = reference.labels(), current.labels()
     if before.text and not after.text:
         after = after._replace(classes=list(map(str, after.classes)))
-    sizes = np.bincount(
-        before.codes[before.codes >= 0].astype(np.intp), minlength=len(before.classes)
-    )
+    sizes = before.sizes()
     common = np.argsort(-sizes, kind="stable")[:LEVELS]
     rare, missing, unseen = range(len(common), len(common) + 3)
     bins = dict.fromkeys(before.classes, rare) | {

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +18,7 @@ from scorewell.monitoring.reference import read_reference
 from scorewell.monitoring.stretches import stretches
 from scorewell.monitoring.verdict import incidents, verdict
 from scorewell.monitoring.windows import Windows, cut
+from scorewell.results.files import full_paths
 from scorewell.results.monitoring import Alert, Monitoring
 from scorewell.results.values import Finding
 from scorewell.sources.names import FileOptions
@@ -128,7 +128,7 @@ def monitor(
         notes=known.notes,
         options=options.recorded() | ({} if every is None else {"every": every}),
         sources=paths,
-        _inputs=[str(Path(path).resolve()) for path in paths],
+        _inputs=full_paths(paths),
     )
 
 

@@ -11,6 +11,11 @@ from scorewell.errors import InputError, listing
 PathLike = str | os.PathLike[str]
 
 
+def full_paths(paths: Iterable[str]) -> list[str]:
+    """Inputs as `check_target` can still find them after a change of working folder."""
+    return [str(Path(path).resolve()) for path in paths]
+
+
 def check_target(path: PathLike, inputs: Iterable[str], suffixes: Collection[str] = ()) -> Path:
     """The path, if it is fit to write to."""
     target = Path(path).expanduser()

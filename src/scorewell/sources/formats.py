@@ -76,7 +76,7 @@ def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], 
                 and sum(f.file_size for f in ZipFile(book).filelist) > MOST_BYTES
             ):
                 raise InputError(f"{label} unpacks to over 2 GiB; save it as Parquet or CSV")
-            return workbook_part(label, content(), options.sheet, suits)
+            return workbook_part(label, book.getvalue(), options.sheet, suits)
         json = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
         if start.startswith((b"PAR1", b"ARROW1")):
             source = glob.escape(path) if opener is raw and piped is None else content()

@@ -41,6 +41,10 @@ class Request:
         given = [v for v in self.arguments.values() if v is not None]
         return 50 + 25 * max(2, sum(1 if isinstance(v, str) else len(v) for v in given))
 
+    def batch_rows(self, memory: int) -> int:
+        """How many rows to read at a time, leaving room to merge the batches' sorted runs."""
+        return memory // (6 * self.row_bytes())
+
 
 @dataclass
 class Gathered:

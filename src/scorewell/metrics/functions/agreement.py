@@ -210,11 +210,9 @@ def _likelihood_stand_ins(given: float | dict[str, float]) -> tuple[float, float
         return given, given
     if isinstance(given, dict):
         high, low = given.get("LR+"), given.get("LR-")
-        numbers = isinstance(high, float | int) and isinstance(low, float | int)
         if (
-            numbers
-            and high is not None
-            and low is not None
+            isinstance(high, float | int)
+            and isinstance(low, float | int)
             and not (high < 1 or low < 0 or low > 1)
         ):
             return high, low
