@@ -356,3 +356,14 @@ def test_a_released_study_resumes(tmp_path):
         linear_model.Ridge(), features, features[:, 0] ** 2, space, method="grid", study=study
     )
     assert (result.trials[:3], len(result.trials)) == (saved.trials, 4)
+
+
+def test_a_gain_that_cannot_be_tested_is_not_called_a_gain():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 2))
+    y = 3 * X[:, 0] + rng.normal(size=120)
+    groups = np.arange(120) % 4
+    result = sw.tune(linear_model.Ridge(alpha=500), X, y, {"alpha": [0.1]}, groups=groups, cv=2)
+    assert result.gain.value < 0
+    assert result.gain.p_adjusted is None
+    assert "Tuning helped" not in result.verdict

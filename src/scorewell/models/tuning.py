@@ -256,7 +256,8 @@ def _verdict(result: Tuning, metric: Metric) -> str:
     if (
         result.params
         and metric.merit(gain.value) > 0
-        and (gain.p_adjusted or 0) < 1 - result.confidence
+        and gain.p_adjusted is not None
+        and gain.p_adjusted < 1 - result.confidence
     ):
         return (
             f"{expect} Tuning helped: it changed {name} by {gain} from the estimator's own "
