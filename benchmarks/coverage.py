@@ -14,10 +14,10 @@ from scipy.special import expit, ndtr, ndtri, softmax
 from scipy.stats import binom
 
 from benchmarks.harness import markdown, publish
+from scorewell.columns.rows import Rows
 from scorewell.inference.intervals import estimates
 from scorewell.inference.jackknife import spread_of
 from scorewell.inference.proportions import proportion
-from scorewell.inputs.rows import Rows
 from scorewell.metrics import roc_auc_score
 from scorewell.metrics.catalogue import METRICS, choose
 from scorewell.summaries import units

@@ -26,7 +26,7 @@ from statsmodels import datasets as surveys
 
 import scorewell as sw
 from benchmarks.harness import hardware, markdown, publish
-from scorewell.models.spaces import read_space
+from scorewell.verbs.models.spaces import read_space
 
 TRIALS, TRAINING_ROWS = 25, 600
 FAMILIES = {

@@ -4,6 +4,7 @@ python -m scripts.record_results before.json              # on the old code
 python -m scripts.record_results after.json before.json   # on the new: prints what differs
 """
 
+import contextlib
 import json
 import math
 import sys
@@ -22,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import scorewell as sw
 
-SHARED = Path(__file__).parents[2] / "shared" / "data"
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 TASKS = ("binary", "rare", "multiclass", "regression")
 UNSTEADY = ("seconds", "version", "sources")
 
@@ -140,9 +141,9 @@ def fits():
             yield f"cross_validate {task} two", partial(sw.cross_validate, rivals, inputs, target)
 
 
-def files(folder):
+def files():
     for task, suffix, memory in product(TASKS, ("csv", "parquet"), ("1GB", "200kB")):
-        path = folder / f"{task}.{suffix}"
+        path = f"{task}.{suffix}"
         getattr(table(task, 3000), f"write_{suffix}")(path)
         call = partial(sw.evaluate, data=path, by="zone", memory=memory)
         yield f"file {task} {suffix} {memory}", call
@@ -179,8 +180,8 @@ def differences(old, new, path=""):
 
 def main(target, earlier=None):
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as folder:
-        calls = [*evaluations(), *comparisons(), *monitorings(), *fits(), *files(Path(folder))]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        calls = [*evaluations(), *comparisons(), *monitorings(), *fits(), *files()]
         recorded = {name: outcome(call) for name, call in calls}
     Path(target).write_text(json.dumps(recorded))
     if earlier:

@@ -8,14 +8,7 @@ from scorewell.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from scorewell import metrics as metrics
-    from scorewell.comparison import compare as compare
-    from scorewell.evaluation import evaluate as evaluate
-    from scorewell.evaluation.evaluator import Evaluator as Evaluator
     from scorewell.metrics.definition import Metric as Metric
-    from scorewell.models.cross_validation import cross_validate as cross_validate
-    from scorewell.models.least_squares import ols as ols
-    from scorewell.models.tuning import tune as tune
-    from scorewell.monitoring import monitor as monitor
     from scorewell.results.comparison import Comparison as Comparison
     from scorewell.results.evaluation import Evaluation as Evaluation
     from scorewell.results.loading import load as load
@@ -23,26 +16,37 @@ if TYPE_CHECKING:
     from scorewell.results.tuning import Tuning as Tuning
     from scorewell.results.values import Estimate as Estimate
     from scorewell.results.values import Finding as Finding
+    from scorewell.verbs.comparison import compare as compare
+    from scorewell.verbs.evaluation import evaluate as evaluate
+    from scorewell.verbs.evaluation.evaluator import Evaluator as Evaluator
+    from scorewell.verbs.models.cross_validation import cross_validate as cross_validate
+    from scorewell.verbs.models.least_squares import ols as ols
+    from scorewell.verbs.models.tuning import tune as tune
+    from scorewell.verbs.monitoring import monitor as monitor
 else:
     # Names load on first use, so that `--help` and a single metric do not pay for the rest.
     _HOMES = {
-        "evaluate": "evaluation",
-        "compare": "comparison",
+        "evaluate": "verbs.evaluation",
+        "compare": "verbs.comparison",
         "Comparison": "results.comparison",
-        "cross_validate": "models.cross_validation",
-        "ols": "models.least_squares",
-        "tune": "models.tuning",
+        "cross_validate": "verbs.models.cross_validation",
+        "ols": "verbs.models.least_squares",
+        "tune": "verbs.models.tuning",
         "Tuning": "results.tuning",
-        "monitor": "monitoring",
+        "monitor": "verbs.monitoring",
         "Monitoring": "results.monitoring",
-        "Evaluator": "evaluation.evaluator",
+        "Evaluator": "verbs.evaluation.evaluator",
         "Metric": "metrics.definition",
         "Evaluation": "results.evaluation",
         "load": "results.loading",
         "Estimate": "results.values",
         "Finding": "results.values",
     }
-    __all__ = ["InputError", "metrics", *(n for n in _HOMES if not _HOMES[n].startswith("models"))]
+    __all__ = [
+        "InputError",
+        "metrics",
+        *(n for n in _HOMES if not _HOMES[n].startswith("verbs.models")),
+    ]
 
     def __getattr__(name: str) -> object:
         if name == "metrics":

@@ -218,9 +218,9 @@ def tune(
 ) -> None:
     """Tune a model on a file, and say what it will score on new data."""
     given = locals()
-    from scorewell.models.from_file import tune_file
+    from scorewell.io.names import FileOptions
     from scorewell.results.files import check_target
-    from scorewell.sources.names import FileOptions
+    from scorewell.verbs.models.from_file import tune_file
 
     for path in output or ():  # Before the search, not after it.
         check_target(path, [file], sw.Tuning.suffixes)

@@ -8,8 +8,8 @@ from math import inf
 from typing import Any
 
 from scorewell.aliases import Values
+from scorewell.columns.rows import Rows
 from scorewell.errors import InputError, listing, option
-from scorewell.inputs.rows import Rows
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.counts import Counts

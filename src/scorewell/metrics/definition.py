@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from scorewell.aliases import Array, Values
+from scorewell.columns.rows import Rows
 from scorewell.errors import InputError, listing
-from scorewell.inputs.rows import Rows
 from scorewell.metrics.formulas import mean_loss
 from scorewell.summaries.bundle import Centre, Kind, Summaries
 from scorewell.summaries.losses import Loss

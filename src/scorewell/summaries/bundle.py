@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.inputs.rows import Rows
+from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import parallel_map
 from scorewell.summaries.counts import Counts, count_classes, count_pairs
 from scorewell.summaries.errors import Errors, sum_errors

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.inputs.columns import LARGEST
+from scorewell.columns.column import LARGEST
 from scorewell.kernels.ranks import accumulate, weight_at_least
 from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map, thread_count

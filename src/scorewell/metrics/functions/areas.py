@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike, Label
+from scorewell.columns.column import Column, sum_to_one
 from scorewell.errors import InputError, listing
-from scorewell.inputs.columns import Column, sum_to_one
 from scorewell.metrics import formulas
 from scorewell.metrics.functions import arguments
 from scorewell.metrics.functions.arguments import check_choice, class_labels, warn

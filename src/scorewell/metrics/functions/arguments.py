@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
-from scorewell.errors import InputError, listing
-from scorewell.inputs.arrays import READABLE
-from scorewell.inputs.columns import (
+from scorewell.columns.arrays import READABLE
+from scorewell.columns.column import (
     LARGEST,
     Column,
     check_indexes,
@@ -18,7 +17,8 @@ from scorewell.inputs.columns import (
     check_weights,
     within,
 )
-from scorewell.inputs.labels import Labels
+from scorewell.columns.labels import Labels
+from scorewell.errors import InputError, listing
 
 
 class UndefinedMetricWarning(UserWarning):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike, Label
+from scorewell.columns.column import Column
 from scorewell.errors import InputError, listing
-from scorewell.inputs.columns import Column
 from scorewell.kernels.sums import trapezoids
 from scorewell.kernels.threads import chunks, parallel_map
 from scorewell.metrics.functions import arguments

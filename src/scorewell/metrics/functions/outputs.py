@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike, Values
+from scorewell.columns.column import Column
 from scorewell.errors import InputError
-from scorewell.inputs.columns import Column
 from scorewell.metrics.functions import arguments
 from scorewell.summaries.errors import Errors, Transform, total_errors
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
+from scorewell.columns.column import LARGEST, Column, within
 from scorewell.errors import InputError
-from scorewell.inputs.columns import LARGEST, Column, within
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.functions.outputs import Outputs, combine, read_outputs
 from scorewell.summaries.errors import Errors

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike, Label
+from scorewell.columns.classes import refuse_unknown, usual_pair
+from scorewell.columns.column import Column, sum_to_one, within
+from scorewell.columns.rows import Rows
 from scorewell.errors import InputError, listing
-from scorewell.inputs.classes import refuse_unknown, usual_pair
-from scorewell.inputs.columns import Column, sum_to_one, within
-from scorewell.inputs.rows import Rows
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.functions import arguments
 from scorewell.metrics.functions.arguments import check_choice, class_labels, warn

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike, Values
+from scorewell.columns.column import Column
+from scorewell.columns.labels import zeros_and_ones
 from scorewell.errors import InputError
-from scorewell.inputs.columns import Column
-from scorewell.inputs.labels import zeros_and_ones
 from scorewell.kernels.counts import count_ones
 from scorewell.metrics.functions import arguments
 from scorewell.summaries.counts import (

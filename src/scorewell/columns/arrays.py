@@ -1,0 +1,136 @@
+"""Lists, series, Arrow arrays and tensors as NumPy arrays, in place wherever that is possible."""
+
+import contextlib
+import struct
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from scorewell.aliases import Array, ArrayLike
+from scorewell.columns.labels import MISSING, Labels, encode_objects, from_codes
+from scorewell.errors import InputError
+from scorewell.kernels.threads import chunks
+
+READABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
+"""The types that kernels read as they are."""
+
+
+def library_of(values: object) -> str:
+    """The package that an object comes from, found without importing it."""
+    return _library(type(values))  # type: ignore[arg-type]
+
+
+@lru_cache
+def _library(kind: type) -> str:
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((name for name in packages if name in _CONVERTERS), "")
+
+
+def convert(values: ArrayLike, name: str) -> Array | Labels:
+    """An array; or labels, when the values are text or categories. A missing number is NaN."""
+    if type(values) is np.ndarray and values.dtype in READABLE and values.ndim:
+        return values
+    if not isinstance(values, Labels) and (library := library_of(values)):
+        values = _CONVERTERS[library](values, name)
+    if isinstance(values, Labels):
+        return values
+    if isinstance(values, list | tuple) and values:
+        if isinstance(values[0], str):
+            return encode_objects(values, name)
+        # Floats and small whole numbers pack several times faster than NumPy converts them.
+        with contextlib.suppress(struct.error, TypeError, ValueError):
+            if type(values[0]) is float:
+                return _packed(values)
+            if type(values[0]) is int:
+                return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        values = values.tolist()  # Masked values become None.
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "US" and isinstance(values, list | tuple):
+            array = np.array(values, object)  # NumPy would have turned numbers and NaN into text.
+        if array.dtype == object and array.shape[1:] == () and array.size and array.ndim:
+            array = np.array(array.tolist()) if np.ndim(array[0]) else array
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name} is not an array with rows of equal length: {error}") from None
+    if array.ndim == 0:
+        raise InputError(f"{name} must hold a value for each row, but is a {type(values).__name__}")
+    if array.dtype.kind == "c":
+        raise InputError(f"{name} holds complex numbers; pass real ones")
+    if array.dtype.kind in "iuf" and array.dtype not in READABLE:
+        return array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
+    return array
+
+
+def _packed(values: Sequence[float]) -> Array:
+    out = np.empty(len(values))
+    for part in chunks(len(values), 4096):
+        struct.Struct(f"{part.stop - part.start}d").pack_into(
+            out.data, 8 * part.start, *values[part]
+        )
+    return out
+
+
+def _from_pandas(values: Any, name: str) -> Any:
+    if values.ndim > 1:
+        return values.to_numpy()
+    dtype = values.dtype
+    if dtype.kind in "biuf":
+        if isinstance(dtype, np.dtype):
+            return np.asarray(getattr(values, "values", values))
+        if values.isna().any():
+            return values.to_numpy(np.float64, na_value=np.nan)
+        return values.to_numpy(dtype.numpy_dtype if hasattr(dtype, "numpy_dtype") else None)
+    if dtype.kind == "M":
+        return values.to_numpy("datetime64[us]")
+    if dtype.name == "category":
+        categorical = getattr(values, "array", values)
+        return from_codes(categorical.codes, categorical.categories.tolist(), name)
+    if isinstance(dtype, np.dtype) and not (len(values) and isinstance(values.array[0], str)):
+        return values.to_numpy()
+    codes, uniques = values.factorize()
+    return from_codes(codes, uniques.tolist(), name)
+
+
+def _from_polars(values: Any, name: str) -> Any:
+    import polars as pl
+
+    if not isinstance(values, pl.Series):
+        return values.to_numpy() if isinstance(values, pl.DataFrame) else values
+    dtype = values.dtype
+    if dtype.is_decimal() or (dtype == pl.Boolean and values.has_nulls()):
+        return values.cast(pl.Float64).to_numpy()
+    if dtype == pl.String or dtype == pl.Categorical:
+        classes = values.drop_nulls().unique().cast(pl.String)
+        values = values.cast(pl.Enum(classes))
+    if isinstance(values.dtype, pl.Enum):
+        codes = values.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+        return from_codes(codes, values.dtype.categories.to_list(), name)
+    return values.to_numpy()
+
+
+def _from_arrow(values: Any, name: str) -> Any:
+    if not hasattr(values, "type"):
+        return values
+    if not str(values.type).startswith(("string", "large_string", "dictionary")):
+        return np.asarray(values)
+    coded = values.dictionary_encode()
+    if hasattr(coded, "combine_chunks"):
+        coded = coded.combine_chunks()
+    codes = np.asarray(coded.indices.cast("int32").fill_null(MISSING))
+    return from_codes(codes, coded.dictionary.to_pylist(), name)
+
+
+def _from_torch(values: Any, name: str) -> Any:
+    values = values.detach().cpu()
+    return values.float() if values.is_floating_point() and values.element_size() < 4 else values
+
+
+_CONVERTERS = {
+    "pandas": _from_pandas,
+    "polars": _from_polars,
+    "pyarrow": _from_arrow,
+    "torch": _from_torch,
+}

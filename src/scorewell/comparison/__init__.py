@@ -1,5 +1,0 @@
-"""Is B really better than A?"""
-
-from scorewell.comparison.verb import compare
-
-__all__ = ["compare"]

@@ -1,0 +1,1 @@
+"""What users call. Each verb reads its input once, then asks the layers below."""

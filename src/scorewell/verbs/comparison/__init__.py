@@ -1,0 +1,5 @@
+"""Is B really better than A?"""
+
+from scorewell.verbs.comparison.verb import compare
+
+__all__ = ["compare"]

@@ -1,0 +1,110 @@
+"""The `evaluate` verb."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from scorewell.aliases import ArrayLike, Label, Task
+from scorewell.io.gather import Request, gather, opened
+from scorewell.io.names import FileOptions
+from scorewell.metrics.definition import Metric
+from scorewell.results.evaluation import Evaluation
+from scorewell.verbs.evaluation.assess import assess
+from scorewell.verbs.evaluation.options import Options, parse_memory
+from scorewell.verbs.evaluation.prepare import needs_batches, prepare
+
+
+def evaluate(
+    y_true: ArrayLike = None,
+    y_pred: ArrayLike = None,
+    *,
+    y_score: ArrayLike = None,
+    data: Any = None,
+    task: Task | None = None,
+    positive: Label | None = None,
+    labels: Sequence[Label] | None = None,
+    sample_weight: ArrayLike = None,
+    cluster: ArrayLike = None,
+    by: ArrayLike = None,
+    features: ArrayLike = None,
+    time: ArrayLike = None,
+    threshold: float | str | None = None,
+    costs: Mapping[str, float] | None = None,
+    n_features: int | None = None,
+    metrics: Sequence[str | Metric] | None = None,
+    require: str | Sequence[str] | None = None,
+    missing: Literal["error", "drop"] = "error",
+    confidence: float = 0.95,
+    seed: int = 0,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
+    memory: int | str = "1GiB",
+    scheduler: str | None = None,
+) -> Evaluation:
+    """Say how good predictions are, how sure that is, and what a trivial model would score.
+
+    Each column argument is array-like, or the name of a column in `data`.
+
+    Args:
+        y_true: The true classes or amounts. Left out, it is looked for in `data`.
+        y_pred: The predicted classes or amounts.
+        y_score: The positive class's scores, or a column of scores for each class.
+        data: A data frame, a path, a glob or a list of paths.
+        task: Inferred when the values leave no doubt.
+        positive: The class that the model looks for, unless it is 1, true or yes.
+        labels: All the classes, in the order of the columns of `y_score`.
+        sample_weight: Sampling weights. Only their ratios matter.
+        cluster: What rows have in common when they are not independent, such as a patient.
+        by: Columns whose values each get their own metrics, in `slices`.
+        features: Columns to search for weak slices and for patterns in the residuals.
+        time: The order of the rows, along which residuals are tested for autocorrelation.
+        threshold: The lowest score that is positive; 0.5 by default for probabilities. Or choose
+            it with `"f1"`, or with a goal such as `"precision>=0.9"`.
+        costs: Such as `{"fp": 1, "fn": 20}`. Adds the metric `cost`, and chooses the threshold.
+        n_features: The model's number of features, for `adjusted_r2`.
+        metrics: Compute only these.
+        require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
+        missing: Whether rows that lack a value are refused, or dropped and counted.
+        confidence: Of the intervals.
+        seed: Decides which rows share a bucket when there are too many to resample singly.
+        encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        sheet: Of a workbook.
+        date_order: Whether 03/04/2026 has the day or the month first.
+        memory: Files that would need more than this are read in batches.
+        scheduler: `"local"`, or the address of a Dask scheduler, to share out the batches.
+
+    >>> evaluate([0, 0, 1, 1], y_score=[0.1, 0.4, 0.35, 0.8])["roc_auc"].value
+    0.75
+    """
+    options = Options(
+        task=task,
+        positive=positive,
+        labels=labels,
+        threshold=threshold,
+        costs=costs,
+        n_features=n_features,
+        metrics=metrics,
+        require=require,
+        missing=missing,
+        confidence=confidence,
+        seed=seed,
+    )
+    columns = {
+        "y_true": y_true,
+        "y_pred": y_pred,
+        "y_score": y_score,
+        "sample_weight": sample_weight,
+        "cluster": cluster,
+        "by": by,
+        "features": features,
+        "time": time,
+    }
+    request = Request(columns, data, FileOptions(encoding, sheet, date_order))
+    request, budget = opened(request), parse_memory(memory)
+    if needs_batches(request, budget, scheduler):
+        from scorewell.verbs.evaluation.batched import summarise_in_batches
+
+        batch = request.batch_rows(budget)
+        return assess(*summarise_in_batches(request, options, batch, scheduler), options)
+    prepared = prepare(gather(request, options.reading()), options)
+    return assess(prepared, prepared.summarise(seed), options)

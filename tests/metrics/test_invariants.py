@@ -1,0 +1,185 @@
+"""What must hold for every metric. A new metric needs one row in `ORACLES`."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from sklearn import metrics as sk
+
+import scorewell as sw
+from scorewell.columns.rows import Rows
+from scorewell.metrics.catalogue import METRICS, choose
+from scorewell.summaries.bundle import Summaries
+from scorewell.summaries.segments import Layout, merge
+from tests.problems import TASKS, problem, problems, take, values
+
+
+def bias(truth, pred, sample_weight):
+    return np.average(pred - truth, weights=sample_weight)
+
+
+def adjusted_r2(truth, pred, sample_weight):
+    rows = len(truth)
+    return 1 - (1 - sk.r2_score(truth, pred, sample_weight=sample_weight)) * (rows - 1) / (rows - 3)
+
+
+ORACLES = {
+    "accuracy": sk.accuracy_score,
+    "balanced_accuracy": sk.balanced_accuracy_score,
+    "precision": sk.precision_score,
+    "recall": sk.recall_score,
+    "specificity": partial(sk.recall_score, pos_label=0),
+    "npv": partial(sk.precision_score, pos_label=0),
+    "f1": sk.f1_score,
+    "mcc": sk.matthews_corrcoef,
+    "kappa": sk.cohen_kappa_score,
+    "roc_auc": partial(sk.roc_auc_score, multi_class="ovr"),
+    "average_precision": sk.average_precision_score,
+    "log_loss": sk.log_loss,
+    "brier": sk.brier_score_loss,
+    **{
+        f"{name}_{average}": partial(getattr(sk, f"{name}_score"), average=average)
+        for name in ("precision", "recall", "f1")
+        for average in ("macro", "micro", "weighted")
+    },
+    "r2": sk.r2_score,
+    "adjusted_r2": adjusted_r2,
+    "mae": sk.mean_absolute_error,
+    "mse": sk.mean_squared_error,
+    "rmse": sk.root_mean_squared_error,
+    "mape": sk.mean_absolute_percentage_error,
+    "median_absolute_error": sk.median_absolute_error,
+    "max_error": lambda truth, pred, sample_weight: sk.max_error(truth, pred),
+    "bias": bias,
+}
+SCORED = ("roc_auc", "average_precision", "log_loss", "brier")
+close = partial(pytest.approx, rel=1e-10, abs=1e-12)
+
+
+def evaluate(arguments):
+    return sw.evaluate(**arguments, n_features=2 if arguments["task"] == "regression" else None)
+
+
+def oracle(name, arguments):
+    given = arguments["y_score" if name in SCORED else "y_pred"]
+    return ORACLES[name](arguments["y_true"], given, sample_weight=arguments.get("sample_weight"))
+
+
+def test_every_metric_has_an_oracle_and_is_reached():
+    reached = {name for task in TASKS for name in evaluate(problem(task, 30, 0))}
+    assert set(ORACLES) == set(METRICS) == reached
+
+
+@given(problems())
+def test_agrees_with_scikit_learn(arguments):
+    found = values(evaluate(arguments))
+    assert found == close({name: oracle(name, arguments) for name in found})
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("task", TASKS)
+def test_agrees_on_enough_rows_to_use_threads(task, weighted):
+    arguments = problem(task, 600_001, 3, weighted, ties=weighted)
+    found = values(evaluate(arguments))
+    names = [name for name in found if not name.endswith(("_micro", "_weighted"))]
+    assert [found[name] for name in names] == close([oracle(name, arguments) for name in names])
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(problems())
+def test_baseline_is_the_score_of_a_trivial_model(arguments):
+    truth, weight = arguments["y_true"], arguments.get("sample_weight")
+    for name, estimate in evaluate(arguments).metrics.items():
+        if arguments["task"] != "regression":
+            rates = np.bincount(truth, weight) / np.bincount(truth, weight).sum()
+            pred, score = rates.argmax(), rates[1] if len(rates) == 2 else rates
+        elif METRICS[name].baseline == "median":
+            pred = score = sk.median_absolute_error(truth, 0 * truth, sample_weight=weight)
+        else:
+            pred = score = np.average(truth, weights=weight)
+        trivial = {
+            "y_pred": np.array([pred] * len(truth)),
+            "y_score": np.array([score] * len(truth)),
+        }
+        if estimate.baseline is None:
+            assert name == ("npv" if pred else "precision")
+        else:
+            expected = oracle(name.removeprefix("adjusted_"), arguments | trivial)
+            assert estimate.baseline == close(expected), name
+
+
+@given(problems())
+def test_row_order_does_not_matter(arguments):
+    order = np.random.default_rng(0).permutation(len(arguments["y_true"]))
+    assert values(evaluate(take(arguments, order))) == close(values(evaluate(arguments)))
+
+
+@given(problems(["binary", "multiclass"]))
+def test_names_of_labels_do_not_matter(arguments):
+    names = np.array(["z", "m", "a", "q", "b"])[: arguments["y_true"].max() + 1]
+    renamed = arguments | {key: names[arguments[key]] for key in ("y_true", "y_pred")}
+    renamed |= {"positive": "m"} if arguments["task"] == "binary" else {"labels": names}
+    assert values(evaluate(renamed)) == close(values(evaluate(arguments)))
+
+
+@given(problems(weighted=False))
+def test_whole_weights_equal_repeated_rows(arguments):
+    rows = len(arguments["y_true"])
+    weight = np.random.default_rng(rows).integers(0, 4, rows)
+    weight[:5] = weight[-5:] = 2
+    repeated = take(arguments, np.repeat(np.arange(rows), weight))
+    # Adjusted R² is left out: a sampling weight adds no degrees of freedom.
+    assert values(sw.evaluate(**arguments, sample_weight=weight)) == close(
+        values(sw.evaluate(**repeated))
+    )
+
+
+def summaries_of(arguments, edges=None, groups=1):
+    task, truth = arguments["task"], arguments["y_true"]
+    score = arguments.get("y_score")
+    classes = () if score is None else tuple(range(score.shape[1] if score.ndim > 1 else 2))
+    weight = arguments.get("sample_weight")
+    rows = Rows(task, truth, arguments["y_pred"], score, weight, classes, probabilities=True)
+    return Summaries(rows, Layout(np.array(edges or [0, len(truth)]), groups))
+
+
+@given(problems())
+def test_any_split_merged_equals_the_whole(arguments):
+    whole = summaries_of(arguments)
+    cut = 1 + int(arguments["y_pred"].sum()) % (len(whole.rows) - 1)
+    first, second = (summaries_of(take(arguments, part)) for part in (slice(cut), slice(cut, None)))
+    for metric in choose(None, whole.rows, 2 if not whole.rows.classes else None):
+        if metric.summary == "ranks":
+            pairs = zip(first.rankings[0], second.rankings[0], strict=True)
+            merged = type(whole.ranks)(*np.array([a.merge(b).ranks() for a, b in pairs]).T)
+        elif metric.summary == "sizes":
+            merged = first.sizes.groups[0].merge(second.sizes.groups[0])
+        else:
+            merged = merge([part.pooled(metric.summary, metric.loss) for part in (first, second)])
+        assert metric.apply(merged).item() == close(metric.values(whole).item()), metric.name
+
+
+@given(problems())
+def test_a_slice_equals_a_filter(arguments):
+    rows = len(arguments["y_true"])
+    grouped = summaries_of(arguments, [0, 1, rows // 2, rows // 2, rows], groups=2)
+    for group, part in enumerate((slice(rows // 2), slice(rows // 2, None))):
+        alone = summaries_of(take(arguments, part))
+        for metric in choose(None, alone.rows, None):
+            for read in (metric.values, metric.baselines):
+                assert read(grouped)[group] == close(read(alone)[0], nan_ok=True), metric.name
+
+
+@given(problems())
+def test_range_and_direction_are_as_declared(arguments):
+    truth = arguments["y_true"]
+    perfect = arguments | {"y_pred": truth}
+    if "y_score" in arguments:
+        perfect["y_score"] = truth * 1.0 if truth.max() == 1 else np.eye(truth.max() + 1)[truth]
+    best = values(evaluate(perfect))
+    for name, value in values(evaluate(arguments)).items():
+        metric = METRICS[name]
+        assert metric.range[0] <= value <= metric.range[1]
+        assert metric.merit(best[name]) >= metric.merit(value)
+        assert best[name] == close(1 if metric.better == "higher" else 0)
