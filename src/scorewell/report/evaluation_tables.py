@@ -1,210 +1,208 @@
-"""The tables of an evaluation or a comparison."""
+"""The tables of an evaluation."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from scorewell.errors import plural
-from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, Table, facts, interval_heading, tables
-from scorewell.results.comparison import Comparison
-from scorewell.results.evaluation import ClassResult, Confusion, Evaluation
-from scorewell.results.fitting import LinearFit
+from scorewell.report.tables import (
+    BRIEF_ROWS,
+    FULL_ROWS,
+    TextTable,
+    cell,
+    facts,
+    group_name,
+    interval_heading,
+    is_essential,
+    tables,
+)
+from scorewell.results.evaluation import ClassResult, Confusion, Evaluation, Residuals
+from scorewell.results.fitting import LinearFit, Validation
 from scorewell.results.values import Estimate
 from scorewell.wording import amount, number, p_value, percent, title
 
-
-def cell(estimate: Estimate) -> str:
-    return " ".join(estimate.texts()).strip()
-
-
-def _essential(metric: str) -> bool:
-    return not metric.endswith(("_micro", "_weighted"))
+# These are judgements of what a reader can take in.
+_MAX_MATRIX_CLASSES = 30
+_BRIEF_MISTAKES = 3
+_FULL_MISTAKES = 8
+_BRIEF_GROUPS = 2 * BRIEF_ROWS
+_METRICS_PER_GROUP = 3
+_PREFERRED_GROUP_METRICS = ("precision", "recall", "f1_macro", "mae", "bias")
 
 
 @facts.register
-def _evaluation_facts(result: Evaluation) -> str:
+def _facts(result: Evaluation) -> str:
     parts = [plural(result.rows, "row"), result.task]
-    parts += [] if result.positive is None else [f"positive class {result.positive!r}"]
-    parts += [] if result.threshold is None else [f"threshold {result.threshold:g}"]
+    if result.positive is not None:
+        parts.append(f"positive class {result.positive!r}")
+    if result.threshold is not None:
+        parts.append(f"threshold {result.threshold:g}")
     return ", ".join(parts) + "."
 
 
 @tables.register
-def _evaluation_tables(result: Evaluation, brief: bool) -> Iterator[Table]:
+def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     if result.fit:
         yield _coefficients(result, result.fit)
-    yield _metrics(result, brief)
-    if found := result.validation:
-        rows = [[title(found.metric), number(found.train), number(found.test)]]
-        yield Table(
-            "Fit", [f"mean of {found.folds} folds", "training rows", "held out"], rows, "<>>"
-        )
-    if confusion := result.confusion:
-        if not brief or len(confusion.labels) <= BRIEF_ROWS:
-            yield _confusion(confusion)
-        pairs = confusion.most_confused(3 if brief else 8)
-        if pairs and len(confusion.labels) > (BRIEF_ROWS if brief else 2):
-            rows = [[str(a), str(b), amount(weight), percent(part)] for a, b, weight, part in pairs]
-            yield Table(
-                "Most confused", ["actual", "taken for", "rows", "of its class"], rows, "<<>>"
-            )
+    yield _brief_metrics(result) if brief else _full_metrics(result)
+    if result.validation:
+        yield _validation(result.validation)
+    if result.confusion:
+        yield from _confusion_tables(result.confusion, brief)
     if result.per_class and not (brief and result.task == "binary"):
         yield _classes(result.per_class, BRIEF_ROWS if brief else FULL_ROWS)
     if result.weak_slices and not brief:
-        rows = [
-            [s.description, percent(s.share), cell(s.error), number(s.elsewhere)]
-            for s in result.weak_slices
-        ]
-        header = [
-            "slice",
-            "share of rows",
-            "MAE" if result.residuals else "error rate",
-            "elsewhere",
-        ]
-        caption = "Found in half of the rows, and measured in the other half."
-        yield Table("Weak slices", header, rows, "<><>", caption, late=True)
-    for column in dict.fromkeys(found.column for found in result.slices):
-        yield _slices(result, column, 2 * BRIEF_ROWS if brief else FULL_ROWS)
+        yield _weak_slices(result)
+    for column in dict.fromkeys(group.column for group in result.slices):
+        yield _slices(result, column, _BRIEF_GROUPS if brief else FULL_ROWS)
     if result.residuals:
-        spread = asdict(result.residuals)
-        names = ["min", "q05", "median", "q95", "max", "std"] if brief else list(spread)
-        cells = ["actual - predicted", *(number(spread[n], like=spread["std"]) for n in names)]
-        yield Table("Residuals", ["", *names], [cells], "<" + ">" * len(names), late=True)
+        yield _residuals(result.residuals, brief)
 
 
-def _metrics(result: Evaluation, brief: bool) -> Table:
+def _headline_first(result: Evaluation) -> list[str]:
+    return sorted(result.metrics, key=lambda name: name != result.headline)
+
+
+def _baseline(estimate: Estimate) -> str:
+    return number(estimate.baseline, like=0 if estimate.undefined else abs(estimate.value))
+
+
+def _brief_metrics(result: Evaluation) -> TextTable:
+    chosen_by_user = "metrics" in result.options
     rows = []
-    for name in sorted(result.metrics, key=lambda name: name != result.headline):
+    for name in _headline_first(result):
+        if chosen_by_user or is_essential(name):
+            estimate = result[name]
+            value, interval = estimate.texts()
+            rows.append(
+                [name, value, estimate.undefined or interval or "none", _baseline(estimate)]
+            )
+    header = ["metric", "value", interval_heading(result), "baseline"]
+    return TextTable("Metrics", header, rows, "<><>", marked_row=0)
+
+
+def _full_metrics(result: Evaluation) -> TextTable:
+    rows = []
+    for name in _headline_first(result):
         estimate = result[name]
         value, interval = estimate.texts()
-        baseline = number(estimate.baseline, like=0 if estimate.undefined else abs(estimate.value))
-        if not brief:
-            reason = estimate.undefined or ("" if interval else estimate.method)
-            meaning = "; ".join(filter(None, [result.meanings.get(name), reason]))
-            rows.append([title(name), value, interval, baseline, meaning])
-        elif _essential(name) or "metrics" in result.options:
-            rows.append([name, value, estimate.undefined or interval or "none", baseline])
-    header = ["metric", "value", interval_heading(result), "baseline"]
-    if brief:
-        return Table("Metrics", header, rows, "<><>", marked=0)
-    caption = "The baseline always predicts " + (
-        "the mean, or for absolute errors the median."
-        if result.task == "regression"
-        else "the commonest class, and scores each class by its share of the rows."
-    )
-    return Table("Metrics", [*header, "meaning"], rows, "<><><", caption, marked=0, prose=True)
+        remarks = [result.meanings.get(name)]
+        if estimate.undefined:
+            remarks.append(estimate.undefined)
+        elif not interval:
+            remarks.append(estimate.method)  # It says why there is no interval.
+        meaning = "; ".join(remark for remark in remarks if remark)
+        rows.append([title(name), value, interval, _baseline(estimate), meaning])
+    if result.task == "regression":
+        prediction = "the mean, or for absolute errors the median"
+    else:
+        prediction = "the commonest class, and scores each class by its share of the rows"
+    caption = f"The baseline always predicts {prediction}."
+    header = ["metric", "value", interval_heading(result), "baseline", "meaning"]
+    return TextTable("Metrics", header, rows, "<><><", caption, marked_row=0, prose=True)
 
 
-def _coefficients(result: Evaluation, fit: LinearFit) -> Table:
-    rows = [
-        [
-            name,
-            f"{c.value:.6g}",
-            f"{c.std_error:.3g}",
-            f"[{c.low:.4g}, {c.high:.4g}]",
-            p_value(c.p_value),
-        ]
-        for name, c in result.coefficients.items()
-    ]
+def _coefficients(result: Evaluation, fit: LinearFit) -> TextTable:
+    rows = []
+    for name, term in result.coefficients.items():
+        interval = f"[{term.low:.4g}, {term.high:.4g}]"
+        rows.append(
+            [name, f"{term.value:.6g}", f"{term.std_error:.3g}", interval, p_value(term.p_value)]
+        )
     caption = (
         f"F({fit.df_model}, {fit.df_residual}) = {number(fit.f_statistic)}; residual standard "
         f"error {number(fit.residual_std_error)}; AIC {fit.aic:,.1f}; BIC {fit.bic:,.1f}."
     )
     header = ["term", "coefficient", "std error", interval_heading(result), "p"]
-    return Table("Coefficients", header, rows, "<>><>", caption)
+    return TextTable("Coefficients", header, rows, "<>><>", caption)
 
 
-def _confusion(whole: Confusion) -> Table:
-    confusion, caption = whole.worst(30), ""
-    if confusion is not whole:
-        caption = f"Of {len(whole.labels):,} classes, these have the most mistakes."
-    cells = [[amount(weight) for weight in row] for row in confusion.matrix]
-    if confusion.tp is not None:
-        names = (("TN", "FP (type I)"), ("FN (type II)", "TP"))
-        cells = [[f"{names[i][j]} {cells[i][j]}" for j in (0, 1)] for i in (0, 1)]
-    labels = [str(label) for label in confusion.labels]
-    rows = [[label, *row] for label, row in zip(labels, cells, strict=True)]
-    header, align = ["actual \\ predicted", *labels], "<" + ">" * len(labels)
-    return Table(
-        "Confusion matrix", header, rows, align, caption, shades=whole.shares(confusion.labels)
-    )
+def _validation(validation: Validation) -> TextTable:
+    header = [f"mean of {validation.folds} folds", "training rows", "held out"]
+    row = [title(validation.metric), number(validation.train), number(validation.test)]
+    return TextTable("Fit", header, [row], "<>>")
 
 
-def _classes(classes: list[ClassResult], most: int) -> Table:
-    caption = ""
-    if len(classes) > most:
-        caption = f"The weakest of {len(classes):,} classes."
-        present = (result for result in classes if result.rows)
-        classes = sorted(present, key=lambda result: result["f1"].value)[:most]
-    rows = [[str(c.label), f"{c.rows:,}", *map(cell, c.metrics.values())] for c in classes]
-    return Table("Classes", ["class", "rows", *classes[0]], rows, "<><<<", caption, late=True)
-
-
-def _slices(result: Evaluation, column: str, most: int) -> Table:
-    slices, caption = [found for found in result.slices if found.column == column], ""
-    if len(slices) > most:
-        caption = f"The {most} largest of {len(slices):,} groups. The JSON has them all."
-        slices = sorted(slices, key=lambda found: -found.rows)[:most]
-    usual = ("precision", "recall", "f1_macro", "mae", "bias", *result.metrics)
-    names = [*dict.fromkeys(n for n in (result.headline, *usual) if n in result.metrics)][:3]
-    rows = [
-        [
-            "(missing)" if s.value is None else str(s.value),
-            f"{s.rows:,}",
-            *(cell(s[n]) for n in names),
+def _confusion_tables(confusion: Confusion, brief: bool) -> Iterator[TextTable]:
+    """The matrix and a list of the commonest mistakes. A summary has room for only one."""
+    classes = len(confusion.labels)
+    if brief:
+        show_matrix = classes <= BRIEF_ROWS
+        show_mistakes = not show_matrix
+    else:
+        show_matrix = True
+        show_mistakes = classes > 2
+    if show_matrix:
+        yield _confusion_matrix(confusion)
+    mistakes = confusion.most_confused(_BRIEF_MISTAKES if brief else _FULL_MISTAKES)
+    if show_mistakes and mistakes:
+        rows = [
+            [str(actual), str(predicted), amount(weight), percent(share)]
+            for actual, predicted, weight, share in mistakes
         ]
-        for s in slices
+        header = ["actual", "taken for", "rows", "of its class"]
+        yield TextTable("Most confused", header, rows, "<<>>")
+
+
+def _confusion_matrix(confusion: Confusion) -> TextTable:
+    shown = confusion.worst(_MAX_MATRIX_CLASSES)
+    caption = ""
+    if len(shown.labels) < len(confusion.labels):
+        caption = f"Of {len(confusion.labels):,} classes, these have the most mistakes."
+    cells = [[amount(weight) for weight in row] for row in shown.matrix]
+    if shown.tp is not None:
+        (tn, fp), (fn, tp) = cells
+        cells = [[f"TN {tn}", f"FP (type I) {fp}"], [f"FN (type II) {fn}", f"TP {tp}"]]
+    labels = [str(label) for label in shown.labels]
+    header = ["actual \\ predicted", *labels]
+    rows = [[label, *row] for label, row in zip(labels, cells, strict=True)]
+    align = "<" + ">" * len(labels)
+    shades = confusion.shares(shown.labels)
+    return TextTable("Confusion matrix", header, rows, align, caption, shades=shades)
+
+
+def _classes(classes: list[ClassResult], max_rows: int) -> TextTable:
+    caption = ""
+    if len(classes) > max_rows:
+        caption = f"The weakest of {len(classes):,} classes."
+        present = [each for each in classes if each.rows]
+        classes = sorted(present, key=lambda each: each["f1"].value)[:max_rows]
+    header = ["class", "rows", *classes[0].metrics]
+    rows = [
+        [str(each.label), f"{each.rows:,}", *map(cell, each.metrics.values())] for each in classes
     ]
-    return Table(
-        f"By {column}", [column, "rows", *names], rows, "<>" + "<" * len(names), caption, late=True
-    )
+    return TextTable("Classes", header, rows, "<><<<", caption, after_charts=True)
 
 
-@facts.register
-def _comparison_facts(result: Comparison) -> str:
-    thresholds = {model.threshold for model in result.models.values()}
-    shared = replace(
-        next(iter(result.models.values())),
-        threshold=thresholds.pop() if len(thresholds) == 1 else None,
-    )
-    return f"{len(result.models)} models on {facts(shared)}"
-
-
-@tables.register
-def _comparison_tables(result: Comparison, brief: bool) -> Iterator[Table]:
-    (leader, second, *_), rows = result.models, []
-    for name, model in result.models.items():
-        standing = "contender" if name in result.contenders else "beaten"
-        gap = None if name == leader else result.difference(name, leader)
-        against = [cell(gap), p_value(gap.p_adjusted)] if gap else ["", ""]
-        rows.append(
-            [
-                name,
-                "winner" if name == result.winner else standing,
-                cell(model[result.metric]),
-                *against,
-            ]
-        )
-    header = [
-        "model",
-        "",
-        result.metric if brief else title(result.metric),
-        "minus the leader",
-        "p",
+def _weak_slices(result: Evaluation) -> TextTable:
+    header = ["slice", "share of rows", "MAE" if result.residuals else "error rate", "elsewhere"]
+    rows = [
+        [weak.description, percent(weak.share), cell(weak.error), number(weak.elsewhere)]
+        for weak in result.weak_slices
     ]
-    caption = f"Brackets hold the {interval_heading(result)}."
-    caption += " P-values have Holm's correction." * (len(rows) > 2)
-    yield Table("Leaderboard", header, rows, "<<<<>", caption, marked=0)
+    caption = "Found in half of the rows, and measured in the other half."
+    return TextTable("Weak slices", header, rows, "<><>", caption, after_charts=True)
+
+
+def _slices(result: Evaluation, column: str, max_rows: int) -> TextTable:
+    groups = [group for group in result.slices if group.column == column]
+    caption = ""
+    if len(groups) > max_rows:
+        caption = f"The {max_rows} largest of {len(groups):,} groups. The JSON has them all."
+        groups = sorted(groups, key=lambda group: -group.rows)[:max_rows]
+    by_preference = dict.fromkeys([result.headline, *_PREFERRED_GROUP_METRICS, *result.metrics])
+    metrics = [name for name in by_preference if name in result.metrics][:_METRICS_PER_GROUP]
     rows = []
-    for metric in dict.fromkeys(gap.metric for gap in result.differences):
-        if _essential(metric) or not brief:
-            gap = result.difference(leader, second, metric)
-            values = [result.models[name][metric].texts()[0] for name in (leader, second)]
-            rows.append(
-                [metric if brief else title(metric), *values, cell(gap), p_value(gap.p_adjusted)]
-            )
-    yield Table(
-        "The best two, by every metric",
-        ["metric", leader, second, "difference", "p"],
-        rows,
-        "<>><>",
-    )
+    for group in groups:
+        values = [cell(group[name]) for name in metrics]
+        rows.append([group_name(group), f"{group.rows:,}", *values])
+    header = [column, "rows", *metrics]
+    align = "<>" + "<" * len(metrics)
+    return TextTable(f"By {column}", header, rows, align, caption, after_charts=True)
+
+
+def _residuals(residuals: Residuals, brief: bool) -> TextTable:
+    statistics = asdict(residuals)
+    names = ["min", "q05", "median", "q95", "max", "std"] if brief else list(statistics)
+    values = [number(statistics[name], like=residuals.std) for name in names]
+    row = ["actual - predicted", *values]
+    return TextTable("Residuals", ["", *names], [row], "<" + ">" * len(names), after_charts=True)

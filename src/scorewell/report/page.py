@@ -1,7 +1,5 @@
 """One self-contained HTML page, and the shorter fragment that a notebook shows."""
 
-from typing import Any
-
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -12,7 +10,7 @@ from scorewell.results.base import Result
 from scorewell.results.evaluation import Evaluation
 
 
-def _render(template: str, result: Result, **context: Any) -> str:
+def _render(template: str, result: Result, **context: object) -> str:
     environment = Environment(
         loader=PackageLoader("scorewell.report"),
         autoescape=True,
@@ -25,30 +23,43 @@ def _render(template: str, result: Result, **context: Any) -> str:
 
 
 def as_fragment(result: Result) -> str:
-    return _render("fragment.html", result, tables=list(tables(result, True)))
+    return _render("fragment.html", result, tables=list(tables(result, brief=True)))
 
 
 def as_page(result: Result) -> str:
-    drawn = [(c, Markup(as_svg(kind, c))) for kind, c in charts(result).items() if c.on_page]
-    context = {"charts": drawn, "made": provenance(result), "slider": _slider(result)}
-    return _render("page.html", result, tables=list(tables(result, False)), **context)
+    drawn = [
+        (chart, Markup(as_svg(kind, chart)))
+        for kind, chart in charts(result).items()
+        if chart.on_page
+    ]
+    return _render(
+        "page.html",
+        result,
+        tables=list(tables(result, brief=False)),
+        charts=drawn,
+        provenance=provenance(result),
+        slider=_slider(result),
+    )
 
 
-def _slider(result: Result) -> dict[str, Any] | None:
-    """What the page's script needs: numbers only, from the lowest threshold up."""
+def _slider(result: Result) -> dict[str, object] | None:
+    """The data for the page's threshold slider: numbers only, from the lowest threshold up."""
     if not (isinstance(result, Evaluation) and result.task == "binary" and result.curves):
         return None
     curve = result.curves[0]
     thresholds = curve.threshold[::-1]
-    below = (
-        sum(t < result.threshold for t in thresholds)
-        if result.threshold is not None
-        else len(thresholds) // 2
-    )
+    if result.threshold is None:
+        start = len(thresholds) // 2
+    else:
+        start = len([threshold for threshold in thresholds if threshold < result.threshold])
     return {
-        "thresholds": [float(f"{t:.6g}") for t in thresholds],
-        "tp": [float(f"{r * curve.positives:.10g}") for r in curve.recall[::-1]],
-        "fp": [float(f"{r * curve.negatives:.10g}") for r in curve.false_positive_rate[::-1]],
-        "start": min(below, len(thresholds) - 1),
+        "thresholds": [_rounded(threshold, 6) for threshold in thresholds],
+        "tp": [_rounded(rate * curve.positives, 10) for rate in curve.recall[::-1]],
+        "fp": [_rounded(rate * curve.negatives, 10) for rate in curve.false_positive_rate[::-1]],
+        "start": min(start, len(thresholds) - 1),
         "costs": result.options.get("costs", {"fp": 1, "fn": 1}),
     }
+
+
+def _rounded(value: float, significant_digits: int) -> float:
+    return float(f"{value:.{significant_digits}g}")

@@ -6,29 +6,34 @@ from functools import singledispatch
 
 from scorewell.errors import listing
 from scorewell.results.base import Result
+from scorewell.results.evaluation import Slice
+from scorewell.results.values import Estimate
 from scorewell.wording import percent
 
 BRIEF_ROWS = 6
-"""The longest that a table of classes may be in a summary."""
+"""The most rows of classes, windows or incidents in a summary, which should fit on a screen."""
 FULL_ROWS = 100
+"""The same limit in a full report. The JSON has every row."""
 
 
 @dataclass(frozen=True)
-class Table:
-    """`align` has `<` or `>` for each column. `marked` is a row to stress."""
+class TextTable:
+    """A table whose cells are already formatted."""
 
     title: str
     header: list[str]
     rows: list[list[str]]
     align: str
+    """For each column, `<` to align it left or `>` to align it right."""
     caption: str = ""
-    marked: int | None = None
+    marked_row: int | None = None
+    """The index of a row to stress."""
     shades: list[list[float]] | None = None
-    """From 0 to 1, for each cell after the first of a row."""
+    """The depth of each cell's background, from 0 to 1. The first column has none."""
     prose: bool = False
     """Whether the last column holds sentences."""
-    late: bool = False
-    """Whether it is detail, to go after the charts."""
+    after_charts: bool = False
+    """Whether it is detail, which the HTML page puts last."""
 
 
 @singledispatch
@@ -38,19 +43,35 @@ def facts(result: Result) -> str:
 
 
 @singledispatch
-def tables(result: Result, brief: bool) -> Iterator[Table]:
+def tables(result: Result, brief: bool) -> Iterator[TextTable]:
     """The tables, cut down to about a screen if `brief`."""
     raise NotImplementedError
+
+
+def cell(estimate: Estimate) -> str:
+    """The value, followed by its interval if it has one."""
+    value, interval = estimate.texts()
+    return f"{value} {interval}" if interval else value
+
+
+def is_essential(metric: str) -> bool:
+    """Whether a summary shows the metric. Of the averages over classes, it keeps the macro one."""
+    return not metric.endswith(("_micro", "_weighted"))
+
+
+def group_name(group: Slice) -> str:
+    return "(missing)" if group.value is None else str(group.value)
 
 
 def interval_heading(result: Result) -> str:
     return f"{percent(result.confidence)} interval"
 
 
-def provenance(result: Result) -> Table:
+def provenance(result: Result) -> TextTable:
     sources = listing(result.sources) if result.sources else "values in memory"
     options = ", ".join(f"{name}={value!r}" for name, value in result.options.items())
     rows = [["Input", sources], ["Rows", facts(result)], ["Options", options or "the defaults"]]
-    rows += [["Notes", " ".join(result.notes)]] * bool(result.notes)
+    if result.notes:
+        rows.append(["Notes", " ".join(result.notes)])
     rows.append(["Made by", f"scorewell {result.version}"])
-    return Table("How this was made", ["", ""], rows, "<<", prose=True)
+    return TextTable("How this was made", ["", ""], rows, "<<", prose=True)

@@ -5,18 +5,20 @@ import re
 from collections.abc import Iterator
 
 from rich.console import Console, RenderableType
-from rich.table import Table as Grid
+from rich.table import Table
 from rich.text import Text
 
-from scorewell.report.tables import Table, facts, tables
+from scorewell.report.tables import TextTable, facts, tables
 from scorewell.results.base import Result
 
 _COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
+_CONTROL_CHARACTERS = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e]"
+"""Those of ASCII and Latin-1, and the Unicode ones that change the direction of text."""
 
 
 def printable(text: str) -> str:
     """Users' text with its control characters spelt out, so that it cannot drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e]", lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(_CONTROL_CHARACTERS, lambda match: ascii(match.group()).strip("'"), text)
 
 
 def show(result: Result, console: Console) -> None:
@@ -48,17 +50,17 @@ def _parts(result: Result) -> Iterator[RenderableType]:
         yield _tagged(f"{word} {requirement.text}", colour, requirement.message)
     for finding in result.findings:
         yield _tagged(finding.code, _COLOURS[finding.severity], finding.message)
-    for table in tables(result, True):
+    for table in tables(result, brief=True):
         yield ""
         yield _grid(table)
         if table.caption:
             yield _text(table.caption, "dim")
 
 
-def _grid(table: Table) -> Grid:
-    grid = Grid(box=None, pad_edge=False, header_style="dim")
+def _grid(table: TextTable) -> Table:
+    grid = Table(box=None, pad_edge=False, header_style="dim")
     for name, align in zip(table.header, table.align, strict=True):
         grid.add_column(_text(name), justify="right" if align == ">" else "left", overflow="fold")
     for index, row in enumerate(table.rows):
-        grid.add_row(*map(_text, row), style="bold" if index == table.marked else None)
+        grid.add_row(*map(_text, row), style="bold" if index == table.marked_row else None)
     return grid

@@ -1,0 +1,94 @@
+"""The tables and charts of a comparison."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from scorewell.report.charts import Chart, charts
+from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
+from scorewell.report.tables import TextTable, cell, facts, interval_heading, is_essential, tables
+from scorewell.results.comparison import Comparison
+from scorewell.wording import p_value, title
+
+
+@facts.register
+def _facts(result: Comparison) -> str:
+    leader = next(iter(result.models.values()))
+    thresholds = {model.threshold for model in result.models.values()}
+    shared_threshold = thresholds.pop() if len(thresholds) == 1 else None
+    return f"{len(result.models)} models on {facts(replace(leader, threshold=shared_threshold))}"
+
+
+@tables.register
+def _tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
+    yield _leaderboard(result, brief)
+    yield _best_two(result, brief)
+
+
+def _standing(result: Comparison, name: str) -> str:
+    if name == result.winner:
+        return "winner"
+    return "contender" if name in result.contenders else "beaten"
+
+
+def _leaderboard(result: Comparison, brief: bool) -> TextTable:
+    leader = next(iter(result.models))
+    rows = []
+    for name, model in result.models.items():
+        row = [name, _standing(result, name), cell(model[result.metric])]
+        if name == leader:
+            row += ["", ""]
+        else:
+            gap = result.difference(name, leader)
+            row += [cell(gap), p_value(gap.p_adjusted)]
+        rows.append(row)
+    metric_name = result.metric if brief else title(result.metric)
+    header = ["model", "", metric_name, "minus the leader", "p"]
+    caption = f"Brackets hold the {interval_heading(result)}."
+    if len(rows) > 2:
+        caption += " P-values have Holm's correction."
+    return TextTable("Leaderboard", header, rows, "<<<<>", caption, marked_row=0)
+
+
+def _best_two(result: Comparison, brief: bool) -> TextTable:
+    leader, runner_up, *_ = result.models
+    rows = []
+    for metric in dict.fromkeys(gap.metric for gap in result.differences):
+        if brief and not is_essential(metric):
+            continue
+        name = metric if brief else title(metric)
+        leader_value, _interval = result.models[leader][metric].texts()
+        runner_up_value, _interval = result.models[runner_up][metric].texts()
+        gap = result.difference(leader, runner_up, metric)
+        rows.append([name, leader_value, runner_up_value, cell(gap), p_value(gap.p_adjusted)])
+    header = ["metric", leader, runner_up, "difference", "p"]
+    return TextTable("The best two, by every metric", header, rows, "<>><>")
+
+
+@charts.register
+def _charts(result: Comparison) -> dict[str, Chart]:
+    leader, *others = result.models
+    models = result.models.items()
+    values = [(name, model[result.metric]) for name, model in models]
+    gaps = [(name, result.difference(name, leader)) for name in others]
+    by_kind = {
+        "leaderboard": Chart(
+            "Each model",
+            "These intervals can overlap even when one model is clearly better.",
+            partial(draw_estimates, values, result.metric, None),
+        ),
+        "differences": Chart(
+            f"Each model minus {leader}",
+            "The rows are paired, so these are the intervals to judge by.",
+            partial(draw_estimates, gaps, result.metric, 0.0),
+        ),
+    }
+    if result.task == "binary":
+        curves = [(name, model.curves[0]) for name, model in models if model.curves]
+        by_kind |= curve_charts(curves, "the best models")
+    calibrations = [(name, model.calibration) for name, model in models if model.calibration]
+    if calibrations:
+        caption = "Probabilities that mean what they say follow the diagonal."
+        draw = partial(draw_reliability, calibrations[:MAX_LINES])
+        by_kind["calibration"] = Chart("Calibration", caption, draw)
+    return by_kind
