@@ -1,229 +1,181 @@
-"""Drift and data quality in one column, from histograms whose bins the reference fixes."""
+"""Tests of one column's histograms for drift and for faults in the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels, look_up
-from scorewell.kernels.counts import bin_counts, code_counts
 from scorewell.results.monitoring import Alert, AlertKind
-from scorewell.summaries.segments import reduce_segments
-from scorewell.verbs.monitoring.evidence import Evidence, changes, levels, over, two_shares
-from scorewell.verbs.monitoring.windows import Windows
+from scorewell.verbs.monitoring.evidence import (
+    Evidence,
+    changes,
+    equal_shares_p_value,
+    significance_levels,
+    span_phrase,
+)
+from scorewell.verbs.monitoring.histograms import NOT_CONSTANT, BinCounts, Histograms
 from scorewell.wording import number, percent
 
-BINS, LEVELS = 32, 100
-MOVED, MISSING, UNSEEN = 0.05, 0.03, 0.01
-"""The least that matters: the share of a distribution that moves, goes missing, or is new."""
+# The smallest changes that deserve an alert, as shares of the rows. They are judgements, which
+# docs/monitoring.md states and benchmarks/alarms.py tries out.
+MIN_MOVED = 0.05
+MIN_MISSING = 0.03
+MIN_UNSEEN = 0.01
+
+CATEGORY_LEVEL = 0.05
+"""A category counts towards the size of a drift only if its own p-value is below this.
+
+Otherwise the noise in many small categories would add up to a change.
+"""
+QUALITY_TESTS = 3
+"""A column is tested for turning constant, for unseen categories and for missing values."""
 
 
-@dataclass(frozen=True)
-class Histograms:
-    """Rows of bin counts, then the missing; numbers also have their sum, categories the unseen."""
-
-    name: str
-    reference: Array
-    windows: Array
-    constant: Array
-    """For each window, the bin of its only value, or -1."""
-    spread: float = 0.0
-    levels: list[Any] | None = None
-    distinct: int = 0
-
-    @staticmethod
-    def joined(parts: list["Histograms"]) -> "Histograms":
-        windows, constant = (
-            np.vstack([p.windows for p in parts]),
-            np.hstack([p.constant for p in parts]),
-        )
-        return replace(parts[0], windows=windows, constant=constant)
-
-
-def histograms(reference: Column, current: Column, windows: Windows) -> Histograms:
-    values = reference.flat().settled().values
-    if isinstance(values, Labels) or values.dtype.kind == "b":
-        return _of_categories(reference, current, windows)
-    known = values[np.isfinite(values)].astype(np.float64)
-    sample = np.sort(known[:: 1 + len(known) // 100_000])
-    cuts = (
-        np.unique(sample[np.arange(BINS + 1) * (len(sample) - 1) // BINS])
-        if len(sample)
-        else np.zeros(1)
-    )
-    cuts = np.append(np.nextafter(cuts[0], -np.inf), cuts)
-    numbers = _numbers(current)
-    numbers = numbers if windows.order is None else numbers[windows.order]
-    before, after = (
-        count_bins(values, np.array([0, len(values)]), cuts),
-        count_bins(numbers, windows.edges, cuts),
-    )
-    constant = np.full(len(after), -1)
-    for window in np.flatnonzero((after[:, :-2] > 0).sum(1) == 1):
-        part = numbers[windows.edges[window] : windows.edges[window + 1]]
-        if np.ptp(part[np.isfinite(part)].astype(np.float64)) == 0:
-            constant[window] = after[window, :-2].argmax()
-    return Histograms(
-        reference.title, before[0], after, constant, float(known.std()) if len(known) else 0.0
-    )
-
-
-def count_bins(values: Array, edges: Array, cuts: Array) -> Array:
-    """For each segment: the values up to each cut and above the last, the missing, and the sum."""
-
-    def reduce(edges: Array, values: Array, out: Array) -> None:
-        bin_counts(edges, values, cuts, out)
-
-    return reduce_segments(reduce, (len(cuts) + 3,), edges, (values,))
-
-
-def _numbers(column: Column) -> Array:
-    """The column as numbers. In production a stray word is a fault to report, like a gap."""
-    column = column.flat().settled()
-    if not isinstance(labels := column.values, Labels):
-        return column.numbers()
-
-    def read(label: Any) -> float:
-        try:
-            return float(label)
-        except (TypeError, ValueError):
-            return np.nan
-
-    return np.asarray(np.array([*map(read, labels.classes), np.nan])[labels.codes])
-
-
-def _of_categories(reference: Column, current: Column, windows: Windows) -> Histograms:
-    before, after = reference.labels(), current.labels()
-    if before.text and not after.text:
-        after = after._replace(classes=list(map(str, after.classes)))
-    sizes = before.sizes()
-    common = np.argsort(-sizes, kind="stable")[:LEVELS]
-    rare, missing, unseen = range(len(common), len(common) + 3)
-    bins = dict.fromkeys(before.classes, rare) | {
-        before.classes[c]: i for i, c in enumerate(common)
-    }
-
-    def count(labels: Labels, edges: Array, order: Array | None) -> Array:
-        table = [*(bins.get(label, unseen) for label in labels.classes), missing]
-        codes = look_up(table, labels.codes if order is None else labels.codes[order])
-        return reduce_segments(code_counts, (unseen + 1,), edges, (codes,))
-
-    base, counts = (
-        count(before, np.array([0, len(before.codes)]), None)[0],
-        count(after, windows.edges, windows.order),
-    )
-    # Good and Turing: new rows hold unseen levels about as often as the reference's stand alone.
-    base[unseen] = (sizes == 1).sum()
-    single = ((counts[:, :rare] > 0).sum(1) == 1) & (counts[:, [rare, unseen]].sum(1) == 0)
-    names = [before.classes[code] for code in common]
-    return Histograms(
-        reference.title,
-        base,
-        counts,
-        np.where(single, counts[:, : rare + 1].argmax(1), -1),
-        levels=names,
-        distinct=len(sizes),
-    )
-
-
-def _present(found: Histograms, sums: Array) -> Array:
-    """The rows with a value, as a column."""
-    return np.asarray(
-        sums[..., :-2].sum(-1, keepdims=True) + (sums[..., -1:] if found.levels is not None else 0)
-    )
-
-
-def moved(found: Histograms, sums: Array) -> Evidence:
-    """Kolmogorov and Smirnov's test for numbers; for categories, a test of each one's share."""
-    rows, before = _present(found, sums), found.reference[:-2]
-    gaps = sums[:, :-2] / rows - before / before.sum()
-    if found.levels is None:
-        gaps = gaps.cumsum(1)
-        size = np.abs(gaps).max(1)
-        return Evidence(
-            2 * np.exp(-2 * size**2 / (1 / rows[:, 0] + 1 / before.sum())), size / MOVED, gaps
-        )
-    p_values = two_shares(sums[:, :-3], rows, before[:-1], before.sum()) * max(found.distinct, 1)
-    gaps = gaps[:, :-1] * (
-        p_values < 0.05
-    )  # Noise in many small levels must not add up to a change.
-    size = np.maximum(gaps.clip(0).sum(1), -gaps.clip(None, 0).sum(1)) + 0 * rows[:, 0]
-    return Evidence(p_values.min(1, initial=1), size / MOVED, gaps)
-
-
-def _share_test(hits: Array, rows: Array, before: float, total: float, least: float) -> Evidence:
-    gaps = hits / rows - before / total
-    return Evidence(
-        two_shares(hits, rows, np.array(before), total)[:, 0], np.abs(gaps[:, 0]) / least, gaps
-    )
+def moved_shares(column: Histograms) -> Array:
+    """For each window, the share of the distribution that has moved. NaN if it has no values."""
+    return _drift_evidence(column, column.windows).size * MIN_MOVED
 
 
 def column_alerts(
-    found: Histograms, kind: AlertKind, columns: int, ready: Array
+    column: Histograms, kind: AlertKind, column_count: int, ready: Array
 ) -> Iterator[Alert]:
-    name, base, count = found.name, found.reference, len(found.windows)
-    known, level = base[:-2].sum(), levels("quality", 3 * columns, count)
-    faults: dict[int, str] = {}
+    """The column's alerts in the windows that are `ready`, out of `column_count` columns tested."""
+    level = significance_levels("quality", QUALITY_TESTS * column_count, len(ready))
+    constant = ready & _turned_constant(column, level)
+    # A window reports one fault, so each kind here replaces those before it.
+    faults = dict.fromkeys(np.flatnonzero(constant).tolist(), "has turned constant")
+    if column.categories is not None:
+        faults |= _unseen_faults(column, level, ready)
+    faults |= _missing_faults(column, level, ready)
+    for window, fault in faults.items():
+        yield Alert(window, "data-quality", column.name, f"{column.name} {fault}.")
 
-    def gaps(sums: Array) -> Evidence:
-        return _share_test(
-            sums[:, -2:-1],
-            _present(found, sums) + sums[:, -2:-1],
-            base[-2],
-            known + base[-2],
-            MISSING,
-        )
+    def test(packed: Array) -> Evidence:
+        return _drift_evidence(column, column.unpack(packed))
 
-    def strangers(sums: Array) -> Evidence:
-        evidence = _share_test(sums[:, -1:], _present(found, sums), base[-1], known, UNSEEN)
-        return evidence._replace(size=evidence.size * (evidence.direction[:, 0] > 0))
+    level = significance_levels("drift", column_count, len(ready))
+    for change in changes(column.windows.packed, test, level, ready & ~constant):
+        movement = _describe_drift(column, column.unpack(change.sums))
+        message = f"{column.name} {movement}{span_phrase(change)}."
+        yield Alert(change.window, kind, column.name, message)
 
+
+def _turned_constant(column: Histograms, level: Array) -> Array:
+    """Which windows hold a single value, when the reference varies too much for that to be luck."""
+    reference = column.reference
+    rows = column.windows.present
     with np.errstate(all="ignore"):
-        rows = _present(found, found.windows)
-        chance = two_shares(rows[:, 0], rows[:, 0], base[found.constant], known)
-    stuck = (
-        ready & (found.constant >= 0) & (chance < level) & (base[:-2].max() < (1 - MOVED) * known)
-    )
-    faults |= dict.fromkeys(np.flatnonzero(stuck).tolist(), f"{name} has turned constant.")
-    for change in (
-        changes(found.windows, strangers, level, ready) if found.levels is not None else ()
-    ):
-        share = change.sums[-1] / _present(found, change.sums).item()
+        p_values = equal_shares_p_value(
+            rows, rows, reference.bins[column.constant_bin], reference.binned
+        )
+    reference_varies = reference.bins.max() < (1 - MIN_MOVED) * reference.binned
+    return np.asarray((column.constant_bin != NOT_CONSTANT) & (p_values < level) & reference_varies)
+
+
+def _unseen_faults(column: Histograms, level: Array, ready: Array) -> dict[int, str]:
+    """What to say of each window in which categories that the reference lacks are too common."""
+    reference = column.reference
+
+    def test(packed: Array) -> Evidence:
+        counts = column.unpack(packed)
+        evidence = _share_evidence(
+            counts.unseen, counts.present, reference.unseen, reference.binned, MIN_UNSEEN
+        )
+        rose = evidence.direction[:, 0] > 0
+        return evidence._replace(size=np.where(rose, evidence.size, 0))
+
+    faults = {}
+    for change in changes(column.windows.packed, test, level, ready):
+        counts = column.unpack(change.sums)
+        share = float(counts.unseen / counts.present)
         faults[change.window] = (
-            f"{name} has categories that the reference lacks, in {percent(share)} of "
-            f"rows{over(change)}."
+            f"has categories that the reference lacks, in {percent(share)} of "
+            f"rows{span_phrase(change)}"
         )
-    for change in changes(found.windows, gaps, level, ready):
-        share = change.sums[-2] / (_present(found, change.sums).item() + change.sums[-2])
-        was = percent(base[-2] / (known + base[-2]))
-        what = (
-            "is gone: it is missing in every row"
-            if share == 1
-            else f"is missing in {percent(share)} of rows"
-        )
-        faults[change.window] = f"{name} {what}{over(change)}, against {was} in the reference."
-    yield from (Alert(window, "data-quality", name, text) for window, text in faults.items())
-    for change in changes(
-        found.windows, lambda s: moved(found, s), levels("drift", columns, count), ready & ~stuck
-    ):
-        yield Alert(
-            change.window, kind, name, f"{name} {_movement(found, change.sums)}{over(change)}."
-        )
+    return faults
 
 
-def _movement(found: Histograms, sums: Array) -> str:
-    evidence, base, rows = moved(found, sums[None]), found.reference, _present(found, sums).item()
-    if found.levels is not None:
-        level = int(np.abs(evidence.direction[0]).argmax())
-        was, now = base[level] / base[:-2].sum(), sums[level] / rows
-        return f"moved: {found.levels[level]!r} went from {percent(was)} to {percent(now)} of rows"
-    was, now = base[-1] / base[:-2].sum(), sums[-1] / rows
-    shift = f" ({(now - was) / found.spread:+z.2f} standard deviations)" if found.spread else ""
-    like, step = max(abs(was), abs(now)), abs(now - was)
-    return (
-        f"moved by {percent(evidence.size[0] * MOVED)} of its distribution, and its mean from "
-        f"{number(was, step, like)} to {number(now, step, like)}{shift}"
+def _missing_faults(column: Histograms, level: Array, ready: Array) -> dict[int, str]:
+    """What to say of each window whose share of missing values has changed."""
+    reference = column.reference
+    reference_rows = reference.binned + reference.missing
+
+    def test(packed: Array) -> Evidence:
+        counts = column.unpack(packed)
+        rows = counts.present + counts.missing
+        return _share_evidence(counts.missing, rows, reference.missing, reference_rows, MIN_MISSING)
+
+    faults = {}
+    for change in changes(column.windows.packed, test, level, ready):
+        counts = column.unpack(change.sums)
+        share = float(counts.missing / (counts.present + counts.missing))
+        reference_share = float(reference.missing / reference_rows)
+        if share == 1:
+            fault = "is gone: it is missing in every row"
+        else:
+            fault = f"is missing in {percent(share)} of rows"
+        faults[change.window] = (
+            f"{fault}{span_phrase(change)}, against {percent(reference_share)} in the reference"
+        )
+    return faults
+
+
+def _share_evidence(
+    hits: Array, rows: Array, reference_hits: Array, reference_rows: Array, min_change: float
+) -> Evidence:
+    """Whether each window's share of hits differs from the reference's."""
+    gaps = hits / rows - reference_hits / reference_rows
+    p_values = equal_shares_p_value(hits, rows, reference_hits, reference_rows)
+    return Evidence(p_values, np.abs(gaps) / min_change, direction=gaps[:, np.newaxis])
+
+
+def _drift_evidence(column: Histograms, counts: BinCounts) -> Evidence:
+    """Whether each row of `counts` is distributed differently from the reference."""
+    if column.categories is None:
+        return _number_drift(column.reference, counts)
+    return _category_drift(column.reference, counts, column.category_count)
+
+
+def _number_drift(reference: BinCounts, counts: BinCounts) -> Evidence:
+    """Kolmogorov and Smirnov's two-sample test, at the edges of the bins."""
+    shares = counts.bins / counts.present[:, np.newaxis]
+    gaps = (shares - reference.bins / reference.binned).cumsum(axis=1)
+    distance = np.abs(gaps).max(axis=1)
+    p_values = 2 * np.exp(-2 * distance**2 / (1 / counts.present + 1 / reference.binned))
+    return Evidence(p_values, distance / MIN_MOVED, direction=gaps)
+
+
+def _category_drift(reference: BinCounts, counts: BinCounts, category_count: int) -> Evidence:
+    """A test of each common category's share, with Bonferroni's correction."""
+    rows = counts.present[:, np.newaxis]
+    p_values = equal_shares_p_value(counts.common, rows, reference.common, reference.binned)
+    p_values = p_values * max(category_count, 1)
+    gaps = counts.common / rows - reference.common / reference.binned
+    noise = (p_values >= CATEGORY_LEVEL) & (rows > 0)  # A window with no values keeps its NaN.
+    gaps[noise] = 0
+    gained = gaps.clip(min=0).sum(axis=1)
+    lost = np.abs(gaps.clip(max=0).sum(axis=1))
+    size = np.maximum(gained, lost) / MIN_MOVED
+    return Evidence(p_values.min(axis=1, initial=1), size, direction=gaps)
+
+
+def _describe_drift(column: Histograms, counts: BinCounts) -> str:
+    """How one histogram differs from the reference's, as the predicate of a sentence."""
+    reference = column.reference
+    evidence = _drift_evidence(column, column.unpack(counts.packed[np.newaxis]))
+    if column.categories is not None:
+        most_moved = int(np.abs(evidence.direction[0]).argmax())
+        was = percent(reference.bins[most_moved] / reference.binned)
+        now = percent(counts.bins[most_moved] / counts.present)
+        return f"moved: {column.categories[most_moved]!r} went from {was} to {now} of rows"
+    old_mean = float(reference.total / reference.binned)
+    new_mean = float(counts.total / counts.present)
+    step = abs(new_mean - old_mean)
+    like = max(abs(old_mean), abs(new_mean))
+    text = (
+        f"moved by {percent(evidence.size[0] * MIN_MOVED)} of its distribution, and its mean from "
+        f"{number(old_mean, step, like)} to {number(new_mean, step, like)}"
     )
+    if column.reference_std:
+        text += f" ({(new_mean - old_mean) / column.reference_std:+z.2f} standard deviations)"
+    return text

@@ -17,7 +17,8 @@ from scorewell.results.monitoring import AlertKind, Window
 from scorewell.summaries.bundle import summarise
 from scorewell.verbs.evaluation.options import Options
 from scorewell.verbs.monitoring import performance
-from scorewell.verbs.monitoring.drift import MOVED, Histograms, histograms, moved
+from scorewell.verbs.monitoring.drift import moved_shares
+from scorewell.verbs.monitoring.histograms import Histograms, histograms
 from scorewell.verbs.monitoring.logs import Predicted, read_predicted
 from scorewell.verbs.monitoring.performance import Track
 from scorewell.verbs.monitoring.reference import Reference
@@ -78,7 +79,7 @@ class Measures:
                 counted = histograms(before, after, cuts)
                 self._columns.setdefault((kind, counted.name), []).append(counted)
                 with np.errstate(all="ignore"):
-                    sizes = moved(counted, counted.windows).size * MOVED
+                    sizes = moved_shares(counted)
                 for index in np.flatnonzero(np.isfinite(sizes)):
                     windows[index].drift[counted.name] = round(float(sizes[index]), 6)
         tracks: dict[str | None, Track] = {}

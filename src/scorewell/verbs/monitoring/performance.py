@@ -16,8 +16,14 @@ from scorewell.results.monitoring import Alert
 from scorewell.results.values import Estimate
 from scorewell.summaries.bundle import Summaries
 from scorewell.summaries.ranking import Ranks
-from scorewell.verbs.monitoring.drift import count_bins
-from scorewell.verbs.monitoring.evidence import Change, Evidence, changes, levels, over
+from scorewell.verbs.monitoring.evidence import (
+    Change,
+    Evidence,
+    changes,
+    significance_levels,
+    span_phrase,
+)
+from scorewell.verbs.monitoring.histograms import count_bins
 from scorewell.wording import number, title
 
 DROP, RISE = 0.02, 0.1
@@ -89,12 +95,12 @@ def conclusive(metric: Metric, before: Estimate, after: Estimate) -> bool:
 def performance_alerts(
     metric: Metric, before: Track, after: Track, tests: int, ready: Array
 ) -> Iterator[Alert]:
-    level = levels("performance", tests * LOOKS, len(ready))
+    level = significance_levels("performance", tests * LOOKS, len(ready))
     for change, value in _worsening(metric, before, after, level, ready):
         verb = "fell" if metric.better == "higher" else "rose"
         text = (
             f"{title(metric.name)} {verb} from {number(before.value[0])} to "
-            f"{number(value)}{over(change)}."
+            f"{number(value)}{span_phrase(change)}."
         )
         yield Alert(change.window, "performance", metric.name, text)
 
@@ -109,9 +115,9 @@ def estimated(reference: Rows, start: float, logs: Rows, edges: Array, seed: int
     bands = int(np.clip(len(sure) // 50, 2, 50))
     cuts = np.unique(np.quantile(sure, np.arange(1, bands) / bands).astype(np.float64))
     sizes, hits = (
-        count_bins(part, np.array([0, len(part)]), cuts)[0, :-2] for part in (sure, sure[outcome])
+        count_bins(part, np.array([0, len(part)]), cuts).bins[0] for part in (sure, sure[outcome])
     )
-    counts = count_bins(_confidence(logs)[0], edges, cuts)[:, :-2]
+    counts = count_bins(_confidence(logs)[0], edges, cuts).bins
     # A band that the reference lacks, above tied top scores, takes after the one below it.
     source = np.maximum.accumulate(np.where(sizes > 0, np.arange(len(sizes)), 0))
 
@@ -147,7 +153,7 @@ def estimate_alerts(metric: Metric, start: float, guess: Track, ready: Array) ->
     shared = Track(*np.array([[start], [0.0], [0.0], [np.inf]]))
     inflated = guess._replace(up=1.5 * guess.up)
     for change, value in _worsening(
-        metric, shared, inflated, levels("estimate", 1, len(ready)), ready
+        metric, shared, inflated, significance_levels("estimate", 1, len(ready)), ready
     ):
         if change.span == 1:
             text = (
@@ -172,5 +178,6 @@ def disagreements(before: Track, actual: Track, guess: Track, ready: Array) -> l
     errors = np.where(
         gap < 0, np.hypot(actual.up, before.down[0]), np.hypot(actual.down, before.up[0])
     )
-    clear = 2 * ndtr(-np.abs(gap) / np.hypot(errors, guess.up)) < levels("estimate", 1, len(gap))
+    level = significance_levels("estimate", 1, len(gap))
+    clear = 2 * ndtr(-np.abs(gap) / np.hypot(errors, guess.up)) < level
     return list(np.flatnonzero(ready & clear & (np.abs(gap) >= DROP)).tolist())

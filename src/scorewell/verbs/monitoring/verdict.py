@@ -1,96 +1,141 @@
-"""From alerts to incidents, and a sentence."""
+"""Groups alerts into incidents, and sums those up in the verdict."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from scorewell.errors import listing, plural
-from scorewell.results.monitoring import Alert, Incident, Window
+from scorewell.results.monitoring import Alert, AlertKind, Incident, Window
 
-_ORDER = ("performance", "estimated-performance", "data-quality", "prediction", "feature")
+_WORST_FIRST = ("performance", "estimated-performance", "data-quality", "prediction", "feature")
+
+# These three are judgements.
+_MAX_QUIET_WINDOWS = 1
+"""An incident goes on across this many windows without an alert, which may be mere misses."""
+_ENOUGH_LABELS = 0.9
+"""A window with this share of the labels of the one that showed a fall could show it too."""
+_MAX_NAMED_COLUMNS = 3
 
 
-def newest(windows: Sequence[Window], labelled: bool = False) -> int | None:
-    """The newest finished window that has rows, or that has metrics."""
-    usable = (w for w in reversed(windows) if w.finished and w.rows)
-    return next(
-        (
-            w.index
-            for w in usable
-            if not labelled or any(e.low is not None for e in w.metrics.values())
-        ),
-        None,
-    )
+class _Standing(NamedTuple):
+    """What can be said of performance when it has raised no alert."""
+
+    holds: bool
+    clause: str
 
 
 def incidents(alerts: Sequence[Alert], windows: Sequence[Window]) -> list[Incident]:
-    """One for each run of like alerts; a single quiet window does not end a run. Worst first."""
-    turn = {w.index: place for place, w in enumerate(w for w in windows if w.rows)}
-    runs: dict[tuple[str, str], list[list[Alert]]] = defaultdict(list)
+    """One incident for each run of alerts of one kind and subject. The worst comes first."""
+
+    def priority(incident: Incident) -> tuple[bool, int, int, float]:
+        drift = windows[incident.last].drift.get(incident.subject, 0)
+        return not incident.ongoing, _WORST_FIRST.index(incident.kind), -incident.last, -drift
+
+    return sorted((_incident(run, windows) for run in _runs(alerts, windows)), key=priority)
+
+
+def _runs(alerts: Sequence[Alert], windows: Sequence[Window]) -> list[list[Alert]]:
+    """The alerts of each kind and subject, split at quiet spells. Empty windows are not counted."""
+    with_rows = [window.index for window in windows if window.rows]
+    position = {index: place for place, index in enumerate(with_rows)}
+    by_topic: dict[tuple[AlertKind, str], list[Alert]] = defaultdict(list)
     for alert in alerts:
-        like = runs[alert.kind, alert.subject]
-        if like and turn[alert.window] - turn[like[-1][-1].window] <= 2:
-            like[-1].append(alert)
-        else:
-            like.append([alert])
-    found = []
-    for first, last in ((run[0], run[-1]) for like in runs.values() for run in like):
-        ongoing = last.window == newest(windows)
-        if last.kind == "performance":
-            # Windows that are still short of labels cannot show that a fall is over.
-            enough = 0.9 * windows[last.window].labelled
-            later = windows[last.window + 1 :]
-            ongoing = not any(w.finished and (w.conclusive or w.labelled >= enough) for w in later)
-        found.append(
-            Incident(first.window, last.window, last.kind, last.subject, last.message, ongoing)
-        )
-    return sorted(
-        found,
-        key=lambda i: (
-            not i.ongoing,
-            _ORDER.index(i.kind),
-            -i.last,
-            -windows[i.last].drift.get(i.subject, 0),
-        ),
+        by_topic[alert.kind, alert.subject].append(alert)
+    runs = []
+    for topic_alerts in by_topic.values():
+        runs.append([topic_alerts[0]])
+        for previous, alert in pairwise(topic_alerts):
+            quiet_windows = position[alert.window] - position[previous.window] - 1
+            if quiet_windows > _MAX_QUIET_WINDOWS:
+                runs.append([])
+            runs[-1].append(alert)
+    return runs
+
+
+def _incident(run: Sequence[Alert], windows: Sequence[Window]) -> Incident:
+    latest = run[-1]
+    if latest.kind == "performance":
+        # Windows that are still short of labels cannot show that a fall is over.
+        enough = _ENOUGH_LABELS * windows[latest.window].labelled
+        later = [window for window in windows[latest.window + 1 :] if window.finished]
+        ongoing = not any(window.conclusive or window.labelled >= enough for window in later)
+    else:
+        ongoing = latest.window == _newest_finished(windows)
+    return Incident(
+        run[0].window, latest.window, latest.kind, latest.subject, latest.message, ongoing
     )
 
 
-def verdict(found: Sequence[Incident], windows: Sequence[Window]) -> str:
-    latest, labelled = newest(windows), newest(windows, labelled=True)
-    if latest is None:
+def _newest_finished(windows: Sequence[Window]) -> int | None:
+    """The index of the newest finished window that has rows."""
+    for window in reversed(windows):
+        if window.finished and window.rows:
+            return window.index
+    return None
+
+
+def _newest_measured(windows: Sequence[Window]) -> int | None:
+    """The index of the newest finished window that has a metric with an interval."""
+    for window in reversed(windows):
+        if window.finished and any(metric.low is not None for metric in window.metrics.values()):
+            return window.index
+    return None
+
+
+def verdict(incidents: Sequence[Incident], windows: Sequence[Window]) -> str:
+    """The most serious thing that is going on, and where to look."""
+    newest = _newest_finished(windows)
+    if newest is None:
         return "No window has finished yet, so nothing has been checked."
-    ongoing = {kind: [i for i in found if i.ongoing and i.kind == kind] for kind in _ORDER}
-    inputs = [i for kind in ("feature", "prediction") for i in ongoing[kind]]
+    measured = _newest_measured(windows)
+
+    def ongoing(kind: AlertKind) -> list[Incident]:
+        return [incident for incident in incidents if incident.ongoing and incident.kind == kind]
 
     def since(some: Sequence[Incident]) -> str:
-        first = windows[min(incident.first for incident in some)]
-        return f"since window {first.index} ({first.name})"
+        start = windows[min(incident.first for incident in some)]
+        return f"since window {start.index} ({start.name})"
 
-    moved = f" Moved most: {listing((i.subject for i in inputs), 3)}." if inputs else ""
-    faults = ongoing["data-quality"]
-    moved += f" Check the data in {listing((i.subject for i in faults), 3)}." if faults else ""
-    if falls := ongoing["performance"]:
-        return f"Performance fell {since(falls)}: consider retraining. {falls[0].message}{moved}"
-    if (guesses := ongoing["estimated-performance"]) and labelled != latest:
+    falls = ongoing("performance")
+    estimated_falls = ongoing("estimated-performance")
+    drifts = ongoing("feature") + ongoing("prediction")
+    faults = ongoing("data-quality")
+    hints = _where_to_look(drifts, faults)
+    if falls:
+        return f"Performance fell {since(falls)}: consider retraining. {falls[0].message}{hints}"
+    if estimated_falls and measured != newest:
         return (
-            f"Performance may have fallen {since(guesses)}; labels will tell. "
-            f"{guesses[0].message}{moved}"
+            f"Performance may have fallen {since(estimated_falls)}; labels will tell. "
+            f"{estimated_falls[0].message}{hints}"
         )
-    holds = _standing(windows, latest, labelled)
-    if changes := [*inputs, *faults, *guesses]:
-        return (
-            f"Inputs moved {since(changes)}, "
-            f"{'but' if holds.startswith('performance h') else 'and'} {holds}.{moved}"
-        )
-    earlier = f" {plural(len(found), 'earlier incident')} ended." if found else ""
-    return f"No change that matters shows in the newest window, and {holds}.{earlier}"
+    standing = _standing(windows, newest, measured)
+    changes = drifts + faults + estimated_falls
+    if changes:
+        conjunction = "but" if standing.holds else "and"
+        return f"Inputs moved {since(changes)}, {conjunction} {standing.clause}.{hints}"
+    text = f"No change that matters shows in the newest window, and {standing.clause}."
+    if incidents:
+        text += f" {plural(len(incidents), 'earlier incident')} ended."
+    return text
 
 
-def _standing(windows: Sequence[Window], latest: int, labelled: int | None) -> str:
-    """What can be said of performance when it has raised no alert."""
-    if labelled is None:
-        return "performance cannot be measured without labelled predictions"
-    if not windows[labelled].conclusive:
-        return "the labels are too few to tell whether performance holds"
-    if labelled == latest:
-        return "performance holds"
-    return f"performance held up to window {labelled}, the last with labels"
+def _where_to_look(drifts: Sequence[Incident], faults: Sequence[Incident]) -> str:
+    text = ""
+    if drifts:
+        columns = [drift.subject for drift in drifts]
+        text += f" Moved most: {listing(columns, _MAX_NAMED_COLUMNS)}."
+    if faults:
+        columns = [fault.subject for fault in faults]
+        text += f" Check the data in {listing(columns, _MAX_NAMED_COLUMNS)}."
+    return text
+
+
+def _standing(windows: Sequence[Window], newest: int, measured: int | None) -> _Standing:
+    if measured is None:
+        return _Standing(False, "performance cannot be measured without labelled predictions")
+    if not windows[measured].conclusive:
+        return _Standing(False, "the labels are too few to tell whether performance holds")
+    if measured == newest:
+        return _Standing(True, "performance holds")
+    return _Standing(True, f"performance held up to window {measured}, the last with labels")
