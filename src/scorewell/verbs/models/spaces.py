@@ -1,8 +1,8 @@
-"""What to search: the built-in spaces, and the caller's."""
+"""A search space in the form that the sampler draws from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from math import prod
+from math import inf, prod
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -15,74 +15,12 @@ from optuna.distributions import (
 )
 
 from scorewell.errors import InputError, listing
+from scorewell.verbs.models.built_in_spaces import BUILT_IN, Family
 
-
-def _scale(low: float, high: float) -> BaseDistribution:
-    return FloatDistribution(low, high, log=True)
-
-
-def _count(low: int, high: int) -> BaseDistribution:
-    return IntDistribution(low, high, log=True)
-
-
-_RATE, _LEAF, _SHARE = _scale(0.01, 0.3), _count(1, 50), FloatDistribution(0.1, 1)
-_BOOSTING = (
-    _RATE,
-    _count(3, 64),
-    _count(3, 80),
-    _scale(1e-3, 30),
-    FloatDistribution(0.2, 1),
-    _count(40, 300),
-)
-_BOOSTING_STARTS = [
-    (0.1, 4, 20, 1, 0.5, 60),
-    (0.08, 12, 10, 1, 0.3, 120),
-    (0.15, 5, 5, 1, 1.0, 200),
-]
-
-BUILT_IN: dict[str, tuple[str, Sequence[Any], Sequence[Sequence[Any]]]] = {
-    "LogisticRegression LinearSVC LinearSVR": ("C", [_scale(1e-4, 1e3)], [(0.03,), (10,)]),
-    "Ridge": ("alpha", [_scale(1e-4, 1e4)], [(30,), (0.03,)]),
-    "Lasso": ("alpha", [_scale(1e-5, 1e2)], [(0.01,)]),
-    "ElasticNet": (
-        "alpha l1_ratio",
-        [_scale(1e-5, 1e2), FloatDistribution(0.05, 1)],
-        [(0.01, 0.5)],
-    ),
-    "SGD": ("alpha", [_scale(1e-6, 1)], [(0.01,)]),
-    "SVC SVR": (
-        "C gamma",
-        [_scale(0.01, 1e3), _scale(1e-5, 10)],
-        [(3, 0.003), (10, 0.02), (10, 0.2)],
-    ),
-    "KNeighbors": (
-        "n_neighbors weights p",
-        [_count(1, 60), ["uniform", "distance"], [1, 2]],
-        [(15, "distance", 1)],
-    ),
-    "DecisionTree": ("max_depth min_samples_leaf", [_count(2, 30), _LEAF], [(5, 10)]),
-    "RandomForest ExtraTrees": (
-        "max_features min_samples_leaf",
-        [_SHARE, _LEAF],
-        [(0.3, 5), (0.5, 1)],
-    ),
-    "GradientBoosting": (
-        "learning_rate max_depth min_samples_leaf subsample n_estimators",
-        [_RATE, _count(1, 7), _LEAF, FloatDistribution(0.5, 1), _count(40, 300)],
-        [(0.1, 2, 10, 0.7, 60)],
-    ),
-    "HistGradientBoosting": (
-        "learning_rate max_leaf_nodes min_samples_leaf l2_regularization max_features max_iter",
-        _BOOSTING,
-        _BOOSTING_STARTS,
-    ),
-    "LGBM": (
-        "learning_rate num_leaves min_child_samples reg_lambda colsample_bytree n_estimators",
-        _BOOSTING,
-        _BOOSTING_STARTS,
-    ),
-}
-"""By estimator: the parameters, their ranges, and good places to start, cheapest first."""
+_SCIPY_TAIL = 1e-6
+"""Draws avoid this much of each tail of a SciPy distribution, whose ends may be infinite."""
+_SCIPY_FINGERPRINT = (0.01, 0.25, 0.5, 0.75, 0.99)
+"""The quantiles that identify a SciPy distribution in a saved study, so they must not change."""
 
 
 class Dimension(NamedTuple):
@@ -91,11 +29,15 @@ class Dimension(NamedTuple):
     distribution: BaseDistribution
     decode: Callable[[Any], Any]
     text: str
+    """Identifies the range, so that a saved study can tell whether the space has changed."""
 
 
 class Space(NamedTuple):
+    """The range of each parameter to search."""
+
     dimensions: dict[str, Dimension]
     starts: Sequence[dict[str, Any]] = ()
+    """Draws to try before any others."""
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:
@@ -106,100 +48,137 @@ class Space(NamedTuple):
 
     def size(self) -> float:
         """The number of different settings."""
-        sizes = (_choices(d) for d in self.distributions.values())
-        return prod(float("inf") if choices is None else len(choices) for choices in sizes)
+        choices = [_choices(distribution) for distribution in self.distributions.values()]
+        return prod(inf if each is None else len(each) for each in choices)
 
     def grid(self) -> dict[str, list[Any]]:
-        """Every draw from a list or a short range; a few, evenly spaced, from any other."""
-        points = 7 if len(self.dimensions) == 1 else 5 if len(self.dimensions) == 2 else 3
-        return {name: _points(each, points) for name, each in self.dimensions.items()}
+        """Every draw from a list or a stepped range; a few, evenly spaced, from any other."""
+        # A judgement: the grid grows as a power of the number of parameters, so it gets coarser.
+        count = {1: 7, 2: 5}.get(len(self.dimensions), 3)
+        return {name: _grid_points(each, count) for name, each in self.distributions.items()}
 
 
-def _choices(distribution: Any) -> Sequence[Any] | None:
+def _choices(distribution: BaseDistribution) -> Sequence[Any] | None:
+    """Every possible draw, or None if the distribution is continuous."""
     if isinstance(distribution, CategoricalDistribution):
         return distribution.choices
     if isinstance(distribution, IntDistribution):
         return range(distribution.low, distribution.high + 1, distribution.step)
+    assert isinstance(distribution, FloatDistribution)
     step = distribution.step
-    return step and np.arange(distribution.low, distribution.high + step / 2, step).tolist()
+    if step is None:
+        return None
+    return list(np.arange(distribution.low, distribution.high + step / 2, step).tolist())
 
 
-def _points(dimension: Dimension, count: int) -> list[Any]:
-    distribution: Any = dimension.distribution
+def _grid_points(distribution: BaseDistribution, count: int) -> list[Any]:
+    if isinstance(distribution, IntDistribution | FloatDistribution) and distribution.log:
+        points = np.geomspace(distribution.low, distribution.high, count)
+        if isinstance(distribution, IntDistribution):
+            return list(np.unique(points.round().astype(int)).tolist())
+        return list(points.tolist())
     choices = _choices(distribution)
-    if choices is not None and not getattr(distribution, "log", False):
+    if choices is not None:
         return list(choices)
-    values = (np.geomspace if distribution.log else np.linspace)(
-        distribution.low, distribution.high, count
-    )
-    return list((values if choices is None else np.unique(values.round().astype(int))).tolist())
+    assert isinstance(distribution, FloatDistribution)
+    return list(np.linspace(distribution.low, distribution.high, count).tolist())
 
 
 def _dimension(name: str, given: Any) -> Dimension:
     if isinstance(given, BaseDistribution):
         return Dimension(given, lambda draw: draw, repr(given))
     if hasattr(given, "ppf"):
-        kind = int if hasattr(given, "pmf") else float
-        text = " ".join(f"{value:.8g}" for value in given.ppf([0.01, 0.25, 0.5, 0.75, 0.99]))
-        return Dimension(
-            FloatDistribution(1e-6, 1 - 1e-6), lambda draw: kind(given.ppf(draw)), text
-        )
+        return _from_scipy(given)
     values = given.tolist() if isinstance(given, np.ndarray) else given
-    if not (isinstance(values, list | tuple | range) and len(values)):
+    if not isinstance(values, list | tuple | range) or len(values) == 0:
         raise InputError(f"space[{name!r}] must be a list, or a SciPy or Optuna distribution")
-    places = range(len(values))
-    ordered = all(isinstance(v, Real) for v in values) and list(values) == sorted(values)
-    distribution = (
-        IntDistribution(0, places[-1]) if ordered else CategoricalDistribution(list(places))
-    )
-    return Dimension(distribution, values.__getitem__, repr(list(values)))
+    return _from_list(values)
+
+
+def _from_scipy(distribution: Any) -> Dimension:
+    """The sampler draws a quantile, which the distribution turns into a value."""
+    value_type = int if hasattr(distribution, "pmf") else float
+    text = " ".join(f"{value:.8g}" for value in distribution.ppf(_SCIPY_FINGERPRINT))
+    quantiles = FloatDistribution(_SCIPY_TAIL, 1 - _SCIPY_TAIL)
+    return Dimension(quantiles, lambda draw: value_type(distribution.ppf(draw)), text)
+
+
+def _from_list(values: Sequence[Any]) -> Dimension:
+    """The sampler draws an index. Among ascending numbers, it may take neighbours to be alike."""
+    indexes: BaseDistribution
+    if all(isinstance(value, Real) for value in values) and list(values) == sorted(values):
+        indexes = IntDistribution(0, len(values) - 1)
+    else:
+        indexes = CategoricalDistribution(list(range(len(values))))
+    return Dimension(indexes, lambda draw: values[draw], repr(list(values)))
 
 
 def innermost(estimator: Any) -> tuple[str, Any]:
-    """The model within any pipelines and wrappers, and the prefix of its parameters."""
-    if hasattr(estimator, "steps"):
-        name, inner = estimator.steps[-1]
-    else:
-        params = estimator.get_params(deep=False)
-        name = next((n for n in ("estimator", "regressor") if hasattr(params.get(n), "fit")), "")
-        if not name:
-            return "", estimator
-        inner = params[name]
+    """The model within any pipelines and wrappers, led by the prefix of its parameters."""
+    wrapped = _wrapped(estimator)
+    if wrapped is None:
+        return "", estimator
+    name, inner = wrapped
     prefix, model = innermost(inner)
     return f"{name}__{prefix}", model
 
 
+def _wrapped(estimator: Any) -> tuple[str, Any] | None:
+    """A pipeline's last step or a wrapper's estimator, with its name."""
+    if hasattr(estimator, "steps"):
+        name, step = estimator.steps[-1]
+        return name, step
+    params = estimator.get_params(deep=False)
+    for name in ("estimator", "regressor"):
+        if hasattr(params.get(name), "fit"):
+            return name, params[name]
+    return None
+
+
 def read_space(estimator: Any, space: Mapping[str, Any] | None) -> Space:
+    """The caller's space, checked against the estimator, or else the built-in one."""
     if space is None:
         return _built_in(estimator)
     if not (isinstance(space, Mapping) and space):
         raise InputError("space must map at least one parameter to its values")
+    _check_parameters(estimator, space)
+    return Space({name: _dimension(name, given) for name, given in space.items()})
+
+
+def _check_parameters(estimator: Any, names: Iterable[str]) -> None:
     known = estimator.get_params()
-    # LightGBM takes parameters that it does not list.
-    for name in space if "LGBM" not in type(innermost(estimator)[1]).__name__ else ():
+    _, model = innermost(estimator)
+    if "LGBM" in type(model).__name__:
+        return  # LightGBM takes parameters that it does not list.
+    for name in names:
         if name not in known:
-            close = [k for k in known if k.endswith(f"__{name}")] or get_close_matches(name, known)
+            with_prefix = [other for other in known if other.endswith(f"__{name}")]
+            close = with_prefix or get_close_matches(name, known)
             hint = f"did you mean {close[0]!r}?" if close else f"choose from {listing(known, 30)}"
             raise InputError(f"the estimator has no parameter {name!r}; {hint}")
-    return Space({name: _dimension(name, given) for name, given in space.items()})
 
 
 def _built_in(estimator: Any) -> Space:
     prefix, model = innermost(estimator)
-    families = {name: entry for names, entry in BUILT_IN.items() for name in names.split()}
-    kinds = [
-        k.__name__.removesuffix("Classifier").removesuffix("Regressor") for k in type(model).__mro__
-    ]
-    if kinds[0].endswith("CV") or not (
-        family := next((kind for kind in kinds if kind in families), None)
-    ):
+    family = _family(type(model))
+    if family is None:
         raise InputError(f"there is no built-in space for {type(model).__name__}; pass space=")
-    text, ranges, starts = families[family]
-    names = [prefix + name for name in text.split()]
+    ranges = {prefix + name: given for name, given in family.ranges.items()}
+    starts = []
+    for values in family.starts:
+        draws = {}
+        for (name, given), value in zip(ranges.items(), values, strict=True):
+            draws[name] = given.index(value) if isinstance(given, list) else value
+        starts.append(draws)
+    return Space({name: _dimension(name, given) for name, given in ranges.items()}, starts)
 
-    def draws(start: Sequence[Any]) -> dict[str, Any]:
-        each = zip(names, ranges, start, strict=True)
-        return {name: given.index(v) if isinstance(given, list) else v for name, given, v in each}
 
-    dimensions = {name: _dimension(name, given) for name, given in zip(names, ranges, strict=True)}
-    return Space(dimensions, [draws(start) for start in starts])
+def _family(model_class: type) -> Family | None:
+    """The built-in space of the class, or of the nearest class that it inherits from."""
+    names = [
+        ancestor.__name__.removesuffix("Classifier").removesuffix("Regressor")
+        for ancestor in model_class.__mro__
+    ]
+    if names[0].endswith("CV"):
+        return None  # It tunes itself, and lacks the parameters of the class that it extends.
+    return next((BUILT_IN[name] for name in names if name in BUILT_IN), None)
