@@ -17,10 +17,10 @@ def _right_and_wrong(y_true: ArrayLike, y_pred: ArrayLike, weights: ArrayLike) -
     targets = read_targets(y_true, y_pred, weights)
     if not isinstance(targets, Indicators):
         return Counts(*map(float, targets.counts().pooled()))
-    rows = targets.counts_of(None, by_row=True)
-    wrong = rows.fp + rows.fn > 0
-    right, missed = np.bincount(wrong, targets.weight, 2).astype(float).tolist()
-    return Counts(right, missed, missed, 0.0)
+    by_row = targets.counts_of(None, by_row=True)
+    has_mistake = by_row.fp + by_row.fn > 0
+    right, wrong = np.bincount(has_mistake, targets.weight, minlength=2).astype(float).tolist()
+    return Counts(tp=right, fp=wrong, fn=wrong, tn=0.0)
 
 
 def accuracy_score(
@@ -69,13 +69,15 @@ def balanced_accuracy_score(
     0.5
     """
     counts = read_classes(y_true, y_pred, sample_weight).counts()
-    present = int(np.count_nonzero(counts.actual))
-    if present < len(counts.tp):
+    true_classes = int(np.count_nonzero(counts.actual))
+    if true_classes < len(counts.tp):
         warn("y_pred has classes that are not in y_true; they are left out", UserWarning)
-    elif present == 1:
+    elif true_classes == 1:
         _warn_of_one_class()
     score = float(formulas.balanced_accuracy(counts))
-    return float(formulas.ratio(score * present - 1, present - 1.0)) if adjusted else score
+    return (
+        float(formulas.ratio(score * true_classes - 1, true_classes - 1.0)) if adjusted else score
+    )
 
 
 def matthews_corrcoef(
@@ -193,29 +195,35 @@ def class_likelihood_ratios(
     >>> class_likelihood_ratios([0, 0, 1, 1], [0, 1, 1, 1])
     (2.0, 0.0)
     """
-    stand_ins = _likelihood_stand_ins(replace_undefined_by)
+    positive_stand_in, negative_stand_in = _likelihood_stand_ins(replace_undefined_by)
     targets = read_classes(y_true, y_pred, sample_weight)
-    if len(targets.classes) > 2 or (matrix := targets.matrix(labels)).shape != (2, 2):
+    matrix = targets.matrix(labels) if len(targets.classes) <= 2 else None
+    if matrix is None or matrix.shape != (2, 2):
         raise InputError("likelihood ratios need two classes; if only one occurs, pass labels")
     (tn, fp), (fn, tp) = matrix.tolist()
-    ratios = [formulas.ratio(a * (tn + fp), b * (tp + fn)) for a, b in ((tp, fp), (fn, tn))]
-    if any(map(isnan, ratios)):
+    positive = formulas.ratio(tp * (tn + fp), fp * (tp + fn))
+    negative = formulas.ratio(fn * (tn + fp), tn * (tp + fn))
+    if isnan(positive) or isnan(negative):
         warn("a likelihood ratio is undefined for these counts; using replace_undefined_by")
-    positive, negative = (b if isnan(a) else a for a, b in zip(ratios, stand_ins, strict=True))
+    if isnan(positive):
+        positive = positive_stand_in
+    if isnan(negative):
+        negative = negative_stand_in
     return float(positive), float(negative)
 
 
 def _likelihood_stand_ins(given: float | dict[str, float]) -> tuple[float, float]:
+    """The values that replace an undefined LR+ and LR-. Either may be NaN."""
     if isinstance(given, float | int) and (given == 1 or isnan(given)):
         return given, given
     if isinstance(given, dict):
-        high, low = given.get("LR+"), given.get("LR-")
+        positive, negative = given.get("LR+"), given.get("LR-")
         if (
-            isinstance(high, float | int)
-            and isinstance(low, float | int)
-            and not (high < 1 or low < 0 or low > 1)
+            isinstance(positive, float | int)
+            and isinstance(negative, float | int)
+            and not (positive < 1 or negative < 0 or negative > 1)
         ):
-            return high, low
+            return positive, negative
     raise InputError(
         "replace_undefined_by must be NaN, 1.0, or a dictionary with 'LR+' (1 or more) and 'LR-' "
         f"(0 to 1), not {given!r}"

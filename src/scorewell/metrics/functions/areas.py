@@ -14,7 +14,7 @@ from scorewell.errors import InputError, listing
 from scorewell.metrics import formulas
 from scorewell.metrics.functions import arguments
 from scorewell.metrics.functions.arguments import check_choice, class_labels, warn
-from scorewell.metrics.functions.curves import ranking_of
+from scorewell.metrics.functions.curves import NO_CLASS, ranking_of
 from scorewell.metrics.functions.scores import class_codes, score_array
 from scorewell.metrics.functions.targets import indicator
 from scorewell.summaries.ordered import order_in_place
@@ -22,6 +22,8 @@ from scorewell.summaries.ranking import Ranking
 
 Area = Callable[[Ranking], float]
 _AVERAGES = ("macro", "micro", "weighted", "samples", None)
+_SUM_TOLERANCE = 1.001e-5
+"""How far from 1 a row of probabilities may sum: what `np.allclose` allows by default."""
 
 
 def _roc_area(ranking: Ranking, max_fpr: float | None = None) -> float:
@@ -37,7 +39,8 @@ def _roc_area(ranking: Ranking, max_fpr: float | None = None) -> float:
 
 
 def _precision_area(ranking: Ranking) -> float:
-    if isnan(area := formulas.average_precision(ranking.ranks())):
+    area = formulas.average_precision(ranking.ranks())
+    if isnan(area):
         warn("y_true has no positive rows, so average precision is set to 0", UserWarning)
         return 0.0
     return float(area)
@@ -48,23 +51,26 @@ def _averaged(
 ) -> Any:
     """The area of each label against the rest. `truth` is an indicator matrix or class codes."""
     score = score_array(column)
-    if score.ndim != 2 or truth.shape[1:] not in ((), score.shape[1:]):
+    if score.ndim != 2 or (truth.ndim > 1 and truth.shape[1:] != score.shape[1:]):
         raise InputError(f"y_score has shape {score.shape}; pass a column for each class or label")
     width = score.shape[1]
     if truth.ndim == 1 and average in ("micro", "samples"):
         truth = truth[:, None] == np.arange(width)
     if average == "micro":
-        spread = None if weight is None else weight.repeat(width)
-        return area(ranking_of(truth.ravel(), 1, score.ravel(), spread, column))
+        cell_weights = None if weight is None else weight.repeat(width)
+        return area(ranking_of(truth.ravel(), 1, score.ravel(), cell_weights, column))
     if average == "samples":
         values = [
-            area(ranking_of(t, 1, s, None, column)) for t, s in zip(truth, score, strict=True)
+            area(ranking_of(row_truth, 1, row_score, None, column))
+            for row_truth, row_score in zip(truth, score, strict=True)
         ]
         return _mean(values, weight)
     values, sizes = [], []
     for place in range(width):
-        codes, code = (truth, place) if truth.ndim == 1 else (truth[:, place], 1)
-        ranking = ranking_of(codes, code, score[:, place], weight, column)
+        if truth.ndim == 1:
+            ranking = ranking_of(truth, place, score[:, place], weight, column)
+        else:
+            ranking = ranking_of(truth[:, place], 1, score[:, place], weight, column)
         values.append(area(ranking))
         sizes.append(ranking.positives.weight)
     if average is None:
@@ -75,25 +81,34 @@ def _averaged(
 def _mean(values: list[float], weights: Array | None) -> float:
     if weights is None:
         return sum(values) / len(values)
-    return float(np.where(weights, values, 0) @ weights / weights.sum()) if weights.any() else 0.0
+    if not weights.any():
+        return 0.0
+    counted = np.where(weights != 0, values, 0)  # A NaN with no weight must not spoil the mean.
+    return float(counted @ weights / weights.sum())
 
 
 def _one_against_one(codes: Array, score: Array, weighted: bool) -> float:
     """Hand and Till (2001). Each class's scores are sorted once for all its pairs."""
-    members = {
-        code: rows for code in range(score.shape[1]) if len(rows := np.flatnonzero(codes == code))
-    }
+    rows_of_class = {}
+    for code in range(score.shape[1]):
+        rows = np.flatnonzero(codes == code)
+        if len(rows):
+            rows_of_class[code] = rows
     areas = {}
-    for own in members:
-        scores = [score[:, own].take(rows) for rows in members.values()]
-        ordered = dict(zip(members, order_in_place(scores, None), strict=True))
-        for other in members.keys() - {own}:
+    for own in rows_of_class:
+        scores = [score[:, own].take(rows) for rows in rows_of_class.values()]
+        ordered = dict(zip(rows_of_class, order_in_place(scores, None), strict=True))
+        for other in rows_of_class.keys() - {own}:
             areas[own, other] = _roc_area(Ranking(ordered[own], ordered[other]))
-    pairs = list(combinations(members, 2))
+    pairs = list(combinations(rows_of_class, 2))
     if not pairs:
         warn("ROC AUC is undefined when the true values are all of one class")
         return nan
-    sizes = np.array([len(members[a]) + len(members[b]) for a, b in pairs]) if weighted else None
+    sizes = (
+        np.array([len(rows_of_class[a]) + len(rows_of_class[b]) for a, b in pairs])
+        if weighted
+        else None
+    )
     return _mean([(areas[a, b] + areas[b, a]) / 2 for a, b in pairs], sizes)
 
 
@@ -137,10 +152,16 @@ def roc_auc_score(
         raise InputError("with two classes, pass only the second one's scores: y_score[:, 1]")
     check_choice("multi_class, for several classes,", multi_class, ("ovr", "ovo"))
     check_choice("max_fpr, for several classes,", max_fpr, (None, 1))
-    if not sum_to_one(score, 1.001e-5):
+    if not sum_to_one(score, _SUM_TOLERANCE):
         arguments.check_finite(column)
         raise InputError("the rows of y_score do not sum to 1; pass class probabilities")
-    codes = class_codes(truth, score, labels, "refuse")
+    codes = class_codes(truth, score, labels, if_unsorted="refuse")
+    return _multiclass_roc_area(codes, column, weight, multi_class, average)
+
+
+def _multiclass_roc_area(
+    codes: Array, column: Column, weight: Array | None, multi_class: str, average: str | None
+) -> Any:
     if multi_class == "ovr":
         check_choice("average, for several classes,", average, ("macro", "micro", "weighted", None))
         return _averaged(_roc_area, codes, column, weight, average)
@@ -149,7 +170,7 @@ def roc_auc_score(
     check_choice("average, with 'ovo',", average, ("macro", "weighted"))
     if weight is not None:
         raise InputError("multi_class='ovo' takes no sample_weight; use 'ovr'")
-    return _one_against_one(codes, score, average == "weighted")
+    return _one_against_one(codes, score_array(column), weighted=average == "weighted")
 
 
 def average_precision_score(
@@ -178,7 +199,7 @@ def average_precision_score(
                 raise InputError(
                     f"pos_label={pos_label!r} is not a class; choose from {listing(classes)}"
                 )
-            code = classes.index(pos_label) if pos_label in classes else -1
+            code = classes.index(pos_label) if pos_label in classes else NO_CLASS
             return _precision_area(ranking_of(codes, code, column.flat().numbers(), weight, column))
         if column.shape[1:] != (len(classes),):
             raise InputError(f"y_true has {len(classes)} classes; pass a column of scores for each")

@@ -20,6 +20,9 @@ from scorewell.columns.column import (
 from scorewell.columns.labels import Labels
 from scorewell.errors import InputError, listing
 
+_FIRST_FEW = 8
+"""How many labels are checked for fractions up front. Scores show them at once."""
+
 
 class UndefinedMetricWarning(UserWarning):
     """A metric has no value for this input, and a stand-in was returned."""
@@ -29,7 +32,8 @@ def warn(message: str, kind: type[Warning] = UndefinedMetricWarning) -> None:
     """Warn, pointing at the caller's line."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals["__name__"].startswith("scorewell."):
-        level, frame = level + 1, frame.f_back
+        level += 1
+        frame = frame.f_back
     warnings.warn(message, kind, stacklevel=level)
 
 
@@ -38,7 +42,7 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
         raise InputError(f"{name} must be one of {listing(choices)}, not {value!r}")
 
 
-def plain(truth: ArrayLike, other: ArrayLike) -> bool:
+def kernel_ready(truth: ArrayLike, other: ArrayLike) -> bool:
     """Whether two arguments are flat arrays that the kernels can read as they are."""
     return (
         type(truth) is type(other) is np.ndarray
@@ -53,16 +57,16 @@ def read(
     y_true: ArrayLike, other: ArrayLike, name: str, sample_weight: ArrayLike
 ) -> tuple[Column, Column, Array | None]:
     """The two main arguments as columns of one length, and the weights."""
-    if plain(y_true, other):
+    if kernel_ready(y_true, other):
         truth = Column("y_true", y_true)
-        return truth, Column(name, other), weights(sample_weight, truth)
+        return truth, Column(name, other), read_weights(sample_weight, truth)
     check_indexes([("y_true", y_true), (name, other), ("sample_weight", sample_weight)])
     truth, column = Column.of(y_true, "y_true"), Column.of(other, name)
     check_lengths(truth, column)
-    return truth, column, weights(sample_weight, truth)
+    return truth, column, read_weights(sample_weight, truth)
 
 
-def weights(sample_weight: ArrayLike, truth: Column) -> Array | None:
+def read_weights(sample_weight: ArrayLike, truth: Column) -> Array | None:
     if sample_weight is None:
         return None
     column = Column.of(sample_weight, "sample_weight")
@@ -72,16 +76,19 @@ def weights(sample_weight: ArrayLike, truth: Column) -> Array | None:
 
 def check_finite(*columns: Column) -> None:
     for column in columns:
-        if not within(values := column.numbers(), -LARGEST, LARGEST):
+        values = column.numbers()
+        if not within(values, -LARGEST, LARGEST):
             column.refuse(~np.isfinite(values), "missing or infinite value", "fix or drop the rows")
 
 
 def class_labels(column: Column) -> Labels:
     """The column as classes: text or whole numbers, with none missing."""
     values = column.flat().values
-    floats = isinstance(values, np.ndarray) and values.dtype.kind == "f"
-    if floats and any(value % 1 > 0 for value in np.asarray(values)[:8].tolist()):
-        _refuse_fractions(column)  # A glance saves sorting what may be millions of scores.
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        # A glance saves sorting what may be millions of scores.
+        for value in values[:_FIRST_FEW].tolist():
+            if value % 1 > 0:
+                _refuse_fractions(column)
     labels = column.labels()
     if not labels.complete:
         column.refuse(labels.codes < 0, "missing or infinite label", "fix or drop the rows")
@@ -96,15 +103,16 @@ def _refuse_fractions(column: Column) -> None:
     column.refuse(values != np.rint(values), "fractional value", cure)
 
 
-def declared(labels: ArrayLike, text: bool) -> list[Any]:
-    """The `labels` argument as a list."""
-    found: list[Any] = np.asarray(labels).ravel().tolist()
-    if not found:
+def read_labels(labels: ArrayLike, text: bool) -> list[Any]:
+    """The `labels` argument as a list. `text` says whether the true values are text."""
+    classes: list[Any] = np.asarray(labels).ravel().tolist()
+    if not classes:
         raise InputError("labels is empty; name at least one class, or leave it out")
-    if isinstance(found[0], str) != text:
-        raise InputError(f"labels holds {listing(found)}; use text or numbers as y_true does")
-    return found
+    if isinstance(classes[0], str) != text:
+        raise InputError(f"labels holds {listing(classes)}; use text or numbers as y_true does")
+    return classes
 
 
 def is_indicator(column: Column) -> bool:
+    """Whether the labels come as a matrix with a column for each."""
     return len(column.shape) == 2 and column.shape[1] > 1

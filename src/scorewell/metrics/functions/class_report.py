@@ -1,18 +1,27 @@
 """The table of precision, recall and F1 by class."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import ArrayLike
 from scorewell.errors import InputError
 from scorewell.metrics.functions.arguments import warn
-from scorewell.metrics.functions.per_class import Selection, select, three_scores
+from scorewell.metrics.functions.per_class import Selection, precision_recall_f, select
 from scorewell.metrics.functions.targets import Indicators, read_targets
 
 _COLUMNS = ("precision", "recall", "f1-score", "support")
 
-Row = tuple[str, list[Any]]
+
+class Row(NamedTuple):
+    """A line of the report. That of accuracy has only one score, which stands under F1."""
+
+    name: str
+    precision: float | None
+    recall: float | None
+    f1: float
+    support: float
 
 
 def classification_report(
@@ -42,38 +51,44 @@ def classification_report(
 
     counts = targets.counts_of(labels)
     support = counts.actual.astype(np.int64) if targets.weight is None else counts.actual
-    scores = three_scores(Selection(counts, None), zero_division)
-    rows: list[Row] = [(name, cells) for name, *cells in zip(names, *scores, support, strict=False)]
+    precision, recall, f1 = precision_recall_f(Selection(counts, None), zero_division)
+    rows = [Row(*cells) for cells in zip(names, precision, recall, f1, support, strict=False)]
 
     averages = {f"{how} avg": Selection.of(counts, how) for how in ("micro", "macro", "weighted")}
     if isinstance(targets, Indicators):
         averages["samples avg"] = select(targets, labels, None, "samples")
-    totals: list[Row] = [
-        (name, [*three_scores(selection, zero_division), support.sum()])
-        for name, selection in averages.items()
-    ]
+    totals = []
+    for name, selection in averages.items():
+        precision, recall, f1 = precision_recall_f(selection, zero_division)
+        totals.append(Row(name, precision, recall, f1, support.sum()))
     if not isinstance(targets, Indicators) and set(classes) >= set(targets.classes):
-        totals[0] = ("accuracy", [None, None, *totals[0][1][2:]])
+        # Over all classes, the three micro averages are each equal to the accuracy.
+        totals[0] = totals[0]._replace(name="accuracy", precision=None, recall=None)
     return _as_dict(rows + totals) if output_dict else _as_text(rows, totals, digits)
 
 
 def _as_dict(rows: list[Row]) -> dict[str, Any]:
-    return {
-        name: cells[2] if cells[0] is None else dict(zip(_COLUMNS, map(float, cells), strict=True))
-        for name, cells in rows
-    }
+    report: dict[str, Any] = {}
+    for row in rows:
+        if row.precision is None or row.recall is None:
+            report[row.name] = row.f1
+        else:
+            values = (row.precision, row.recall, row.f1, row.support)
+            report[row.name] = dict(zip(_COLUMNS, map(float, values), strict=True))
+    return report
 
 
 def _as_text(rows: list[Row], totals: list[Row], digits: int) -> str:
-    width = max(digits, *(len(name) for name, _ in rows + totals))
+    """The report in scikit-learn's layout."""
+    width = max(digits, *(len(row.name) for row in rows + totals))
 
-    def line(name: str, texts: Any) -> str:
-        return name.rjust(width) + " " + "".join(f" {text:>9}" for text in texts) + "\n"
+    def line(name: str, cells: Sequence[object]) -> str:
+        return name.rjust(width) + " " + "".join(f" {cell:>9}" for cell in cells) + "\n"
 
-    def block(part: list[Row]) -> str:
-        return "".join(
-            line(name, [*("" if x is None else f"{x:.{digits}f}" for x in scores), support])
-            for name, (*scores, support) in part
-        )
+    def row_line(row: Row) -> str:
+        scores = (row.precision, row.recall, row.f1)
+        texts = ["" if score is None else f"{score:.{digits}f}" for score in scores]
+        return line(row.name, [*texts, row.support])
 
-    return "\n".join([line("", _COLUMNS), block(rows), block(totals)])
+    blocks = [line("", _COLUMNS), "".join(map(row_line, rows)), "".join(map(row_line, totals))]
+    return "\n".join(blocks)

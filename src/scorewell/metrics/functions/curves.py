@@ -15,11 +15,14 @@ from scorewell.metrics.functions import arguments
 from scorewell.metrics.functions.arguments import class_labels, warn
 from scorewell.summaries.ranking import Curve, Ranking, rank_scores
 
+NO_CLASS = -1
+"""The code for a positive class that does not occur, which makes every row negative."""
+
 
 def ranking_of(
     codes: Array, code: int, score: Array, weight: Array | None, source: Column
 ) -> Ranking:
-    """The ranking of one class, after checking the scores."""
+    """The ranking of the class `code` against the rest. An error about a score names `source`."""
     ranking = rank_scores(codes, code, score, weight)
     if not ranking.finite:
         arguments.check_finite(source)
@@ -31,36 +34,47 @@ def _curve(
 ) -> Curve:
     """The curve from the highest threshold down."""
     truth, column, weight = arguments.read(y_true, y_score, "y_score", sample_weight)
-    (codes, classes, _), score = class_labels(truth), column.flat().numbers()
+    codes, classes, _ = class_labels(truth)
+    score = column.flat().numbers()
     if pos_label is None:
         if not (set(classes) <= {0, 1} or set(classes) <= {-1, 1}):
             raise InputError(f"y_true holds {listing(classes)}; name the positive one in pos_label")
         pos_label = 1
     if weight is not None and not weight.all():
         arguments.check_finite(column)
-        codes, score, weight = (values[weight > 0] for values in (codes, score, weight))
-    code = classes.index(pos_label) if pos_label in classes else -1
+        kept = weight > 0
+        codes, score, weight = codes[kept], score[kept], weight[kept]
+    code = classes.index(pos_label) if pos_label in classes else NO_CLASS
     thresholds, tp, fp = ranking_of(codes, code, score, weight, column).curve()
     return Curve(thresholds[::-1].astype(score.dtype, copy=False), tp[::-1], fp[::-1])
 
 
-def _inner(curve: Curve, keep: Array) -> Curve:
+def _thinned(curve: Curve, keep: Array) -> Curve:
     """The ends of the curve, and the points between that `keep` marks."""
     places = np.flatnonzero(np.concatenate([[True], keep, [True]]))
     return Curve(*(values[places] for values in curve))
 
 
 def _where_recall_moves(curve: Curve) -> Curve:
-    return _inner(curve, curve.tp[:-2] != curve.tp[2:]) if len(curve.tp) > 2 else curve
+    """The curve without the points whose two neighbours have the same recall."""
+    if len(curve.tp) <= 2:
+        return curve
+    before, after = curve.tp[:-2], curve.tp[2:]
+    return _thinned(curve, before != after)
 
 
 def _from_origin(curve: Curve) -> Curve:
     """The curve led by the threshold that no score reaches."""
-    starts = (np.inf, 0.0, 0.0)
-    return Curve(*(np.concatenate([[x], values]) for x, values in zip(starts, curve, strict=True)))
+    thresholds, tp, fp = curve
+    return Curve(
+        np.concatenate([[np.inf], thresholds]),
+        np.concatenate([[0.0], tp]),
+        np.concatenate([[0.0], fp]),
+    )
 
 
-def _rate(counts: Array, kind: str) -> Any:
+def _as_rate(counts: Array, kind: str) -> Any:
+    """Running counts as shares of their total, computed in place."""
     if counts[-1] > 0:
         return np.divide(counts, counts[-1], out=counts)
     warn(f"y_true has no {kind} rows, so their rate is undefined")
@@ -99,9 +113,9 @@ def roc_curve(
     curve = _curve(y_true, y_score, pos_label, sample_weight)
     if drop_intermediate and len(curve.tp) > 2:
         rise, run = np.diff(curve.tp), np.diff(curve.fp)
-        curve = _inner(curve, (rise[1:] != rise[:-1]) | (run[1:] != run[:-1]))
+        curve = _thinned(curve, (rise[1:] != rise[:-1]) | (run[1:] != run[:-1]))
     thresholds, tp, fp = _from_origin(curve)
-    return _rate(fp, "negative"), _rate(tp, "positive"), thresholds
+    return _as_rate(fp, "negative"), _as_rate(tp, "positive"), thresholds
 
 
 def precision_recall_curve(
@@ -118,11 +132,13 @@ def precision_recall_curve(
     [[0.5, 1.0, 1.0], [1.0, 1.0, 0.0], [0.2, 0.7]]
     """
     curve = _curve(y_true, y_score, pos_label, sample_weight)
-    curve = _where_recall_moves(curve) if drop_intermediate else curve
+    if drop_intermediate:
+        curve = _where_recall_moves(curve)
     thresholds, tp, fp = (values[::-1] for values in curve)
     precision, recall = np.empty(len(tp) + 1), np.empty(len(tp) + 1)
     precision[-1], recall[-1] = 1, 0
-    np.divide(tp, np.add(tp, fp, out=fp), out=precision[:-1])
+    flagged = np.add(tp, fp, out=fp)
+    np.divide(tp, flagged, out=precision[:-1])
     if tp[0]:
         np.divide(tp, tp[0], out=recall[:-1])
     else:
@@ -147,8 +163,12 @@ def det_curve(
     thresholds, tp, fp = _where_recall_moves(curve) if drop_intermediate else curve
     if not (tp[-1] and fp[-1]):
         raise InputError("a detection error curve needs both classes; y_true has only one")
-    moving = slice(fp.searchsorted(0, "right") - 1, tp.searchsorted(tp[-1]) + 1)
-    return fp[moving][::-1] / fp[-1], (tp[-1] - tp[moving][::-1]) / tp[-1], thresholds[moving][::-1]
+    positives, negatives = tp[-1], fp[-1]
+    last_without_fp = fp.searchsorted(0, "right") - 1
+    first_without_fn = tp.searchsorted(positives)
+    moving = slice(last_without_fp, first_without_fn + 1)
+    thresholds, tp, fp = thresholds[moving][::-1], tp[moving][::-1], fp[moving][::-1]
+    return fp / negatives, (positives - tp) / positives, thresholds
 
 
 def metric_at_thresholds(
@@ -170,9 +190,11 @@ def metric_at_thresholds(
     truth, score = np.asarray(y_true).reshape(-1), column.flat().numbers()
     options = dict(metric_params or {})
     if weight is not None:
-        truth, score, options["sample_weight"] = (v[weight > 0] for v in (truth, score, weight))
+        kept = weight > 0
+        truth, score = truth[kept], score[kept]
+        options["sample_weight"] = weight[kept]
     thresholds = np.unique(score)[::-1]
-    values = [metric_func(truth, (score >= t).astype(np.int32), **options) for t in thresholds]
+    values = [metric_func(truth, (score >= cut).astype(np.int32), **options) for cut in thresholds]
     return np.asarray(values), thresholds
 
 
@@ -182,11 +204,13 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     >>> auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """
-    across, up = (Column.of(values, name).flat().numbers() for values, name in ((x, "x"), (y, "y")))
-    if not 2 <= len(across) == len(up):
-        raise InputError(f"x has {len(across)} points and y {len(up)}; pass 2 or more in each")
-    spans = [slice(part.start, part.stop + 1) for part in chunks(len(across) - 1)]
-    parts = parallel_map(lambda span: trapezoids(across[span], up[span]), spans)
+    xs = Column.of(x, "x").flat().numbers()
+    ys = Column.of(y, "y").flat().numbers()
+    if not 2 <= len(xs) == len(ys):
+        raise InputError(f"x has {len(xs)} points and y {len(ys)}; pass 2 or more in each")
+    # Each span shares its last point with the next, so that no trapezoid is lost between them.
+    spans = [slice(part.start, part.stop + 1) for part in chunks(len(xs) - 1)]
+    parts = parallel_map(lambda span: trapezoids(xs[span], ys[span]), spans)
     area, rises, falls = map(sum, zip(*parts, strict=True))
     if rises and falls:
         raise InputError("x both rises and falls; sort the points by x")

@@ -18,23 +18,31 @@ from scorewell.summaries.ordered import select_quantile
 
 
 def _explained(loss: Values, trivial: Values, force_finite: bool = True) -> Values:
-    """`1 - loss / trivial`. A constant target scores 1 if it is hit and 0 if not, when forced."""
+    """`1 - loss / trivial`, where `trivial` is the loss of the best constant prediction.
+
+    For a constant target, that is zero. With `force_finite`, a perfect model then scores 1 and
+    any other 0. Without it, they score NaN and minus infinity.
+    """
     share = formulas.explained(loss, trivial)
     if type(share) is float and trivial:
         return share
-    return np.where(
-        trivial, share, np.where(loss, *((0.0, 1.0) if force_finite else (-np.inf, nan)))
-    )
+    if force_finite:
+        for_constant_target = np.where(loss == 0, 1.0, 0.0)
+    else:
+        for_constant_target = np.where(loss == 0, nan, -np.inf)
+    return np.where(trivial == 0, for_constant_target, share)
 
 
-def _too_few(outputs: Outputs) -> bool:
-    if len(outputs.truth) < 2:
+def _warn_if_single_row(outputs: Outputs) -> bool:
+    """Whether there is only one row, which leaves a score undefined."""
+    single_row = len(outputs.truth) < 2
+    if single_row:
         warn("the score is undefined for a single row")
-    return len(outputs.truth) < 2
+    return single_row
 
 
 def _deviance(outputs: Outputs, power: float) -> float:
-    if not (power <= 0 or 1 <= power < np.inf) or power == -np.inf:
+    if not (-np.inf < power <= 0 or 1 <= power < np.inf):
         raise InputError(f"power must be 0 or less, or 1 or more, not {power!r}")
     outputs = outputs.single()
     if power == 0:
@@ -48,17 +56,19 @@ def _deviance(outputs: Outputs, power: float) -> float:
 
 
 def _mean_deviance(outputs: Outputs, power: float) -> float:
-    halves = total_losses(partial(losses.tweedie, power=power), *outputs)
-    return 2 * float(formulas.mean_loss(halves))
+    half_deviances = total_losses(partial(losses.tweedie, power=power), *outputs)
+    return 2 * float(formulas.mean_loss(half_deviances))
 
 
 def _trivial_pinball(truth: Array, pred: Array, weight: Array | None, alpha: float) -> float:
+    """The pinball loss of always predicting the true values' own `alpha` quantile."""
     quantile = select_quantile(lambda rows: truth[rows].astype(float), len(truth), weight, alpha)
     errors = total_errors(truth, np.broadcast_to(quantile, truth.shape), weight)
     return float(formulas.pinball(errors, alpha))
 
 
 def _as_residuals(truth: Array, pred: Array) -> tuple[Array, Array]:
+    """Puts the residuals in the place of the true values, so that `scatter` is theirs."""
     residuals = np.subtract(truth, pred, dtype=np.float64)
     return residuals, residuals
 
@@ -81,7 +91,7 @@ def r2_score(
     """
     outputs = read_outputs(y_true, y_pred, sample_weight)
     errors = outputs.errors()
-    if _too_few(outputs):
+    if _warn_if_single_row(outputs):
         return nan
     scatter = errors.scatter
     return combine(_explained(errors.squares, scatter, force_finite), multioutput, scatter)
@@ -126,8 +136,8 @@ def explained_variance_score(
     """
     outputs = read_outputs(y_true, y_pred, sample_weight)
     scatter = outputs.errors().scatter
-    left = outputs.errors(_as_residuals).scatter
-    return combine(_explained(left, scatter, force_finite), multioutput, scatter)
+    residual_scatter = outputs.errors(_as_residuals).scatter
+    return combine(_explained(residual_scatter, scatter, force_finite), multioutput, scatter)
 
 
 def d2_pinball_score(
@@ -146,7 +156,7 @@ def d2_pinball_score(
     check_alpha(alpha)
     outputs = read_outputs(y_true, y_pred, sample_weight)
     loss = formulas.pinball(outputs.errors(), alpha)
-    if _too_few(outputs):
+    if _warn_if_single_row(outputs):
         return nan
     trivial = outputs.each(partial(_trivial_pinball, alpha=alpha))
     return combine(_explained(loss, trivial), multioutput)
@@ -186,7 +196,7 @@ def mean_poisson_deviance(
     >>> mean_poisson_deviance([0], [1])
     2.0
     """
-    return _deviance(read_outputs(y_true, y_pred, sample_weight), 1)
+    return _deviance(read_outputs(y_true, y_pred, sample_weight), power=1)
 
 
 def mean_gamma_deviance(
@@ -197,7 +207,7 @@ def mean_gamma_deviance(
     >>> mean_gamma_deviance([2], [1])
     0.613...
     """
-    return _deviance(read_outputs(y_true, y_pred, sample_weight), 2)
+    return _deviance(read_outputs(y_true, y_pred, sample_weight), power=2)
 
 
 def d2_tweedie_score(
@@ -209,7 +219,8 @@ def d2_tweedie_score(
     0.642...
     """
     outputs = read_outputs(y_true, y_pred, sample_weight)
-    loss, errors = _deviance(outputs, power), outputs.errors()
+    loss = _deviance(outputs, power)
+    errors = outputs.errors()
     if not errors.scatter:
         warn("D² is undefined when the true values are all the same")
         return nan

@@ -24,7 +24,7 @@ class Outputs(NamedTuple):
         arguments.check_finite(Column("y_true", self.truth), Column("y_pred", self.pred))
 
     def errors(self, transform: Transform | None = None) -> Errors:
-        """Numbers for one output; arrays for several."""
+        """The sums of the errors: numbers for one output, or arrays for several."""
         errors = total_errors(*self, transform)
         # A bad value spoils the sum, so the rows need searching only then.
         if not isfinite(errors.squares if self.truth.ndim == 1 else errors.squares.sum()):
@@ -49,29 +49,31 @@ class Outputs(NamedTuple):
 
 
 def read_outputs(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None) -> Outputs:
-    if sample_weight is None and arguments.plain(y_true, y_pred):
+    if sample_weight is None and arguments.kernel_ready(y_true, y_pred):
         return Outputs(y_true, y_pred, None)
-    first, second, weight = arguments.read(y_true, y_pred, "y_pred", sample_weight)
-    truth, pred = (
-        a[:, 0] if a.shape[1:] == (1,) else a for a in (first.numbers(), second.numbers())
-    )
+    true_column, pred_column, weight = arguments.read(y_true, y_pred, "y_pred", sample_weight)
+    truth, pred = true_column.numbers(), pred_column.numbers()
+    if truth.shape[1:] == (1,):
+        truth = truth[:, 0]
+    if pred.shape[1:] == (1,):
+        pred = pred[:, 0]
     if truth.shape != pred.shape or truth.ndim > 2 or not truth.size:
         raise InputError(
-            f"y_true has shape {first.shape} and y_pred {second.shape}; pass a row for each case "
-            "and the same number of outputs in both"
+            f"y_true has shape {true_column.shape} and y_pred {pred_column.shape}; pass a row "
+            "for each case and the same number of outputs in both"
         )
     return Outputs(truth, pred, weight)
 
 
 def combine(values: Values, multioutput: ArrayLike, variances: Values = None) -> Any:
-    """One score from each output's, as `multioutput` asks."""
+    """Average the outputs' scores, or keep them apart, as `multioutput` asks."""
     if isinstance(multioutput, str):
         if multioutput == "uniform_average":
             return values if type(values) is float else float(np.mean(values))
-        extra = () if variances is None else ("variance_weighted",)
-        arguments.check_choice(
-            "multioutput", multioutput, ("uniform_average", "raw_values", *extra)
-        )
+        choices = ["uniform_average", "raw_values"]
+        if variances is not None:
+            choices.append("variance_weighted")
+        arguments.check_choice("multioutput", multioutput, choices)
         if multioutput == "raw_values":
             return np.atleast_1d(values)
         weights = variances if np.any(variances) else None

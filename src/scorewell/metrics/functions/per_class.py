@@ -34,16 +34,20 @@ class Selection(NamedTuple):
         values = formula(self.counts)
         if isinstance(values, float):
             return _stand_in(name, zero_division) if isnan(values) else values
-        if (undefined := np.isnan(values)).any():
+        undefined = np.isnan(values)
+        if undefined.any():
             values = np.where(undefined, _stand_in(name, zero_division), values)
         if self.average is None:
             return values
         mean = float(formulas.class_mean(values, self.weights))
-        return float(formulas.class_mean(values)) if isnan(mean) else mean
+        if isnan(mean):  # The classes that have a score have no weight, so they count equally.
+            return float(formulas.class_mean(values))
+        return mean
 
 
 def check_zero_division(value: str | float) -> None:
-    if value not in ("warn", 0, 1) and value == value:
+    is_nan = value != value  # Unlike `isnan`, this takes text too.
+    if value not in ("warn", 0, 1) and not is_nan:
         raise InputError(f"zero_division must be 'warn', 0, 1 or NaN, not {value!r}")
 
 
@@ -58,7 +62,7 @@ def select(
     targets: Classes | Indicators, labels: ArrayLike, pos_label: Label | None, average: str | None
 ) -> Selection:
     if average == "binary":
-        return Selection(_of_positive(targets, pos_label), average)
+        return Selection(_positive_counts(targets, pos_label), average)
     check_choice("average", average, ("binary", "micro", "macro", "weighted", "samples", None))
     if pos_label not in (None, 1):
         warn("pos_label is ignored unless average='binary'; use labels=[...]", UserWarning)
@@ -69,7 +73,7 @@ def select(
     return Selection(targets.counts_of(labels, by_row=True), average, targets.weight)
 
 
-def _of_positive(targets: Classes | Indicators, positive: Label | None) -> Counts:
+def _positive_counts(targets: Classes | Indicators, positive: Label | None) -> Counts:
     classes = targets.classes
     if isinstance(targets, Indicators) or len(classes) > 2:
         raise InputError(
@@ -82,7 +86,7 @@ def _of_positive(targets: Classes | Indicators, positive: Label | None) -> Count
         return Counts(*map(float, targets.counts().of_class(classes.index(positive))))
     if len(classes) == 2:
         raise InputError(f"pos_label={positive!r} is not a class; choose from {listing(classes)}")
-    return Counts(0.0, 0.0, 0.0, float(targets.counts().actual.sum()))
+    return Counts(tp=0.0, fp=0.0, fn=0.0, tn=float(targets.counts().actual.sum()))
 
 
 def _score(
@@ -256,19 +260,18 @@ def fbeta_score(
     return _score("F-score", _f_beta(beta), targets, labels, pos_label, average, zero_division)
 
 
-def three_scores(
+def precision_recall_f(
     selection: Selection,
     zero_division: str | float,
     beta: float = 1.0,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
 ) -> list[Any]:
-    """Precision, recall and F-score."""
     check_zero_division(zero_division)
-    quiet = 0.0 if zero_division == "warn" else zero_division
-    named = {"precision": formulas.precision, "recall": formulas.recall, "f-score": _f_beta(beta)}
+    without_warning = 0.0 if zero_division == "warn" else zero_division
+    by_name = {"precision": formulas.precision, "recall": formulas.recall, "f-score": _f_beta(beta)}
     return [
-        selection.score(name, formula, zero_division if name in warn_for else quiet)
-        for name, formula in named.items()
+        selection.score(name, formula, zero_division if name in warn_for else without_warning)
+        for name, formula in by_name.items()
     ]
 
 
@@ -291,7 +294,7 @@ def precision_recall_fscore_support(
     """
     targets = read_targets(y_true, y_pred, sample_weight)
     selection = select(targets, labels, pos_label, average)
-    precision, recall, f_score = three_scores(selection, zero_division, beta, warn_for)
+    precision, recall, f_score = precision_recall_f(selection, zero_division, beta, warn_for)
     support = selection.counts.actual if average is None else None
     if support is not None and targets.weight is None:
         support = support.astype(np.int64)

@@ -14,13 +14,17 @@ from scorewell.summaries.errors import Errors
 from scorewell.summaries.losses import total_losses
 from scorewell.summaries.ordered import select_quantile
 
+_MAPE_FLOOR = float(np.finfo(np.float64).eps)
+"""What scikit-learn divides by in place of a true value of zero."""
+
 
 def check_above(values: Array, name: str, low: float, inclusive: bool = False) -> None:
     """Refuse values that a metric's logarithms or powers cannot take."""
     least = low if inclusive else float(np.nextafter(low, np.inf))
     if not within(values, least, LARGEST):
         bound = f"{low:g} or more" if inclusive else f"above {low:g}"
-        bad = ~((values >= low if inclusive else values > low) & np.isfinite(values))
+        in_range = values >= low if inclusive else values > low
+        bad = ~(in_range & np.isfinite(values))
         Column(name, values).refuse(
             bad, "unusable value", f"this metric needs finite ones, {bound}"
         )
@@ -44,7 +48,7 @@ def _log_errors(outputs: Outputs) -> Errors:
 
 
 def _mape(truth: Array, pred: Array, weight: Array | None) -> float:
-    loss = partial(losses.relative_error, floor=2.0**-52)
+    loss = partial(losses.relative_error, floor=_MAPE_FLOOR)
     return float(formulas.mean_loss(total_losses(loss, truth, pred, weight)))
 
 

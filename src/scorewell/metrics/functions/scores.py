@@ -28,28 +28,32 @@ def score_array(column: Column) -> Array:
     return score[:, 0] if score.shape[1:] == (1,) else score
 
 
+def _class_count(score: Array) -> int:
+    return 2 if score.ndim == 1 else int(score.shape[1])
+
+
 def class_codes(
-    truth: Column, score: Array, labels: ArrayLike, unsorted: Literal["warn", "refuse", "allow"]
+    truth: Column, score: Array, labels: ArrayLike, if_unsorted: Literal["warn", "refuse", "allow"]
 ) -> Array:
     """Each row's class as a column of `score`. The columns are in sorted order of the classes."""
-    found = class_labels(truth)
-    classes: Sequence[Any] = found.classes
+    observed = class_labels(truth)
+    classes: Sequence[Any] = observed.classes
     if labels is not None:
-        given = arguments.declared(labels, found.text)
+        given = arguments.read_labels(labels, observed.text)
         classes = sorted(set(given))
-        if given != classes and unsorted != "allow":
+        if given != classes and if_unsorted != "allow":
             problem = f"the columns of scores are in sorted order, {listing(classes)}"
-            if unsorted == "refuse":
+            if if_unsorted == "refuse":
                 raise InputError(f"{problem}; give labels in that order, each once")
             warn(f"labels is not sorted, but {problem}", UserWarning)
-        refuse_unknown(truth, found, classes, "add it to labels")
-    width = 2 if score.ndim == 1 else score.shape[1]
+        refuse_unknown(truth, observed, classes, "add it to labels")
+    width = _class_count(score)
     if len(classes) != width:
         raise InputError(
             f"the scores are for {width} classes, but there are {len(classes)} "
             f"({listing(classes)}); pass a column for each class, and all the classes as labels"
         )
-    return found.recoded(classes)
+    return observed.recoded(classes)
 
 
 def _probabilities(column: Column) -> Array:
@@ -57,13 +61,14 @@ def _probabilities(column: Column) -> Array:
     if not within(score, 0.0, 1.0):
         bad = ~((score >= 0) & (score <= 1))
         column.refuse(bad, "improper value", "probabilities lie between 0 and 1")
-    score = score if score.dtype.kind == "f" else score.astype(np.float64)
+    if score.dtype.kind != "f":
+        score = score.astype(np.float64)
     if score.ndim == 2 and not sum_to_one(score, float(np.finfo(score.dtype).eps) ** 0.5):
         warn(f"the rows of {column.name} do not sum to 1; pass probabilities", UserWarning)
     return score
 
 
-def _for_log_loss(
+def _read_for_log_loss(
     y_true: ArrayLike, y_proba: ArrayLike, sample_weight: ArrayLike, labels: ArrayLike
 ) -> tuple[Array, Array, Array | None]:
     truth, column, weight = arguments.read(y_true, y_proba, "y_proba", sample_weight)
@@ -73,16 +78,17 @@ def _for_log_loss(
 
 def _codes_or_one_hot(truth: Column, score: Array, labels: ArrayLike) -> Array:
     if not arguments.is_indicator(truth):
-        return class_codes(truth, score, labels, "warn")
-    hot = truth.numbers()
-    if hot.shape[1] != (2 if score.ndim == 1 else score.shape[1]):
-        raise InputError(f"y_true has shape {hot.shape} but y_proba {score.shape}; match them")
-    if (bad := ((hot == 1).sum(1) != 1) | ((hot != 0).sum(1) != 1)).any():
+        return class_codes(truth, score, labels, if_unsorted="warn")
+    one_hot = truth.numbers()
+    if one_hot.shape[1] != _class_count(score):
+        raise InputError(f"y_true has shape {one_hot.shape} but y_proba {score.shape}; match them")
+    bad = ((one_hot == 1).sum(axis=1) != 1) | ((one_hot != 0).sum(axis=1) != 1)
+    if bad.any():
         truth.refuse(bad, "improper row", "a one-hot row holds a single 1 among zeros")
-    return np.asarray(hot.argmax(1))
+    return np.asarray(one_hot.argmax(axis=1))
 
 
-def _for_brier(
+def _read_for_brier(
     y_true: ArrayLike,
     y_proba: ArrayLike,
     sample_weight: ArrayLike,
@@ -93,19 +99,19 @@ def _for_brier(
     score = _probabilities(column)
     if score.ndim == 2:
         return _codes_or_one_hot(truth, score, labels), score, weight
-    found = class_labels(truth)
-    classes = found.classes
+    observed = class_labels(truth)
+    classes = observed.classes
     if len(classes) > 2:
         raise InputError(f"y_true has {len(classes)} classes; pass a probability for each class")
     if pos_label is None:
-        if found.text:
+        if observed.text:
             raise InputError(f"y_true holds {listing(classes)}; name the positive one in pos_label")
         pos_label = 1 if classes in ([0], [-1]) else classes[-1]
     negative = next((label for label in classes if label != pos_label), None)
-    return found.recoded([negative, pos_label], otherwise=0), score, weight
+    return observed.recoded([negative, pos_label], otherwise=0), score, weight
 
 
-def _finish(sums: Losses, normalize: bool) -> float:
+def _mean_or_total(sums: Losses, normalize: bool) -> float:
     return float(formulas.mean_loss(sums) if normalize else sums.total)
 
 
@@ -114,10 +120,11 @@ def _skill(loss: Loss, codes: Array, score: Array, weight: Array | None) -> floa
     if len(codes) < 2:
         warn("D² is undefined for a single row")
         return nan
-    classes = tuple(range(2 if score.ndim == 1 else score.shape[1]))
+    classes = tuple(range(_class_count(score)))
     rows = Rows("binary" if score.ndim == 1 else "multiclass", codes, None, score, weight, classes)
     summaries = Summaries(rows, Layout(blocks(len(codes))))
-    model, trivial = (s.losses(loss).total.sum() for s in (summaries, summaries.trivial("mean")))
+    model = summaries.losses(loss).total.sum()
+    trivial = summaries.trivial("mean").losses(loss).total.sum()
     if np.count_nonzero(summaries.pooled("counts").actual) < 2:
         warn("D² is undefined when the true values are all of one class")
         return nan
@@ -137,8 +144,8 @@ def log_loss(
     >>> log_loss([0, 1], [0.5, 0.5])
     0.693...
     """
-    inputs = _for_log_loss(y_true, y_proba, sample_weight, labels)
-    return _finish(total_losses(losses.log_loss, *inputs), normalize)
+    inputs = _read_for_log_loss(y_true, y_proba, sample_weight, labels)
+    return _mean_or_total(total_losses(losses.log_loss, *inputs), normalize)
 
 
 def d2_log_loss_score(
@@ -153,7 +160,7 @@ def d2_log_loss_score(
     >>> d2_log_loss_score([0, 1], [0.5, 0.5])
     0.0
     """
-    return _skill(losses.log_loss, *_for_log_loss(y_true, y_proba, sample_weight, labels))
+    return _skill(losses.log_loss, *_read_for_log_loss(y_true, y_proba, sample_weight, labels))
 
 
 def brier_score_loss(
@@ -173,10 +180,12 @@ def brier_score_loss(
     0.25
     """
     check_choice("scale_by_half", scale_by_half, ("auto", True, False))
-    codes, score, weight = _for_brier(y_true, y_proba, sample_weight, pos_label, labels)
-    both = _finish(total_losses(losses.brier, codes, score, weight), True) * (3 - score.ndim)
-    halve = score.shape[1:] < (3,) if scale_by_half == "auto" else scale_by_half
-    return both / 2 if halve else both
+    codes, score, weight = _read_for_brier(y_true, y_proba, sample_weight, pos_label, labels)
+    loss = float(formulas.mean_loss(total_losses(losses.brier, codes, score, weight)))
+    if score.ndim == 1:
+        loss *= 2  # Flat scores are for one class, and the other class has the same error.
+    halve = _class_count(score) == 2 if scale_by_half == "auto" else scale_by_half
+    return loss / 2 if halve else loss
 
 
 def d2_brier_score(
@@ -192,7 +201,7 @@ def d2_brier_score(
     >>> d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
-    return _skill(losses.brier, *_for_brier(y_true, y_proba, sample_weight, pos_label, labels))
+    return _skill(losses.brier, *_read_for_brier(y_true, y_proba, sample_weight, pos_label, labels))
 
 
 def hinge_loss(
@@ -214,8 +223,8 @@ def hinge_loss(
         raise InputError("with two classes, pass only the second one's decision values")
     if labels is None and score.ndim == 1:
         labels = usual_pair(class_labels(truth).classes)  # In case only one of them occurs.
-    codes = class_codes(truth, score, labels, "allow")
-    return _finish(total_losses(losses.hinge, codes, score, weight), True)
+    codes = class_codes(truth, score, labels, if_unsorted="allow")
+    return float(formulas.mean_loss(total_losses(losses.hinge, codes, score, weight)))
 
 
 def top_k_accuracy_score(
@@ -241,11 +250,19 @@ def top_k_accuracy_score(
     arguments.check_finite(column)
     if score.shape[1:] == (2,):
         raise InputError("with two classes, pass only the second one's scores")
-    codes = class_codes(truth, score, labels, "refuse")
-    if k >= (2 if score.ndim == 1 else score.shape[1]):
+    codes = class_codes(truth, score, labels, if_unsorted="refuse")
+    if k >= _class_count(score):
         warn(f"k={k} takes in every class, so the score is always perfect")
     if score.ndim == 2:
-        return _finish(total_losses(partial(losses.in_top, k=k), codes, score, weight), normalize)
-    cut = 0.5 if within(score, 0.0, 1.0) else 0.0
-    hits = total_losses(lambda t, s: ((s > cut) == t) | (k > 1), codes, score, weight)
-    return _finish(hits, normalize)
+        hits = total_losses(partial(losses.in_top, k=k), codes, score, weight)
+    else:
+        # Flat scores are taken for probabilities if they can be, and else for decision values.
+        threshold = 0.5 if within(score, 0.0, 1.0) else 0.0
+        hits = total_losses(partial(_in_top_of_two, k=k, threshold=threshold), codes, score, weight)
+    return _mean_or_total(hits, normalize)
+
+
+def _in_top_of_two(codes: Array, score: Array, k: int, threshold: float) -> Array:
+    if k > 1:
+        return np.ones(len(codes), bool)
+    return np.asarray((score > threshold) == codes)

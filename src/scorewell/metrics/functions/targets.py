@@ -18,15 +18,21 @@ from scorewell.summaries.counts import (
     count_pairs,
 )
 
+# Counting labels as 0 and 1 is wasted if they turn out not to be, so long input is sampled first.
+# Both sizes are judgements, and affect only speed.
+_LONG_INPUT = 4096
+_SAMPLE_ROWS = 256
+
 
 class Classes(NamedTuple):
-    """One class in each row. `binary` holds the counts already made for 0/1 labels."""
+    """One class in each row. `truth` and `pred` hold indexes into `classes`."""
 
     truth: Array
     pred: Array
     weight: Array | None
     classes: list[Any]
     binary: Counts | None = None
+    """The counts of class 1, if the labels are 0 and 1 and were counted while being read."""
 
     def counts(self) -> Counts:
         if self.binary:
@@ -38,16 +44,18 @@ class Classes(NamedTuple):
         counts = self.counts()
         if labels is None:
             return counts
-        padding = (0.0, 0.0, 0.0, counts.actual.sum())
-        return Counts(*map(np.append, counts, padding)).of_class(self.places(labels))
+        absent_class = Counts(tp=0.0, fp=0.0, fn=0.0, tn=counts.actual.sum())
+        padded = Counts(*map(np.append, counts, absent_class))
+        return padded.of_class(self.places(labels))
 
     def places(self, labels: ArrayLike) -> list[int]:
         """Where each label is in `classes`; just past the end if it is not there."""
         places = {label: place for place, label in enumerate(self.classes)}
-        wanted = arguments.declared(labels, isinstance(self.classes[0], str))
+        wanted = arguments.read_labels(labels, isinstance(self.classes[0], str))
         return [places.get(label, len(places)) for label in wanted]
 
     def matrix(self, labels: ArrayLike = None) -> Values:
+        """The confusion matrix of the given classes, which need not occur, or of all."""
         if self.binary and self.weight is None:
             tp, fp, fn, tn = self.binary
             matrix = np.array([[tn, fp], [fn, tp]], np.int64)
@@ -56,7 +64,7 @@ class Classes(NamedTuple):
         if labels is None:
             return matrix
         places = self.places(labels)
-        padded = np.zeros((len(matrix) + 1,) * 2, matrix.dtype)
+        padded = np.zeros((len(matrix) + 1, len(matrix) + 1), matrix.dtype)
         padded[:-1, :-1] = matrix
         if not padded[places].any() and not np.isin(self.truth, places).any():
             raise InputError(
@@ -77,9 +85,10 @@ class Indicators(NamedTuple):
         return list(range(self.truth.shape[1]))
 
     def counts_of(self, labels: ArrayLike, by_row: bool = False) -> Counts:
+        """The counts of each of the given columns, or of each row over those columns."""
         truth, pred = self.truth, self.pred
         if labels is not None:
-            columns = arguments.declared(labels, text=False)
+            columns = arguments.read_labels(labels, text=False)
             if not set(columns) <= set(self.classes):
                 raise InputError(f"labels must be column numbers from 0 to {truth.shape[1] - 1}")
             if not by_row:
@@ -90,17 +99,19 @@ class Indicators(NamedTuple):
 
 def read_targets(y_true: ArrayLike, y_pred: ArrayLike, weights: ArrayLike) -> Classes | Indicators:
     if hasattr(y_true, "tocsr") or hasattr(y_pred, "tocsr"):
-        return _sparse(y_true, y_pred, weights)
+        return _read_sparse(y_true, y_pred, weights)
     truth, pred, weight = arguments.read(y_true, y_pred, "y_pred", weights)
-    first, second = truth.values, pred.values
-    if arguments.plain(first, second):
-        assert isinstance(first, np.ndarray)
-        assert isinstance(second, np.ndarray)
+    true_values, pred_values = truth.values, pred.values
+    if arguments.kernel_ready(true_values, pred_values):
+        assert isinstance(true_values, np.ndarray)
+        assert isinstance(pred_values, np.ndarray)
         # Most labels are 0 and 1: count them and check them in one pass.
-        if len(first) < 4096 or count_ones(first[:256]) >= 0:
-            counts = binary_total(first, second, weight)
+        if len(true_values) < _LONG_INPUT or count_ones(true_values[:_SAMPLE_ROWS]) >= 0:
+            counts = binary_total(true_values, pred_values, weight)
+            # The shortcut needs both classes to occur: in a mistake, or in a hit on each.
             if counts and (counts.fp or counts.fn or (counts.tp and counts.tn)):
-                return Classes(first, second, weight, _spelt([0, 1], first, second), counts)
+                classes = _in_callers_type([0, 1], true_values, pred_values)
+                return Classes(true_values, pred_values, weight, classes, counts)
     if arguments.is_indicator(truth) or arguments.is_indicator(pred):
         _check_shapes(truth.shape, pred.shape)
         return Indicators(indicator(truth), indicator(pred), weight)
@@ -108,8 +119,10 @@ def read_targets(y_true: ArrayLike, y_pred: ArrayLike, weights: ArrayLike) -> Cl
     if actual.text != predicted.text:
         raise InputError("y_true and y_pred mix text and numbers; use the same kind in both")
     classes = sorted({*actual.classes, *predicted.classes})
-    codes = actual.recoded(classes), predicted.recoded(classes)
-    return Classes(*codes, weight, _spelt(classes, first, second))
+    true_codes, pred_codes = actual.recoded(classes), predicted.recoded(classes)
+    return Classes(
+        true_codes, pred_codes, weight, _in_callers_type(classes, true_values, pred_values)
+    )
 
 
 def read_classes(y_true: ArrayLike, y_pred: ArrayLike, weights: ArrayLike) -> Classes:
@@ -119,7 +132,7 @@ def read_classes(y_true: ArrayLike, y_pred: ArrayLike, weights: ArrayLike) -> Cl
     return targets
 
 
-def _spelt(classes: list[Any], *columns: Any) -> list[Any]:
+def _in_callers_type(classes: list[Any], *columns: object) -> list[Any]:
     """The classes in the type that the caller used, which is how reports show them."""
     kinds = {column.dtype.kind for column in columns if isinstance(column, np.ndarray)}
     if "f" in kinds:
@@ -128,6 +141,7 @@ def _spelt(classes: list[Any], *columns: Any) -> list[Any]:
 
 
 def indicator(column: Column) -> Array:
+    """The column's matrix, after checking that it holds only 0 and 1."""
     values = column.numbers()
     if zeros_and_ones(values.ravel("K")) < 0:
         cure = "a matrix of labels holds only 0 and 1, so for one class a row pass a flat array"
@@ -143,15 +157,13 @@ def _check_shapes(truth: tuple[int, ...], pred: tuple[int, ...]) -> None:
         )
 
 
-def _sparse(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike) -> Indicators:
+def _read_sparse(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike) -> Indicators:
     from scipy.sparse import csr_array
 
     _check_shapes(np.shape(y_true), np.shape(y_pred))
-    truth, pred = (
-        _sparse_indicator(csr_array(y_true), "y_true"),
-        _sparse_indicator(csr_array(y_pred), "y_pred"),
-    )
-    return Indicators(truth, pred, arguments.weights(sample_weight, Column("y_true", truth)))
+    truth = _sparse_indicator(csr_array(y_true), "y_true")
+    pred = _sparse_indicator(csr_array(y_pred), "y_pred")
+    return Indicators(truth, pred, arguments.read_weights(sample_weight, Column("y_true", truth)))
 
 
 def _sparse_indicator(matrix: Any, name: str) -> Any:
