@@ -1,4 +1,9 @@
-"""Loops over class codes."""
+"""Loops over class codes.
+
+`edges` cut the rows into segments. Indexes are unsigned, which spares Numba's check for negative
+ones. Products with a condition stand in for branches, which would stop vector instructions or be
+mispredicted.
+"""
 
 import numpy as np
 
@@ -24,18 +29,18 @@ def binary_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, 
         both = actual = predicted = valid = 0
         tp = fp = fn = tn = 0.0
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
-            t, p = truth[i] == 1, pred[i] == 1
-            valid += (t | (truth[i] == 0)) & (p | (pred[i] == 0))
+            is_positive, is_flagged = truth[i] == 1, pred[i] == 1
+            valid += (is_positive | (truth[i] == 0)) & (is_flagged | (pred[i] == 0))
             if weight is None:
-                both += t & p
-                actual += t
-                predicted += p
+                both += is_positive & is_flagged
+                actual += is_positive
+                predicted += is_flagged
             else:
-                w = np.float64(weight[i])
-                tp += w * (t & p)
-                fp += w * (p > t)
-                fn += w * (t > p)
-                tn += w * (not t | p)
+                row_weight = np.float64(weight[i])
+                tp += row_weight * (is_positive & is_flagged)
+                fp += row_weight * (is_flagged > is_positive)
+                fn += row_weight * (is_positive > is_flagged)
+                tn += row_weight * (not is_positive | is_flagged)
         if weight is None:
             tp, fp, fn = both, predicted - both, actual - both
             tn = rows - actual - fp
@@ -51,11 +56,12 @@ def class_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, o
     """For each segment and class: the weights of tp, fp and fn."""
     for segment in range(len(edges) - 1):
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
-            w = 1.0 if weight is None else np.float64(weight[i])
-            t, p = np.uint64(truth[i]), np.uint64(pred[i])
-            wrong = np.uint64(t != p)
-            out[segment, wrong + wrong, t] += w
-            out[segment, 1, p] += w * wrong
+            row_weight = 1.0 if weight is None else np.float64(weight[i])
+            actual, predicted = np.uint64(truth[i]), np.uint64(pred[i])
+            wrong = np.uint64(actual != predicted)
+            # A right row adds to its class's tp (index 0), and a wrong one to its fn (index 2).
+            out[segment, wrong + wrong, actual] += row_weight
+            out[segment, 1, predicted] += row_weight * wrong
 
 
 @kernel
@@ -71,13 +77,13 @@ def dense_indicator_cells(
 ) -> None:
     """Add tp, fp and fn of two 0/1 matrices to the place of each column, or of each row."""
     for row in range(truth.shape[0]):
-        w = 1.0 if weight is None else np.float64(weight[row])
+        row_weight = 1.0 if weight is None else np.float64(weight[row])
         for column in range(truth.shape[1]):
-            t, p = truth[row, column] == 1, pred[row, column] == 1
+            is_positive, is_flagged = truth[row, column] == 1, pred[row, column] == 1
             place = row if by_row else column
-            out[0, place] += w * (t & p)
-            out[1, place] += w * (p > t)
-            out[2, place] += w * (t > p)
+            out[0, place] += row_weight * (is_positive & is_flagged)
+            out[1, place] += row_weight * (is_flagged > is_positive)
+            out[2, place] += row_weight * (is_positive > is_flagged)
 
 
 @kernel
@@ -93,20 +99,25 @@ def sparse_indicator_cells(
     marks: Array,
     out: Array,
 ) -> None:
-    """The same for compressed rows. `marks` has a False for each column, and is left so."""
+    """Like `dense_indicator_cells`, for the three arrays of each of two CSR matrices.
+
+    `marks` is scratch space with a False for each column, and is left that way.
+    """
     for row in range(len(truth_rows) - 1):
-        w = 1.0 if weight is None else np.float64(weight[row])
+        row_weight = 1.0 if weight is None else np.float64(weight[row])
         actual = range(np.uint64(truth_rows[row]), np.uint64(truth_rows[row + 1]))
         for i in actual:
             marks[np.uint64(truth_columns[i])] = truth[i] == 1
         for i in range(np.uint64(pred_rows[row]), np.uint64(pred_rows[row + 1])):
             if pred[i] == 1:
                 column = np.uint64(pred_columns[i])
-                out[np.uint64(not marks[column]), np.uint64(row) if by_row else column] += w
+                # A marked column is a tp (index 0), and any other an fp (index 1).
+                cell = np.uint64(not marks[column])
+                out[cell, np.uint64(row) if by_row else column] += row_weight
                 marks[column] = False
         for i in actual:
             column = np.uint64(truth_columns[i])
-            out[2, np.uint64(row) if by_row else column] += w * marks[column]
+            out[2, np.uint64(row) if by_row else column] += row_weight * marks[column]
             marks[column] = False
 
 
@@ -120,7 +131,11 @@ def code_counts(edges: Array, codes: Array, out: Array) -> None:
 
 @vector_kernel
 def bin_counts(edges: Array, values: Array, cuts: Array, out: Array) -> None:
-    """For each segment: the finite values up to each cut and above the last, the rest, the sum."""
+    """For each segment, a histogram of its values.
+
+    A row of `out` has a bin up to each cut and one above the last, then the number of values that
+    are not finite, then the sum of those that are.
+    """
     bins, block = len(cuts) + 1, np.empty(1024)
     for segment in range(len(edges) - 1):
         # A block stays in the cache while each cut passes over it in vector steps.
@@ -128,17 +143,17 @@ def bin_counts(edges: Array, values: Array, cuts: Array, out: Array) -> None:
             size, finite, total = min(len(block), edges[segment + 1] - start), 0, 0.0
             for i in range(size):
                 value = np.float64(values[np.uint64(start + i)])
-                known = abs(value) < np.inf
-                block[i] = value if known else np.inf
-                finite += int(known)
-                total += value if known else 0.0
-            before = 0
+                is_finite = abs(value) < np.inf
+                block[i] = value if is_finite else np.inf
+                finite += int(is_finite)
+                total += value if is_finite else 0.0
+            below_previous = 0
             for place in range(len(cuts)):
                 cut, below = cuts[place], 0
                 for i in range(size):
                     below += block[i] <= cut
-                out[segment, place] += below - before
-                before = below
-            out[segment, bins - 1] += finite - before
+                out[segment, place] += below - below_previous
+                below_previous = below
+            out[segment, bins - 1] += finite - below_previous
             out[segment, bins] += size - finite
             out[segment, bins + 1] += total

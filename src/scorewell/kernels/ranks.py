@@ -32,7 +32,10 @@ def split(codes: Array, code: int, values: Array, out: Array, inside: int, outsi
 
 @kernel
 def accumulate(order: Array, spare: Array, weight: Array) -> None:
-    """Turn `weight` into `above` for values sorted by `order`. `spare` may overlay `order`."""
+    """Turn `weight` into `above` for values sorted by `order`.
+
+    `spare` is scratch space, and may be the same memory as `order`.
+    """
     for i in range(len(order)):
         spare[i] = weight[np.uint64(order[i])]
     total = 0.0
@@ -90,7 +93,7 @@ def rank_sums(
     count of negatives known to be below it. `higher` is the weight of positives and of negatives
     that outscore all of these.
     """
-    m, n = len(positives), len(negatives)
+    positive_count, negative_count = len(positives), len(negatives)
     misordered = precision = 0.0
     while start < stop:
         score = positives[np.uint64(start)]
@@ -98,13 +101,15 @@ def rank_sums(
         while end < stop and positives[np.uint64(end)] == score:
             end += 1
         lower = _advance(negatives, lower, score)
-        fp = _weight_from(negative_above, n, lower)
-        while lower < n and negatives[np.uint64(lower)] == score:
+        fp = _weight_from(negative_above, negative_count, lower)
+        while lower < negative_count and negatives[np.uint64(lower)] == score:
             lower += 1
-        tp = _weight_from(positive_above, m, start)
-        weight = tp - _weight_from(positive_above, m, end)
+        tp = _weight_from(positive_above, positive_count, start)
+        weight = tp - _weight_from(positive_above, positive_count, end)
         tp, fp = tp + higher[0], fp + higher[1]
-        misordered += weight * (fp + higher[1] + _weight_from(negative_above, n, lower))
+        misordered += weight * (
+            fp + higher[1] + _weight_from(negative_above, negative_count, lower)
+        )
         if weight > 0:
             precision += weight * (tp / (tp + fp))
         start = end
@@ -113,18 +118,22 @@ def rank_sums(
 
 @kernel
 def level_contributions(tp: Array, fp: Array, row: float, out: Array) -> None:
-    """Fill `Ranking.contributions` from a curve. `row` is the weight of a typical row."""
-    lifts = drags = 0.0
+    """Fill the table of `Ranking.contributions` from a curve, from the lowest threshold up.
+
+    `out[level, side, sum]` is what a positive (side 0) or a negative (side 1) row at that level
+    adds to the misordered pairs (sum 0) or the precisions (sum 1). `row` is a typical row's weight.
+    """
+    gain_from_positive = loss_from_negative = 0.0
     for level in range(len(tp)):
-        last = level + 1 == len(tp)
-        positives = tp[level] - (0.0 if last else tp[level + 1])
-        negatives = fp[level] - (0.0 if last else fp[level + 1])
+        is_last = level + 1 == len(tp)
+        positives = tp[level] - (0.0 if is_last else tp[level + 1])
+        negatives = fp[level] - (0.0 if is_last else fp[level + 1])
         flagged = tp[level] + fp[level]
         # A row also changes the precision of every positive that does not outscore it.
         per_pair = 1 / (flagged * max(flagged - row, row / 2))
-        lifts += positives * fp[level] * per_pair
-        drags += positives * tp[level] * per_pair
+        gain_from_positive += positives * fp[level] * per_pair
+        loss_from_negative += positives * tp[level] * per_pair
         out[level, 0, 0] = fp[level] - negatives / 2
         out[level, 1, 0] = tp[0] - tp[level] + positives / 2
-        out[level, 0, 1] = tp[level] / flagged + lifts - row * fp[level] * per_pair
-        out[level, 1, 1] = -drags
+        out[level, 0, 1] = tp[level] / flagged + gain_from_positive - row * fp[level] * per_pair
+        out[level, 1, 1] = -loss_from_negative

@@ -19,13 +19,13 @@ def count_outside(values: Array, low: float, high: float) -> int:
 def weighted_sums(edges: Array, values: Array, weight: Array | None, out: Array) -> None:
     """For each segment: its weight, and the weighted sum of its values."""
     for segment in range(len(edges) - 1):
-        total = value = 0.0
+        total = weighted_sum = 0.0
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
-            w = 1.0 if weight is None else np.float64(weight[i])
-            total += w
-            value += w * np.float64(values[i])
+            row_weight = 1.0 if weight is None else np.float64(weight[i])
+            total += row_weight
+            weighted_sum += row_weight * np.float64(values[i])
         out[segment, 0] = total
-        out[segment, 1] = value
+        out[segment, 1] = weighted_sum
 
 
 @vector_kernel
@@ -36,6 +36,7 @@ def error_sums(edges: Array, truth: Array, pred: Array, weight: Array | None, ou
         if start == stop:
             continue
         # Moments are taken about a true value that carries weight, so they do not cancel.
+        # The heaviest of the first few rows will do; how few is a judgement.
         anchor = start
         if weight is not None:
             for i in range(start, stop):
@@ -44,30 +45,30 @@ def error_sums(edges: Array, truth: Array, pred: Array, weight: Array | None, ou
                 if i > start + 16 and weight[anchor] > 0:
                     break
         origin = np.float64(truth[anchor])
-        total = under = over = squares = first = second = 0.0
-        largest = np.int64(0)
+        total = under = over = squares = offsets = squared_offsets = 0.0
+        largest_bits = np.int64(0)
         for i in range(np.uint64(start), np.uint64(stop)):
-            w = 1.0 if weight is None else np.float64(weight[i])
+            row_weight = 1.0 if weight is None else np.float64(weight[i])
             residual = np.float64(truth[i]) - np.float64(pred[i])
             offset = np.float64(truth[i]) - origin
-            total += w
-            under += w * (residual if residual > 0 else 0.0)
-            over += w * (-residual if residual < 0 else 0.0)
-            squares += w * residual * residual
-            first += w * offset
-            second += w * offset * offset
+            total += row_weight
+            under += row_weight * (residual if residual > 0 else 0.0)
+            over += row_weight * (-residual if residual < 0 else 0.0)
+            squares += row_weight * residual * residual
+            offsets += row_weight * offset
+            squared_offsets += row_weight * offset * offset
             # Sizes order as their bit patterns do, and an integer maximum is vectorised.
             bits = np.float64(abs(residual)).view(np.int64)
-            largest = bits if bits > largest else largest
+            largest_bits = bits if bits > largest_bits else largest_bits
         out[segment, 0] = stop - start
         out[segment, 1] = total
         out[segment, 2] = under
         out[segment, 3] = over
         out[segment, 4] = squares
-        out[segment, 5] = first
-        out[segment, 6] = second
+        out[segment, 5] = offsets
+        out[segment, 6] = squared_offsets
         out[segment, 7] = origin
-        out[segment, 8] = np.int64(largest).view(np.float64)
+        out[segment, 8] = np.int64(largest_bits).view(np.float64)
 
 
 @vector_kernel

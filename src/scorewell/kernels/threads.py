@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
+# Both sizes are judgements. benchmarks/metrics.py measures the speed that results.
 CHUNK = 1 << 18
 """Rows in one task of a kernel. Fixed, so that results do not depend on the number of threads."""
 
@@ -18,7 +19,10 @@ SMALL_CHUNK = 1 << 16
 
 @cache
 def thread_count() -> int:
-    """The cores that this process may use. joblib and Dask cap their workers by these variables."""
+    """The cores that this process may use.
+
+    The last two variables count because joblib and Dask set them to limit their workers.
+    """
     for name in ("SCOREWELL_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
         if os.environ.get(name, "").isdigit():
             return max(1, int(os.environ[name]))
@@ -37,14 +41,14 @@ def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> l
     if helpers <= 0:
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
-    waiting = iter(range(len(items)))
+    unclaimed = iter(range(len(items)))  # The threads share it, so each index goes to one.
 
     def work() -> None:
         try:
-            for index in waiting:
+            for index in unclaimed:
                 results[index] = function(items[index])
         finally:
-            list(waiting)  # After a failure, leave nothing for the other threads.
+            list(unclaimed)  # After a failure, leave nothing for the other threads.
 
     futures = [_pool(os.getpid()).submit(work) for _ in range(helpers)]
     work()

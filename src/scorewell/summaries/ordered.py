@@ -1,7 +1,6 @@
 """Values in order, with their weights: the summary behind quantiles and ranks."""
 
 from collections.abc import Callable, Sequence
-from itertools import compress
 from math import fsum, isfinite, nan
 from typing import Literal, NamedTuple
 
@@ -14,7 +13,20 @@ from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map, thread_count
 
 THREADED = 1 << 15
-"""Below this many values, waking a thread costs more than it saves."""
+"""Below this many values, waking a thread costs more than it saves. A judgement."""
+
+_WEIGHT_SLACK = 2.0**-36
+"""Weights within this share of the total count as equal, so that rescaling them changes nothing."""
+
+# These are judgements that affect only speed.
+_BRACKET_WIDTH = 3
+"""In units of 1 / sqrt(sample size): six or more standard errors of an unweighted quantile."""
+_BRACKET_MARGIN = 1e-6
+"""An answer within this share of a bracket's end may depend on a value outside the bracket."""
+_FIRST_FEW = 64
+"""Unsorted values nearly always show it within this many."""
+_UNEVEN_SHARE = 1.2
+"""A piece may be this many times a thread's share before partitioning it is worth the time."""
 
 
 class Ordered(NamedTuple):
@@ -31,7 +43,7 @@ class Ordered(NamedTuple):
 
     @property
     def finite(self) -> bool:
-        """Sorting leaves any NaN or infinity at an end."""
+        """Whether every value is finite. Sorting leaves any NaN or infinity at an end."""
         return not len(self.values) or (isfinite(self.values[0]) and isfinite(self.values[-1]))
 
     def at_least(self, keys: Array) -> Array:
@@ -47,7 +59,7 @@ class Ordered(NamedTuple):
     def at_weight(self, rest: Values) -> Values:
         """The value with the weight `rest` above it; between two values, their midpoint."""
         total = self.weight
-        slack = 2.0**-36 * total  # So that rescaled weights change nothing.
+        slack = _WEIGHT_SLACK * total
         targets = np.add.outer((slack, -slack), rest).clip(slack, total - slack)
         lower, upper = self.values[self.holding(targets)].astype(np.float64)
         return (lower + upper) / 2
@@ -69,54 +81,89 @@ class Ordered(NamedTuple):
         return order_values(values, np.concatenate([self.weights(), other.weights()]))
 
     def weights(self) -> Array:
-        return np.ones(len(self.values)) if self.above is None else -np.diff(self.above, append=0)
+        """Each value's own weight."""
+        if self.above is None:
+            return np.ones(len(self.values))
+        return -np.diff(self.above, append=0)
 
 
 def spaced(values: Array, most: int) -> Array:
-    """At most that many evenly spaced values, with the first and the last."""
+    """At most `most` evenly spaced values, with the first and the last."""
     if len(values) <= most:
         return values
     return values[np.arange(most) * (len(values) - 1) // (most - 1)]
 
 
 def order_values(values: Array, weight: Array | None) -> Ordered:
-    """Sort `values`, which the caller gives up."""
-    return order_in_place([values], None if weight is None else [weight.astype(np.float64)])[0]
+    """Sort `values` in place. The weights are copied."""
+    weights = None if weight is None else [weight.astype(np.float64)]
+    return order_in_place([values], weights)[0]
 
 
 def select_quantile(
     values: Callable[[slice], Array], rows: int, weight: Array | None, share: float
 ) -> float:
-    """One quantile of `values(rows)`, which makes new arrays. NaN if any value is not finite.
+    """One quantile of some values, or NaN if any of them is not finite.
 
-    A sample brackets the answer, so that only the values near it need keeping and sorting.
+    `values` is given a slice of the rows, and returns their values in a new array.
     """
     if rows > THREADED:
-        some = slice(0, rows, int(rows ** (1 / 3)) | 1)
-        sample = order_values(values(some), None if weight is None else weight[some] + 1e-300)
-        reach = 3 / len(sample.values) ** 0.5
-        low, high = sample.quantile(np.clip([share - reach, share + reach], 0, 1))
-
-        def sift(part: slice) -> tuple[Array, Array | None, float, float, bool]:
-            chunk = values(part)
-            higher = chunk > high
-            near = np.flatnonzero((chunk >= low) ^ higher)
-            finite = not count_outside(chunk, -LARGEST, LARGEST)
-            if weight is None:
-                return chunk[near], None, int(np.count_nonzero(higher)), len(chunk), finite
-            shares = weight[part].astype(np.float64, copy=False)
-            return chunk[near], shares[near], (shares * higher).sum(), shares.sum(), finite
-
-        parts = parallel_map(sift, chunks(rows, SMALL_CHUNK))
-        near, shares, higher, total, finite = zip(*parts, strict=True)
-        middle = order_values(
-            np.concatenate(near), None if weight is None else np.concatenate(shares)
-        )
-        rest = (1 - share) * fsum(total) - fsum(higher)
-        if all(finite) and 1e-6 * middle.weight < rest < (1 - 1e-6) * middle.weight:
-            return float(middle.at_weight(rest))
+        quantile = _bracketed_quantile(values, rows, weight, share)
+        if quantile is not None:
+            return quantile
     ordered = order_values(values(slice(rows)), weight)
     return float(ordered.quantile(share)) if ordered.finite else nan
+
+
+class _Sifted(NamedTuple):
+    """What one chunk of rows holds inside a bracket, and how much weight lies above it."""
+
+    values: Array
+    weights: Array | None
+    weight_above: float
+    total_weight: float
+    finite: bool
+
+
+def _bracketed_quantile(
+    values: Callable[[slice], Array], rows: int, weight: Array | None, share: float
+) -> float | None:
+    """Bracket the quantile from a sample, and sort only the values inside the bracket.
+
+    None if the bracket misses, or if a value is not finite.
+    """
+    stride = int(rows ** (1 / 3)) | 1  # Odd, so as not to fall in step with alternating rows.
+    sampled = slice(0, rows, stride)
+    # The tiny addition gives the sample some weight even if all its rows have none.
+    sample = order_values(values(sampled), None if weight is None else weight[sampled] + 1e-300)
+    half_width = _BRACKET_WIDTH / len(sample.values) ** 0.5
+    low, high = sample.quantile(np.clip([share - half_width, share + half_width], 0, 1))
+
+    def sift(part: slice) -> _Sifted:
+        chunk = values(part)
+        above = chunk > high
+        inside = np.flatnonzero((chunk >= low) ^ above)  # At least `low`, but not above `high`.
+        finite = count_outside(chunk, -LARGEST, LARGEST) == 0
+        if weight is None:
+            return _Sifted(chunk[inside], None, int(np.count_nonzero(above)), len(chunk), finite)
+        weights = weight[part].astype(np.float64, copy=False)
+        return _Sifted(
+            chunk[inside], weights[inside], (weights * above).sum(), weights.sum(), finite
+        )
+
+    parts = parallel_map(sift, chunks(rows, SMALL_CHUNK))
+    if not all(part.finite for part in parts):
+        return None
+    weights = [part.weights for part in parts if part.weights is not None]
+    bracket = order_values(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate(weights) if weights else None,
+    )
+    total_weight = fsum(part.total_weight for part in parts)
+    rest = (1 - share) * total_weight - fsum(part.weight_above for part in parts)
+    if _BRACKET_MARGIN * bracket.weight < rest < (1 - _BRACKET_MARGIN) * bracket.weight:
+        return float(bracket.at_weight(rest))
+    return None
 
 
 def order_in_place(arrays: Sequence[Array], weights: Sequence[Array] | None) -> list[Ordered]:
@@ -124,15 +171,17 @@ def order_in_place(arrays: Sequence[Array], weights: Sequence[Array] | None) -> 
     size = sum(map(len, arrays))
     if weights is not None:
         pairs = list(zip(arrays, weights, strict=True))
-        return parallel_map(_order_pair, pairs) if size > THREADED else [*map(_order_pair, pairs)]
-    pieces = arrays
+        if size > THREADED:
+            return parallel_map(_order_pair, pairs)
+        return [_order_pair(pair) for pair in pairs]
     if size > THREADED:
-        mixed = list(compress(arrays, parallel_map(_needs_sorting, arrays)))
-        pieces = sorted(_pieces(mixed, size // thread_count() + 1), key=len, reverse=True)
-        parallel_map(np.ndarray.sort, pieces)
+        in_order = parallel_map(_order_if_monotonic, arrays)
+        unsorted = [values for values, done in zip(arrays, in_order, strict=True) if not done]
+        pieces = _pieces(unsorted, size // thread_count() + 1)
+        parallel_map(np.ndarray.sort, sorted(pieces, key=len, reverse=True))
     else:
-        for piece in pieces:
-            piece.sort()
+        for values in arrays:
+            values.sort()
     return [Ordered(values, None) for values in arrays]
 
 
@@ -144,21 +193,26 @@ def _order_pair(pair: tuple[Array, Array]) -> Ordered:
     return Ordered(values, weight)
 
 
-def _needs_sorting(values: Array) -> bool:
-    """Files often come in order of score. If that order is descending, it is reversed here."""
-    for view in (values, values[::-1]):
-        if all((part[1:] >= part[:-1]).all() for part in (view[:64], view)):
-            if view is not values:
-                values[:] = view
-            return False
-    return True
+def _order_if_monotonic(values: Array) -> bool:
+    """Reverse descending values, and say whether they now ascend. Files often come in order."""
+    if _ascending(values):
+        return True
+    if _ascending(values[::-1]):
+        values[:] = values[::-1]
+        return True
+    return False
+
+
+def _ascending(values: Array) -> bool:
+    start = values[:_FIRST_FEW]
+    return bool((start[1:] >= start[:-1]).all() and (values[1:] >= values[:-1]).all())
 
 
 def _pieces(arrays: Sequence[Array], share: int) -> list[Array]:
     """Partition the arrays until no piece is much over one thread's share."""
     pieces = []
     for values in arrays:
-        if len(values) <= max(1.2 * share, THREADED):
+        if len(values) <= max(_UNEVEN_SHARE * share, THREADED):
             pieces.append(values)
         else:
             cut = share * max(1, len(values) // share // 2)
