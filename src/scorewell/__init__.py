@@ -42,11 +42,9 @@ else:
         "Estimate": "results.values",
         "Finding": "results.values",
     }
-    __all__ = [
-        "InputError",
-        "metrics",
-        *(n for n in _HOMES if not _HOMES[n].startswith("verbs.models")),
-    ]
+    # `import *` must work without the `models` extra, so it leaves out the verbs that need it.
+    __all__ = ["InputError", "metrics"]
+    __all__ += [name for name, home in _HOMES.items() if not home.startswith("verbs.models")]
 
     def __getattr__(name: str) -> object:
         if name == "metrics":

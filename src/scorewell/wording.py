@@ -16,6 +16,16 @@ _TITLES = {
     "mape": "MAPE",
 }
 
+# These limits are judgements of what is easy to read.
+_SMALLEST_FIXED = 1e-4
+_LARGEST_FIXED = 1e12
+"""Outside these two sizes, numbers are written with an exponent."""
+_MAX_DECIMALS_FOR_STEP = 3
+"""The most decimals that are added to make a small difference show."""
+_ROUNDS_TO_ONE = 5e-4
+_MAX_DECIMALS_NEAR_ONE = 8
+_MAX_PERCENT_DECIMALS = 6
+
 
 def title(metric: str) -> str:
     """A metric's name in running text."""
@@ -29,15 +39,23 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
     """
     if value is None or not isfinite(value):
         return "n/a"
-    size, scale = abs(value), max(abs(value), like)
-    if scale and not 1e-4 <= scale < 1e12:
+    scale = max(abs(value), like)
+    if scale != 0 and not _SMALLEST_FIXED <= scale < _LARGEST_FIXED:
         return f"{value:.2e}" if value else "0"
-    decimals = 3 if scale == 0 or 0.01 <= scale <= 1 else max(0, 2 - floor(log10(scale)))
+    decimals = 3  # From 0.01 to 1, where most metrics lie, so that they line up in a column.
+    if scale != 0 and not 0.01 <= scale <= 1:
+        decimals = max(0, _first_decimal(scale) + 2)
     if step > 0:
-        decimals = max(decimals, min(decimals + 3, -floor(log10(step))))
-    if 0 < 1 - size < 5e-4:  # Nearly perfect must not read as perfect.
-        decimals = max(decimals, min(8, -floor(log10(1 - size))))
+        decimals = max(decimals, min(_first_decimal(step), decimals + _MAX_DECIMALS_FOR_STEP))
+    shortfall = 1 - abs(value)
+    if 0 < shortfall < _ROUNDS_TO_ONE:  # Nearly perfect must not read as perfect.
+        decimals = max(decimals, min(_first_decimal(shortfall), _MAX_DECIMALS_NEAR_ONE))
     return f"{value:z,.{decimals}f}"
+
+
+def _first_decimal(size: float) -> int:
+    """The decimal place of the first significant digit: 2 for 0.05, 0 for 5, and -1 for 50."""
+    return -floor(log10(size))
 
 
 def amount(value: float) -> str:
@@ -47,16 +65,20 @@ def amount(value: float) -> str:
 
 def roughly(count: float) -> str:
     """A count to two significant digits."""
-    return f"{float(f'{count:.2g}'):,.0f}"
+    rounded = float(f"{count:.2g}")
+    return f"{rounded:,.0f}"
 
 
 def percent(share: float) -> str:
-    """`12%`, `3.5%`, `0.17%` or `99.95%`."""
-    edge = 100 * min(abs(share), abs(1 - share))
-    decimals = 0 if edge >= 10 or edge < 1e-9 else min(6, 1 - floor(log10(edge)))
-    text = f"{100 * share:.{decimals}f}"
-    return (text.rstrip("0").rstrip(".") if decimals else text) + "%"
+    """Two digits of the distance from 0% or 100%, as in `12%`, `3.5%`, `0.17%` or `99.95%`."""
+    distance = 100 * min(abs(share), abs(1 - share))
+    if distance >= 10 or distance < 1e-9:  # Any less is rounding error.
+        return f"{100 * share:.0f}%"
+    decimals = min(_first_decimal(distance) + 1, _MAX_PERCENT_DECIMALS)
+    return f"{100 * share:.{decimals}f}".rstrip("0").rstrip(".") + "%"
 
 
 def p_value(p: float | None) -> str:
-    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if p is None:
+        return ""
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

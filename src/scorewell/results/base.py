@@ -15,14 +15,18 @@ from scorewell.version import __version__
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 FORMAT = 1
+"""The version of the saved JSON."""
 
-Tables = dict[str, Callable[[], Any]]
+RecordMakers = dict[str, Callable[[], Any]]
+"""For each table's name, a function that builds its rows in a form that Polars reads."""
 
 
 def _report() -> ModuleType:
+    """The report layer, imported on first use because it is slow to load and imports this one."""
     from scorewell import report
 
     return report
@@ -52,8 +56,8 @@ class Result:
         """Whether every requirement is met."""
         return all(requirement.outcome == "met" for requirement in self.requirements)
 
-    def tables(self) -> Tables:
-        """What makes the rows of each table that `to_frame` offers. The first is the main one."""
+    def tables(self) -> RecordMakers:
+        """The tables that `to_frame` offers. The first is the main one."""
         raise NotImplementedError
 
     def to_frame(self, table: str | None = None) -> "pl.DataFrame":
@@ -61,13 +65,16 @@ class Result:
         import polars as pl
 
         tables = self.tables()
-        if table is not None and table not in tables:
+        if table is None:
+            table = next(iter(tables))
+        if table not in tables:
             raise InputError(f"there is no table {table!r}; choose from {listing(tables)}")
-        return pl.DataFrame(tables[table or next(iter(tables))](), infer_schema_length=None)
+        make_records = tables[table]
+        return pl.DataFrame(make_records(), infer_schema_length=None)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values that make strict JSON: None stands for NaN."""
-        strict = msgspec.json.decode(msgspec.json.encode(_plain(self)))
+        strict = msgspec.json.decode(msgspec.json.encode(_as_builtins(self)))
         return {"format": FORMAT, "kind": self.kind, **strict}
 
     def to_json(self) -> str:
@@ -80,7 +87,7 @@ class Result:
         content = self.to_json() + "\n" if suffix == ".json" else _report().render(self, suffix)
         write_whole(target, content.encode(errors="backslashreplace"))
 
-    def plot(self, kind: str | None = None, ax: Any = None) -> "Figure":
+    def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Figure":
         """Draw a chart, such as `"roc"`, on Matplotlib axes. An unknown kind lists the others."""
         figure: Figure = _report().plot(self, kind, ax)
         return figure
@@ -92,14 +99,15 @@ class Result:
         return str(_report().as_text(self))
 
 
-def _plain(value: Any) -> Any:
-    """Without the private fields, and with any foreign object, such as a setting, as text."""
+def _as_builtins(value: Any) -> Any:
+    """The value as lists and dictionaries. Private fields go, and foreign objects become text."""
     if value is None or type(value) in (str, float, int, bool):
         return value
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_as_builtins(item) for item in value]
     if is_dataclass(value):
-        value = {f.name: getattr(value, f.name) for f in fields(value) if f.name[0] != "_"}
+        public = [each.name for each in fields(value) if not each.name.startswith("_")]
+        return {name: _as_builtins(getattr(value, name)) for name in public}
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _as_builtins(item) for key, item in value.items()}
     return value.tolist() if hasattr(value, "tolist") else repr(value)

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from scorewell.aliases import Task
 from scorewell.errors import InputError, listing
-from scorewell.results.base import Result, Tables
+from scorewell.results.base import RecordMakers, Result
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
 
@@ -19,10 +19,12 @@ class Difference(Estimate):
     p_value: float | None = None
     """Two-sided, for this pair alone."""
     p_adjusted: float | None = None
-    """After Holm's correction for all the pairs, and for DeLong's test one for few rows."""
+    """After Holm's correction for all the pairs. DeLong's test is also corrected for few rows."""
 
     def reversed(self) -> "Difference":
-        low, high = (None if end is None else -end for end in (self.high, self.low))
+        """`b` minus `a`."""
+        low = None if self.high is None else -self.high
+        high = None if self.low is None else -self.low
         return replace(self, a=self.b, b=self.a, value=-self.value, low=low, high=high)
 
 
@@ -46,19 +48,21 @@ class Comparison(Result):
     def difference(self, a: str, b: str, metric: str | None = None) -> Difference:
         """`a` minus `b`, by the metric of the comparison unless another is named."""
         a, b = str(a), str(b)
-        for found in self.differences:
-            if found.metric == (metric or self.metric) and {found.a, found.b} == {a, b}:
-                return found if found.a == a else found.reversed()
-        metrics = dict.fromkeys(found.metric for found in self.differences)
+        for gap in self.differences:
+            if gap.metric == (metric or self.metric) and {gap.a, gap.b} == {a, b}:
+                return gap if gap.a == a else gap.reversed()
+        metrics = dict.fromkeys(gap.metric for gap in self.differences)
         raise InputError(
             f"there is no such difference; name two of {listing(self.models)}, and one of "
             f"{listing(metrics, 30)}"
         )
 
-    def tables(self) -> Tables:
+    def tables(self) -> RecordMakers:
         return {
             "metrics": lambda: [
-                r for name, m in self.models.items() for r in m.records(model=name)
+                record
+                for name, model in self.models.items()
+                for record in model.records(model=name)
             ],
-            "differences": lambda: [asdict(found) for found in self.differences],
+            "differences": lambda: [asdict(gap) for gap in self.differences],
         }

@@ -17,7 +17,7 @@ class Calibration:
     error: float
     """The mean gap between stated and observed, over up to ten groups of rows."""
     slope: float = nan
-    """Of the true log odds on the stated ones: 1 is right, and less is too extreme."""
+    """The slope of the true log odds on the stated ones: 1 is right, and less is too extreme."""
     intercept: float = nan
     """What must be added to the stated log odds to get the mean right."""
 

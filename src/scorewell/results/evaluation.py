@@ -6,10 +6,11 @@ from math import nan
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from scorewell.aliases import Array, Label, Task
 from scorewell.errors import listing
-from scorewell.results.base import Result, Tables
+from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, LinearFit, Validation
 from scorewell.results.values import Estimate
@@ -30,8 +31,11 @@ class Scored:
     def __iter__(self) -> Iterator[str]:
         return iter(self.metrics)
 
-    def records(self, **keys: Any) -> list[dict[str, Any]]:
-        return [{**keys, "metric": name, **asdict(e)} for name, e in self.metrics.items()]
+    def records(self, **keys: object) -> list[dict[str, Any]]:
+        """A table row for each metric, led by the columns in `keys`."""
+        return [
+            {**keys, "metric": name, **asdict(estimate)} for name, estimate in self.metrics.items()
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,31 +71,31 @@ class Confusion:
     tp: int | float | None = None
 
     def __post_init__(self) -> None:
-        if {len(self.matrix), *map(len, self.matrix)} != {len(self.labels)}:
+        size = len(self.labels)
+        if len(self.matrix) != size or any(len(row) != size for row in self.matrix):
             raise ValueError("the confusion matrix does not match its labels")
 
     def most_confused(self, count: int = 5) -> list[tuple[Label, Label, float, float]]:
         """The commonest mistakes: actual, predicted, weight, and share of the actual class."""
-        matrix = np.array(self.matrix)
-        mistakes = matrix * (1 - np.eye(len(matrix), dtype=int))
-        cells = np.unravel_index(np.argsort(-mistakes, None, "stable")[:count], matrix.shape)
-        return [
-            (
-                self.labels[i],
-                self.labels[j],
-                self.matrix[i][j],
-                self.matrix[i][j] / sum(self.matrix[i]),
-            )
-            for i, j in zip(*cells, strict=True)
-            if mistakes[i, j]
-        ]
+        mistakes = np.array(self.matrix)
+        np.fill_diagonal(mistakes, 0)
+        commonest = np.argsort(-mistakes, axis=None, kind="stable")[:count]
+        pairs = []
+        for actual, predicted in zip(*np.unravel_index(commonest, mistakes.shape), strict=True):
+            if mistakes[actual, predicted]:
+                weight = self.matrix[actual][predicted]
+                share = weight / sum(self.matrix[actual])
+                pairs.append((self.labels[actual], self.labels[predicted], weight, share))
+        return pairs
 
     def worst(self, count: int) -> "Confusion":
         """The part of the matrix for the classes that are in the most mistakes."""
         if len(self.labels) <= count:
             return self
         matrix = np.array(self.matrix)
-        kept = np.sort(np.argsort(2 * matrix.diagonal() - matrix.sum(0) - matrix.sum(1))[:count])
+        # Minus each class's false positives and false negatives, so that the worst sorts first.
+        merit = 2 * matrix.diagonal() - matrix.sum(axis=0) - matrix.sum(axis=1)
+        kept = np.sort(np.argsort(merit)[:count])
         return Confusion([self.labels[i] for i in kept], matrix[kept][:, kept].tolist())
 
     def shares(self, labels: list[Label]) -> list[list[float]]:
@@ -99,7 +103,7 @@ class Confusion:
         places = [self.labels.index(label) for label in labels]
         return [[self.matrix[i][j] / (sum(self.matrix[i]) or 1) for j in places] for i in places]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.matrix, dtype)
 
 
@@ -161,24 +165,34 @@ class Evaluation(Result, Scored):
         """Each class's own metrics, by label."""
         return {result.label: result for result in self.per_class}
 
-    def tables(self) -> Tables:
+    def tables(self) -> RecordMakers:
         return {
             "metrics": self.records,
-            "classes": lambda: [
-                r for c in self.per_class for r in c.records(label=c.label, rows=c.rows)
-            ],
+            "classes": self._class_records,
             "confusion": self._confusion_records,
             "curves": self._curve_records,
-            "coefficients": lambda: [
-                {"name": k, **asdict(c)} for k, c in self.coefficients.items()
-            ],
-            "residuals": lambda: [asdict(self.residuals)] if self.residuals else [],
-            "slices": lambda: [
-                r
-                for s in self.slices
-                for r in s.records(column=s.column, group=s.value, rows=s.rows)
-            ],
+            "coefficients": self._coefficient_records,
+            "residuals": self._residual_records,
+            "slices": self._slice_records,
         }
+
+    def _class_records(self) -> list[dict[str, Any]]:
+        records = []
+        for result in self.per_class:
+            records += result.records(label=result.label, rows=result.rows)
+        return records
+
+    def _slice_records(self) -> list[dict[str, Any]]:
+        records = []
+        for group in self.slices:
+            records += group.records(column=group.column, group=group.value, rows=group.rows)
+        return records
+
+    def _coefficient_records(self) -> list[dict[str, Any]]:
+        return [{"name": name, **asdict(term)} for name, term in self.coefficients.items()]
+
+    def _residual_records(self) -> list[dict[str, Any]]:
+        return [asdict(self.residuals)] if self.residuals else []
 
     def _confusion_records(self) -> list[dict[str, Any]]:
         if self.confusion is None:
@@ -190,9 +204,20 @@ class Evaluation(Result, Scored):
         ]
 
     def _curve_records(self) -> list[dict[str, Any]]:
-        names = ("threshold", "recall", "false_positive_rate", "precision")
         return [
-            {"label": curve.label, **dict(zip(names, point, strict=True))}
+            {
+                "label": curve.label,
+                "threshold": threshold,
+                "recall": recall,
+                "false_positive_rate": false_positive_rate,
+                "precision": precision,
+            }
             for curve in self.curves
-            for point in zip(*(getattr(curve, name) for name in names), strict=True)
+            for threshold, recall, false_positive_rate, precision in zip(
+                curve.threshold,
+                curve.recall,
+                curve.false_positive_rate,
+                curve.precision,
+                strict=True,
+            )
         ]

@@ -12,14 +12,14 @@ PathLike = str | os.PathLike[str]
 
 
 def full_paths(paths: Iterable[str]) -> list[str]:
-    """Inputs as `check_target` can still find them after a change of working folder."""
+    """Absolute paths, which `check_target` can still find after a change of working folder."""
     return [str(Path(path).resolve()) for path in paths]
 
 
 def check_target(path: PathLike, inputs: Iterable[str], suffixes: Collection[str] = ()) -> Path:
     """The path, if it is fit to write to."""
     target = Path(path).expanduser()
-    if target.exists() and any(Path(p).exists() and target.samefile(p) for p in inputs):
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
         raise InputError(f"{target} is an input and will not be overwritten; choose another name")
     if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"cannot tell what to write to {target}; end it with {listing(suffixes)}")

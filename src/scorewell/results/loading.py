@@ -13,7 +13,7 @@ from scorewell.results.files import PathLike
 from scorewell.results.monitoring import Monitoring
 from scorewell.results.tuning import Tuning
 
-_KINDS = {kind.kind: kind for kind in (Evaluation, Comparison, Tuning, Monitoring)}
+_KINDS = {result.kind: result for result in (Evaluation, Comparison, Tuning, Monitoring)}
 
 
 def load(path: PathLike) -> Any:
@@ -36,7 +36,10 @@ def load(path: PathLike) -> Any:
 
 
 def _without_nulls(saved: Any) -> Any:
-    """A null field takes its default, which is None or NaN. An estimator's settings keep theirs."""
+    """Drop null fields, so that each takes its default of None or NaN.
+
+    Nulls within `params` stay, because None is a real setting of an estimator.
+    """
     if isinstance(saved, dict):
         return {
             key: value if key == "params" else _without_nulls(value)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from scorewell.results.base import Result, Tables
+from scorewell.results.base import RecordMakers, Result
 from scorewell.results.values import Estimate
 
 AlertKind = Literal["performance", "estimated-performance", "prediction", "feature", "data-quality"]
@@ -24,6 +24,7 @@ class Incident:
     """The alerts of one continuing change. The message is the latest one's."""
 
     first: int
+    """The index of the window of its first alert."""
     last: int
     kind: AlertKind
     subject: str
@@ -69,25 +70,28 @@ class Monitoring(Result):
         """Whether no alert stands in the newest finished window, or the newest labelled one."""
         return not any(incident.ongoing for incident in self.incidents)
 
-    def tables(self) -> Tables:
-        def facts(window: Window) -> dict[str, object]:
-            about = {
-                key: getattr(window, key)
-                for key in ("index", "name", "rows", "labelled", "finished")
-            }
-            values = {name: each.value for name, each in window.metrics.items()}
-            return (
-                about
-                | values
-                | {f"estimated_{name}": e.value for name, e in window.estimated.items()}
-            )
-
+    def tables(self) -> RecordMakers:
         return {
-            "windows": lambda: [facts(window) for window in self.windows],
+            "windows": lambda: [_window_record(window) for window in self.windows],
             "alerts": lambda: [asdict(alert) for alert in self.alerts],
             "drift": lambda: [
-                {"window": w.index, "column": name, "drift": size}
-                for w in self.windows
-                for name, size in w.drift.items()
+                {"window": window.index, "column": column, "drift": share}
+                for window in self.windows
+                for column, share in window.drift.items()
             ],
         }
+
+
+def _window_record(window: Window) -> dict[str, object]:
+    record: dict[str, object] = {
+        "index": window.index,
+        "name": window.name,
+        "rows": window.rows,
+        "labelled": window.labelled,
+        "finished": window.finished,
+    }
+    for name, estimate in window.metrics.items():
+        record[name] = estimate.value
+    for name, estimate in window.estimated.items():
+        record[f"estimated_{name}"] = estimate.value
+    return record

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from math import nan
 from typing import Any, Literal
 
-from scorewell.results.base import Result, Tables
+from scorewell.results.base import RecordMakers, Result
 from scorewell.results.comparison import Difference
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
@@ -49,7 +49,7 @@ class Tuning(Result):
     gain: Difference | None = None
     """The tuned model's score minus that of the estimator's own settings, on held-out rows."""
     evaluation: Evaluation | None = None
-    """Of the held-out predictions behind `score`."""
+    """The evaluation of the held-out predictions behind `score`."""
     importances: dict[str, float] = field(default_factory=dict)
     remedies: list[Remedy] = field(default_factory=list)
     interrupted: bool = False
@@ -61,11 +61,15 @@ class Tuning(Result):
         """The estimator with the best settings, fitted on all rows. It is not saved."""
         return self._model
 
-    def tables(self) -> Tables:
+    def tables(self) -> RecordMakers:
         return {
-            "trials": lambda: [
-                asdict(replace(trial, params={})) | {"params": repr(trial.params)}
-                for trial in self.trials
-            ],
+            "trials": lambda: [_trial_record(trial) for trial in self.trials],
             "predictions": lambda: self._predictions or [],
         }
+
+
+def _trial_record(trial: Trial) -> dict[str, Any]:
+    # The settings are left out at first, since `asdict` would copy any estimators among them.
+    record = asdict(replace(trial, params={}))
+    record["params"] = repr(trial.params)
+    return record

@@ -26,13 +26,15 @@ class Estimate:
     def __str__(self) -> str:
         if self.undefined:
             return f"undefined ({self.undefined})"
-        return " ".join(filter(None, self.texts()))
+        value, interval = self.texts()
+        return f"{value} {interval}" if interval else value
 
     def texts(self) -> tuple[str, str]:
         """The value and the interval, with enough digits to tell them apart."""
         if self.low is None or self.high is None:
             return number(self.value), ""
-        step, like = self.high - self.low, max(abs(self.low), abs(self.high))
+        step = self.high - self.low
+        like = max(abs(self.low), abs(self.high))
         value, low, high = (number(x, step, like) for x in (self.value, self.low, self.high))
         return value, f"[{low}, {high}]"
 
