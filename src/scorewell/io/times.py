@@ -13,7 +13,7 @@ from scorewell.errors import InputError, option
 if TYPE_CHECKING:
     import polars as pl
 
-_CLEAR = [
+_UNAMBIGUOUS_DATES = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
@@ -25,86 +25,122 @@ _CLEAR = [
     "%A, %d %B %Y",
     "%A, %B %d, %Y",
 ]
-_ORDERED = {
+_DATES_BY_ORDER = {
     "dmy": [f"%d{mark}%m{mark}%{year}" for mark, year in product("/.-", "yY")],
     "mdy": [f"%m{mark}%d{mark}%{year}" for mark, year in product("/.-", "yY")],
 }
-_CLOCKS = ["T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M", " %I:%M:%S %p", " %I:%M %p"]
+_STARTS_WITH_DAY_OR_MONTH = r"^\d\d?[/.-]\d\d?[/.-]\d\d"
+
+_24_HOUR_CLOCKS = ["T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M"]
+_12_HOUR_CLOCKS = [" %I:%M:%S %p", " %I:%M %p"]
+_ZONES = ["%#z", " %#z", " UTC", " GMT"]
 _ENDINGS = [
     "",
-    *_CLOCKS,
-    *(clock + zone for clock in _CLOCKS[:4] for zone in ("%#z", " %#z", " UTC", " GMT")),
+    *_24_HOUR_CLOCKS,
+    *_12_HOUR_CLOCKS,
+    *(clock + zone for clock, zone in product(_24_HOUR_CLOCKS, _ZONES)),
 ]
+"""What may follow a date."""
+
+_FIRST_YEAR = 1000
+"""An earlier year shows the wrong pattern: %Y reads the 26 of 04/03/26 as the year 26."""
 
 
 def read_times(column: Column, date_order: str | None) -> Array:
     """The column as `datetime64[us]`, or as numbers if that is what it holds."""
     values = column.flat().values
     if not isinstance(values, Labels) and values.dtype.kind not in "Miuf":
-        values = column.labels()
+        values = column.labels()  # Neither times nor numbers, so they are read as text.
     if isinstance(values, Labels):
-        import polars as pl
+        values = parse_times(_as_cells(values), column, date_order)
+    is_time = values.dtype.kind == "M"
+    missing = np.isnat(values) if is_time else ~np.isfinite(values)
+    if missing.any():
+        column.refuse(missing, "missing time", "give each row one, or remove those rows")
+    return values.astype("datetime64[us]", copy=False) if is_time else values
 
-        cells = pl.Series([*map(str, values.classes), None], dtype=pl.String)
-        values = parse_times(cells.gather(values.codes.astype(np.int64)), column, date_order)
-    if (absent := np.isnat(values) if values.dtype.kind == "M" else ~np.isfinite(values)).any():
-        column.refuse(absent, "missing time", "give each row one, or remove those rows")
-    return values.astype("datetime64[us]", copy=False) if values.dtype.kind == "M" else values
+
+def _as_cells(labels: Labels) -> "pl.Series":
+    """Each row's label as text."""
+    import polars as pl
+
+    # A missing label has the code -1, which picks the null at the end.
+    texts = pl.Series([*map(str, labels.classes), None], dtype=pl.String)
+    return texts.gather(labels.codes.astype(np.int64))
 
 
 def parse_times(cells: "pl.Series", column: Column, date_order: str | None) -> Array:
-    """Text as times, or as numbers if it holds only those."""
+    """Text as times, or as numbers if it holds only those. Errors name `column`."""
     import polars as pl
 
-    if date_order not in (None, *_ORDERED):
+    if date_order not in (None, *_DATES_BY_ORDER):
         raise InputError(f"{option('date_order')} must be 'dmy' or 'mdy', not {date_order!r}")
     cells = cells.str.strip_chars().replace("", None)
-    if (numbers := cells.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() == cells.null_count():
         return numbers.to_numpy()
-    ordered = cells.str.contains(r"^\d\d?[/.-]\d\d?[/.-]\d\d").any()
-    orders = [date_order] if date_order else list(_ORDERED) if ordered else ["dmy"]
-    readings = sorted(
-        (_parsed(cells, [*_ORDERED[order], *_CLEAR] if ordered else _CLEAR) for order in orders),
-        key=pl.Series.null_count,
-    )
-    best = readings[0]
-    if (bad := best.is_null() & cells.is_not_null()).any():
+
+    best, *others = sorted(_readings(cells, date_order), key=pl.Series.null_count)
+    unreadable = best.is_null() & cells.is_not_null()
+    if unreadable.any():
         column.refuse(
-            bad.to_numpy(),
-            f"unreadable time: {cells.filter(bad)[0]!r}",
+            unreadable.to_numpy(),
+            f"unreadable time: {cells.filter(unreadable)[0]!r}",
             "write times like 2026-03-04 15:30",
         )
-    if (
-        readings[-1].null_count() == best.null_count()
-        and (bad := (best != readings[-1]).fill_null(False)).any()
-    ):
-        column.refuse(
-            bad.to_numpy(),
-            f"ambiguous date: {cells.filter(bad)[0]!r}",
-            f"say whether the day or the month is first, with {option('date_order', 'dmy')} or "
-            f"{option('date_order', 'mdy')}",
-        )
+    for other in others:
+        ambiguous = (best != other).fill_null(False)
+        if other.null_count() == best.null_count() and ambiguous.any():
+            column.refuse(
+                ambiguous.to_numpy(),
+                f"ambiguous date: {cells.filter(ambiguous)[0]!r}",
+                f"say whether the day or the month is first, with {option('date_order', 'dmy')} "
+                f"or {option('date_order', 'mdy')}",
+            )
     return best.to_numpy()
 
 
-def _parsed(cells: "pl.Series", dates: list[str]) -> "pl.Series":
-    """Take the spelling of the first cell still unread, read all like it, and repeat."""
+def _readings(cells: "pl.Series", date_order: str | None) -> list["pl.Series"]:
+    """The cells as times, once for each order of day and month that they may be written in."""
+    if not cells.str.contains(_STARTS_WITH_DAY_OR_MONTH).any():
+        return [_read_all(cells, _UNAMBIGUOUS_DATES)]
+    orders = list(_DATES_BY_ORDER) if date_order is None else [date_order]
+    return [_read_all(cells, _DATES_BY_ORDER[order] + _UNAMBIGUOUS_DATES) for order in orders]
+
+
+def _read_all(cells: "pl.Series", date_patterns: list[str]) -> "pl.Series":
+    """Find the pattern of the first unread cell, read every cell that fits it, and repeat.
+
+    The search stops at a cell that fits no pattern. Cells that are still unread are null.
+    """
     import polars as pl
 
-    def read(pattern: str) -> pl.Expr:
-        time = pl.first().str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
-        time = time.dt.replace_time_zone(None)
-        return (
-            pl.when(time.dt.year() >= 1000).then(time).alias(pattern)
-        )  # %Y would take 26 for a year.
-
     times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells))
-    while len(unread := cells.filter(times.is_null() & cells.is_not_null()).head(1)):
-        for date in dates:
-            tried = unread.to_frame().select(read(date + ending) for ending in _ENDINGS)
-            if pattern := next((each.name for each in tried if not each.has_nulls()), None):
-                times = times.fill_null(cells.to_frame().select(read(pattern)).to_series())
-                break
-        else:
-            break
-    return times
+    while True:
+        unread = cells.filter(times.is_null() & cells.is_not_null())
+        if unread.is_empty():
+            return times
+        pattern = _find_pattern(unread.head(1), date_patterns)
+        if pattern is None:
+            return times
+        times = times.fill_null(cells.to_frame().select(_to_time(pattern)).to_series())
+
+
+def _find_pattern(cell: "pl.Series", date_patterns: list[str]) -> str | None:
+    """The first of the patterns, with any ending, that reads this one cell."""
+    for date_pattern in date_patterns:
+        patterns = [date_pattern + ending for ending in _ENDINGS]
+        attempts = cell.to_frame().select(_to_time(pattern).alias(pattern) for pattern in patterns)
+        for pattern in patterns:
+            if not attempts[pattern].has_nulls():
+                return pattern
+    return None
+
+
+def _to_time(pattern: str) -> "pl.Expr":
+    """A frame's first column as times, with null where a cell does not fit the pattern."""
+    import polars as pl
+
+    time = pl.first().str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    time = time.dt.replace_time_zone(None)
+    return pl.when(time.dt.year() >= _FIRST_YEAR).then(time)
