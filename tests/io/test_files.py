@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scorewell as sw
-from scorewell.io import text
+from scorewell.io import decoding
 from tests.problems import problem, values
 
 ARGUMENTS = problem("binary", 40, 0)
@@ -82,7 +82,7 @@ def test_files_as_people_save_them(form, read):
 
 
 def test_rows_are_not_cut_between_blocks(read, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK", 400)
+    monkeypatch.setattr(decoding, "BLOCK", 400)
     noted = FRAME.with_columns(note=pl.lit('a "quoted",\nnote')).write_csv()
     assert values(read(noted)) == EXPECTED
 

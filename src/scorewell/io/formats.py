@@ -1,5 +1,6 @@
-"""Open a file by what its first bytes say that it is."""
+"""Open a file in the format that its first bytes show, whatever its name."""
 
+import codecs
 import contextlib
 import glob
 import gzip
@@ -7,8 +8,6 @@ import io
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -21,8 +20,23 @@ from scorewell.io.parts import LINE, Part
 from scorewell.io.text import text_part
 
 MOST_BYTES = 1 << 31
-PACKING = 5
+"""The most that is unpacked into memory at once, so that a small archive cannot fill it."""
+
+_GZIP_RATIO = 5
 """About how much gzip shrinks a table."""
+
+_CHUNK_BYTES = 1 << 24
+"""How much is held in memory at a time while content is only being measured."""
+
+_SIGNATURE_BYTES = 64
+"""Enough for any signature below, or for the white space before JSON's first bracket."""
+
+_GZIP = b"\x1f\x8b"
+_XLSX = b"PK\x03\x04"
+_XLS = b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
+_ARROW_FILE = b"ARROW1"
+_ARROW_STREAM = b"\xff\xff\xff\xff"
 
 
 @contextlib.contextmanager
@@ -38,70 +52,116 @@ def reading(label: str) -> Iterator[None]:
 
 
 def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], bool]) -> Part:
-    """Open one file, or standard input for `-`."""
+    """Open one file, or standard input for `-`.
+
+    `suits` chooses among a workbook's sheets: it says whether column names are the ones wanted.
+    """
     label = "standard input" if path == "-" else path
     with reading(label):
-        # A pipe can be read only once, so its content is kept.
-        piped = sys.stdin.buffer.read() if path == "-" else None
-        if piped is None and not Path(path).is_file():
-            piped = Path(path).read_bytes()
-
-        def raw() -> IO[bytes]:
-            return Path(path).open("rb") if piped is None else io.BytesIO(piped)
-
-        def unzipped() -> IO[bytes]:
-            return cast(IO[bytes], gzip.open(path if piped is None else raw()))
-
-        opener = unzipped if _start(raw).startswith(b"\x1f\x8b") else raw
-
-        def content() -> bytes:
-            with opener() as stream:
-                size = sum(
-                    map(
-                        len,
-                        islice(iter(partial(stream.read, 1 << 24), b""), 1 + (MOST_BYTES >> 24)),
-                    )
-                )
-            if size > MOST_BYTES:  # Measured first, so that a small archive cannot fill the memory.
-                raise InputError(f"{label} unpacks to over 2 GiB; save it as Parquet or CSV")
-            with opener() as stream:
-                return stream.read()
-
-        start = _start(opener)
-        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        content = _Content(path, label)
+        with content.open() as stream:
+            start = stream.read(_SIGNATURE_BYTES)
+        if start.startswith((_XLSX, _XLS)):
             from scorewell.io.workbook import workbook_part
 
-            if (
-                is_zipfile(book := io.BytesIO(content()))
-                and sum(f.file_size for f in ZipFile(book).filelist) > MOST_BYTES
-            ):
-                raise InputError(f"{label} unpacks to over 2 GiB; save it as Parquet or CSV")
-            return workbook_part(label, book.getvalue(), options.sheet, suits)
-        json = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
-        if start.startswith((b"PAR1", b"ARROW1")):
-            source = glob.escape(path) if opener is raw and piped is None else content()
-            scan = pl.scan_parquet if start.startswith(b"PAR1") else pl.scan_ipc
-            return _typed_part(label, scan(source), isinstance(source, str))
-        if start.startswith(b"\xff\xff\xff\xff"):
-            return _typed_part(label, pl.read_ipc_stream(content()).lazy())
-        if json in (b"{", b"["):
-            read = pl.read_ndjson if json == b"{" else pl.read_json
-            text = io.BytesIO(content().removeprefix(b"\xef\xbb\xbf"))
-            return _typed_part(label, read(text, infer_schema_length=None).lazy())
-        size = 0 if piped else Path(path).stat().st_size * (1 if opener is raw else PACKING)
-        return text_part(label, opener, options.encoding, size)
+            return workbook_part(label, _workbook_bytes(content), options.sheet, suits)
+        if start.startswith(_PARQUET):
+            return _columnar_part(content, pl.scan_parquet)
+        if start.startswith(_ARROW_FILE):
+            return _columnar_part(content, pl.scan_ipc)
+        if start.startswith(_ARROW_STREAM):
+            return _typed_part(label, pl.read_ipc_stream(content.read()).lazy())
+        first_character = start.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+        if first_character in (b"{", b"["):
+            return _json_part(content, one_record_per_line=first_character == b"{")
+        return text_part(label, content.open, options, content.estimated_size())
 
 
-def _start(opener: Callable[[], IO[bytes]]) -> bytes:
-    with opener() as stream:
-        return stream.read(64)
+class _Content:
+    """The bytes of a file or a pipe, unpacked if they are gzipped. They can be read many times."""
+
+    def __init__(self, path: str, label: str) -> None:
+        self.path = path
+        self.label = label
+        # A pipe can be read only once, so what came through it is kept.
+        self.piped: bytes | None = None
+        if path == "-":
+            self.piped = sys.stdin.buffer.read()
+        elif not Path(path).is_file():
+            self.piped = Path(path).read_bytes()
+        with self._open_stored() as stream:
+            self.gzipped = stream.read(len(_GZIP)) == _GZIP
+
+    def _open_stored(self) -> IO[bytes]:
+        if self.piped is None:
+            return Path(self.path).open("rb")
+        return io.BytesIO(self.piped)
+
+    def open(self) -> IO[bytes]:
+        """A new stream of the content, from its start."""
+        if not self.gzipped:
+            return self._open_stored()
+        # gzip closes only a file that it opened itself, so it is given the path if there is one.
+        packed = self.path if self.piped is None else io.BytesIO(self.piped)
+        return cast(IO[bytes], gzip.open(packed))
+
+    def read(self) -> bytes:
+        """All of the content. It is measured first, and refused if it is too large to hold."""
+        size = 0
+        with self.open() as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                size += len(chunk)
+                _check_unpacked_size(self.label, size)
+        with self.open() as stream:
+            return stream.read()
+
+    def estimated_size(self) -> int:
+        """About how many bytes there are. A pipe counts as 0, since it cannot be opened again."""
+        if self.piped is not None:
+            return 0
+        stored_size = Path(self.path).stat().st_size
+        return stored_size * _GZIP_RATIO if self.gzipped else stored_size
+
+
+def _check_unpacked_size(label: str, size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"{label} unpacks to over 2 GiB; save it as Parquet or CSV")
+
+
+def _workbook_bytes(content: _Content) -> bytes:
+    """The bytes of a workbook. An xlsx file is a zip archive, so its members are measured too."""
+    workbook = content.read()
+    stream = io.BytesIO(workbook)
+    if is_zipfile(stream):
+        members = ZipFile(stream).infolist()
+        _check_unpacked_size(content.label, sum(member.file_size for member in members))
+    return workbook
+
+
+def _columnar_part(content: _Content, scan: Callable[[str | bytes], pl.LazyFrame]) -> Part:
+    """A Parquet or Arrow file. Polars reads it in place unless it is gzipped or piped."""
+    if content.gzipped or content.piped is not None:
+        return _typed_part(content.label, scan(content.read()))
+    return _typed_part(content.label, scan(glob.escape(content.path)), seekable=True)
+
+
+def _json_part(content: _Content, one_record_per_line: bool) -> Part:
+    """JSON Lines or a JSON array. Every record is looked at to find the types of the columns."""
+    stream = io.BytesIO(content.read().removeprefix(codecs.BOM_UTF8))
+    read = pl.read_ndjson if one_record_per_line else pl.read_json
+    return _typed_part(content.label, read(stream, infer_schema_length=None).lazy())
 
 
 def _typed_part(label: str, scan: pl.LazyFrame, seekable: bool = False) -> Part:
-    def batches(places: Sequence[int], rows: slice | None) -> Iterator[pl.DataFrame]:
-        columns = scan.select(pl.nth(place).alias(str(place)) for place in places)
-        some = columns[rows] if rows else columns
-        yield some.collect().with_row_index(LINE, 1 + (rows.start if rows else 0))
+    """A table whose format records the names and types of its columns."""
 
-    rows = scan.select(pl.len()).collect().item() if seekable else 0
-    return Part(label, scan.collect_schema().names(), batches, rows, seekable)
+    def batches(places: Sequence[int], rows: slice | None) -> Iterator[pl.DataFrame]:
+        table = scan.select(pl.nth(place).alias(str(place)) for place in places)
+        first_row = 1
+        if rows is not None:
+            table = table[rows]
+            first_row += rows.start
+        yield table.collect().with_row_index(LINE, first_row)
+
+    row_count = scan.select(pl.len()).collect().item() if seekable else 0
+    return Part(label, scan.collect_schema().names(), batches, row_count, seekable)

@@ -13,6 +13,7 @@ class FileOptions(NamedTuple):
     encoding: str | None = None
     sheet: str | None = None
     date_order: str | None = None
+    separator: str | None = None
 
 
 Kinds = Mapping[str, Literal["text", "time", "codes", "optional"]]

@@ -1,171 +1,153 @@
 """Delimited text: CSV, TSV and columns separated by spaces."""
 
 import csv
-import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import IO
 
 import polars as pl
-from charset_normalizer import from_bytes
 
 from scorewell.errors import InputError, option
 from scorewell.io.cells import DECIMAL_COMMA
-from scorewell.io.parts import LINE, Part, filled, find_header, not_blank
-
-BLOCK = 1 << 24
-"""Characters parsed at a time. No line may be longer."""
+from scorewell.io.decoding import BLOCK, Opener, detect_encoding, not_text_error, read_blocks
+from scorewell.io.dialect import Dialect, find_dialect
+from scorewell.io.header import HEAD_ROWS, find_header, has_content
+from scorewell.io.names import FileOptions
+from scorewell.io.parts import LINE, Part, empty_error, is_filled, not_blank
 
 MOST_COLUMNS = 20_000
+"""Parsing takes memory for every column, wanted or not, so a wider file is refused."""
+
+_SPARE_COLUMNS = 2
+"""Columns parsed beyond the header's. A trailing separator leaves them empty; extra cells don't."""
+
 _ROW = re.compile(r'((?:"[^"]*"|[^\n])*+)\n')
+"""One row. It takes several lines if a quoted cell holds a newline."""
 
-_SEPARATORS = "\t;|, "
+_DECIMAL_COMMA = re.compile(DECIMAL_COMMA)
+_DECIMAL_POINT = re.compile(r"-?\d*\.\d+")
 
 
-def text_part(label: str, opener: Callable[[], IO[bytes]], encoding: str | None, size: int) -> Part:
+def text_part(label: str, opener: Opener, options: FileOptions, size: int) -> Part:
     """Find the table in a text file of about `size` characters."""
-    encoding = encoding or _encoding(opener)
+    encoding = options.encoding or detect_encoding(label, opener)
+    head = _read_head(label, opener, encoding)
+    dialect = find_dialect(head, options.separator)
+    head_cells = _split_head(label, head, dialect)
+    rows_above_data, names = find_header(head_cells)
+    first_data = head_cells[rows_above_data:]
+    names = _column_names(label, names, first_data)
+    text_above_data = "".join(row + "\n" for row in head[:rows_above_data])
 
-    def blocks() -> Iterator[str]:
-        return _blocks(label, opener, encoding)
+    def batches(places: Sequence[int], _rows: slice | None) -> Iterator[pl.DataFrame]:
+        line = 1 + text_above_data.count("\n")
+        for number, block in enumerate(read_blocks(label, opener, encoding)):
+            if number == 0:
+                block = block[len(text_above_data) :]
+            text = dialect.without_padding(block)
+            yield _parse(label, text, dialect.separator, len(names), line, places)
+            line += block.count("\n")
 
-    head = next(blocks(), "")
-    lines = [found[1] for found in islice(_ROW.finditer(head), 200)]
-    if not any(map(str.strip, lines)):
-        raise InputError(f"{label} is empty; it needs a header and at least one row")
-    if "\0" in lines[0]:
-        raise InputError(
-            f"{label} is not text in {encoding}, nor Parquet, Arrow or xlsx; save it as one of "
-            f"those, or pass {option('encoding')}"
-        )
-    separator = _separator(lines)
-    tidy = _tidier(separator, lines)
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
-    rows = [next(csv.reader([tidy(line)], delimiter=separator), []) for line in lines]
-    rows = [
-        [] if re.fullmatch("sep=.", line) else row for line, row in zip(lines, rows, strict=True)
-    ]
-    if not any(cell.strip() for row in rows for cell in row):
-        raise InputError(f"{label} is empty; it needs a header and at least one row")
-    skip, names = find_header(rows)
-    if len(names) > MOST_COLUMNS:
-        raise InputError(
-            f"{label} has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}; drop some"
-        )
-    names[0] = names[0].removeprefix("#").strip() or names[0]
-    body = [row for row in rows[skip:] if row]
-    longer = all(len(row) == len(names) + 1 and row[-1].strip() for row in body)
-    if len(body) > 1 and longer and len({row[0] for row in body}) == len(body):
-        names.insert(0, "")  # R's write.table gives its row names no heading.
-
-    def batches(places: Sequence[int], _: slice | None) -> Iterator[pl.DataFrame]:
-        start = sum(len(text) + 1 for text in lines[:skip])
-        line = 1 + sum(text.count("\n") + 1 for text in lines[:skip])
-        for number, block in enumerate(blocks()):
-            body = block if number else block[start:]
-            yield _parse(label, tidy(body), separator, len(names), line, places)
-            line += body.count("\n")
-
-    cells = [cell.strip() for row in rows[skip:] for cell in row]
-    decimal_comma = any(re.fullmatch(DECIMAL_COMMA, cell) for cell in cells) or (
-        separator == ";" and not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in cells)
+    head_size = sum(len(row) + 1 for row in head)
+    return Part(
+        label,
+        names,
+        batches,
+        rows=size * len(head) // head_size,
+        unit="line",
+        decimal_comma=_uses_decimal_comma(first_data, dialect.separator),
     )
-    guess = size * len(lines) // (sum(map(len, lines)) + len(lines))
-    return Part(label, names, batches, guess, False, "line", decimal_comma)
 
 
-def _encoding(opener: Callable[[], IO[bytes]]) -> str:
-    with opener() as stream:
-        head = stream.read(BLOCK)
-    if len(head) == BLOCK:  # End on a whole line and an even byte, so that no character is cut.
-        head = head[: (head.rfind(b"\n") + 1) // 2 * 2]
-    candidates = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(head, cp_isolation=candidates, threshold=100).best()
-    return match.encoding if match else "utf_8"
+def _read_head(label: str, opener: Opener, encoding: str) -> list[str]:
+    """The first rows of the file, without their line endings."""
+    first_block = next(read_blocks(label, opener, encoding), "")
+    head = [match[1] for match in islice(_ROW.finditer(first_block), HEAD_ROWS)]
+    if not any(row.strip() for row in head):
+        raise empty_error(label)
+    if "\0" in head[0]:
+        raise not_text_error(label, encoding)
+    return head
 
 
-def _blocks(label: str, opener: Callable[[], IO[bytes]], encoding: str) -> Iterator[str]:
-    """The text in pieces that each end with a whole row."""
+def _split_head(label: str, head: Sequence[str], dialect: Dialect) -> list[list[str]]:
+    """The cells of the first rows."""
+    # By default the csv module refuses a cell of over 128 KiB. A row may run into a second block.
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
     try:
-        with io.TextIOWrapper(opener(), encoding) as text:
-            while block := text.read(BLOCK):
-                pieces, quotes, size = [block], block.count('"') if '"' in block else 0, 0
-                while (quotes % 2 or pieces[-1][-1] != "\n") and (more := text.readline(BLOCK)):
-                    pieces.append(more)
-                    quotes += more.count('"')
-                    if (size := size + len(more)) >= BLOCK:
-                        raise InputError(
-                            f"{label} has a row of over {BLOCK:,} characters; check that it is a "
-                            "table and that every quotation mark is closed"
-                        )
-                pieces += [] if pieces[-1][-1] == "\n" else ["\n"]
-                yield "".join(pieces).removeprefix("\ufeff")
-    except UnicodeError:
+        cells = [dialect.split(row) for row in head]
+    except csv.Error:
+        raise _stray_quote_error(label, "\n".join(head), dialect.separator, 1) from None
+    if not has_content(cells):
+        raise empty_error(label)
+    return cells
+
+
+def _column_names(label: str, header: list[str], data: Sequence[Sequence[str]]) -> list[str]:
+    """A name for each column of the data, given the cells of the header."""
+    if len(header) > MOST_COLUMNS:
         raise InputError(
-            f"{label} is not valid {encoding}; name its encoding with {option('encoding')}"
-        ) from None
-    except LookupError:
-        raise InputError(
-            f"{option('encoding', encoding)} is unknown; try one like cp1250"
-        ) from None
+            f"{label} has {len(header):,} columns, and the limit is {MOST_COLUMNS:,}; drop some"
+        )
+    first, *others = header
+    uncommented = first.removeprefix("#").strip()  # NumPy's savetxt writes its header as a comment.
+    names = [uncommented or first, *others]
+    if _has_row_names(data, len(names)):
+        return ["", *names]
+    return names
 
 
-def _separator(lines: Sequence[str]) -> str:
-    # The sniffer mistakes apostrophes for quotation marks, and runs of spaces for empty cells.
-    bare = (re.sub(r""""[^"]*"|'""", "x", line).strip(" ") for line in lines)
-    rows = [re.sub(" +", " ", line) for line in bare if line.strip(_SEPARATORS)]
-    if not rows:
-        return ","
-    common = [m for m in _SEPARATORS[:-1] if sum(m in row for row in rows) > len(rows) / 2]
-    # A mark that first appears among numbers is not in the header, so it is part of the cells.
-    firsts = {m: re.split(f"[{_SEPARATORS}]", next(r for r in rows if m in r)) for m in common}
-    wordy = [m for m in common if not any(re.fullmatch(r"[-\d.]+", cell) for cell in firsts[m])]
-    marks = "".join(wordy or common)
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:  # The later rows are clear of any title.
-        sample = "\n".join(rows[-min(20, (len(rows) + 1) // 2) :])
-        return sniffer.sniff(sample[:20_000], marks or " ").delimiter
-    except csv.Error:  # The rows are uneven.
-        return marks[:1] or " "
+def _has_row_names(data: Sequence[Sequence[str]], width: int) -> bool:
+    """Whether each row starts with its own name, which R's `write.table` gives no heading."""
+    rows = [row for row in data if row]
+    one_cell_longer = all(len(row) == width + 1 and row[-1].strip() for row in rows)
+    first_cells_differ = len({row[0] for row in rows}) == len(rows)
+    return len(rows) > 1 and one_cell_longer and first_cells_differ
 
 
-def _tidier(separator: str, lines: Sequence[str]) -> Callable[[str], str]:
-    """What removes the spaces that only line up the columns."""
-    if separator == " ":
-        pattern = re.compile(r'("[^"]*")|(?m:^ +| +$)|( ) +')
-    elif any(f'{separator} "' in line for line in lines):
-        pattern = re.compile(rf'("[^"]*")|({re.escape(separator)}) +')
-    else:
-        return str
-    return lambda text: pattern.sub(r"\1\2", text)
+def _uses_decimal_comma(data: Sequence[Sequence[str]], separator: str) -> bool:
+    """Whether a number shows a decimal comma, or semicolons suggest one and no number objects."""
+    cells = [cell.strip() for row in data for cell in row]
+    if any(_DECIMAL_COMMA.fullmatch(cell) for cell in cells):
+        return True
+    return separator == ";" and not any(_DECIMAL_POINT.fullmatch(cell) for cell in cells)
 
 
 def _parse(
-    label: str, body: str, separator: str, width: int, line: int, places: Sequence[int]
+    label: str, text: str, separator: str, width: int, first_line: int, places: Sequence[int]
 ) -> pl.DataFrame:
-    # Columns beyond the header's catch rows with too many cells, but allow trailing separators.
-    columns = [str(place) for place in range(width + 2)]
+    """The columns at `places` of a block whose rows should have `width` cells, with `LINE`."""
+    columns = [str(place) for place in range(width + _SPARE_COLUMNS)]
     scan = pl.scan_csv(
-        (separator.join(columns) + "\n" + body).encode(),
+        (separator.join(columns) + "\n" + text).encode(),
         separator=separator,
         infer_schema=False,
         truncate_ragged_lines=True,
-    ).with_row_index(LINE, line)
-    padded = any(space in body for space in " \t" if space != separator)
-    extra = pl.any_horizontal(filled(pl.col(columns[width:]), padded)).alias("extra")
+    ).with_row_index(LINE, first_line)
+    padded = any(space in text for space in " \t" if space != separator)
+    too_long = pl.any_horizontal(is_filled(pl.col(columns[width:]), padded)).alias("too_long")
     try:
-        frame = not_blank(scan, padded).select(LINE, *map(str, places), extra).collect()
+        frame = not_blank(scan, padded).select(LINE, *map(str, places), too_long).collect()
     except pl.exceptions.ComputeError:
-        texts = enumerate(body.split("\n"), line)
-        odd = next((f" (see line {n})" for n, text in texts if text.count('"') % 2), "")
+        raise _stray_quote_error(label, text, separator, first_line) from None
+    if frame["too_long"].any():
+        line = frame.filter("too_long")[LINE][0]
         raise InputError(
-            f"{label} has a stray quotation mark{odd}; put such cells in quotes and double the mark"
-        ) from None
-    if frame["extra"].any():
-        raise InputError(
-            f"{label} has more cells at line {frame.filter('extra')[LINE][0]} than its {width} "
-            f"column names; put quotes round any cell that holds {separator!r}"
+            f"{label} has more cells at line {line} than its {width} column names; put quotes "
+            f"round any cell that holds {separator!r}, or name another separator with "
+            f"{option('separator')}"
         )
-    return frame.drop("extra")
+    return frame.drop("too_long")
+
+
+def _stray_quote_error(label: str, text: str, separator: str, first_line: int) -> InputError:
+    """The refusal of text that cannot be parsed. It points to the first unpaired quote."""
+    where = ""
+    for number, line in enumerate(text.split("\n"), first_line):
+        if line.count('"') % 2 == 1:
+            where = f" (see line {number})"
+            break
+    return InputError(
+        f"{label} has a stray quotation mark{where}; put such cells in quotes and double the "
+        f"mark, or if the separator is not {separator!r}, name it with {option('separator')}"
+    )
