@@ -14,16 +14,20 @@ from scipy.special import expit, ndtr, ndtri, softmax
 from scipy.stats import binom
 
 from benchmarks.harness import markdown, publish
-from scorewell.columns.rows import Rows
+from scorewell.columns.labels import encode
+from scorewell.columns.rows import Observations
+from scorewell.columns.survey import Census
 from scorewell.inference.intervals import estimates
-from scorewell.inference.jackknife import spread_of
+from scorewell.inference.jackknife import influence_on
 from scorewell.inference.proportions import proportion
 from scorewell.metrics import roc_auc_score
-from scorewell.metrics.catalogue import METRICS, choose
+from scorewell.metrics.catalogue import ROC_AUC
 from scorewell.summaries import units
-from scorewell.summaries.bundle import Summaries
+from scorewell.summaries.base import Batch
 from scorewell.summaries.counts import count_pairs
-from scorewell.summaries.segments import Layout, blocks
+from scorewell.summaries.sampling import sampling_of
+from scorewell.tasks.choosing import usual_metrics
+from tests.problems import rows_of
 
 CLUSTER = 10
 """Rows in a cluster. They share 30% of the variance of their noise, and some of their class."""
@@ -53,14 +57,14 @@ class Design:
         weight = rng.lognormal(0, 0.6, count) if self.sampling == "weights" else None
         if self.task == "regression":
             signal, noise = 20 + 2 * rng.standard_normal(count), NOISES[self.strength](normal())
-            return Rows(self.task, signal + noise, signal + 0.1, weight=weight)
+            return rows_of(self.task, signal + noise, signal + 0.1, weight=weight)
         if self.task == "multiclass":
             shares = np.array([self.prevalence, *[(1 - self.prevalence) / 3] * 3])
             truth = shares.cumsum()[:-1].searchsorted(ndtr(normal())).astype(np.int8)
             evidence = self.strength * (normal(4) + self.strength * np.eye(4)[truth])
             score = softmax(evidence + np.log(shares), axis=1)
             pred = score.argmax(1).astype(np.int8)
-            return Rows(self.task, truth, pred, score, weight, (0, 1, 2, 3), probabilities=True)
+            return rows_of(self.task, truth, pred, score, weight)
         truth = (normal() < ndtri(self.prevalence)).view(np.int8)
         gap = ndtri(self.strength) * (1 + self.spread**2) ** 0.5
         evidence = np.where(truth, self.spread, 1) * normal() + gap * (truth - 0.5)
@@ -69,10 +73,10 @@ class Design:
             + np.log(self.prevalence / (1 - self.prevalence))
         )
         pred = (evidence > 0).view(np.int8)
-        return Rows(self.task, truth, pred, score, weight, (0, 1), 1, probabilities=True)
+        return rows_of(self.task, truth, pred, score, weight)
 
     def metrics(self, rows):
-        found = choose(None, rows, None if rows.classes else 0)
+        found = usual_metrics(rows.task)
         return [m for m in found if m.name != "max_error" and not m.name.endswith("_micro")]
 
 
@@ -89,8 +93,8 @@ def population(task, strength, prevalence, spread, rows):
     """Each metric's true value, and the smallest confusion cell's share, from a huge sample."""
     design = Design(task, rows, strength, prevalence, spread)
     sample = design.draw(np.random.default_rng(1), 1)
-    summaries = Summaries(sample, Layout(blocks(rows)))
-    classes = len(sample.classes)
+    summaries = Batch.for_values(sample)
+    classes = len(sample.task.classes)
     smallest = count_pairs(sample.truth, sample.pred, None, classes).min() / rows if classes else 1
     return {m.name: m.values(summaries).item() for m in design.metrics(sample)}, smallest
 
@@ -104,13 +108,15 @@ def simulate(design, runs, seed=0, huge=None):
     rng, hits = np.random.default_rng([seed, design.rows]), defaultdict(list)
     # Runs are groups, few enough at a time that each has the units that it would have alone.
     width = design.rows if design.rows <= units.EXACT_UNITS else units.BUCKETS
-    batch = max(1, min(units.BUDGET // (4 * width), 4_000_000 // design.rows, runs))
+    batch = max(1, min(units.MOST_SUMS // (4 * width), 4_000_000 // design.rows, runs))
     for _ in range(-(-runs // batch)):
         rows = design.draw(rng, batch)
         groups, within = np.divmod(np.arange(len(rows)), design.rows)
-        clusters = within // CLUSTER if design.sampling == "clusters" else None
-        layout, move = units.arrange(len(rows), len(rows.classes), groups, clusters)
-        summaries = Summaries(rows.map(move), layout)
+        clusters = encode(within // CLUSTER, "") if design.sampling == "clusters" else None
+        sampling = sampling_of(Census.of(len(rows), rows.weight, clusters, ()))
+        members = sampling.members(np.full(batch, design.rows))
+        plan = units.Units.plan(members, len(rows.task.classes), seed=0)
+        summaries = Batch.arranged(Observations(rows, clusters), sampling, plan, groups)
         for metric in design.metrics(rows):
             found = [e for e in estimates(metric, summaries, 0.95) if e.low is not None]
             hits[metric.name] += [e.low <= truths[metric.name] <= e.high for e in found]
@@ -187,9 +193,9 @@ def rivals_table(runs):
             sample = design.draw(rng, 1)
             if sample.truth.sum() < 2:
                 continue
-            summaries = Summaries(sample, Layout(np.arange(501)))
-            ours = estimates(METRICS["roc_auc"], summaries, 0.95)[0]
-            half = 1.96 * spread_of(METRICS["roc_auc"], summaries).variance.item() ** 0.5
+            summaries = Batch.of(Observations(sample))
+            ours = estimates(ROC_AUC, summaries, 0.95)[0]
+            half = 1.96 * np.linalg.norm(influence_on(ROC_AUC, summaries).by_unit)
             draws = (d for d in rng.integers(0, 500, (400, 500)) if sample.truth[d].any())
             areas = [roc_auc_score(sample.truth[d], sample.score[d]) for d in draws]
             wald = ours.value - half, min(1, ours.value + half)

@@ -3,6 +3,11 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from scorewell.columns.rows import Rows
+from scorewell.tasks.binary import Binary
+from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.regression import Regression
+
 TASKS = ("binary", "multiclass", "regression")
 
 
@@ -42,3 +47,12 @@ def problems(tasks=TASKS, weighted=None):
     weights = st.booleans() if weighted is None else st.just(weighted)
     rows, seeds = st.integers(6, 200), st.integers(0, 10**6)
     return st.builds(problem, st.sampled_from(tasks), rows, seeds, weights, st.booleans())
+
+
+def rows_of(task, truth, pred=None, score=None, weight=None):
+    """Encoded rows, for tests below the verbs. Classes are their own codes."""
+    if task == "regression":
+        return Rows(Regression(n_features=0), truth, pred, None, weight)
+    kind, count = (Binary, 2) if task == "binary" else (Multiclass, score.shape[1])
+    settled = kind(classes=tuple(range(count)), has_scores=True, probabilities=True)
+    return Rows(settled, truth, pred, score, weight)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from scorewell.results.values import Estimate as Estimate
     from scorewell.results.values import Finding as Finding
     from scorewell.verbs.comparison import compare as compare
-    from scorewell.verbs.evaluation import evaluate as evaluate
-    from scorewell.verbs.evaluation.evaluator import Evaluator as Evaluator
+    from scorewell.verbs.evaluate import evaluate as evaluate
+    from scorewell.verbs.evaluator import Evaluator as Evaluator
     from scorewell.verbs.models.cross_validation import cross_validate as cross_validate
     from scorewell.verbs.models.least_squares import ols as ols
     from scorewell.verbs.models.tuning import tune as tune
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 else:
     # Names load on first use, so that `--help` and a single metric do not pay for the rest.
     _HOMES = {
-        "evaluate": "verbs.evaluation",
+        "evaluate": "verbs.evaluate",
         "compare": "verbs.comparison",
         "Comparison": "results.comparison",
         "cross_validate": "verbs.models.cross_validation",
@@ -35,7 +35,7 @@ else:
         "Tuning": "results.tuning",
         "monitor": "verbs.monitoring",
         "Monitoring": "results.monitoring",
-        "Evaluator": "verbs.evaluation.evaluator",
+        "Evaluator": "verbs.evaluator",
         "Metric": "metrics.definition",
         "Evaluation": "results.evaluation",
         "load": "results.loading",

@@ -1,6 +1,6 @@
 """Type names shared by every layer."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -12,5 +12,7 @@ Values: TypeAlias = Any
 ArrayLike: TypeAlias = Any
 """A list, NumPy array, pandas or Polars series, Arrow array or CPU tensor."""
 
+Data: TypeAlias = Any
+"""A data frame of any library, a dictionary of columns, a path, a glob or a list of paths."""
+
 Label: TypeAlias = bool | int | float | str
-Task: TypeAlias = Literal["binary", "multiclass", "regression"]

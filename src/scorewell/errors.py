@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
+from typing import NoReturn
 
 on_command_line = ContextVar("on_command_line", default=False)
 
@@ -38,5 +39,13 @@ def listing(values: Iterable[object], most: int = 8) -> str:
 
 def plural(count: int, noun: str) -> str:
     """`1 row`, `2,000 rows`, `3 classes`."""
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}es" if noun.endswith("s") else f"{count:,} {noun}s"
+
+
+def refuse_spill(folder: object, cause: object) -> NoReturn:
+    raise InputError(
+        f"cannot write temporary files in {folder}: {cause}; make room there, or set TMPDIR to "
+        "another folder"
+    ) from None

@@ -1,20 +1,6 @@
-"""Numbers and names as they appear in sentences and tables."""
+"""Numbers as they appear in sentences and tables."""
 
 from math import floor, isfinite, log10
-
-_TITLES = {
-    "roc_auc": "ROC AUC",
-    "f1": "F1",
-    "mcc": "MCC",
-    "npv": "NPV",
-    "brier": "Brier score",
-    "r2": "R²",
-    "adjusted_r2": "adjusted R²",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "mse": "MSE",
-    "mape": "MAPE",
-}
 
 # These limits are judgements of what is easy to read.
 _SMALLEST_FIXED = 1e-4
@@ -25,11 +11,6 @@ _MAX_DECIMALS_FOR_STEP = 3
 _ROUNDS_TO_ONE = 5e-4
 _MAX_DECIMALS_NEAR_ONE = 8
 _MAX_PERCENT_DECIMALS = 6
-
-
-def title(metric: str) -> str:
-    """A metric's name in running text."""
-    return _TITLES.get(metric, metric.replace("_", " ").replace("f1 ", "F1 "))
 
 
 def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:

@@ -14,10 +14,25 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import scorewell as sw
-from scorewell.verbs.evaluation import engines
+from scorewell.columns import rows as sampling
+from scorewell.engine import sweeps
 from tests.problems import TASKS, problem, take, values
 
 ROWS = 6000
+
+
+@pytest.fixture(autouse=True)
+def small_sample(monkeypatch):
+    """An input that fits in the sample is held whole, so these must outgrow it."""
+    monkeypatch.setattr(sampling, "SAMPLE", 4000)
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """A list that grows with each pass over a large input."""
+    made, sweep = [], sweeps.Sweeper.sweep
+    monkeypatch.setattr(sweeps.Sweeper, "sweep", lambda *args: made.append(1) or sweep(*args))
+    return made
 
 
 def frame_of(task, weighted=False, ties=False):
@@ -60,19 +75,20 @@ def assert_agree(found, expected):
             ), name
             if b.low is not None:
                 assert (a.low, a.high) == pytest.approx(
-                    (b.low, b.high), abs=0.12 * (b.high - b.low)
+                    (b.low, b.high), abs=0.02 * (b.high - b.low)
                 ), name
 
 
 @pytest.mark.parametrize(("weighted", "ties"), [(False, False), (True, False), (False, True)])
 @pytest.mark.parametrize("order", [None, "y_true"])
 @pytest.mark.parametrize("task", TASKS)
-def test_batches_agree_with_memory(task, order, weighted, ties, tmp_path):
+def test_batches_agree_with_memory(task, order, weighted, ties, tmp_path, passes):
     frame, names = frame_of(task, weighted, ties)
     frame = frame.sort(order) if order else frame
-    found = sw.evaluate(data=write(frame, tmp_path), **names, by="shop", memory="500kB")
-    assert "Metrics use every row" in str(found.notes)
-    assert_agree(found, sw.evaluate(data=frame, **names, by="shop"))
+    names |= {"task": task, "by": "shop"}
+    found = sw.evaluate(data=write(frame, tmp_path), **names, memory="500kB")
+    assert len(passes) == 3
+    assert_agree(found, sw.evaluate(data=frame, **names))
 
 
 @pytest.mark.parametrize(
@@ -89,12 +105,12 @@ def test_batches_agree_with_memory(task, order, weighted, ties, tmp_path):
     ids=["sorted", "all equal", "half tied", "one not a probability", "a file all missing"],
 )
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
-def test_awkward_partitions(change, suffix, tmp_path):
+def test_awkward_partitions(change, suffix, tmp_path, passes):
     folder = write(change(frame_of("binary")[0].drop("y_pred")), tmp_path, suffix)
     found, expected = (
         sw.evaluate(data=folder, missing="drop", memory=memory) for memory in (30_000, "1GB")
     )
-    assert "Metrics use every row" in str(found.notes)
+    assert len(passes) == 3
     assert_agree(found, expected)
 
 
@@ -149,7 +165,7 @@ def test_a_dask_frame_on_worker_processes(task, client):
     found = sw.evaluate(
         data=data, **names, by="shop", scheduler=client.scheduler.address, memory="200kB"
     )
-    assert_agree(found, sw.evaluate(data=frame, **names, by="shop"))
+    assert_agree(found, sw.evaluate(data=frame, **names))
 
 
 def test_losing_a_worker_changes_nothing(client, tmp_path, monkeypatch):
@@ -163,14 +179,15 @@ def test_losing_a_worker_changes_nothing(client, tmp_path, monkeypatch):
     expected, victims, plan = (
         sw.evaluate(**arguments),
         [min(client.run(os.getpid).values())],
-        engines.plan,
+        sweeps.plan_jobs,
     )
 
     def plan_after_a_loss(*arguments):  # By now the workers hold the sorted runs.
-        os.kill(victims.pop(), signal.SIGKILL)
+        if victims and arguments[0]:
+            os.kill(victims.pop(), signal.SIGKILL)
         return plan(*arguments)
 
-    monkeypatch.setattr(engines, "plan", plan_after_a_loss)
+    monkeypatch.setattr(sweeps, "plan_jobs", plan_after_a_loss)
     assert (sw.evaluate(**arguments), victims) == (expected, [])
 
 
@@ -216,7 +233,7 @@ def test_evaluators_that_differ_do_not_merge():
         first.update(["a"], y_score=[0.5])
 
 
-def test_a_comparison_in_batches(tmp_path):
+def test_a_comparison_in_batches(tmp_path, passes):
     rival = pl.when(pl.int_range(ROWS) % 50 > 0).then(
         pl.col("y_score") ** 2 + pl.int_range(ROWS) % 7 / 30
     )
@@ -225,8 +242,8 @@ def test_a_comparison_in_batches(tmp_path):
         sw.compare(data=tmp_path, y_score=["y_score", "rival"], missing="drop", memory=memory)
         for memory in ("500kB", "1GB")
     )
-    assert "Metrics use every row" in str(found.notes)
+    assert len(passes) == 3
     assert_agree(found.models["y_score"], expected.models["y_score"])
     ours, theirs = (each.difference("y_score", "rival") for each in (found, expected))
     assert ours.value == pytest.approx(theirs.value, rel=1e-10)
-    assert ours.high - ours.low == pytest.approx(theirs.high - theirs.low, rel=0.1)
+    assert ours.high - ours.low == pytest.approx(theirs.high - theirs.low, rel=0.01)

@@ -5,13 +5,12 @@ from hypothesis import given
 
 import scorewell as sw
 from benchmarks.coverage import Design, simulate
-from scorewell.columns.rows import Rows
-from scorewell.inference.jackknife import spread_of
+from scorewell.columns.rows import Observations
+from scorewell.inference.jackknife import influence_on
 from scorewell.inference.proportions import clopper_pearson, mcnemar, wilson
 from scorewell.metrics.catalogue import METRICS
-from scorewell.summaries.bundle import Summaries
-from scorewell.summaries.segments import Layout
-from tests.problems import TASKS, problem, problems, take
+from scorewell.summaries.base import Batch
+from tests.problems import TASKS, problem, problems, rows_of, take
 
 
 def limits(result):
@@ -152,9 +151,9 @@ def test_published_delong_variances_and_tests(reference, published):
     expected, frame = published("binary/asah.csv"), pl.read_csv(reference / "binary/asah.csv")
     names, truth = ["wfns", "s100b", "ndka"], (frame["outcome"] == "Poor").to_numpy().view(np.int8)
     for name in names:
-        rows = Rows("binary", truth, None, frame[name].to_numpy() * 1.0, classes=(0, 1))
-        spread = spread_of(METRICS["roc_auc"], Summaries(rows, Layout(np.arange(114))))
-        assert spread.variance.item() == expected[f"delong_variance[{name}]"]
+        rows = rows_of("binary", truth, score=frame[name].to_numpy() * 1.0)
+        influence = influence_on(METRICS["roc_auc"], Batch.of(Observations(rows)))
+        assert (influence.by_unit**2).sum() == expected[f"delong_variance[{name}]"]
     result = sw.compare("outcome", y_score=names, data=frame, positive="Poor", metric="roc_auc")
     for a, b in (("wfns", "s100b"), ("wfns", "ndka"), ("ndka", "s100b")):
         gap = result.difference(a, b)

@@ -8,11 +8,12 @@ from hypothesis import given
 from sklearn import metrics as sk
 
 import scorewell as sw
-from scorewell.columns.rows import Rows
-from scorewell.metrics.catalogue import METRICS, choose
-from scorewell.summaries.bundle import Summaries
-from scorewell.summaries.segments import Layout, merge
-from tests.problems import TASKS, problem, problems, take, values
+from scorewell.metrics.catalogue import METRICS
+from scorewell.summaries.base import Batch, SumsByUnit
+from scorewell.summaries.sampling import Sampling
+from scorewell.summaries.segments import Layout
+from scorewell.tasks.choosing import usual_metrics
+from tests.problems import TASKS, problem, problems, rows_of, take, values
 
 
 def bias(truth, pred, sample_weight):
@@ -136,28 +137,20 @@ def test_whole_weights_equal_repeated_rows(arguments):
 
 
 def summaries_of(arguments, edges=None, groups=1):
-    task, truth = arguments["task"], arguments["y_true"]
-    score = arguments.get("y_score")
-    classes = () if score is None else tuple(range(score.shape[1] if score.ndim > 1 else 2))
-    weight = arguments.get("sample_weight")
-    rows = Rows(task, truth, arguments["y_pred"], score, weight, classes, probabilities=True)
-    return Summaries(rows, Layout(np.array(edges or [0, len(truth)]), groups))
+    given = (arguments.get(key) for key in ("y_true", "y_pred", "y_score", "sample_weight"))
+    rows = rows_of(arguments["task"], *given)
+    return Batch(rows, Layout(np.array(edges or [0, len(rows)]), groups), Sampling())
 
 
 @given(problems())
-def test_any_split_merged_equals_the_whole(arguments):
+def test_the_sums_of_any_split_merge_into_the_whole(arguments):
     whole = summaries_of(arguments)
-    cut = 1 + int(arguments["y_pred"].sum()) % (len(whole.rows) - 1)
-    first, second = (summaries_of(take(arguments, part)) for part in (slice(cut), slice(cut, None)))
-    for metric in choose(None, whole.rows, 2 if not whole.rows.classes else None):
-        if metric.summary == "ranks":
-            pairs = zip(first.rankings[0], second.rankings[0], strict=True)
-            merged = type(whole.ranks)(*np.array([a.merge(b).ranks() for a, b in pairs]).T)
-        elif metric.summary == "sizes":
-            merged = first.sizes.groups[0].merge(second.sizes.groups[0])
-        else:
-            merged = merge([part.pooled(metric.summary, metric.loss) for part in (first, second)])
-        assert metric.apply(merged).item() == close(metric.values(whole).item()), metric.name
+    cut = 1 + int(arguments["y_pred"].sum()) % (len(whole) - 1)
+    parts = [summaries_of(take(arguments, part)) for part in (slice(cut), slice(cut, None))]
+    for metric in usual_metrics(whole.task):
+        if isinstance(metric.source, SumsByUnit):
+            merged = metric.source.merge(*(part[metric.source] for part in parts)).pooled(1)
+            assert metric.apply(merged) == close(metric.values(whole), nan_ok=True), metric.name
 
 
 @given(problems())
@@ -166,7 +159,7 @@ def test_a_slice_equals_a_filter(arguments):
     grouped = summaries_of(arguments, [0, 1, rows // 2, rows // 2, rows], groups=2)
     for group, part in enumerate((slice(rows // 2), slice(rows // 2, None))):
         alone = summaries_of(take(arguments, part))
-        for metric in choose(None, alone.rows, None):
+        for metric in usual_metrics(alone.task):
             for read in (metric.values, metric.baselines):
                 assert read(grouped)[group] == close(read(alone)[0], nan_ok=True), metric.name
 

@@ -214,7 +214,7 @@ def test_an_interrupt_returns_the_best_so_far(monkeypatch):
 def test_a_killed_run_resumes(tmp_path, monkeypatch):
     study, log = tmp_path / "a study?.db", tmp_path / "fits.txt"
     call = f"sw.tune(Slow(), X, Y, trials=25, estimate=False, study={str(study)!r})"
-    code = f"from tests.test_models import *; Slow.log = {str(log)!r}; {call}"
+    code = f"from tests.verbs.test_models import *; Slow.log = {str(log)!r}; {call}"
     log.touch()
     with subprocess.Popen([sys.executable, "-c", code]) as process:
         while process.poll() is None and len(set(log.read_text().split())) < 9:

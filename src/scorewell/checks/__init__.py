@@ -1,1 +1,1 @@
-"""From numbers to conclusions: the findings and the verdict."""
+"""From numbers to conclusions: the findings, the verdict, thresholds and gates."""

@@ -1,62 +1,65 @@
 """Whether there are enough rows, and how many would be."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from math import isfinite
 
-from scorewell.inference.jackknife import spread_of
-from scorewell.metrics.catalogue import METRICS
+import numpy as np
+
+from scorewell.checks.base import Check, Evidence
+from scorewell.inference.intervals import too_few_units
+from scorewell.inference.methods import Jackknife
+from scorewell.metrics.catalogue import MSE
 from scorewell.metrics.definition import Metric
-from scorewell.results.values import Estimate, Finding
-from scorewell.summaries.bundle import Summaries
-from scorewell.wording import roughly, title
+from scorewell.wording import roughly
 
-TOO_WIDE, USEFUL = 0.2, 0.1
-"""Widths of an interval, as parts of a bounded metric's range; twice these, of an error's size."""
+TOO_WIDE = 0.2
+"""An interval's width, as a part of a bounded metric's range or of twice an error's size."""
+USEFUL_WIDTH = 0.1
+STEADY_FREEDOM = 15
+"""With fewer degrees of freedom, a few errors decide the mean squared error, whose interval then
+covers too seldom in `benchmarks.coverage`."""
 
-STEADY = 15
-"""With fewer degrees of freedom than this, a few errors decide the mean squared error."""
 
-
-def thin_findings(
-    summaries: Summaries, metric: Metric, found: Mapping[str, Estimate]
-) -> Iterator[Finding]:
-    estimate, rows = found[metric.name], len(summaries)
-    clustered = summaries.layout.clustered
-    how = ", by adding clusters" if clustered else ""
-    if estimate.low is None or estimate.high is None:
-        if "fewer than" in (estimate.method or ""):
-            unit = "clusters" if clustered else "rows"
-            advice = (
-                "30 or more clusters"
-                if clustered
-                else "some 100 rows of each class"
-                if summaries.rows.classes
-                else "some 200 rows"
-            )
-            yield _finding(
-                f"There are too few {unit} for any interval. A useful one takes {advice}."
-            )
-        return
-    span = metric.range[1] - metric.range[0]
-    scale = span if isfinite(span) else 2 * estimate.value if metric.range[0] == 0 else 1
-    width = (estimate.high - estimate.low) / scale if scale and metric.better != "zero" else 0
-    parts, needed = [], 0.0
-    if width > TOO_WIDE:
-        parts.append(
-            f"The interval of {title(metric.name)}, {estimate.texts()[1]}, is too wide to act on."
+def _too_few_rows(evidence: Evidence) -> Iterator[str]:
+    summaries, metric = evidence.summaries, evidence.headline
+    estimate, sampling = evidence.estimates[metric], summaries.sampling
+    if too_few_units(summaries)[0] and not estimate.undefined:
+        enough = (
+            evidence.task.enough_rows if sampling.independent else f"30 or more {sampling.unit}"
         )
-        needed = rows * (min(width, 1) / USEFUL) ** 2
-    if found.keys() & {"mse", "rmse", "r2", "adjusted_r2"}:
-        freedom = spread_of(METRICS["mse"], summaries).shape()[1].item()
-        if freedom < STEADY:
-            parts.append(
+        yield f"There are too few {sampling.unit} for any interval. A useful one takes {enough}."
+    if estimate.low is None or estimate.high is None:
+        return
+    sentences, needed = [], 0.0
+    width = _relative_width(metric, estimate.value, estimate.high - estimate.low)
+    if width > TOO_WIDE:
+        interval = estimate.texts()[1]
+        sentences.append(f"The interval of {metric.title}, {interval}, is too wide to act on.")
+        needed = len(summaries) * (min(width, 1) / USEFUL_WIDTH) ** 2
+    if any(each.squares_errors for each in evidence.estimates):
+        with np.errstate(all="ignore"):
+            influence = Jackknife().influence(MSE, summaries)
+            freedom = sampling.variation(influence.by_unit, influence.units).freedom.item()
+        if freedom < STEADY_FREEDOM:
+            sentences.append(
                 "A few large errors decide RMSE, MSE and R², so their intervals may be too narrow; "
                 "MAE is steadier."
             )
-            needed = max(needed, rows * 4 * STEADY / freedom)
-    if parts:
-        yield _finding(f"{' '.join(parts)} Label about {roughly(needed)} rows in all{how}.")
+            needed = max(needed, len(summaries) * 4 * STEADY_FREEDOM / freedom)
+    if sentences:
+        how = "" if sampling.independent else f", by adding {sampling.unit}"
+        yield f"{' '.join(sentences)} Label about {roughly(needed)} rows in all{how}."
 
 
-def _finding(message: str) -> Finding:
-    return Finding("too-few-rows", "warning", message)
+def _relative_width(metric: Metric, value: float, width: float) -> float:
+    lowest, highest = metric.range
+    if metric.better == "zero":
+        return 0.0
+    if isfinite(highest - lowest):
+        return width / (highest - lowest)
+    if lowest == 0:
+        return width / (2 * value) if value else 0.0
+    return width
+
+
+TOO_FEW_ROWS = Check("too-few-rows", "warning", "Too few rows to be sure", _too_few_rows)

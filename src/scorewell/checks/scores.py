@@ -1,44 +1,77 @@
-"""Scores that run the wrong way, or are too good to be true."""
+"""Scores that run the wrong way, are really labels, or are too good to be true."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from scorewell.checks.budget import level
+from scorewell.checks.base import Check, Evidence
 from scorewell.errors import option
 from scorewell.inference.intervals import estimates
-from scorewell.metrics.catalogue import METRICS
-from scorewell.results.values import Estimate, Finding
-from scorewell.summaries.bundle import Summaries
-from scorewell.wording import number, title
+from scorewell.metrics.catalogue import ROC_AUC
+from scorewell.metrics.definition import Metric
+from scorewell.results.values import Estimate
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.of_scores import rankings
+from scorewell.wording import number
 
-PERFECT = {"roc_auc": 0.999, "balanced_accuracy": 0.999, "r2": 0.999}
+INVERTED = "inverted-scores"
+CLEARLY_BELOW_CHANCE = 0.45
+NEARLY_PERFECT = 0.999
+FEWEST_PERFECT_ROWS = 30
+"""Fewer rows can all be right by luck."""
 
 
-def score_findings(summaries: Summaries, found: Mapping[str, Estimate]) -> Iterator[Finding]:
-    area = found.get("roc_auc")
-    if area and area.value < 0.45:
-        strict = estimates(METRICS["roc_auc"], summaries, 1 - level("inverted-scores"))[0]
-        if strict.high is not None and strict.high < 0.5:
-            binary = summaries.rows.task == "binary"
-            cure = (
-                f"{option('positive')} and which class the scores are for"
-                if binary
-                else "the order of the score columns"
-            )
-            flipped = f"; reversed, it would be {number(1 - area.value)}" if binary else ""
-            yield Finding(
-                "inverted-scores",
-                "problem",
-                f"The scores run the wrong way: ROC AUC is {area}{flipped}. Nothing was flipped. "
-                f"Check {cure}.",
-            )
-    name = next((name for name in PERFECT if name in found), None)
-    if name and found[name].value >= PERFECT[name] and len(summaries) >= 30:
-        low = found[name].low
-        if low is None or low > 0.9:
-            yield Finding(
-                "suspiciously-perfect",
-                "warning",
-                f"The model's {title(name)} is {number(found[name].value)}, which real problems "
-                "seldom allow. Check that no feature leaks the answer, and that these rows were "
-                "not used in training.",
-            )
+def inverted_scores(advice: Callable[[Estimate], str]) -> Check:
+    """`advice` is given ROC AUC, and ends the sentence that states it."""
+
+    def run(evidence: Evidence) -> Iterator[str]:
+        area = evidence.estimates.get(ROC_AUC)
+        if area and area.value < CLEARLY_BELOW_CHANCE:
+            strict = estimates(ROC_AUC, evidence.summaries, 1 - evidence.level(INVERTED))[0]
+            if strict.high is not None and strict.high < 0.5:
+                yield f"The scores run the wrong way: ROC AUC is {area}{advice(area)}"
+
+    title = "The scores run the wrong way"
+    return Check(INVERTED, "problem", title, run, share=6, chart="roc", lead=f"{title}.")
+
+
+def suspiciously_perfect(*metrics: Metric) -> Check:
+    """Goes by the first of the metrics that was computed."""
+    run = partial(_nearly_perfect, metrics)
+    return Check("suspiciously-perfect", "warning", "Too good to be true", run)
+
+
+def _nearly_perfect(metrics: tuple[Metric, ...], evidence: Evidence) -> Iterator[str]:
+    metric = next((metric for metric in metrics if metric in evidence.estimates), None)
+    if metric is None or len(evidence.summaries) < FEWEST_PERFECT_ROWS:
+        return
+    estimate = evidence.estimates[metric]
+    if estimate.value >= NEARLY_PERFECT and (estimate.low is None or estimate.low > 0.9):
+        yield (
+            f"The model's {metric.title} is {number(estimate.value)}, which real problems seldom "
+            "allow. Check that no feature leaks the answer, and that these rows were not used in "
+            "training."
+        )
+
+
+def scores_are_labels(summaries: Summaries) -> bool:
+    """Whether the scores are just two whole numbers, such as 0 and 1."""
+    values: set[float] = set()
+    for ranking in rankings(summaries):
+        for scores, _ in ranking:
+            if len(scores):
+                above_lowest = min(scores.searchsorted(scores[0], "right"), len(scores) - 1)
+                values |= {*scores[[0, above_lowest, -1]].tolist()}
+    return len(values) == 2 and all(value.is_integer() for value in values)
+
+
+def _labels_as_scores(evidence: Evidence) -> Iterator[str]:
+    if evidence.task.has_scores and scores_are_labels(evidence.summaries):
+        yield (
+            "The scores take only two values, so they are labels, and ROC AUC is just balanced "
+            f"accuracy. Pass probabilities or decision values as {option('y_score')}."
+        )
+
+
+LABELS_AS_SCORES = Check(
+    "labels-as-scores", "warning", "The scores are really labels", _labels_as_scores, chart="roc"
+)

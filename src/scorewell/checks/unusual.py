@@ -1,67 +1,71 @@
 """Residuals that stand alone, and residuals that follow one another."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from math import exp, log
 
 import numpy as np
 from scipy.special import ndtr, pdtrc
 
-from scorewell.aliases import Array
-from scorewell.checks.budget import level
-from scorewell.columns.rows import Rows
+from scorewell.checks.base import Check, Evidence
+from scorewell.columns.rows import ROUNDING
 from scorewell.errors import plural
-from scorewell.results.values import Finding
-from scorewell.summaries.ordered import Ordered
+from scorewell.summaries.of_amounts import SORTED_RESIDUALS, Quantiles
 from scorewell.wording import number, percent
 
 FAR = 4.5
 """How many robust standard deviations from the median make an outlier."""
-SHARE = 0.08
-CORRELATION = 0.1
+NORMAL_SPANS = 6.48
+"""The standard deviations that the middle 95% and the middle 80% of a normal span together."""
+LEAST_SHARE = 0.08
+"""Of the squared error, that outliers must make up."""
+LEAST_CORRELATION = 0.1
 
 
-def outlier_findings(
-    rows: Rows, ordered: Ordered, place: Callable[[int], str]
-) -> Iterator[Finding]:
-    """`ordered` holds the residuals. Outliers are beyond what even an exponential tail explains."""
-    q = ordered.quantile(np.array([0.025, 0.1, 0.5, 0.9, 0.975]))
-    if len(rows) < 30 or q[3] - q[1] <= 1e-11 * np.abs(rows.truth[:1000]).max():
+def _outliers(evidence: Evidence) -> Iterator[str]:
+    """Outliers are more far rows than even an exponential tail explains."""
+    rows = evidence.held.rows
+    (ordered,) = Quantiles.of(evidence.summaries, SORTED_RESIDUALS).groups
+    lowest, low, median, high, highest = ordered.quantile(np.array([0.025, 0.1, 0.5, 0.9, 0.975]))
+    if len(rows) < 30 or high - low <= ROUNDING * np.abs(rows.truth[:1000]).max():
         return
     residuals = rows.residuals()
-    sizes = np.abs(residuals - q[2])
-    limit = FAR * (q[4] - q[0] + q[3] - q[1]) / 6.48  # These spans add to 6.48 normal deviations.
+    sizes = np.abs(residuals - median)
+    limit = FAR * (highest - lowest + high - low) / NORMAL_SPANS
     far = np.flatnonzero(sizes > limit)
     if not len(far):
         return
     far = far[np.argsort(-sizes[far], kind="stable")]
-    edge = max(q[4] - q[2], q[2] - q[0])
-    decay = (1 + 4 / len(rows) ** 0.5) * max(q[4] - q[3], q[1] - q[0], 1e-9 * edge) / log(4)
+    # The tail holds 5% of the rows beyond `edge`, and has thinned four times since the 80% span.
+    edge = max(highest - median, median - lowest)
+    decay = (1 + 4 / len(rows) ** 0.5) * max(highest - high, low - lowest, 1e-9 * edge) / log(4)
 
     def chance(count: int) -> float:
-        return float(
-            pdtrc(count - 1, 0.05 * len(rows) * exp(-(sizes[far[count - 1]] - edge) / decay))
-        )
+        """Of having that many rows as far out as they are."""
+        expected = 0.05 * len(rows) * exp(-(sizes[far[count - 1]] - edge) / decay)
+        return float(pdtrc(count - 1, expected))
 
     counts = {1, len(far), (len(far) + 1) // 2}
-    squares = residuals**2 * (1 if rows.weight is None else rows.weight)
+    squares = residuals**2 if rows.weight is None else residuals**2 * rows.weight
     share = squares[far].sum() / squares.sum()
-    if share >= SHARE and min(map(chance, counts)) < level("outliers", True) / len(counts):
-        worst = ", ".join(place(int(row)) for row in far[:5])
-        yield Finding(
-            "outliers",
-            "warning",
+    clear = min(map(chance, counts)) < evidence.level(OUTLIERS.code) / len(counts)
+    if clear and share >= LEAST_SHARE:
+        worst = ", ".join(evidence.held.place(int(row)) for row in far[:5])
+        yield (
             f"{plural(len(far), 'row')} with an error beyond {number(limit)} "
             f"{'makes' if len(far) == 1 else 'make'} up {percent(share)} of the squared error "
-            f"(worst: {worst}). Check them for mistakes in the data; MAE is less swayed by them.",
+            f"(worst: {worst}). Check them for mistakes in the data; MAE is less swayed by them."
         )
 
 
-def autocorrelation_findings(rows: Rows, times: Array, seed: int) -> Iterator[Finding]:
-    if (times[1:] > times[:-1]).all():
-        series = rows.residuals()
-    else:  # Rows at one time are shuffled, since their order in the file means nothing.
-        shuffled = np.random.default_rng(seed).permutation(len(rows))
-        series = rows.residuals()[shuffled[times[shuffled].argsort()]]
+def _autocorrelated(evidence: Evidence) -> Iterator[str]:
+    rows, times = evidence.held.rows, evidence.held.times
+    if times is None or len(rows) < len(evidence.summaries):  # A sample has lost its neighbours.
+        return
+    series = rows.residuals()
+    if not (times[1:] > times[:-1]).all():
+        # Rows at one time are shuffled, since their order in the file means nothing.
+        shuffled = np.random.default_rng(evidence.seed).permutation(len(rows))
+        series = series[shuffled[times[shuffled].argsort()]]
     series = series.clip(*np.quantile(series[:: 1 + len(series) // 100_000], [0.005, 0.995]))
     series -= series.mean()
     products = series[1:] * series[:-1]
@@ -69,11 +73,13 @@ def autocorrelation_findings(rows: Rows, times: Array, seed: int) -> Iterator[Fi
         return
     correlation = products.sum() / (series @ series)
     p_value = 2 * ndtr(-abs(products.sum()) / (products @ products) ** 0.5)
-    if abs(correlation) >= CORRELATION and p_value < level("autocorrelated", True):
-        yield Finding(
-            "autocorrelated",
-            "warning",
+    if abs(correlation) >= LEAST_CORRELATION and p_value < evidence.level(AUTOCORRELATED.code):
+        yield (
             f"Each residual has a correlation of {correlation:.2f} with the one before it in time. "
             "Add lagged or seasonal features. The intervals assume independent rows, so pass a "
-            "period, such as the week, as the cluster.",
+            "period, such as the week, as the cluster."
         )
+
+
+OUTLIERS = Check("outliers", "warning", "A few errors are very large", _outliers, 10, "qq")
+AUTOCORRELATED = Check("autocorrelated", "warning", "Errors follow each other", _autocorrelated, 10)

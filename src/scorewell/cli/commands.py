@@ -93,6 +93,7 @@ def evaluate(
     label: o.Labels = None,
     missing: o.Missing = "error",
     encoding: o.Encoding = None,
+    separator: o.Separator = None,
     sheet: o.Sheet = None,
     date_order: o.DateOrder = None,
     metric: o.Metrics = None,
@@ -128,6 +129,7 @@ def compare(
     label: o.Labels = None,
     missing: o.Missing = "error",
     encoding: o.Encoding = None,
+    separator: o.Separator = None,
     sheet: o.Sheet = None,
     date_order: o.DateOrder = None,
     metric: o.Deciding = None,
@@ -175,6 +177,7 @@ def monitor(
     label: o.Labels = None,
     missing: o.Missing = "error",
     encoding: o.Encoding = None,
+    separator: o.Separator = None,
     sheet: o.Sheet = None,
     date_order: o.DateOrder = None,
     every: o.Every = None,
@@ -202,6 +205,7 @@ def tune(
     task: o.TaskName = None,
     positive: o.Positive = None,
     encoding: o.Encoding = None,
+    separator: o.Separator = None,
     sheet: o.Sheet = None,
     date_order: o.DateOrder = None,
     metric: o.TunedMetric = None,
@@ -218,31 +222,29 @@ def tune(
 ) -> None:
     """Tune a model on a file, and say what it will score on new data."""
     given = locals()
-    from scorewell.io.names import FileOptions
     from scorewell.results.files import check_target
+    from scorewell.schema.request import file_options
     from scorewell.verbs.models.from_file import tune_file
 
     for path in output or ():  # Before the search, not after it.
         check_target(path, [file], sw.Tuning.suffixes)
-    passed = (
-        "task",
-        "positive",
-        "metric",
-        "method",
-        "trials",
-        "seconds",
-        "study",
-        "estimate",
-        "seed",
-    )
     result = tune_file(
         file,
         model,
-        {"y": truth, "sample_weight": weight, "groups": cluster, "time": time},
-        feature,
-        FileOptions(encoding, sheet, date_order),
-        {"predictions": predictions, "model": save_model},
-        **{name: given[name] for name in passed},
+        roles={"y": truth, "sample_weight": weight, "groups": cluster, "time": time},
+        features=feature,
+        files=file_options(given),
+        predictions_path=predictions,
+        model_path=save_model,
+        task=task,
+        positive=positive,
+        metric=metric,
+        method=method,
+        trials=trials,
+        seconds=seconds,
+        study=study,
+        estimate=estimate,
+        seed=seed,
     )
     _finish(result, output, as_json)
 

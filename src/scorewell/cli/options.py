@@ -53,6 +53,9 @@ Missing = Annotated[str, _reading("--missing", "error|drop", "What to do with in
 Encoding = Annotated[
     str | None, _reading("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")
 ]
+Separator = Annotated[
+    str | None, _reading("--separator", "MARK", "Between cells, if it is not found unasked.")
+]
 DateOrder = Annotated[str | None, _reading("--date-order", "dmy|mdy", "How to read 03/04/2026.")]
 Memory = Annotated[str, _reading("--memory", "SIZE", "Larger files are read in batches.")]
 Scheduler = Annotated[str | None, _reading("--scheduler", "local|ADDRESS", "Work on Dask.")]

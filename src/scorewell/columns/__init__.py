@@ -1,1 +1,1 @@
-"""Validate and encode what the caller passes, once."""
+"""Columns of the caller's input: their containers, their labels, and the rows that they make."""

@@ -2,14 +2,15 @@
 
 import contextlib
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
-from scorewell.columns.labels import MISSING, Labels, encode_objects, from_codes
+from scorewell.columns.labels import EXACT_IN_FLOAT, MISSING, Labels, encode_objects, from_codes
 from scorewell.errors import InputError
 from scorewell.kernels.threads import chunks
 
@@ -29,7 +30,10 @@ def _library(kind: type) -> str:
 
 
 def convert(values: ArrayLike, name: str) -> Array | Labels:
-    """An array; or labels, when the values are text or categories. A missing number is NaN."""
+    """The values as an array, in which a missing number is NaN; or as labels.
+
+    Labels are for text, for categories, and for whole numbers that a float would round.
+    """
     if type(values) is np.ndarray and values.dtype in READABLE and values.ndim:
         return values
     if not isinstance(values, Labels) and (library := library_of(values)):
@@ -51,17 +55,35 @@ def convert(values: ArrayLike, name: str) -> Array | Labels:
         array = np.asarray(values)
         if array.dtype.kind in "US" and isinstance(values, list | tuple):
             array = np.array(values, object)  # NumPy would have turned numbers and NaN into text.
-        if array.dtype == object and array.shape[1:] == () and array.size and array.ndim:
-            array = np.array(array.tolist()) if np.ndim(array[0]) else array
+        if array.dtype == object and array.ndim == 1 and array.size and np.ndim(array[0]):
+            array = np.array(array.tolist())  # Each row holds a list.
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} is not an array with rows of equal length: {error}") from None
     if array.ndim == 0:
         raise InputError(f"{name} must hold a value for each row, but is a {type(values).__name__}")
     if array.dtype.kind == "c":
         raise InputError(f"{name} holds complex numbers; pass real ones")
+    if array.ndim == 1 and _has_long_integers(array, values):
+        return encode_objects(list(values), name)
     if array.dtype.kind in "iuf" and array.dtype not in READABLE:
         return array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
     return array
+
+
+def _has_long_integers(array: Array, given: Any) -> bool:
+    """Whether `given` holds whole numbers that would lose digits as floats, such as ids."""
+    from_list = array.dtype.kind == "f" and isinstance(given, list | tuple)
+    if array.dtype != object and not (from_list and (np.abs(array) >= EXACT_IN_FLOAT).any()):
+        return False
+    exact = (value for value in given if isinstance(value, int | np.integer | Decimal))
+    return any(abs(float(value)) >= EXACT_IN_FLOAT for value in exact)
+
+
+def _keep_digits(rounded: Array, exact: Callable[[], Sequence[Any]], name: str) -> Array | Labels:
+    """Integers or decimals as floats; or as labels, if the floats have lost some digits."""
+    if (np.abs(rounded) >= EXACT_IN_FLOAT).any():
+        return encode_objects(exact(), name)
+    return rounded
 
 
 def _packed(values: Sequence[float]) -> Array:
@@ -81,7 +103,8 @@ def _from_pandas(values: Any, name: str) -> Any:
         if isinstance(dtype, np.dtype):
             return np.asarray(getattr(values, "values", values))
         if values.isna().any():
-            return values.to_numpy(np.float64, na_value=np.nan)
+            floats = values.to_numpy(np.float64, na_value=np.nan)
+            return floats if dtype.kind == "f" else _keep_digits(floats, values.tolist, name)
         return values.to_numpy(dtype.numpy_dtype if hasattr(dtype, "numpy_dtype") else None)
     if dtype.kind == "M":
         return values.to_numpy("datetime64[us]")
@@ -100,8 +123,9 @@ def _from_polars(values: Any, name: str) -> Any:
     if not isinstance(values, pl.Series):
         return values.to_numpy() if isinstance(values, pl.DataFrame) else values
     dtype = values.dtype
-    if dtype.is_decimal() or (dtype == pl.Boolean and values.has_nulls()):
-        return values.cast(pl.Float64).to_numpy()
+    beyond_numpy = dtype.is_decimal() or dtype == pl.Int128
+    if beyond_numpy or (values.has_nulls() and (dtype.is_integer() or dtype == pl.Boolean)):
+        return _keep_digits(values.cast(pl.Float64).to_numpy(), values.to_list, name)
     if dtype == pl.String or dtype == pl.Categorical:
         classes = values.drop_nulls().unique().cast(pl.String)
         values = values.cast(pl.Enum(classes))
@@ -114,6 +138,8 @@ def _from_polars(values: Any, name: str) -> Any:
 def _from_arrow(values: Any, name: str) -> Any:
     if not hasattr(values, "type"):
         return values
+    if values.null_count and str(values.type).startswith(("int", "uint")):
+        return _keep_digits(np.asarray(values), values.to_pylist, name)
     if not str(values.type).startswith(("string", "large_string", "dictionary")):
         return np.asarray(values)
     coded = values.dictionary_encode()

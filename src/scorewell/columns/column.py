@@ -2,47 +2,74 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any, NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.arrays import convert, library_of
-from scorewell.columns.labels import Labels, encode, from_codes
+from scorewell.columns.labels import EXACT_IN_FLOAT, HEAD, Labels, encode, from_codes
 from scorewell.errors import InputError, plural
 from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 LARGEST = float(np.finfo(np.float64).max)
 
+Place = Callable[[int], str]
+"""Says where a row is in the caller's input, such as `line 18 of a.csv`."""
 
-def _row(index: int) -> str:
+
+def row_number(index: int) -> str:
     return f"row {index}"
 
 
-class Column(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Column:
     """`name` is how messages refer to the column; `title` is its heading, if it has one."""
 
     name: str
     values: Array | Labels
     title: str = ""
-    place: Callable[[int], str] = _row
+    place: Place = row_number
+    _labels: Labels | None = field(default=None, init=False, repr=False)
 
     @staticmethod
     def of(values: ArrayLike, name: str) -> "Column":
         return Column(name, convert(values, name))
 
+    def with_values(self, values: Array | Labels) -> "Column":
+        return Column(self.name, values, self.title, self.place)
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self.values.codes.shape if isinstance(self.values, Labels) else self.values.shape
 
+    @property
+    def numeric(self) -> bool:
+        """Whether it holds numbers, and not text or truths."""
+        values = self.values
+        return not values.text if isinstance(values, Labels) else values.dtype.kind in "iuf"
+
+    def has_fractions(self) -> bool:
+        values = self.values
+        if isinstance(values, Labels):
+            return any(isinstance(label, float) for label in values.classes)
+        if values.dtype.kind != "f":
+            return False
+        return any((np.abs(part - np.rint(part)) > 0).any() for part in (values[:HEAD], values))
+
     def refuse(self, bad: Array, what: str, cure: str) -> NoReturn:
-        """Raise for the rows marked in `bad`. `what` is a noun, such as `negative weight`."""
+        """Raise for the rows marked in `bad`.
+
+        `what` is a noun, such as `negative weight`, and may go on with a colon and an example.
+        """
         rows = np.flatnonzero(bad.reshape(len(bad), -1).any(1))
-        noun, dash, detail = what.partition(": ")
-        where = f"{'first ' if len(rows) > 1 else ''}at {self.place(int(rows[0]))}{dash}{detail}"
+        noun, colon, example = what.partition(": ")
+        at = "first at" if len(rows) > 1 else "at"
+        where = f"{at} {self.place(int(rows[0]))}{colon}{example}"
         raise InputError(f"{self.name} has {plural(len(rows), noun)} ({where}); {cure}")
 
     def flat(self) -> "Column":
@@ -51,38 +78,27 @@ class Column(NamedTuple):
             return self
         if self.shape[1:] != (1,):
             raise InputError(f"{self.name} has shape {self.shape}; pass one value for each row")
-        return self._replace(values=np.asarray(self.values)[:, 0])
+        return self.with_values(np.asarray(self.values)[:, 0])
 
     def labels(self) -> Labels:
-        values = self.flat().values
-        return values if isinstance(values, Labels) else encode(values, self.name)
+        """The values as labels, which are worked out once."""
+        if self._labels is None:
+            values = self.flat().values
+            self._labels = values if isinstance(values, Labels) else encode(values, self.name)
+        return self._labels
 
-    def names_rows(self) -> bool:
-        """Whether it holds ids or times, which describe no row: they never recur, or only rise."""
+    def identifies_rows(self) -> bool:
+        """Whether it holds ids or times, which never recur or only rise, and so are no feature."""
         values = self.values
         if isinstance(values, Labels):
-            return len(values.classes) == len(values.codes) or (
-                values.text and all(re.match(r"\d{4}-\d\d-\d\d", c) for c in values.classes[:50])
-            )
+            dates = (re.match(r"\d{4}-\d\d-\d\d", label) for label in values.classes[:50])
+            return len(values.classes) == len(values.codes) or (values.text and all(dates))
+        if values.dtype.kind in "OU" and values.ndim == 1:
+            return self.settled().identifies_rows()
         if values.dtype.kind not in "iuf" or values.ndim > 1:
-            return values.dtype.kind == "M" or (
-                values.dtype.kind in "OU" and self.settled().names_rows()
-            )
-        return all(
-            (np.diff(part) > 0).all() and not (part % 1).any() for part in (values[:99], values)
-        )
-
-    def unique_labels(self) -> Labels:
-        """The values as keys, which name each row once."""
-        labels = self.labels()
-        if not labels.complete:
-            self.refuse(labels.codes < 0, "missing key", "give each row one")
-        if len(labels.classes) < len(labels.codes):
-            repeats = np.ones(len(labels.codes), bool)
-            repeats[np.unique(labels.codes, return_index=True)[1]] = False
-            key = labels.classes[labels.codes[repeats.argmax()]]
-            self.refuse(repeats, f"duplicate key: {key!r}", "a key must name one row")
-        return labels
+            return values.dtype.kind == "M"
+        rising = all((np.diff(part) > 0).all() for part in (values[:HEAD], values))
+        return rising and not self.has_fractions()
 
     def numbers(self) -> Array:
         """The values as numbers, with NaN where one is missing."""
@@ -98,8 +114,8 @@ class Column(NamedTuple):
         if values.text or not all(map(_is_number, values.classes)):
             odd = np.array([not _is_number(label) for label in values.classes] + [False])
             bad = odd[values.codes] if odd.any() else values.codes >= 0
-            first = values.classes[values.codes[bad][0]]
-            self.refuse(bad, f"non-numeric value: {first!r}", "it must hold numbers")
+            example = values.classes[values.codes[bad][0]]
+            self.refuse(bad, f"non-numeric value: {example!r}", "it must hold numbers")
         return np.array([*values.classes, np.nan], np.float64)[values.codes]
 
     def settled(self) -> "Column":
@@ -108,7 +124,7 @@ class Column(NamedTuple):
         if isinstance(values, Labels) or values.dtype.kind in "biuf":
             return self
         numeric = values.dtype == object and not any(isinstance(v, str | bool) for v in values.flat)
-        return self._replace(values=self.numbers() if numeric or values.ndim > 1 else self.labels())
+        return self.with_values(self.numbers() if numeric or values.ndim > 1 else self.labels())
 
     def missing(self) -> Array | None:
         """Which rows of a settled column lack a value, or None if none does."""
@@ -123,17 +139,37 @@ class Column(NamedTuple):
 
     def take(self, rows: Array) -> "Column":
         """Some rows, which keep their places in messages."""
-        values = self.values
+        values, place = self.values, self.place
         if isinstance(values, Labels):
             values = from_codes(values.codes[rows], values.classes, self.name)
         else:
             values = values[rows]
-        return self._replace(values=values, place=lambda index: self.place(int(rows[index])))
+        return Column(self.name, values, self.title, lambda index: place(int(rows[index])))
 
 
-def _is_number(label: Any) -> bool:
+def stacked(parts: Sequence[Column], place: Place = row_number) -> Column:
+    """One column from its batches, one below another."""
+    name, title = parts[0].name, parts[0].title
+    arrays = [part.values for part in parts if not isinstance(part.values, Labels)]
+    if len(arrays) == len(parts) and not _would_round(arrays):
+        return Column(name, np.concatenate(arrays), title, place)
+    labels = [part.labels() for part in parts]
+    classes = list(dict.fromkeys(label for part in labels for label in part.classes))
+    codes = np.concatenate([part.recoded(classes).astype(np.int32) for part in labels])
+    return Column(name, from_codes(codes, classes, name), title, place)
+
+
+def _would_round(arrays: Sequence[Array]) -> bool:
+    """Whether joining the arrays would turn long whole numbers into floats."""
+    if len({array.dtype for array in arrays}) == 1:
+        return False
+    whole = (array for array in arrays if array.dtype.kind in "iu")
+    return any((np.abs(array) >= EXACT_IN_FLOAT).any() for array in whole)
+
+
+def _is_number(label: object) -> bool:
     try:
-        float(label)
+        float(label)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return False
     return True
@@ -169,7 +205,7 @@ def check_lengths(first: Column, *others: Column) -> None:
         raise InputError(f"{first.name} has no rows; pass at least one")
 
 
-def check_indexes(arguments: Iterable[tuple[str, Any]]) -> None:
+def check_indexes(arguments: Iterable[tuple[str, ArrayLike]]) -> None:
     """Refuse pandas objects that hold the same keys in another order."""
     indexes = [
         (name, values.index)
@@ -187,13 +223,23 @@ def check_indexes(arguments: Iterable[tuple[str, Any]]) -> None:
             )
 
 
-def check_weights(column: Column) -> Array:
-    """The weights, which must be finite, none negative and not all zero."""
+def read_weights(column: Column) -> Array:
+    """The weights, which must be finite and not negative."""
     weight = column.flat().numbers()
     if not within(weight, 0.0, LARGEST):
         if (negative := weight < 0).any():
             column.refuse(negative, "negative weight", "weights must be zero or more")
         column.refuse(~np.isfinite(weight), "missing or infinite weight", "give each row a weight")
-    if not (weight[0] or weight.any()):
-        raise InputError(f"{column.name} is zero in every row; give some rows a positive weight")
     return weight
+
+
+def check_weights(column: Column) -> Array:
+    """The weights of a whole input, of which some must also be above zero."""
+    weight = read_weights(column)
+    if not (weight[0] or weight.any()):
+        refuse_zero_weights(column.name)
+    return weight
+
+
+def refuse_zero_weights(name: str) -> NoReturn:
+    raise InputError(f"{name} is zero in every row; give some rows a positive weight")

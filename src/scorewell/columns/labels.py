@@ -1,8 +1,10 @@
 """Labels as small integer codes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from decimal import Decimal
 from itertools import count
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,12 @@ from scorewell.kernels.counts import count_ones
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 
 MISSING = -1
+
+EXACT_IN_FLOAT = 2**53
+"""From this size on, neighbouring whole numbers are the same float64."""
+
+HEAD = 1024
+"""How many rows to look at first, in the hope that they settle a question about the rest."""
 
 
 class Labels(NamedTuple):
@@ -29,14 +37,23 @@ class Labels(NamedTuple):
 
     def sizes(self) -> Array:
         """The number of rows of each class."""
-        return np.bincount(self.codes[self.codes >= 0].astype(np.intp), minlength=len(self.classes))
+        if self.complete and len(self.classes) == 2:
+            ones = np.count_nonzero(self.codes)
+            return np.array([len(self.codes) - ones, ones])
 
-    def recoded(self, classes: Sequence[Any], otherwise: int = MISSING) -> Array:
-        """The codes as places in `classes`, with `otherwise` for a label that is not there."""
+        def count_codes(rows: slice) -> Array:
+            return np.bincount(_places(self.codes[rows], MISSING), minlength=len(self.classes) + 1)
+
+        parts = chunks(len(self.codes), max(4 * SMALL_CHUNK, len(self.classes)))
+        none = np.zeros(len(self.classes) + 1, np.intp)
+        return sum(parallel_map(count_codes, parts), none)[1:]
+
+    def recoded(self, classes: Sequence[Any]) -> Array:
+        """The codes as places in `classes`. A label that is not there becomes `MISSING`."""
         if self.classes == list(classes[: len(self.classes)]):
             return self.codes
         places = {label: place for place, label in enumerate(classes)}
-        return look_up([*(places.get(c, otherwise) for c in self.classes), MISSING], self.codes)
+        return look_up([*(places.get(c, MISSING) for c in self.classes), MISSING], self.codes)
 
 
 def look_up(table: Sequence[int] | Array, codes: Array, offset: int = 0) -> Array:
@@ -58,28 +75,35 @@ def _places(codes: Array, offset: int) -> Array:
 
 def from_codes(codes: Array, values: Sequence[Any], name: str) -> Labels:
     """Tidy any coding: sort the classes, merge equal ones, and drop the unused and the missing."""
-    used = _occurring(codes, MISSING, len(values) + 1).tolist()
-    plain = [_plain(value) if seen else None for value, seen in zip(values, used[1:], strict=True)]
+    any_missing, *used = _occurring(codes, MISSING, len(values) + 1).tolist()
+    labels = [_as_label(value) if seen else None for value, seen in zip(values, used, strict=True)]
+    classes = in_order({label for label in labels if label is not None}, name)
+    complete = not any_missing and sum(used) == len(labels) - labels.count(None)
+    return Labels(Labels(codes, labels).recoded(classes), classes, complete)
+
+
+def in_order(labels: Collection[Any], name: str) -> list[Any]:
+    """The labels sorted, which needs them to be all text or all numbers."""
     try:
-        classes = sorted({value for value in plain if value is not None})
+        return sorted(labels)
     except TypeError:
-        examples = {type(value): value for value in plain if value is not None}
+        examples = sorted(map(repr, {type(label): label for label in labels}.values()))
         raise InputError(
-            f"{name} mixes kinds of label, such as {' and '.join(map(repr, examples.values()))}; "
-            "make them all text or all numbers"
+            f"{name} mixes kinds of label, such as {' and '.join(examples)}; make them all text or "
+            "all numbers"
         ) from None
-    complete = not used[0] and sum(used) == len(plain) - plain.count(None)
-    return Labels(Labels(codes, plain).recoded(classes), classes, complete)
 
 
-def _plain(value: Any) -> Any:
+def _as_label(value: Any) -> Any:
     """A label as a Python value, or None if it stands for a missing one."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    if isinstance(value, float):
-        return int(value) if value.is_integer() else value if np.isfinite(value) else None
+    if isinstance(value, float | Decimal):
+        if not isfinite(value):
+            return None
+        return int(value) if value == int(value) else float(value)
     return None if type(value).__name__ in ("NAType", "NaTType") else value
 
 
@@ -87,8 +111,8 @@ def _occurring(codes: Array, low: int, span: int) -> Values:
     def task(rows: slice) -> Array:
         return np.bincount(_places(codes[rows], low), minlength=span) > 0
 
-    head = task(slice(1024))  # Most often every class turns up at once.
-    if head.all() or len(codes) <= 1024:
+    head = task(slice(HEAD))  # Most often every class turns up at once.
+    if head.all() or len(codes) <= HEAD:
         return head
     if low == MISSING and head[1:].all():
         head[0] = codes.min() < 0
@@ -118,7 +142,7 @@ def encode(values: Array, name: str) -> Labels:
         if 0 < zeros_and_ones(values) < len(values):
             return Labels(values.astype(np.int8) if kind == "f" else values, [0, 1])
         low, high = values.min().item(), values.max().item()
-        if high - low <= max(1024, len(values)) and max(-low, high) < 2**53:
+        if high - low <= max(HEAD, len(values)) and max(-low, high) < EXACT_IN_FLOAT:
             whole = values.astype(np.int64) if kind == "f" else values
             if kind != "f" or np.array_equal(whole, values):
                 return _encode_range(whole, int(low), int(high))
@@ -129,7 +153,7 @@ def zeros_and_ones(values: Array) -> int:
     """How many values are 1; or -1 if any is neither 0 nor 1."""
     if len(values) <= CHUNK:
         return count_ones(values)
-    if count_ones(values[:1024]) < 0:
+    if count_ones(values[:HEAD]) < 0:
         return -1
     ones = parallel_map(lambda rows: count_ones(values[rows]), chunks(len(values)))
     return sum(ones) if min(ones) >= 0 else -1

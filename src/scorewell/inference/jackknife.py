@@ -1,82 +1,75 @@
-"""How much each unit moves a metric, and how much a row that was not seen could."""
+"""How much each unit moves a metric, and the limits that follow from that."""
 
-from typing import Any, NamedTuple
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from scorewell.aliases import Array
-from scorewell.metrics.definition import Metric
-from scorewell.summaries.bundle import Summaries
+from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
-from scorewell.summaries.losses import row_losses
+from scorewell.summaries.of_classes import COUNTS, plus_each_cell, row_weights
+from scorewell.summaries.sampling import Sampling
 
-SURPRISE = 0.05
-"""The probability that an unseen confident mistake gives to the true class."""
+if TYPE_CHECKING:
+    from scorewell.metrics.definition import Metric
 
 
-class Spread(NamedTuple):
-    """By group. The squares of `influence`, which has an axis of units, sum to the variance."""
+class Influence(NamedTuple):
+    """What moves a metric in each group."""
 
     value: Array
-    influence: Array
+    by_unit: Array
+    """With an axis of units. For independent units, its squares sum to the variance."""
     units: Array
-    down: Array
-    """How far one more row, of the most harmful or helpful kind, would lower the value."""
-    up: Array
-
-    @property
-    def variance(self) -> Array:
-        return np.asarray(np.einsum("gu,gu->g", self.influence, self.influence))
-
-    def shape(self) -> tuple[Array, Array]:
-        """The size of a typical influential unit, signed by the skew; and the degrees of freedom.
-
-        These are Satterthwaite's: few, when a handful of units make up the variance.
-        """
-        spread = np.sqrt(self.variance)
-        scaled = self.influence / np.where(spread, spread, 1)[:, None]
-        squares = scaled * scaled
-        excess = np.einsum("gu,gu->g", squares, squares) - 1 / self.units
-        freedom = np.minimum(2 / np.maximum(excess, 1e-12), self.units - 1)
-        return spread * np.einsum("gu,gu->g", squares, scaled), freedom
+    """How many units have rows."""
+    unseen_fall: Array
+    """How far one more row, of the kind that does so most, would lower the value."""
+    unseen_rise: Array
 
 
-def spread_of(metric: Metric, summaries: Summaries) -> Spread:
+class Allowance(NamedTuple):
+    """What a limit allows for. The figures were chosen with `benchmarks.coverage`."""
+
+    unseen_row: float
+    """The part of a row that was not seen. Jeffreys' interval for a proportion allows a half."""
+    skewed_units: float = 1.5
+    """Typical influential units, on the side of the longer tail."""
+    least_freedom: float = 1.0
+
+
+def influence_on(metric: "Metric", summaries: Summaries) -> Influence:
     """The delete-one-unit jackknife of a metric in each group."""
-    if metric.summary == "sizes":
-        return _of_median(metric, summaries)
-    value = metric.values(summaries)
-    without = metric.apply(summaries.without_each(metric.summary, metric.loss))
-    filled = summaries.layout.sizes > 0
-    leverage = _leverage(summaries) if metric.summary == "ranks" else None
-    influence = _influence(value, without, filled, leverage)
-    down = up = np.zeros(len(value))
-    if summaries.rows.classes:
-        sizes = summaries.row_weights
-        if summaries.layout.clustered:
-            # With no mistake in sight, nothing shows that a cluster would not fail as a whole.
-            actual = summaries.counts.actual
-            whole = (actual**2).sum(1) / np.maximum(actual.sum(1), 1e-300)
-            sizes = np.where(np.abs(influence).max(1, keepdims=True) > 1e-13, sizes, whole)
-        down, up = _unseen(metric, summaries, value, sizes)
-    return Spread(value, influence, filled.sum(1), down, up)
+    value, summary = metric.values(summaries), metric.source
+    without = metric.apply(summaries.leave_one_out(summary))
+    by_unit = unit_influences(value, without, summaries.filled, summary.leverage(summaries))
+    flawless = np.abs(by_unit).max(1) <= 1e-13
+    fall = rise = np.zeros(len(value))
+    if (more := summary.with_unseen_rows(summaries, flawless)) is not None:
+        fall, rise = _largest_changes(value, metric.apply(more))
+    return Influence(value, by_unit, summaries.filled_units, fall, rise)
 
 
-def spread_by_class(metric: Metric, summaries: Summaries) -> Spread:
+def influence_by_class(metric: "Metric", summaries: Summaries) -> Influence:
     """The same for each class of a single group, in place of the groups."""
-    total = Counts(*(cell[0] for cell in summaries.pooled("counts")))
+    total = Counts._make(cell[0] for cell in summaries.total(COUNTS))
     value = metric.apply(total)
-    without = metric.apply(summaries.without_each("counts"))[0].T
-    filled = np.broadcast_to(summaries.layout.sizes > 0, without.shape)
-    own = summaries.row_weights[0]
-    rest = np.full(len(own), np.average(own, weights=total.actual))
-    steps = _changes(metric, _plus_each_cell(total, own, rest), value)
-    return Spread(value, _influence(value, without, filled, None), filled.sum(1), *steps)
+    without = metric.apply(summaries.leave_one_out(COUNTS))[0].T
+    filled = np.broadcast_to(summaries.filled, without.shape)
+    own_weight = row_weights(summaries)[0]
+    others_weight = np.full(len(own_weight), np.average(own_weight, weights=total.actual))
+    more = plus_each_cell(total, own_weight, others_weight)
+    fall, rise = _largest_changes(value, metric.apply(more))
+    return Influence(value, unit_influences(value, without, filled), filled.sum(1), fall, rise)
 
 
-def _influence(value: Array, without: Array, filled: Array, leverage: Array | None) -> Array:
-    # Where the metric needs a unit in order to exist, the unseen row stands in for it.
+def unit_influences(
+    value: Array, without: Array, filled: Array, leverage: Array | None = None
+) -> Array:
+    """From a metric's value, and its values `without` each unit, which are overwritten."""
     moves = np.subtract(value[:, None], without, out=without)
+    # Where the metric needs a unit in order to exist, the unseen row stands in for it.
     moves[np.isnan(moves) | ~filled] = 0
     units = filled.sum(1, keepdims=True)
     moves *= np.sqrt(1 - (1 / units if leverage is None else leverage))
@@ -84,84 +77,43 @@ def _influence(value: Array, without: Array, filled: Array, leverage: Array | No
     return np.asarray(moves)
 
 
-def _leverage(summaries: Summaries) -> Array:
-    """Each unit's share of its class. With it, the jackknife of an AUC is DeLong's variance."""
-    actual = summaries.counts.actual
-    shares = actual / np.maximum(actual.sum(1, keepdims=True), 1e-300)
-    return np.asarray(np.minimum(shares.max(-1), 1))
-
-
-def _unseen(
-    metric: Metric, summaries: Summaries, value: Array, sizes: Array
-) -> tuple[Array, Array]:
-    """The changes that one more row could make. `sizes` is its weight, by group and class."""
-    total = summaries.pooled(metric.summary, metric.loss)
-    actual = summaries.pooled("counts").actual
-    if metric.summary == "cells":
-        return _changes(metric, _plus_each_cell(total, sizes[:, 1], sizes[:, 0]), value)
-    if metric.summary == "counts":
-        return _changes(metric, _plus_each_class(total, sizes), value)
-    if metric.summary == "ranks":
-        return _changes(metric, _plus_each_end(total, sizes), value)
-    assert metric.loss is not None
-    classes = actual.shape[1]
-    wrong = np.where(np.eye(classes), SURPRISE, np.roll(np.eye(classes), 1, 1) * (1 - SURPRISE))
-    score = wrong[:, 1] if summaries.rows.task == "binary" else wrong
-    losses = row_losses(metric.loss, np.arange(classes), score)
-    more = type(total)(total.weight[:, None] + sizes, total.total[:, None] + sizes * losses)
-    return _changes(metric, more, value)
-
-
-def _changes(metric: Metric, candidates: Any, value: Array) -> tuple[Array, Array]:
-    changes = np.nan_to_num(metric.apply(candidates) - value[:, None])
+def _largest_changes(value: Array, candidates: Array) -> tuple[Array, Array]:
+    changes = np.nan_to_num(candidates - value[:, None])
     return np.maximum(-changes.min(1), 0), np.maximum(changes.max(1), 0)
 
 
-def _plus_each_cell(total: Counts, positive: Array, negative: Array) -> Counts:
-    sizes = (positive, negative, positive, negative)
-    return Counts(
-        *(c[:, None] + s[:, None] * e for c, s, e in zip(total, sizes, np.eye(4), strict=True))
-    )
+def jackknife_limits(
+    influence: Influence,
+    sampling: Sampling,
+    allowance: Allowance,
+    bounds: tuple[float, float],
+    confidence: float,
+) -> tuple[Array, Array]:
+    """Each limit first moves part of a row its own way, then goes t standard errors further."""
+    value, variation = influence.value, sampling.variation(influence.by_unit, influence.units)
+    least_freedom = np.clip(influence.units - 1, 1, allowance.least_freedom)
+    quantile = stdtrit(np.maximum(variation.freedom, least_freedom), 0.5 + confidence / 2)
+
+    def limit(sign: int, unseen: Array) -> Array:
+        step = np.maximum(
+            allowance.unseen_row * unseen, allowance.skewed_units * sign * variation.skew
+        )
+        error = np.sqrt(variation.variance + np.maximum(allowance.unseen_row * unseen**2, step**2))
+        return _stabilised(value + sign * step, sign * quantile * error, *bounds)
+
+    low, high = limit(-1, influence.unseen_fall), limit(1, influence.unseen_rise)
+    return np.fmin(low, value), np.fmax(high, value)
 
 
-def _plus_each_class(total: Counts, sizes: Array) -> Counts:
-    """A hit, a miss and a false alarm for each of the smallest classes, against the largest."""
-    order = np.argsort(np.where(total.actual > 0, total.actual, np.inf), 1, kind="stable")
-    largest = total.actual.argmax(1)[:, None]
-    small = order[:, :8]
-    large = np.broadcast_to(largest, small.shape)
-    classes = np.arange(sizes.shape[1])
-    truth = np.hstack([small, small, large])[..., None] == classes
-    pred = np.hstack([small, large, small])[..., None] == classes
-    weight = (truth * (sizes * (total.actual > 0))[:, None]).sum(-1, keepdims=True)
-    cells = (truth & pred, pred & ~truth, truth & ~pred, ~truth & ~pred)
-    return Counts(*(c[:, None] + weight * cell for c, cell in zip(total, cells, strict=True)))
-
-
-def _plus_each_end(total: Any, sizes: Array) -> Any:
-    """A row of the smallest class at the top or the bottom; or a negative at the top."""
-    positives, negatives = total.positives, total.negatives
-    rankings = positives.shape[1]
-    chosen = np.arange(rankings) == np.where(positives > 0, positives, np.inf).argmin(1)[:, None]
-    size, other = sizes[:, -rankings:] * chosen, sizes[:, :1] * chosen * (rankings == 1)
-    zero, count = 0 * size, positives / sizes[:, -rankings:]
-    # A negative at the top costs the positive of rank r about its precision squared, over r.
-    drag = -other * np.nan_to_num((total.precision / positives) ** 2) * np.log1p(count)
-    steps = (
-        (size, size, zero, zero),
-        (zero, zero, other, other),
-        (zero, size * negatives, other * positives, zero),
-        (size, size * positives / (positives + negatives), drag, zero),
-    )
-    return type(total)(*(t[:, None] + np.stack(s, 1) for t, s in zip(total, steps, strict=True)))
-
-
-def _of_median(metric: Metric, summaries: Summaries) -> Spread:
-    """The jackknife fails for a quantile, so this is of the share of errors below the median."""
-    value = metric.values(summaries)
-    below = summaries.errors_below(value)
-    weight, filled = below.weight.sum(1, keepdims=True), summaries.layout.sizes > 0
-    share = below.total.sum(1, keepdims=True) / weight
-    without = (share * weight - below.total) / (weight - below.weight)
-    influence = -_influence(share[:, 0], without, filled, None)
-    return Spread(value, influence, filled.sum(1), 0 * value, 0 * value)
+def _stabilised(centre: Array, distance: Array, low: float, high: float) -> Array:
+    """`centre + distance`, on a scale where the error depends little on the value."""
+    if low == -inf and high == inf:
+        return np.asarray(centre + distance)
+    if low == -inf:
+        return -_stabilised(-centre, -distance, -high, inf)
+    if high == inf:
+        gap = np.maximum(centre - low, 0)
+        return np.asarray(low + gap * np.exp(np.minimum(distance / gap, 20)))
+    share = np.clip((centre - low) / (high - low), 0, 1)
+    angle = np.arcsin(np.sqrt(share)) + distance / (high - low) / np.sqrt(4 * share * (1 - share))
+    return np.asarray(low + (high - low) * np.sin(np.clip(angle, 0, np.pi / 2)) ** 2)

@@ -1,1 +1,1 @@
-"""Where columns come from: arrays, data frames and files. Polars loads only for files."""
+"""Where columns come from: data frames and files. Polars loads only for files."""

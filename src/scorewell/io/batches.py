@@ -1,83 +1,141 @@
-"""Large inputs as pieces, each of which any process can read a batch at a time."""
+"""A large input as partitions, each of which any process can read a batch at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from scorewell.aliases import Array
 from scorewell.columns.column import Column
-from scorewell.io.files import Files, as_columns, part_frames
+from scorewell.io.cells import CellReader
+from scorewell.io.files import Files, part_frames
 from scorewell.io.formats import open_part
-from scorewell.io.names import FileOptions, Kinds
+from scorewell.io.names import FileOptions, Kind, Kinds
 from scorewell.io.parts import LINE
+from scorewell.io.tables import Frame
 
-SOURCE = "\0source"
-"""The column that says what a row's line number is in, such as `line {} of a.csv`."""
+WHERE = "\0where"
+"""The column that says how to point at each row, such as `line {} of a.csv`."""
+
+
+class Lines(NamedTuple):
+    """Where some rows of one partition are. `where` has `{}` for a row's number."""
+
+    where: str
+    numbers: Array
+
+    def place(self, row: int) -> str:
+        return self.where.replace("{}", str(self.numbers[row]), 1)
+
+    def take(self, rows: Array) -> "Lines":
+        return Lines(self.where, self.numbers[rows])
 
 
 @dataclass(frozen=True)
-class Piece:
-    """Some rows of a file; or, with no `options`, a partition of a Dask frame."""
+class FileBatch:
+    """Some rows of a file, as they are stored."""
 
-    number: int
-    source: Any
-    options: FileOptions | None = None
+    frame: pl.DataFrame
+    lines: Lines
+
+    def read(self, kinds: Kinds, reader: CellReader) -> dict[str, Column]:
+        return {
+            name: reader.read(self.frame[name], kind, self.lines.place)
+            for name, kind in kinds.items()
+        }
+
+
+@dataclass(frozen=True)
+class FrameBatch:
+    """A partition of a Dask frame. Its columns already have their types."""
+
+    frame: Any
+    lines: Lines
+
+    def read(self, kinds: Kinds, reader: CellReader) -> dict[str, Column]:
+        return Frame(self.frame, self.lines.place).read(list(kinds), kinds)
+
+
+StoredBatch = FileBatch | FrameBatch
+
+
+@dataclass(frozen=True)
+class FilePartition:
+    """A file; or, if its rows can be reached at random, a range of them."""
+
+    path: str
+    options: FileOptions
+    where: str
     rows: slice | None = None
 
-    def frames(self, names: Sequence[str], kinds: Kinds) -> Iterator[pl.DataFrame]:
-        """The cells as they are stored, with `LINE` and `SOURCE`."""
-        if self.options is None:
-            frame = pl.from_pandas(self.source.rename(columns=str)[list(names)]).with_row_index(
-                LINE
-            )
-            frames, where = iter([frame]), f"row {{}} of partition {self.number}"
+    def frames(self, kinds: Kinds) -> Iterator[pl.DataFrame]:
+        """The columns that `kinds` lists, with `LINE` and `WHERE`."""
+        part = open_part(self.path, self.options, lambda _: True)
+        for frame in part_frames(part, list(kinds), kinds, self.rows):
+            if len(frame):
+                yield frame.with_columns(pl.lit(self.where).alias(WHERE))
+
+    def batches(self, kinds: Kinds) -> Iterator[StoredBatch]:
+        for frame in self.frames(kinds):
+            yield FileBatch(frame, Lines(self.where, frame[LINE].to_numpy()))
+
+    def head(self, rows: int) -> "FilePartition":
+        if self.rows is None:
+            return self
+        stop = min(self.rows.stop, self.rows.start + rows)
+        return replace(self, rows=slice(self.rows.start, stop))
+
+
+@dataclass(frozen=True)
+class FramePartition:
+    frame: Any
+    """A pandas frame."""
+    number: int
+
+    def batches(self, kinds: Kinds) -> Iterator[StoredBatch]:
+        if len(self.frame):
+            where = f"row {{}} of partition {self.number}"
+            yield FrameBatch(self.frame, Lines(where, np.arange(len(self.frame))))
+
+
+Partition = FilePartition | FramePartition
+
+
+def file_partitions(files: Files, batch_rows: int) -> list[FilePartition]:
+    partitions = []
+    for path, part in zip(files.paths, files.parts, strict=True):
+        whole = FilePartition(path, files.options, files.where(part))
+        if part.seekable:
+            starts = range(0, part.rows, batch_rows)
+            partitions += [replace(whole, rows=slice(at, at + batch_rows)) for at in starts]
         else:
-            part = open_part(self.source, self.options, lambda _: True)
-            frames, where = (
-                part_frames(part, names, kinds, self.rows),
-                f"{part.unit} {{}} of {part.label}",
-            )
-        for frame in frames:
-            plain = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-            yield plain.with_columns(pl.lit(where).alias(SOURCE))
+            partitions.append(whole)
+    return partitions
 
 
 @dataclass
-class Cells:
-    """A table over frames of stored cells, typed together."""
+class CellTable:
+    """Stored cells, perhaps from several files, as a table. `frame` has `LINE` and `WHERE`."""
 
-    frames: Sequence[pl.DataFrame]
+    frame: pl.DataFrame
+    reader: CellReader
+    label: str
     names: list[str]
     paths: list[str]
-    label: str
-    options: FileOptions
-    decimal_comma: bool
+
+    @staticmethod
+    def of(frames: Sequence[pl.DataFrame], files: Files, reader: CellReader) -> "CellTable":
+        frame = pl.concat(frames, how="diagonal_relaxed")
+        names = [name for name in files.names if name in frame]
+        return CellTable(frame, reader, files.label, names, files.paths)
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
-        frame = pl.concat(
-            [each for each in self.frames if len(each)] or self.frames, how="vertical_relaxed"
-        )
-
         def place(row: int) -> str:
-            return str(frame[SOURCE][row]).replace("{}", str(frame[LINE][row]), 1)
+            return str(self.frame[WHERE][row]).replace("{}", str(self.frame[LINE][row]), 1)
 
-        return as_columns(frame, names, kinds, place, self.decimal_comma, self.options)
-
-
-def cells_of(files: Files) -> Cells:
-    """An empty table that reads cells as these files do."""
-    commas = any(part.decimal_comma for part in files.parts)
-    return Cells([], files.names, files.paths, files.label, files.options, commas)
-
-
-def file_pieces(files: Files, batch: int) -> list[Piece]:
-    """A file whose rows can be reached at random is cut up; text is read straight through."""
-    spans = [
-        (path, rows)
-        for path, part in zip(files.paths, files.parts, strict=True)
-        for rows in (
-            [slice(a, a + batch) for a in range(0, part.rows, batch)] if part.seekable else [None]
-        )
-    ]
-    return [Piece(number, path, files.options, rows) for number, (path, rows) in enumerate(spans)]
+        return {
+            name: self.reader.read(self.frame[name], kinds.get(name, Kind.UNKNOWN), place)
+            for name in names
+        }

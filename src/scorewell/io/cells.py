@@ -1,15 +1,23 @@
-"""Cells of text as numbers or labels, however they are spelt."""
+"""Cells of text as numbers or labels, however they are spelt.
 
-import re
-from collections.abc import Sequence
-from typing import Any
+The whole column decides. What its cells show is kept as a `Notation`, so that a batch of a large
+file is read in the light of all the others.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Flag, auto
 
 import numpy as np
 import polars as pl
 
+from scorewell.aliases import Array
 from scorewell.columns.arrays import convert
-from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels, from_codes
+from scorewell.columns.classes import MOST_CLASSES, TRUTH_WORDS, without_zero_decimals
+from scorewell.columns.column import Column, Place
+from scorewell.columns.labels import EXACT_IN_FLOAT, Labels, from_codes
+from scorewell.io.names import Kind
+from scorewell.io.times import parse_times
 
 _SIGNED = r"[-+]?({})([eE][-+]?\d+)?\s*%?"
 
@@ -20,59 +28,194 @@ _DECIMAL_POINT = _SIGNED.format(
     r"0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,})|\d{1,3}(,\d{3})+\.\d+|\d{1,3}(,\d{3}){2,}"
 )
 _ANY_MARK = _SIGNED.format(r"(\d+|\d{1,3}(\.\d{3})+)(,\d*)?|(\d*|\d{1,3}(,\d{3})+)(\.\d*)?")
-_GROUPED = _SIGNED.format(r"[1-9]\d{0,2}(,\d{3})+")
-_ABSENT = [
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "nan",
-    "null",
-    "none",
-    "nil",
-    "-",
-    "--",
-    "?",
-    ".",
-    "\\n",
-]
-_ABSENT += ["#div/0!", "#value!", "#num!", "#ref!"]
-_TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0}
+_COMMA_THOUSANDS = _SIGNED.format(r"[1-9]\d{0,2}(,\d{3})+")
+_ZERO_DECIMALS = r"\.0*$"
+_OVER_TWELVE = r"(1[3-9]|2\d|3[01])"
+
+_GAPS = ["", "na", "n/a", "<na>", "nan", "null", "none", "nil", "-", "--", "?", ".", "\\n"]
+_SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
+ABSENT = [*_GAPS, *_SPREADSHEET_ERRORS]
+_TRUTHS = TRUTH_WORDS | {"0": 0, "1": 1}
+_MOST_CODES = 4 * MOST_CLASSES
+"""More codes than this are refused as classes and as groups, so need not be remembered."""
 
 
-def typed(cells: pl.Series, blank: Column, decimal_comma: bool, codes: bool = False) -> Column:
-    """Fill `blank` with numbers if the cells hold nothing else, and with labels otherwise.
+class Seen(Flag):
+    """Something that at least one cell of a column shows."""
 
-    `codes` are classes or groups, among which 1.1 and 1.10, or 01 and 1, are not the same.
-    """
-    if cells.dtype != pl.String:
-        return blank._replace(values=convert(cells, blank.name))
-    # The streaming engine converts on every core.
-    cast = cells.to_frame().lazy().select(pl.first().cast(pl.Float64, strict=False))
-    numbers = cast.collect(engine="streaming").to_series()
-    if codes and numbers.null_count() == cells.null_count() and _would_merge(cells, numbers):
-        return blank._replace(values=as_text(cells, blank.name))
-    if numbers.null_count() == cells.null_count() and not decimal_comma:
-        return blank._replace(values=numbers.to_numpy())
-    # A few cells are enough to spare a column of words the work of cleaning.
-    if _is_numeric(cells.head(100)) and _is_numeric(cells.filter(numbers.is_null())):
-        return blank._replace(values=_numbers(cells, blank, decimal_comma).to_numpy())
-    places, classes, _ = as_text(cells, blank.name)
-    words = {label.strip().casefold() for label in classes} - set(_ABSENT)
-    if words <= {*_TRUTHS, "0", "1"} and not words <= {"t", "f", "y", "n"}:
-        spelt: list[Any] = ["no", "yes"] if words <= {"yes", "no"} else [False, True]
-        meanings = _TRUTHS | {"0": 0, "1": 1}
-        found = [meanings.get(label.strip().casefold()) for label in classes]
-        classes = [None if meaning is None else spelt[meaning] for meaning in found]
-    return blank._replace(values=from_codes(places, classes, blank.name))
+    NOTHING = 0
+    TEXT = auto()
+    """It is stored as text."""
+    FORMATTED = auto()
+    """It is not a bare number: it may be `1,5`, `7%`, `NA` or a word."""
+    WORDS = auto()
+    BEYOND_TRUTHS = auto()
+    BEYOND_LETTERS = auto()
+    """It is more than t, f, y or n, which alone could be codes."""
+    BEYOND_YES_NO = auto()
+    DECIMAL_COMMA = auto()
+    DECIMAL_POINT = auto()
+    POINT_THOUSANDS = auto()
+    PERCENT = auto()
+    LOOKALIKE_CODES = auto()
+    """It is another code than some cell that is the same number."""
+    DAY_FIRST = auto()
+    MONTH_FIRST = auto()
 
 
-def _would_merge(cells: pl.Series, numbers: pl.Series) -> bool:
-    return cells.unique().str.replace(r"\.0*$", "").n_unique() > numbers.n_unique()
+@dataclass(frozen=True)
+class Notation:
+    """How a column is written, as far as it has been read."""
+
+    seen: Seen = Seen.NOTHING
+    codes: frozenset[str] = field(default=frozenset(), compare=False)
+    """The spellings of codes that look like numbers."""
+
+    def merge(self, other: "Notation") -> "Notation":
+        seen, codes = self.seen | other.seen, self.codes | other.codes
+        if len({float(code) for code in codes}) < len(codes):
+            seen |= Seen.LOOKALIKE_CODES
+        return Notation(seen, codes if len(codes) <= _MOST_CODES else frozenset())
 
 
-def as_text(cells: pl.Series, name: str) -> Labels:
+@dataclass
+class CellReader:
+    """Turns stored cells into columns, and notes how each column is written."""
+
+    decimal_comma: bool = False
+    """Whether the files as a whole seem to write a half as 0,5."""
+    date_order: str | None = None
+    notations: dict[str, Notation] = field(default_factory=dict)
+
+    def knowing(self, notations: Mapping[str, Notation]) -> "CellReader":
+        """A copy that has also seen what `notations` record."""
+        merged = {
+            name: notation.merge(self.notations.get(name, Notation()))
+            for name, notation in notations.items()
+        }
+        return replace(self, notations=self.notations | merged)
+
+    def read(self, cells: pl.Series, kind: Kind, place: Place) -> Column:
+        column = Column(f"column {cells.name!r}", np.empty(0), cells.name, place)
+        if not self._shows(column, Seen.TEXT, cells.dtype == pl.String):
+            return column.with_values(convert(cells, column.name))
+        cells = cells.cast(pl.String)
+        if Kind.TIMES in kind:
+            return column.with_values(parse_times(cells, column, self._date_order(cells, column)))
+        if Kind.IDS in kind:
+            return column.with_values(self._ids(cells, column))
+        if Kind.WORDS in kind:
+            return column.with_values(_as_text(cells, column.name))
+        return column.with_values(self._numbers_or_labels(cells, column, Kind.CODES in kind))
+
+    def _note(self, column: Column, notation: Notation) -> None:
+        self.notations[column.title] = notation.merge(self.notations.get(column.title, Notation()))
+
+    def _shows(self, column: Column, sign: Seen, here: bool = False) -> bool:
+        """Whether the column shows `sign`, in the cells `here` or in any read before."""
+        if here:
+            self._note(column, Notation(sign))
+        return sign in self.notations.get(column.title, Notation()).seen
+
+    def _date_order(self, cells: pl.Series, column: Column) -> str | None:
+        patterns = {
+            Seen.DAY_FIRST: rf"^\s*{_OVER_TWELVE}[/.-]\d\d?[/.-]\d\d",
+            Seen.MONTH_FIRST: rf"^\s*\d\d?[/.-]{_OVER_TWELVE}[/.-]\d\d",
+        }
+        day_first, month_first = (
+            self._shows(column, sign, cells.str.contains(pattern).any())
+            for sign, pattern in patterns.items()
+        )
+        if self.date_order is None and day_first != month_first:
+            return "dmy" if day_first else "mdy"
+        return self.date_order
+
+    def _ids(self, cells: pl.Series, column: Column) -> Array | Labels:
+        """Whole numbers, with every digit, where that loses nothing; otherwise text."""
+        text = cells.str.strip_chars().str.replace(_ZERO_DECIMALS, "").replace("", None)
+        whole = text.str.contains(r"^(0|-?[1-9]\d{0,36})$").all()
+        if not self._shows(column, Seen.WORDS, not whole):
+            return _exact_integers(text, column.name)
+        codes, names, _ = _as_text(cells, column.name)
+        return from_codes(codes, [without_zero_decimals(name) for name in names], column.name)
+
+    def _numbers_or_labels(self, cells: pl.Series, column: Column, codes: bool) -> Array | Labels:
+        # The streaming engine converts on every core.
+        cast = cells.to_frame().lazy().select(pl.first().cast(pl.Float64, strict=False))
+        numbers = cast.collect(engine="streaming").to_series()
+        formatted = self._shows(column, Seen.FORMATTED, numbers.null_count() > cells.null_count())
+        if formatted:
+            # A few cells are enough to spare a column of words the work of cleaning.
+            numeric = _is_numeric(cells.head(100)) and _is_numeric(cells.filter(numbers.is_null()))
+            if self._shows(column, Seen.WORDS, not numeric):
+                return self._words(cells, column)
+        if _are_long_integers(cells, numbers):
+            return _exact_integers(_cleaned(cells).str.replace(_ZERO_DECIMALS, ""), column.name)
+        if codes and not formatted and self._codes_look_alike(cells, numbers, column):
+            return _as_text(cells, column.name)
+        if formatted or self.decimal_comma:
+            numbers = self._formatted_numbers(cells, column)
+        return numbers.to_numpy()
+
+    def _codes_look_alike(self, cells: pl.Series, numbers: pl.Series, column: Column) -> bool:
+        spellings = cells.filter(numbers.is_finite()).unique().head(_MOST_CODES)
+        codes = spellings.str.replace(r"(\d)\.0*$", "$1")
+        self._note(column, Notation(codes=frozenset(codes)))
+        return self._shows(column, Seen.LOOKALIKE_CODES)
+
+    def _words(self, cells: pl.Series, column: Column) -> Labels:
+        """Labels. If they are all truths, the spellings of each truth become one."""
+        labels = _as_text(cells, column.name)
+        folded = [str(without_zero_decimals(word.strip())).casefold() for word in labels.classes]
+        words = set(folded) - set(ABSENT)
+
+        def has_beyond(sign: Seen, allowed: Iterable[str]) -> bool:
+            return self._shows(column, sign, not words <= set(allowed))
+
+        beyond_truths = has_beyond(Seen.BEYOND_TRUTHS, _TRUTHS)
+        beyond_letters = has_beyond(Seen.BEYOND_LETTERS, "tfyn")
+        beyond_yes_no = has_beyond(Seen.BEYOND_YES_NO, ("yes", "no"))
+        if beyond_truths or not beyond_letters:
+            return labels
+        spellings = (False, True) if beyond_yes_no else ("no", "yes")
+        truths = [spellings[_TRUTHS[word]] if word in _TRUTHS else None for word in folded]
+        return from_codes(labels.codes, truths, column.name)
+
+    def _formatted_numbers(self, cells: pl.Series, column: Column) -> pl.Series:
+        text = _cleaned(cells)
+
+        def like(pattern: str) -> pl.Series:
+            return text.str.contains(f"^(?:{pattern})$").fill_null(False)
+
+        def shows(sign: Seen, pattern: str) -> bool:
+            return self._shows(column, sign, like(pattern).any())
+
+        def refuse(bad: pl.Series, reason: str) -> None:
+            if bad.any():
+                what = f"ambiguous number: {text.filter(bad)[0]!r} {reason}"
+                cure = "use one decimal mark and no thousands separator"
+                column.refuse(bad.to_numpy(), what, cure)
+
+        commas = shows(Seen.DECIMAL_COMMA, DECIMAL_COMMA)
+        points = shows(Seen.DECIMAL_POINT, _DECIMAL_POINT)
+        if commas or (self.decimal_comma and not points):
+            grouped = shows(Seen.POINT_THOUSANDS, r".*\..*,.*")
+            refuse(like(_DECIMAL_POINT if grouped else r"[^,]*\.[^,.]*"), "among decimal commas")
+            text = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
+        else:
+            if not points:
+                refuse(like(_COMMA_THOUSANDS), "may have a decimal comma")
+            text = text.str.replace_all(",", "", literal=True)
+        percent = text.str.ends_with("%").fill_null(False)
+        # An exponent moves the point exactly; dividing by 100 could cross a threshold.
+        numbers = text.str.replace(r"^([^eE]*?)\s*%$", "${1}e-2").cast(pl.Float64, strict=False)
+        refuse(numbers.is_null() & text.is_not_null(), "cannot be read")
+        if self._shows(column, Seen.PERCENT, percent.any()):
+            refuse(~percent & (numbers.abs() > 1).fill_null(False), "among percentages")
+        return numbers
+
+
+def _as_text(cells: pl.Series, name: str) -> Labels:
     """The cells as labels. Spaces round them are padding unless they tell two labels apart."""
     labels = convert(cells, name)
     assert isinstance(labels, Labels)
@@ -83,107 +226,30 @@ def as_text(cells: pl.Series, name: str) -> Labels:
 
 
 def _cleaned(cells: pl.Series) -> pl.Series:
+    """Without currency signs, padding and spaces between thousands; and with gaps as nulls."""
     text = cells.str.replace(r"[$€£¥]", "").str.strip_chars().str.replace("\u2212", "-")
     text = text.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3})\b", "$1$2")
     text = text.zip_with(text != "", cells.str.strip_chars())  # A lone $ is a label.
-    return text.set(text.str.to_lowercase().is_in(_ABSENT).fill_null(False), None)
+    return text.set(text.str.to_lowercase().is_in(ABSENT).fill_null(False), None)
 
 
 def _is_numeric(cells: pl.Series) -> bool:
-    pattern = f"^{_ANY_MARK}$"
     text = _cleaned(cells).drop_nulls()
-    plain = text.cast(pl.Float64, strict=False).is_not_null()
-    return bool((plain | (text.str.contains(pattern) & text.str.contains(r"\d"))).all())
+    bare = text.cast(pl.Float64, strict=False).is_not_null()
+    return (bare | (text.str.contains(f"^{_ANY_MARK}$") & text.str.contains(r"\d"))).all()
 
 
-def _numbers(cells: pl.Series, column: Column, decimal_comma: bool) -> pl.Series:
-    text = _cleaned(cells)
-
-    def like(pattern: str) -> pl.Series:
-        return text.str.contains(f"^(?:{pattern})$").fill_null(False)
-
-    def refuse(bad: pl.Series, reason: str) -> None:
-        if bad.any():
-            what = f"ambiguous number: {text.filter(bad)[0]!r} {reason}"
-            column.refuse(bad.to_numpy(), what, "use one decimal mark and no thousands separator")
-
-    commas, points = like(DECIMAL_COMMA).any(), like(_DECIMAL_POINT).any()
-    if commas or (decimal_comma and not points):
-        grouped = like(r".*\..*,.*").any()
-        refuse(like(_DECIMAL_POINT if grouped else r"[^,]*\.[^,.]*"), "among decimal commas")
-        text = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
-    else:
-        if not points:
-            refuse(like(_GROUPED), "may have a decimal comma")
-        text = text.str.replace_all(",", "", literal=True)
-    percent = text.str.ends_with("%").fill_null(False)
-    # An exponent moves the point exactly; dividing by 100 could cross a threshold.
-    numbers = text.str.replace(r"^([^eE]*?)\s*%$", "${1}e-2").cast(pl.Float64, strict=False)
-    refuse(numbers.is_null() & text.is_not_null(), "cannot be read")
-    if percent.any():
-        refuse(~percent & (numbers.abs() > 1).fill_null(False), "among percentages")
-    return numbers
+def _are_long_integers(cells: pl.Series, numbers: pl.Series) -> bool:
+    """Whether the cells are whole numbers of which `numbers` has lost some digits."""
+    if numbers.null_count() > cells.null_count():  # Padding hides a number from the quick cast.
+        numbers = cells.str.strip_chars().cast(pl.Float64, strict=False)
+    ends = (numbers.min(), numbers.max())
+    if not any(isinstance(end, float) and abs(end) >= EXACT_IN_FLOAT for end in ends):
+        return False
+    return _cleaned(cells).str.contains(r"^-?\d{1,37}(\.0*)?$").all()
 
 
-def refuse_stray_words(column: Column) -> None:
-    """A column of amounts with a word in it must not pass for a column of classes."""
-    if isinstance(labels := column.values, Labels) and labels.text:
-        amounts = [text for text in labels.classes if re.fullmatch(_ANY_MARK, text)]
-        fractional = any(re.search(r"[.,]\d*[1-9]", text) for text in amounts)
-        if len(amounts) >= len(labels.classes) / 2 and (fractional or len(amounts) > 100):
-            column.numbers()
-
-
-def unify(truth: Column, pred: Column) -> tuple[Column, Column]:
-    """Give two columns of a file one spelling: `1` and `yes`, or `3` where another has `other`."""
-    texts = [isinstance(c.values, Labels) and c.values.text for c in (truth, pred)]
-    if texts[0] == texts[1]:
-        return truth, pred
-    words, other = (truth, pred) if texts[0] else (pred, truth)
-    classes = words.labels().classes
-    numeric = np.array([bool(re.fullmatch(r"[-+]?\d*[.,]?\d+", label)) for label in classes])
-    if (np.nan_to_num(other.numbers()) % 1 != 0).any():
-        return truth, pred
-    labels = other.labels()
-    meanings = {_TRUTHS.get(label.casefold()): label for label in classes}
-    if None not in meanings and set(labels.classes) <= {0, 1}:
-        spelt = [({0: "no", 1: "yes"} | meanings)[label] for label in labels.classes]
-    elif numeric.any():
-        spellings = {float(c.replace(",", ".")): c for c in np.array(classes)[numeric].tolist()}
-        spelt = [spellings.get(label, str(label)) for label in labels.classes]
-    else:
-        return truth, pred
-    other = other._replace(values=from_codes(labels.codes, spelt, other.name))
-    return (words, other) if texts[0] else (other, words)
-
-
-def respelt(column: Column, classes: Sequence[Any]) -> Column:
-    """A column of truths, such as yes and no, in the spelling that another file uses."""
-
-    def meanings(labels: Sequence[Any]) -> list[Any]:
-        return [_TRUTHS.get(x.casefold()) if isinstance(x, str) else x for x in labels]
-
-    spellings = dict(zip(meanings(classes), classes, strict=True))
-    if not 0 < len(classes) <= 2 or not spellings.keys() <= {0, 1}:
-        return column
-    labels = column.labels()
-    if not set(found := meanings(labels.classes)) <= spellings.keys():
-        return column
-    return column._replace(
-        values=from_codes(labels.codes, [spellings[x] for x in found], column.name)
-    )
-
-
-def label_named(text: Any, classes: Sequence[Any]) -> Any:
-    """The class that `text` spells, where the caller cannot know how the file was read."""
-    if not isinstance(text, str) or text in classes:
-        return text
-    folded = text.strip().casefold()
-    if classes and isinstance(classes[0], str):
-        same = [label for label in classes if label.casefold() == folded]
-        return same[0] if same else text
-    try:
-        number = float(_TRUTHS.get(folded, folded))
-    except ValueError:
-        return text
-    return int(number) if number.is_integer() else number
+def _exact_integers(digits: pl.Series, name: str) -> Array | Labels:
+    narrow = digits.cast(pl.Int64, strict=False)
+    fits = narrow.null_count() == digits.null_count()
+    return convert(narrow if fits else digits.cast(pl.Int128), name)

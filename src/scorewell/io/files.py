@@ -9,29 +9,32 @@ import polars as pl
 
 from scorewell.columns.column import Column
 from scorewell.errors import InputError
-from scorewell.io.cells import as_text, typed
+from scorewell.io.cells import CellReader
 from scorewell.io.formats import open_part, reading
-from scorewell.io.names import FileOptions, Kinds, find_name
+from scorewell.io.names import FileOptions, Kind, Kinds, find_name
 from scorewell.io.parts import LINE, Part
-from scorewell.io.times import parse_times
 
 
 def expand(patterns: Sequence[str]) -> list[str]:
     """The files that paths, folders and globs stand for. Each is listed once."""
     paths: dict[Path, str] = {}
     for pattern in patterns:
-        path = Path(pattern).expanduser()
-        if pattern == "-" or (path.exists() and not path.is_dir()):
-            found = [pattern if pattern == "-" else str(path)]
-        else:
-            inside = (
-                str(Path(glob.escape(str(path)), "**", "[!_]*")) if path.is_dir() else str(path)
-            )
-            found = sorted(p for p in glob.glob(inside, recursive=True) if Path(p).is_file())
-        if not found:
+        matches = _matches(pattern)
+        if not matches:
             raise InputError(f"no file matches {pattern!r}; check the path")
-        paths |= {Path(name).resolve(): name for name in found}
+        paths |= {Path(name).resolve(): name for name in matches}
     return list(paths.values())
+
+
+def _matches(pattern: str) -> list[str]:
+    if pattern == "-":
+        return [pattern]
+    path = Path(pattern).expanduser()
+    if path.is_dir():
+        path = Path(glob.escape(str(path)), "**", "[!_]*")
+    elif path.exists():
+        return [str(path)]
+    return sorted(name for name in glob.glob(str(path), recursive=True) if Path(name).is_file())
 
 
 class Files:
@@ -49,6 +52,13 @@ class Files:
             self.names += [name for name in part.names if name.casefold() not in known]
         self.label = self.parts[0].label
 
+    def cell_reader(self) -> CellReader:
+        return CellReader(any(part.decimal_comma for part in self.parts), self.options.date_order)
+
+    def where(self, part: Part) -> str:
+        """How to point at a row of one of the files, with `{}` for its number."""
+        return f"{part.unit} {{}} of {part.label}" if len(self.parts) > 1 else f"{part.unit} {{}}"
+
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
         frames = [pl.concat(part_frames(part, names, kinds, None)) for part in self.parts]
         ends = np.cumsum([len(frame) for frame in frames])
@@ -56,14 +66,15 @@ class Files:
             raise InputError(f"{self.label} has column names but no rows; add at least one")
         with reading(self.label):
             table = pl.concat(frames, how="diagonal_relaxed")
-        lines = table[LINE]
+        lines, reader = table[LINE], self.cell_reader()
 
         def place(row: int) -> str:
             part = self.parts[int(ends.searchsorted(row, "right"))]
-            return f"{part.unit} {lines[row]}" + (f" of {part.label}" if len(frames) > 1 else "")
+            return self.where(part).replace("{}", str(lines[row]), 1)
 
-        decimal_comma = any(part.decimal_comma for part in self.parts)
-        return as_columns(table, names, kinds, place, decimal_comma, self.options)
+        return {
+            name: reader.read(table[name], kinds.get(name, Kind.UNKNOWN), place) for name in names
+        }
 
 
 def part_frames(
@@ -74,28 +85,9 @@ def part_frames(
     places = {
         name: find_name(name, part.names, part.label)
         for name in names
-        if kinds.get(name) != "optional" or name.casefold() in own
+        if name.casefold() in own or Kind.OPTIONAL not in kinds.get(name, Kind.UNKNOWN)
     }
     with reading(part.label):
         for frame in part.batches(list({*places.values()} or {0}), rows):
-            yield pl.DataFrame({LINE: frame[LINE], **{k: frame[str(p)] for k, p in places.items()}})
-
-
-def as_columns(
-    table: pl.DataFrame,
-    names: Sequence[str],
-    kinds: Kinds,
-    place: Callable[[int], str],
-    decimal_comma: bool,
-    options: FileOptions,
-) -> dict[str, Column]:
-    def column(name: str) -> Column:
-        cells, blank = table[name], Column(f"column {name!r}", np.empty(0), name, place)
-        kind = kinds.get(name) if cells.dtype == pl.String else None
-        if kind == "time":
-            return blank._replace(values=parse_times(cells, blank, options.date_order))
-        if kind == "text":
-            return blank._replace(values=as_text(cells, blank.name))
-        return typed(cells, blank, decimal_comma, kind == "codes")
-
-    return {name: column(name) for name in names}
+            cells = {name: frame[str(place)] for name, place in places.items()}
+            yield pl.DataFrame({LINE: frame[LINE], **cells})

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from typing import Literal, NamedTuple
+from enum import Flag, auto
+from typing import NamedTuple
 
 from scorewell.errors import InputError, listing
 
@@ -16,8 +17,21 @@ class FileOptions(NamedTuple):
     separator: str | None = None
 
 
-Kinds = Mapping[str, Literal["text", "time", "codes", "optional"]]
-"""Columns known to hold ids, times, or classes or groups; and those that a file may lack."""
+class Kind(Flag):
+    """What the reader of a file is told about a column."""
+
+    UNKNOWN = 0
+    IDS = auto()
+    TIMES = auto()
+    CODES = auto()
+    """Classes or groups, among which 1.1 and 1.10, or 01 and 1, are not the same."""
+    WORDS = auto()
+    """Text, even where it looks like numbers or gaps."""
+    OPTIONAL = auto()
+    """Some files may lack it."""
+
+
+Kinds = Mapping[str, Kind]
 
 
 def find_name(wanted: str, names: Sequence[str], source: str) -> int:

@@ -2,18 +2,22 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from scorewell.aliases import Data
 from scorewell.columns.arrays import convert
-from scorewell.columns.column import Column
+from scorewell.columns.column import Column, Place, row_number
 from scorewell.errors import InputError
-from scorewell.io.names import FileOptions, Kinds
+from scorewell.io.names import FileOptions, Kinds, find_name
 
 
 class Table(Protocol):
     label: str
+    """How messages refer to it."""
     names: list[str]
     paths: list[str]
+    """The files that it is read from, if any."""
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]: ...
 
@@ -21,24 +25,12 @@ class Table(Protocol):
 class Frame:
     """A data frame of any library, or a dictionary of columns."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Data, place: Place = row_number) -> None:
         self.label = "the data"
         self.paths: list[str] = []
-        self.data = data
-        if not isinstance(data, Mapping):
-            import narwhals as nw
-
-            try:
-                self.data = nw.from_native(data)
-            except TypeError:
-                raise InputError(
-                    f"data= is a {type(data).__name__}; pass a data frame, a dictionary of "
-                    "columns, a path or a list of paths"
-                ) from None
-            except nw.exceptions.DuplicateError as error:
-                cause = " ".join(str(error).split())
-                raise InputError(f"{cause}; give each column its own name") from None
-        keys = self.data if isinstance(data, Mapping) else self.data.collect_schema().names()
+        self.place = place
+        self.data: Any = data if isinstance(data, Mapping) else _wrapped(data)
+        keys = self.data if isinstance(self.data, Mapping) else self.data.collect_schema().names()
         self.keys = {str(key): key for key in keys}
         self.names = list(self.keys)
 
@@ -50,44 +42,80 @@ class Frame:
             frame = self.data.select(keys).collect() if hasattr(self.data, "collect") else self.data
             series = [frame.get_column(key).to_native() for key in keys]
         return {
-            name: Column(f"column {name!r}", convert(values, f"column {name!r}"), name)
+            name: Column(f"column {name!r}", convert(values, f"column {name!r}"), name, self.place)
             for name, values in zip(names, series, strict=True)
         }
 
 
-class Remembered:
-    """A table that reads each column once."""
+def _wrapped(frame: Data) -> Any:
+    """Any library's frame behind Narwhals' one interface."""
+    import narwhals as nw
 
-    def __init__(self, table: Table) -> None:
-        self.table, self.label, self.names, self.paths = (
-            table,
-            table.label,
-            table.names,
-            table.paths,
-        )
-        self.columns: dict[str, Column] = {}
-        self.stored_rows = sum(part.rows for part in getattr(table, "parts", ()))
-        """About how many rows are in files that can be read again."""
+    try:
+        return nw.from_native(frame)
+    except TypeError:
+        raise InputError(
+            f"data= is a {type(frame).__name__}; pass a data frame, a dictionary of columns, a "
+            "path or a list of paths"
+        ) from None
+    except nw.exceptions.DuplicateError as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{cause}; give each column its own name") from None
+
+
+@dataclass
+class ColumnTable:
+    """Columns that have been read already."""
+
+    columns: dict[str, Column]
+    paths: list[str]
+    label: str = "the data"
+    names: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.names = list(self.columns)
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
-        if lacking := [name for name in dict.fromkeys(names) if name not in self.columns]:
-            self.columns |= self.table.read(lacking, kinds)
         return {name: self.columns[name] for name in names}
+
+
+class CachedTable:
+    """A table that reads each column of its `source` once."""
+
+    def __init__(self, source: Table, stored_rows: int = 0) -> None:
+        self.source = source
+        self.label, self.names, self.paths = source.label, source.names, source.paths
+        self.stored_rows = stored_rows
+        """About how many rows are in files that can be read again."""
+        self._columns: dict[str, Column] = {}
+
+    def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
+        if unread := [name for name in dict.fromkeys(names) if name not in self._columns]:
+            self._columns |= self.source.read(unread, kinds)
+        return {name: self._columns[name] for name in names}
+
+
+def own_name(table: Table, name: str) -> str:
+    """The table's own spelling of a column's name."""
+    return table.names[find_name(name, table.names, table.label)]
 
 
 def is_frame(value: object) -> bool:
     return hasattr(value, "collect_schema") or hasattr(type(value), "columns")
 
 
+def is_dask_frame(value: object) -> bool:
+    return hasattr(type(value), "to_delayed")
+
+
 def open_table(
-    data: Any, options: FileOptions, suits: Callable[[Sequence[str]], bool]
-) -> Remembered:
+    data: Data, options: FileOptions, suits: Callable[[Sequence[str]], bool]
+) -> CachedTable:
     """A frame, or the files at some paths. `suits` picks a workbook's sheet by its columns."""
-    if isinstance(data, Remembered):
-        return data
     items = data if isinstance(data, list | tuple) else [data]
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
-        return Remembered(Frame(data))
+        return CachedTable(Frame(data))
     from scorewell.io.files import Files
 
-    return Remembered(Files([os.fspath(item) for item in items], options, suits))
+    files = Files([os.fspath(item) for item in items], options, suits)
+    return CachedTable(files, sum(part.rows for part in files.parts))

@@ -9,21 +9,22 @@ from scorewell.kernels.compile import kernel
 @kernel
 def deal(
     groups: Array | None,
-    clusters: Array | None,
+    keys: Array | None,
     hashed: Array,
     units: int,
     seed: int,
+    seen: Array,
     sizes: Array,
     out: Array,
 ) -> None:
     """Give each row its segment, `group * units + unit`, and count each segment's rows.
 
-    The unit is the row's cluster, or its place in its group; in `hashed` groups, a hash of that.
+    The unit is the row's key, or its place in its group; in `hashed` groups, a hash of that.
+    `seen` counts each group's rows so far.
     """
-    seen = np.zeros(len(hashed), np.uint64)
     for i in range(len(out)):
         group = np.uint64(0 if groups is None else groups[i])
-        unit = seen[group] if clusters is None else np.uint64(clusters[i])
+        unit = seen[group] if keys is None else np.uint64(keys[i])
         seen[group] += np.uint64(1)
         if hashed[group]:
             # The mixing function of SplitMix64 (Steele, Lea and Flood, 2014).
@@ -74,16 +75,16 @@ def level_sums(
             levels[i] += half * np.uint32(thresholds[levels[i] + half] <= score[i])
         span -= span >> 1
     for segment in range(len(edges) - 1):
-        inside = outside = first = second = 0.0
+        inside = outside = misordered = precision = 0.0
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
             level = levels[i]
             w = 1.0 if weight is None else weight[i]
             other = np.uint64(codes[i] != code)
             inside += w * (np.uint64(1) - other)
             outside += w * other
-            first += w * table[level, other, 0]
-            second += w * table[level, other, 1]
+            misordered += w * table[level, other, 0]
+            precision += w * table[level, other, 1]
         out[segment, 0] = inside
         out[segment, 1] = outside
-        out[segment, 2] = first
-        out[segment, 3] = second
+        out[segment, 2] = misordered
+        out[segment, 3] = precision

@@ -1,26 +1,25 @@
-"""The metrics that have names."""
+"""The metrics that have names. Each task lists those that it offers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from difflib import get_close_matches
-from functools import partial
+from functools import cache, partial
 from math import inf
 from typing import Any
 
 from scorewell.aliases import Values
-from scorewell.columns.rows import Rows
-from scorewell.errors import InputError, listing, option
+from scorewell.inference.jackknife import Allowance
+from scorewell.inference.methods import DeLong, MedianError, NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.counts import Counts
-from scorewell.wording import title
 
 _share = partial(Metric, range=(0, 1))
 _error = partial(Metric, better="lower", range=(0, inf))
-_CLASSES = ("binary", "multiclass")
+_agreement = partial(Metric, summary="counts", range=(-1, 1), baseline=0, shows_skill=True)
+_explained = partial(Metric, summary="errors", range=(-inf, 1), baseline=0, squares_errors=True)
 
 
-def _macro(formula: Callable[[Any], Values], summary: Any) -> Values:
+def _macro(formula: Callable[[Any], Values], summary: object) -> Values:
     return formulas.class_mean(formula(summary))
 
 
@@ -28,160 +27,222 @@ def _weighted(formula: Callable[[Counts], Values], counts: Counts) -> Values:
     return formulas.class_mean(formula(counts), counts.actual)
 
 
-def _median(sizes: Any) -> Values:
-    return sizes.quantile(0.5)
-
-
-def _averages() -> Iterator[Metric]:
-    for name, formula in (
-        ("precision", formulas.precision_of_present),
-        ("recall", formulas.recall_of_present),
-        ("f1", formulas.f_score),
-    ):
-        for average, averaged, meaning in (
-            ("macro", partial(_macro, formula), "with every class counting the same"),
-            ("weighted", partial(_weighted, formula), "with each class counting by its size"),
-            ("micro", formulas.accuracy, "over all rows together, which equals accuracy"),
-        ):
-            yield _share(
-                f"{name}_{average}", averaged, "counts", meaning=f"{title(name)} {meaning}"
-            )
-
-
-_ALL = (
-    _share(
-        "roc_auc",
-        partial(_macro, formulas.roc_auc),
-        "ranks",
-        meaning="how often a positive row outscores a negative one",
-        undefined="the true values are all of one class",
-    ),
-    _share(
-        "average_precision",
-        partial(_macro, formulas.average_precision),
-        "ranks",
-        meaning="precision, averaged over the thresholds at which each positive is found",
-        undefined="there are no positive rows",
-    ),
-    _share("accuracy", formulas.accuracy, "counts", meaning="the share of rows that are right"),
-    _share(
-        "balanced_accuracy",
-        formulas.balanced_accuracy,
-        "counts",
-        meaning="the share that is right in each class, averaged over the classes",
-    ),
-    _share(
-        "precision",
-        formulas.precision,
-        meaning="the share of predicted positives that are real",
-        undefined="no row is predicted positive",
-    ),
-    _share(
-        "recall",
-        formulas.recall,
-        meaning="the share of real positives that are found",
-        undefined="there are no positive rows",
-    ),
-    _share(
-        "f1",
-        formulas.f_score,
-        meaning="the harmonic mean of precision and recall",
-        undefined="no row is positive or predicted positive",
-    ),
-    _share(
-        "specificity",
-        formulas.specificity,
-        meaning="the share of real negatives that are cleared",
-        undefined="there are no negative rows",
-    ),
-    _share(
-        "npv",
-        formulas.npv,
-        meaning="the share of predicted negatives that are real",
-        undefined="no row is predicted negative",
-    ),
-    *_averages(),
-    Metric(
-        "mcc",
-        formulas.mcc,
-        "counts",
-        range=(-1, 1),
-        baseline=0,
-        meaning="the correlation between true and predicted classes",
-        undefined="the true or the predicted labels are all of one class",
-    ),
-    Metric(
-        "kappa",
-        formulas.kappa,
-        "counts",
-        range=(-1, 1),
-        baseline=0,
-        meaning="how much of the way from chance to perfect agreement the model gets",
-        undefined="the true and the predicted labels are all of one class",
-    ),
-    Metric.from_loss(
-        "log_loss",
-        losses.log_loss,
-        range=(0, inf),
-        tasks=_CLASSES,
-        meaning="the mean surprise at the true class; confident mistakes cost the most",
-    ),
-    Metric.from_loss(
-        "brier",
-        losses.brier,
-        range=(0, 2),
-        tasks=_CLASSES,
-        meaning="the mean squared error of the probabilities",
-    ),
-    _error("rmse", formulas.rmse, "errors", meaning="the typical error, with large ones stressed"),
-    _error("mae", formulas.mae, "errors", baseline="median", meaning="the mean size of an error"),
-    Metric(
-        "r2",
-        formulas.r2,
-        "errors",
-        range=(-inf, 1),
-        baseline=0,
-        meaning="the share of the mean's squared error that the model removes; can be negative",
-        undefined="the true values are all the same",
-    ),
-    Metric(
-        "adjusted_r2",
-        formulas.adjusted_r2,  # type: ignore[arg-type]  # `choose` supplies n_features.
-        "errors",
-        range=(-inf, 1),
-        baseline=0,
-        meaning="R², less what that many features would gain by luck on their training rows",
-        undefined="the true values are all the same, or the rows are too few for the features",
-    ),
-    _error("mse", formulas.mse, "errors", meaning="the mean squared error"),
-    Metric.from_loss(
-        "mape",
-        losses.relative_error,
-        range=(0, inf),
-        baseline="median",
-        tasks=("regression",),
-        meaning="the mean error as a fraction of the true value",
-        undefined="a true value is zero",
-    ),
-    _error(
-        "median_absolute_error",
-        _median,
-        "sizes",
-        baseline="median",
-        meaning="half of the errors are smaller than this",
-    ),
-    _error("max_error", formulas.max_error, "errors", meaning="the largest error"),
-    Metric(
-        "bias",
-        formulas.bias,
-        "errors",
-        better="zero",
-        baseline=0,
-        meaning="the mean of predicted minus actual",
-    ),
+ROC_AUC = _share(
+    "roc_auc",
+    partial(_macro, formulas.roc_auc),
+    "ranks",
+    heading="ROC AUC",
+    meaning="how often a positive row outscores a negative one",
+    undefined="the true values are all of one class",
+    # No one row can move it far, so it needs a smaller allowance than other rankings do.
+    method=DeLong(allowance=Allowance(unseen_row=0.17, skewed_units=0.5, least_freedom=10)),
+)
+AVERAGE_PRECISION = _share(
+    "average_precision",
+    partial(_macro, formulas.average_precision),
+    "ranks",
+    meaning="precision, averaged over the thresholds at which each positive is found",
+    undefined="there are no positive rows",
+    stronger_test=ROC_AUC,
+)
+ACCURACY = _share(
+    "accuracy",
+    formulas.accuracy,
+    "counts",
+    meaning="the share of rows that are right",
+    method=ShareRight(lambda c: (c.tp.sum(-1), c.fn.sum(-1))),
+    shows_skill=True,
+)
+ERROR_RATE = _share(
+    "error",
+    formulas.error_rate,
+    "counts",
+    better="lower",
+    method=Proportion(lambda c: (c.fn.sum(-1), c.tp.sum(-1))),
+)
+BALANCED_ACCURACY = _share(
+    "balanced_accuracy",
+    formulas.balanced_accuracy,
+    "counts",
+    meaning="the share that is right in each class, averaged over the classes",
+    shows_skill=True,
+)
+PRECISION = _share(
+    "precision",
+    formulas.precision,
+    meaning="the share of predicted positives that are real",
+    undefined="no row is predicted positive",
+    method=Proportion(lambda c: (c.tp, c.fp)),
+)
+RECALL = _share(
+    "recall",
+    formulas.recall,
+    meaning="the share of real positives that are found",
+    undefined="there are no positive rows",
+    method=Proportion(lambda c: (c.tp, c.fn)),
+)
+F1 = _share(
+    "f1",
+    formulas.f_score,
+    heading="F1",
+    meaning="the harmonic mean of precision and recall",
+    undefined="no row is positive or predicted positive",
+    # It rises with the Jaccard index, which is a proportion.
+    method=Proportion(lambda c: (c.tp, c.fp + c.fn), lambda jaccard: 2 * jaccard / (1 + jaccard)),
+)
+SPECIFICITY = _share(
+    "specificity",
+    formulas.specificity,
+    meaning="the share of real negatives that are cleared",
+    undefined="there are no negative rows",
+    method=Proportion(lambda c: (c.tn, c.fp)),
+)
+NPV = _share(
+    "npv",
+    formulas.npv,
+    heading="NPV",
+    meaning="the share of predicted negatives that are real",
+    undefined="no row is predicted negative",
+    method=Proportion(lambda c: (c.tn, c.fn)),
 )
 
-METRICS = {metric.name: metric for metric in _ALL}
+
+def _averages(base: Metric, formula: Callable[[Counts], Values]) -> tuple[Metric, Metric, Metric]:
+    """The macro, weighted and micro averages over the classes."""
+
+    def average(kind: str, averaged: Callable[[Counts], Values], how: str) -> Metric:
+        heading, meaning = f"{base.title} {kind}", f"{base.title} {how}"
+        return _share(f"{base.name}_{kind}", averaged, "counts", heading=heading, meaning=meaning)
+
+    micro = average("micro", formulas.accuracy, "over all rows together, which equals accuracy")
+    return (
+        average("macro", partial(_macro, formula), "with every class counting the same"),
+        average("weighted", partial(_weighted, formula), "with each class counting by its size"),
+        replace(micro, method=ACCURACY.method),
+    )
+
+
+PRECISION_MACRO, *_OTHER_PRECISIONS = _averages(PRECISION, formulas.precision_of_present)
+RECALL_MACRO, *_OTHER_RECALLS = _averages(RECALL, formulas.recall_of_present)
+F1_MACRO, *_OTHER_F1S = _averages(F1, formulas.f_score)
+AVERAGES = (
+    *(PRECISION_MACRO, *_OTHER_PRECISIONS),
+    *(RECALL_MACRO, *_OTHER_RECALLS),
+    *(F1_MACRO, *_OTHER_F1S),
+)
+
+MCC = _agreement(
+    "mcc",
+    formulas.mcc,
+    heading="MCC",
+    meaning="the correlation between true and predicted classes",
+    undefined="the true or the predicted labels are all of one class",
+)
+KAPPA = _agreement(
+    "kappa",
+    formulas.kappa,
+    meaning="how much of the way from chance to perfect agreement the model gets",
+    undefined="the true and the predicted labels are all of one class",
+)
+LOG_LOSS = Metric.from_loss(
+    "log_loss",
+    losses.log_loss,
+    range=(0, inf),
+    meaning="the mean surprise at the true class; confident mistakes cost the most",
+)
+BRIER = Metric.from_loss(
+    "brier",
+    losses.brier,
+    range=(0, 2),
+    heading="Brier score",
+    meaning="the mean squared error of the probabilities",
+)
+BINARY_BRIER = replace(BRIER, range=(0, 1))
+
+RMSE = _error(
+    "rmse",
+    formulas.rmse,
+    "errors",
+    heading="RMSE",
+    meaning="the typical error, with large ones stressed",
+    squares_errors=True,
+)
+MAE = _error(
+    "mae",
+    formulas.mae,
+    "errors",
+    baseline="median",
+    heading="MAE",
+    meaning="the mean size of an error",
+)
+R2 = _explained(
+    "r2",
+    formulas.r2,
+    heading="R²",
+    meaning="the share of the mean's squared error that the model removes; can be negative",
+    undefined="the true values are all the same",
+)
+
+
+@cache
+def adjusted_r2(n_features: int | None) -> Metric:
+    return _explained(
+        "adjusted_r2",
+        partial(formulas.adjusted_r2, n_features=n_features or 0),
+        heading="adjusted R²",
+        meaning="R², less what that many features would gain by luck on their training rows",
+        undefined="the true values are all the same, or the rows are too few for the features",
+        needs_option="n_features" if n_features is None else None,
+    )
+
+
+MSE = _error(
+    "mse",
+    formulas.mse,
+    "errors",
+    heading="MSE",
+    meaning="the mean squared error",
+    squares_errors=True,
+)
+MAPE = Metric.from_loss(
+    "mape",
+    losses.relative_error,
+    range=(0, inf),
+    baseline="median",
+    heading="MAPE",
+    meaning="the mean error as a fraction of the true value",
+    undefined="a true value is zero",
+)
+MEDIAN_ERROR = _error(
+    "median_absolute_error",
+    lambda sizes: sizes.quantile(0.5),
+    "sizes",
+    baseline="median",
+    meaning="half of the errors are smaller than this",
+    method=MedianError(),
+)
+MAX_ERROR = _error(
+    "max_error",
+    formulas.max_error,
+    "errors",
+    meaning="the largest error",
+    method=NoInterval("new rows can always hold a larger error"),
+)
+BIAS = Metric(
+    "bias",
+    formulas.bias,
+    "errors",
+    better="zero",
+    baseline=0,
+    meaning="the mean of predicted minus actual",
+)
+
+_OF_CLASSES = (
+    *(ROC_AUC, AVERAGE_PRECISION, ACCURACY, BALANCED_ACCURACY),
+    *(PRECISION, RECALL, F1, SPECIFICITY, NPV, *AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
+)
+_OF_AMOUNTS = (RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS)
+METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS)}
 
 
 def cost_metric(fp: float, fn: float) -> Metric:
@@ -190,54 +251,6 @@ def cost_metric(fp: float, fn: float) -> Metric:
     return Metric("cost", formula, better="lower", range=(0, max(fp, fn)), meaning=meaning)
 
 
-def named(wanted: "Sequence[str | Metric] | str | Metric | None") -> list[Metric] | None:
-    """The metrics that the caller asks for, or None for all that apply."""
-    if wanted is None:
-        return None
-    found: dict[str, Metric] = {}
-    for item in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Sequence) else wanted:
-        if not isinstance(item, str | Metric):
-            raise InputError(f"{item!r} is not a metric; pass a name or a scorewell.Metric")
-        if isinstance(item, str) and item not in METRICS:
-            close = [name for name in METRICS if item.lower() in name] or get_close_matches(
-                item, METRICS
-            )
-            hint = f"did you mean {close[0]!r}?" if close else f"choose from {listing(METRICS, 40)}"
-            raise InputError(f"there is no metric {item!r}; {hint}")
-        metric = METRICS[item] if isinstance(item, str) else item
-        if found.setdefault(metric.name, metric) != metric:
-            raise InputError(f"two metrics are called {metric.name!r}; give each its own name")
-    if not found:
-        raise InputError(f"{option('metrics')} is empty; name a metric, or leave it out")
-    return list(found.values())
-
-
-def need_positive(wanted: Sequence[Metric] | None) -> bool:
-    """Whether any of the metrics depends on which class is positive."""
-    return wanted is None or any(metric.summary != "counts" for metric in wanted)
-
-
-def choose(wanted: Sequence[Metric] | None, rows: Rows, n_features: int | None) -> list[Metric]:
-    """The wanted metrics, fitted to the rows; by default, all that apply."""
-    if n_features is not None and (n_features < 0 or rows.task != "regression"):
-        raise InputError(f"{option('n_features')} is for regression, and must be 0 or more")
-    chosen = []
-    for metric in wanted or _ALL:
-        lack = metric.lacks(rows)
-        if metric is METRICS["adjusted_r2"] and not lack:
-            lack = option("n_features") if n_features is None else None
-            metric = replace(metric, formula=partial(metric.formula, n_features=n_features))  # type: ignore[call-arg]
-        if metric is METRICS["brier"] and rows.task == "binary":
-            metric = replace(metric, range=(0, 1))
-        if wanted and lack:
-            macro = f"{metric.name}_macro"
-            cure = (
-                f"try {macro!r}"
-                if macro in METRICS and rows.task == "multiclass"
-                else "leave it out"
-            )
-            raise InputError(f"{metric.name!r} needs {lack}; supply that, or {cure}")
-        averaged = metric.name.endswith(("_macro", "_micro", "_weighted"))
-        if wanted or not (lack or (averaged and rows.task == "binary")):
-            chosen.append(metric)
-    return chosen
+def title(name: str) -> str:
+    """How running text calls the metric that a result lists under `name`."""
+    return METRICS[name].title if name in METRICS else name.replace("_", " ")

@@ -1,32 +1,34 @@
 """What a metric is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from math import inf
 from typing import Any, Literal
 
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.columns.rows import Rows
 from scorewell.errors import InputError, listing
+from scorewell.inference.methods import Jackknife, Method, NoInterval
 from scorewell.metrics.formulas import mean_loss
-from scorewell.summaries.bundle import Centre, Kind, Summaries
+from scorewell.summaries.base import Reduction, Summaries, Summary
 from scorewell.summaries.losses import Loss
+from scorewell.summaries.of_amounts import ERROR_SIZES, ERRORS
+from scorewell.summaries.of_classes import CELLS, COUNTS
+from scorewell.summaries.of_losses import LossSums
+from scorewell.summaries.of_scores import RANKS
 
-Direction = Literal["higher", "lower", "zero"]
-
-_TASKS = {
-    "cells": ("binary",),
-    "counts": ("binary", "multiclass"),
-    "ranks": ("binary", "multiclass"),
-    "errors": ("regression",),
-    "sizes": ("regression",),
-    "losses": ("binary", "multiclass", "regression"),
+SUMMARIES: dict[str, Summary] = {
+    "cells": CELLS,
+    "counts": COUNTS,
+    "ranks": RANKS,
+    "errors": ERRORS,
+    "sizes": ERROR_SIZES,
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Metric:
     """A NumPy formula over one summary, with what is needed to read its value.
 
@@ -42,23 +44,36 @@ class Metric:
 
     name: str
     formula: Callable[[Any], Values]
-    summary: Kind = "cells"
+    summary: str = "cells"
     _: KW_ONLY
-    better: Direction = "higher"
+    better: Literal["higher", "lower", "zero"] = "higher"
     range: tuple[float, float] = (-inf, inf)
     meaning: str = ""
     undefined: str = "its formula has no value for these rows"
     """The reason to give when the value is not finite."""
-    baseline: Centre | float = "mean"
+    baseline: Literal["mean", "median"] | float = "mean"
     """What the trivial model predicts for amounts; or its score, if that is always the same."""
     loss: Loss | None = None
     tasks: tuple[str, ...] = ()
     """The tasks that it applies to, if not all that have its summary."""
+    heading: str = ""
+    """Its name in running text, if that is more than the name with spaces."""
+    method: Method | None = None
+    """How it gets its intervals and tests, if not by the jackknife."""
+    shows_skill: bool = False
+    """For a metric of labels: that no constant answer can make it look good."""
+    stronger_test: "Metric | None" = None
+    """A metric whose lead over the baseline proves this one's, and takes fewer rows to show."""
+    squares_errors: bool = False
+    """Whether a few large errors can decide it."""
+    needs_option: str | None = None
+    """An option without which it has no formula."""
 
     def __post_init__(self) -> None:
-        if self.summary not in _TASKS or (self.summary == "losses") != (self.loss is not None):
-            kinds = listing(kind for kind in _TASKS if kind != "losses")
-            raise InputError(f"a metric's summary is one of {kinds}; or use Metric.from_loss")
+        if self.summary not in (SUMMARIES if self.loss is None else ["losses"]):
+            raise InputError(
+                f"a metric's summary is one of {listing(SUMMARIES)}; or use Metric.from_loss"
+            )
         if self.better not in ("higher", "lower", "zero"):
             raise InputError(f"better= is 'higher', 'lower' or 'zero', not {self.better!r}")
 
@@ -73,21 +88,31 @@ class Metric:
         >>> sw.evaluate([1.5, 4.0], [1.0, 2.0], metrics=[late])["late"].value
         0.5
         """
-        return Metric(name, mean_loss, "losses", loss=loss, **{"better": "lower", **details})
+        details.setdefault("better", "lower")
+        return Metric(name, mean_loss, "losses", loss=loss, **details)
 
-    def lacks(self, rows: Rows) -> str | None:
-        """What the metric needs that the rows do not have."""
-        if rows.task not in (tasks := self.tasks or _TASKS[self.summary]):
-            return f"a {' or '.join(tasks)} task"
-        if self.summary in ("cells", "counts") and rows.pred is None:
-            return "predicted labels or a threshold"
-        if self.summary == "ranks" and rows.score is None:
-            return "scores"
-        if self.summary == "losses" and rows.classes and not rows.probabilities:
-            return "probabilities"
-        return None
+    @property
+    def title(self) -> str:
+        return self.heading or self.name.replace("_", " ")
 
-    def apply(self, summary: Any) -> Array:
+    @cached_property
+    def source(self) -> Summary:
+        return SUMMARIES[self.summary] if self.loss is None else LossSums(self.loss)
+
+    @cached_property
+    def inference(self) -> Method:
+        if self.method is not None:
+            return self.method
+        if self.source.smooth:
+            return Jackknife()
+        return NoInterval("leaving out rows does not show how a formula over quantiles varies")
+
+    @property
+    def reductions(self) -> Sequence[Reduction[Any]]:
+        """All that its value and its interval are made from."""
+        return [*self.source.reductions, *self.inference.reductions]
+
+    def apply(self, summary: object) -> Array:
         """The formula's values, with NaN for any that is not finite."""
         with np.errstate(all="ignore"):
             values = np.asarray(self.formula(summary), np.float64)
@@ -95,16 +120,22 @@ class Metric:
 
     def values(self, summaries: Summaries) -> Array:
         """The metric in each group."""
-        return self.apply(summaries.pooled(self.summary, self.loss))
+        values = summaries.once(self, lambda: self.apply(summaries.total(self.source)))
+        if values.shape != (summaries.layout.groups,):
+            raise InputError(
+                f"the formula of {self.name!r} gives shape {values.shape}; it must keep the "
+                "leading axes of its summary, and reduce a last axis of classes"
+            )
+        return values
 
     def baselines(self, summaries: Summaries) -> Array:
         """What the trivial model scores in each group."""
         if isinstance(self.baseline, str):
-            return self.values(summaries.trivial(self.baseline))
+            return self.values(summaries.task.baseline(summaries, self))
         return np.full(summaries.layout.groups, float(self.baseline))
 
     def merit(self, value: Values) -> Values:
         """The value on a scale where more is better."""
-        return (
-            value if self.better == "higher" else -abs(value) if self.better == "zero" else -value
-        )
+        if self.better == "zero":
+            return -abs(value)
+        return value if self.better == "higher" else -value

@@ -28,7 +28,7 @@ def explained(loss: Values, trivial: Values) -> Values:
 
 def class_mean(values: Array, weights: Array | None = None) -> Values:
     """The mean over the classes for which the value is defined."""
-    defined = values == values
+    defined = ~np.isnan(values)
     shares = defined if weights is None else defined * weights
     return ratio((np.where(defined, values, 0) * shares).sum(-1), shares.sum(-1, dtype=float))
 
@@ -76,6 +76,10 @@ def recall_of_present(c: Counts) -> Values:
 
 def accuracy(c: Counts) -> Values:
     return recall(c.pooled(-1))
+
+
+def error_rate(c: Counts) -> Values:
+    return ratio(c.fn.sum(-1), c.actual.sum(-1))
 
 
 def balanced_accuracy(c: Counts) -> Values:

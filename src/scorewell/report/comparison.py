@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from scorewell.metrics.catalogue import title
 from scorewell.report.charts import Chart, charts
 from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
 from scorewell.report.tables import TextTable, cell, facts, interval_heading, is_essential, tables
+from scorewell.report.tasks import presentation
 from scorewell.results.comparison import Comparison
-from scorewell.wording import p_value, title
+from scorewell.wording import p_value
 
 
 @facts.register
@@ -83,7 +85,7 @@ def _charts(result: Comparison) -> dict[str, Chart]:
             partial(draw_estimates, gaps, result.metric, 0.0),
         ),
     }
-    if result.task == "binary":
+    if "curves of all models" in presentation(result).sections:
         curves = [(name, model.curves[0]) for name, model in models if model.curves]
         by_kind |= curve_charts(curves, "the best models")
     calibrations = [(name, model.calibration) for name, model in models if model.calibration]

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from scorewell.metrics.catalogue import title
 from scorewell.report.charts import COLOURS, DASHES, GREY, Chart, LegendLocation, legend, shorten
 from scorewell.results.diagnosis import Calibration
 from scorewell.results.evaluation import Curve
 from scorewell.results.values import Estimate
-from scorewell.wording import title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

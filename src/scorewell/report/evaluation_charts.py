@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from scorewell.metrics.catalogue import title
 from scorewell.report.charts import COLOURS, GREY, Chart, LegendEntry, charts, legend, shorten
 from scorewell.report.drawing import (
     Line,
@@ -19,10 +20,11 @@ from scorewell.report.drawing import (
     draw_reliability,
 )
 from scorewell.report.tables import group_name
+from scorewell.report.tasks import presentation
 from scorewell.results.diagnosis import Calibration, Scatter
 from scorewell.results.evaluation import Confusion, Curve, Evaluation
 from scorewell.results.fitting import Validation
-from scorewell.wording import amount, number, title
+from scorewell.wording import amount, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +49,7 @@ def _charts(result: Evaluation) -> dict[str, Chart]:
     by_kind = curve_charts(weakest_first, "the weakest classes")
     if result.calibration:
         by_kind["calibration"] = _calibration_chart(result, result.calibration)
-    if result.task == "binary" and result.curves:
+    if "scores by class" in presentation(result).sections and result.curves:
         caption = "The less the two classes overlap, the better."
         by_kind["scores"] = Chart("Scores by class", caption, partial(_draw_scores, result))
     if result.confusion:
@@ -70,9 +72,7 @@ def _roc_area(curve: Curve) -> float:
 
 
 def _calibration_chart(result: Evaluation, calibration: Calibration) -> Chart:
-    subject = "The predicted class's probabilities"
-    if result.task == "binary":
-        subject = "Probabilities"
+    subject = presentation(result).probabilities
     caption = (
         f"{subject} that mean what they say follow the diagonal. "
         f"Error {number(calibration.error)}, slope {number(calibration.slope)}, "

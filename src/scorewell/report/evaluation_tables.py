@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from scorewell.errors import plural
+from scorewell.metrics.catalogue import title
 from scorewell.report.tables import (
     BRIEF_ROWS,
     FULL_ROWS,
@@ -15,10 +16,11 @@ from scorewell.report.tables import (
     is_essential,
     tables,
 )
+from scorewell.report.tasks import presentation
 from scorewell.results.evaluation import ClassResult, Confusion, Evaluation, Residuals
 from scorewell.results.fitting import LinearFit, Validation
 from scorewell.results.values import Estimate
-from scorewell.wording import amount, number, p_value, percent, title
+from scorewell.wording import amount, number, p_value, percent
 
 # These are judgements of what a reader can take in.
 _MAX_MATRIX_CLASSES = 30
@@ -48,7 +50,9 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         yield _validation(result.validation)
     if result.confusion:
         yield from _confusion_tables(result.confusion, brief)
-    if result.per_class and not (brief and result.task == "binary"):
+    if result.per_class and (
+        not brief or "classes in the summary" in presentation(result).sections
+    ):
         yield _classes(result.per_class, BRIEF_ROWS if brief else FULL_ROWS)
     if result.weak_slices and not brief:
         yield _weak_slices(result)
@@ -92,11 +96,7 @@ def _full_metrics(result: Evaluation) -> TextTable:
             remarks.append(estimate.method)  # It says why there is no interval.
         meaning = "; ".join(remark for remark in remarks if remark)
         rows.append([title(name), value, interval, _baseline(estimate), meaning])
-    if result.task == "regression":
-        prediction = "the mean, or for absolute errors the median"
-    else:
-        prediction = "the commonest class, and scores each class by its share of the rows"
-    caption = f"The baseline always predicts {prediction}."
+    caption = f"The baseline always predicts {presentation(result).baseline}."
     header = ["metric", "value", interval_heading(result), "baseline", "meaning"]
     return TextTable("Metrics", header, rows, "<><><", caption, marked_row=0, prose=True)
 
@@ -174,7 +174,7 @@ def _classes(classes: list[ClassResult], max_rows: int) -> TextTable:
 
 
 def _weak_slices(result: Evaluation) -> TextTable:
-    header = ["slice", "share of rows", "MAE" if result.residuals else "error rate", "elsewhere"]
+    header = ["slice", "share of rows", presentation(result).row_error, "elsewhere"]
     rows = [
         [weak.description, percent(weak.share), cell(weak.error), number(weak.elsewhere)]
         for weak in result.weak_slices

@@ -5,6 +5,7 @@ from markupsafe import Markup
 
 from scorewell.report.charts import as_svg, charts
 from scorewell.report.tables import facts, provenance, tables
+from scorewell.report.tasks import known_checks, presentation
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 from scorewell.results.evaluation import Evaluation
@@ -19,7 +20,9 @@ def _render(template: str, result: Result, **context: object) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.get_template(template).render(result=result, facts=facts(result), **context)
+    return environment.get_template(template).render(
+        result=result, facts=facts(result), checks=known_checks(), **context
+    )
 
 
 def as_fragment(result: Result) -> str:
@@ -27,11 +30,11 @@ def as_fragment(result: Result) -> str:
 
 
 def as_page(result: Result) -> str:
-    drawn = [
-        (chart, Markup(as_svg(kind, chart)))
+    drawn = {
+        kind: (chart, Markup(as_svg(kind, chart)))
         for kind, chart in charts(result).items()
         if chart.on_page
-    ]
+    }
     return _render(
         "page.html",
         result,
@@ -44,7 +47,9 @@ def as_page(result: Result) -> str:
 
 def _slider(result: Result) -> dict[str, object] | None:
     """The data for the page's threshold slider: numbers only, from the lowest threshold up."""
-    if not (isinstance(result, Evaluation) and result.task == "binary" and result.curves):
+    if not (isinstance(result, Evaluation) and result.curves):
+        return None
+    if "threshold slider" not in presentation(result).sections:
         return None
     curve = result.curves[0]
     thresholds = curve.threshold[::-1]

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scorewell.errors import plural
+from scorewell.metrics.catalogue import title
 from scorewell.report.charts import COLOURS, GREY, Chart, charts, legend, shorten
 from scorewell.report.tables import TextTable, facts, tables
 from scorewell.results.tuning import Remedy, Tuning
-from scorewell.wording import number, percent, title
+from scorewell.wording import number, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

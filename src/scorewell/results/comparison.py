@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
-from scorewell.aliases import Task
 from scorewell.errors import InputError, listing
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.evaluation import Evaluation
@@ -34,7 +33,7 @@ class Comparison(Result):
 
     kind = "comparison"
 
-    task: Task
+    task: str
     rows: int
     metric: str
     models: dict[str, Evaluation]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from scorewell.aliases import Array, Label, Task
+from scorewell.aliases import Array, Label
 from scorewell.errors import listing
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
@@ -141,7 +141,7 @@ class Evaluation(Result, Scored):
 
     kind = "evaluation"
 
-    task: Task
+    task: str
     headline: str
     """The metric that the verdict rests on."""
     dropped: int = 0

@@ -1,5 +1,5 @@
 """Mergeable reductions of rows. Every metric is a formula over one of them.
 
-Leading axes carry the group, the unit of resampling or the replicate. `pooled(axis)` merges along
-one of them, and `merge` joins summaries of different rows.
+Rows are put in order of group and then of unit, so a summary has the leading axes (group, unit).
+Summing over the units gives a metric, and leaving out each unit in turn gives its interval.
 """

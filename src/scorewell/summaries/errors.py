@@ -23,9 +23,9 @@ class Errors(NamedTuple):
     over: Values
     """The size of the sum of the negative residuals."""
     squares: Values
-    first: Values
+    offsets: Values
     """The sum of the true values' distances from `origin`."""
-    second: Values
+    offset_squares: Values
     """The sum of the squares of those distances."""
     origin: Values
     largest: Values
@@ -33,24 +33,24 @@ class Errors(NamedTuple):
     @property
     def mean(self) -> Values:
         """The mean true value."""
-        return self.origin + self.first / self.weight
+        return self.origin + self.offsets / self.weight
 
     @property
     def scatter(self) -> Values:
         """The true values' sum of squares about their mean: exactly 0 when they are all equal."""
-        scatter = self.second - self.first * self.first / self.weight
-        return scatter * (scatter > 1e-14 * self.second)
+        scatter = self.offset_squares - self.offsets * self.offsets / self.weight
+        return scatter * (scatter > 1e-14 * self.offset_squares)  # A mask, for numbers or arrays.
 
     def aligned(self, axis: int = 0) -> "Errors":
         """Move the parts along `axis` to the origin nearest their mean, so that they add up."""
         weight = self.weight.sum(axis, keepdims=True)
-        mean = (self.weight * self.origin + self.first).sum(axis, keepdims=True) / weight
+        mean = (self.weight * self.origin + self.offsets).sum(axis, keepdims=True) / weight
         distance = np.where(self.weight > 0, np.abs(self.origin - mean), np.inf)
         origin = np.take_along_axis(self.origin, distance.argmin(axis, keepdims=True), axis)
         shift = self.origin - origin
         return self._replace(
-            first=self.first + self.weight * shift,
-            second=self.second + shift * (2 * self.first + self.weight * shift),
+            offsets=self.offsets + self.weight * shift,
+            offset_squares=self.offset_squares + shift * (2 * self.offsets + self.weight * shift),
             origin=np.broadcast_to(origin, shift.shape),
         )
 

@@ -58,3 +58,15 @@ def total_losses(loss: Loss, truth: Array, pred: Array, weight: Array | None) ->
         return Losses(parts.weight.item(), parts.total.item())
     with np.errstate(invalid="ignore"):
         return parts.pooled()
+
+
+def base_rate_losses(loss: Loss, class_weights: Array, positive_only: bool) -> Array:
+    """By group and class: a row's loss if each class is scored by its share of the group.
+
+    With `positive_only` the loss is given the score of class 1 alone.
+    """
+    groups, classes = class_weights.shape
+    shares = np.repeat(class_weights / class_weights.sum(1, keepdims=True), classes, axis=0)
+    codes = np.tile(np.arange(classes), groups)
+    losses = row_losses(loss, codes, shares[:, 1] if positive_only else shares)
+    return np.where(class_weights > 0, losses.reshape(groups, classes), 0)

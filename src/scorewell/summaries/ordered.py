@@ -74,12 +74,6 @@ class Ordered(NamedTuple):
         start = self.values.searchsorted(key, side)
         return Ordered(self.values[start:], None if self.above is None else self.above[start:])
 
-    def merge(self, other: "Ordered") -> "Ordered":
-        values = np.concatenate([self.values, other.values])
-        if self.above is None and other.above is None:
-            return order_values(values, None)
-        return order_values(values, np.concatenate([self.weights(), other.weights()]))
-
     def weights(self) -> Array:
         """Each value's own weight."""
         if self.above is None:

@@ -24,8 +24,19 @@ class Ranks(NamedTuple):
     precision: Values
     """The weighted sum, over positives, of the precision at each one's score."""
 
+    def pooled(self, axis: int = 0) -> "Ranks":
+        return Ranks._make(field.sum(axis) for field in self)
 
-class Curve(NamedTuple):
+
+class Contributions(NamedTuple):
+    """What a row adds to `misordered` and `precision`, for each unit of its weight."""
+
+    thresholds: Array
+    table: Array
+    """For the scores from each threshold to the next: (threshold, positive or negative, sum)."""
+
+
+class CurveCounts(NamedTuple):
     """The weight of the positives and negatives at or above each of the ascending thresholds."""
 
     thresholds: Array
@@ -42,9 +53,6 @@ class Ranking(NamedTuple):
     @property
     def finite(self) -> bool:
         return self.positives.finite and self.negatives.finite
-
-    def merge(self, other: "Ranking") -> "Ranking":
-        return Ranking(self.positives.merge(other.positives), self.negatives.merge(other.negatives))
 
     def ranks(self, more_positives: float = 0.0, more_negatives: float = 0.0) -> Ranks:
         """The arguments are the weights of any further rows that outscore all of these."""
@@ -75,39 +83,37 @@ class Ranking(NamedTuple):
         rise = (tied - tp) * run / (negatives.beyond(edge, "left").weight - upper.weight)
         return float(ranks.positives * ranks.negatives - ranks.misordered + run * (tp + rise / 2))
 
-    def contributions(self, levels: int, rows: int) -> tuple[Array, Array]:
-        """Thresholds; and what a row from each to the next adds to `misordered` and `precision`.
-
-        The table's axes are (threshold, positive or negative, sum), per unit of the row's weight.
-        """
+    def contributions(self, levels: int, rows: int) -> Contributions:
+        """At about that many levels of score, in a ranking of that many rows."""
         thresholds, tp, fp = self.curve(levels)
         table = np.empty((len(tp), 2, 2))
         level_contributions(tp, fp, (tp[0] + fp[0]) / rows, table)
-        return thresholds, table
+        return Contributions(thresholds, table)
 
-    def curve(self, most: int | None = None, through: float | None = None) -> Curve:
+    def curve(self, most: int | None = None, through: float | None = None) -> CurveCounts:
         """The curve at every distinct score, or at about `most` of them. Each point is exact.
 
         A thinned curve keeps the point for the threshold `through`.
         """
         sides = [side.values for side in self]
         if most is not None and sum(map(len, sides)) > most:
-            kept = (
-                []
-                if through is None
-                else [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
-            )
-            sides = [*(spaced(values, most // 2) for values in sides), *kept]
+            thinned = [spaced(values, most // 2) for values in sides]
+            if through is not None:
+                thinned += [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
+            sides = thinned
         scores = order_in_place([np.concatenate(sides)], None)[0].values
         thresholds = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
-        return Curve(thresholds, *(side.at_least(thresholds) for side in self))
+        return CurveCounts(thresholds, *(side.at_least(thresholds) for side in self))
 
 
 def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> Ranking:
     """Rank the rows of class `code` against the rest."""
     rows = len(codes)
     scores = np.empty(rows, score.dtype if score.itemsize >= 4 else np.int32)  # These sort fast.
-    copies = [(score, scores)] if weight is None else [(score, scores), (weight, np.empty(rows))]
+    copies = [(score, scores)]
+    if weight is not None:
+        weights = np.empty(rows)
+        copies.append((weight, weights))
     if rows <= CHUNK:
         for source, target in copies:
             cut = split(codes, code, source, target, 0, rows - 1)
@@ -118,18 +124,17 @@ def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> 
 
         def task(index: int) -> None:
             part, inside = parts[index], int(before[index])
+            outside = rows - 1 - (part.start - inside)
             for source, target in copies:
-                split(
-                    codes[part], code, source[part], target, inside, rows - 1 - part.start + inside
-                )
+                split(codes[part], code, source[part], target, inside, outside)
 
         parallel_map(task, range(len(parts)))
-    weights = None if weight is None else (copies[1][1][:cut], copies[1][1][cut:])
-    return Ranking(*order_in_place((scores[:cut], scores[cut:]), weights))
+    by_side = None if weight is None else (weights[:cut], weights[cut:])
+    return Ranking(*order_in_place((scores[:cut], scores[cut:]), by_side))
 
 
 def unit_sums(
-    contributions: tuple[Array, Array],
+    contributions: Contributions,
     codes: Array,
     code: int,
     score: Array,

@@ -1,10 +1,12 @@
 """Exact ranks and medians from sorted runs that never meet in memory.
 
-The runs are cut into ranges of value. Each range is sorted alone, knowing the weight above it.
+Each batch gives a sorted run of every series. The runs are cut into spans of value, and each span
+is sorted alone, knowing the weight above it. What is kept of a series is an outline: some of its
+values, each with the exact weight at or above it.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import fsum
 from typing import NamedTuple
@@ -15,12 +17,27 @@ from scorewell.aliases import Array
 from scorewell.summaries.ordered import Ordered, order_values, spaced
 from scorewell.summaries.ranking import Ranking, Ranks
 
-SKETCH = 128
+SKETCH_POINTS = 128
+"""The values of each run from which the spans are planned."""
+OUTLINE_POINTS = 1 << 17
+"""The values that outlines keep, over all series; each keeps from 256 to 8,192."""
 
+SeriesKey = tuple[int, int, int]
+"""The numbers of a series' job, of its group, and of its class."""
 Sides = Sequence[Ordered]
 """One side for a quantile; positives and negatives for a ranking."""
-Runs = Mapping[Hashable, Sides]
+Runs = Mapping[SeriesKey, Sides]
 """A batch's part of each series."""
+
+
+class Series(NamedTuple):
+    """Values in order: all of them, or an outline. The outline of a ranking brings its sums."""
+
+    sides: Sides
+    rank_sums: Ranks | None = None
+
+    def ranks(self) -> Ranks:
+        return self.rank_sums or Ranking(*self.sides).ranks()
 
 
 class Sketch(NamedTuple):
@@ -31,141 +48,145 @@ class Sketch(NamedTuple):
     weight: float
 
 
+Sketches = dict[SeriesKey, list[Sketch]]
+
+
 class Span(NamedTuple):
     """The values of a series from `low` up to `high`. `weight` is of the whole series."""
 
-    series: Hashable
+    series: SeriesKey
     low: float
     high: float
     weight: float
     points: int
 
 
-class Outline(NamedTuple):
-    """Some of a series' values, each with the exact weight at or above it; and a ranking's sums."""
+class Excerpt(NamedTuple):
+    """The part of one side of a run that lies in a span."""
 
-    sides: Sides
-    misordered: float = 0.0
-    precision: float = 0.0
-
-    def ranks(self) -> Ranks:
-        return Ranks(self.sides[0].weight, self.sides[1].weight, self.misordered, self.precision)
+    values: Array
+    weights: Array | None
+    weight_above: float
 
 
-def sketches(runs: Runs) -> dict[Hashable, list[Sketch]]:
+Excerpts = list[list[Excerpt]]
+"""For each span of a job, the excerpt from each side."""
+
+
+def sketches(runs: Runs) -> Sketches:
     return {
         series: [
-            Sketch(spaced(s.values, SKETCH).astype(np.float64), len(s.values), s.weight)
-            for s in sides
-            if len(s.values)
+            Sketch(spaced(side.values, SKETCH_POINTS).astype(float), len(side.values), side.weight)
+            for side in sides
+            if len(side.values)
         ]
         for series, sides in runs.items()
     }
 
 
-def plan(found: Mapping[Hashable, list[Sketch]], most_rows: int, points: int) -> list[list[Span]]:
-    """Jobs of about `most_rows` rows. A series' spans come in ascending order."""
-    jobs: list[list[Span]] = [[]]
-    load = 0.0
-    for series, parts in found.items():
-        values = np.concatenate([part.values for part in parts])
-        order = values.argsort()
-        sizes = np.concatenate([np.full(len(p.values), p.rows / len(p.values)) for p in parts])[
-            order
-        ].cumsum()
-        count = int(np.ceil(sizes[-1] / most_rows))
-        cuts = values[order][sizes.searchsorted(np.arange(1, count) * sizes[-1] / count)]
-        # A value that fills a whole range gets one to itself, where its rows collapse into one.
-        cuts = np.unique(
-            [-np.inf, *cuts, *np.nextafter(cuts[1:][cuts[1:] == cuts[:-1]], np.inf), np.inf]
-        )
+def merge_sketches(ours: Sketches, theirs: Sketches) -> Sketches:
+    return {series: ours.get(series, []) + theirs.get(series, []) for series in ours | theirs}
+
+
+def plan_jobs(sketched: Sketches, most_rows: int) -> list[list[Span]]:
+    """Lists of spans that hold about `most_rows` rows. A series' spans come in ascending order."""
+    points = int(np.clip(OUTLINE_POINTS // max(1, len(sketched)), 256, 8192))
+    jobs: list[list[Span]] = []
+    load = np.inf
+    for series, parts in sketched.items():
+        rows = sum(part.rows for part in parts)
+        count = int(np.ceil(rows / most_rows))
         weight = fsum(part.weight for part in parts)
-        for low, high in pairwise(cuts.tolist()):
-            if load + sizes[-1] / count > most_rows and jobs[-1]:
-                jobs, load = [*jobs, []], 0.0
+        for low, high in pairwise(_cuts(parts, count)):
+            if load + rows / count > most_rows:
+                jobs.append([])
+                load = 0
             jobs[-1].append(Span(series, low, high, weight, max(64, points // count)))
-            load += sizes[-1] / count
+            load += rows / count
     return jobs
 
 
-Piece = list[tuple[Array, Array | None, float]]
-"""For each side: the values in a span, their weights, and the weight above the span."""
+def _cuts(parts: Sequence[Sketch], count: int) -> list[float]:
+    """The values that cut a series into about `count` spans of equal size."""
+    values = np.concatenate([part.values for part in parts])
+    rows = np.concatenate([np.full(len(p.values), p.rows / len(p.values)) for p in parts])
+    order = values.argsort()
+    below = rows[order].cumsum()
+    cuts = values[order][below.searchsorted(np.arange(1, count) * below[-1] / count)]
+    # A value that fills a whole span gets one to itself, where its rows collapse into one.
+    after_repeats = np.nextafter(cuts[1:][cuts[1:] == cuts[:-1]], np.inf)
+    return list(np.unique([-np.inf, *cuts, *after_repeats, np.inf]).tolist())
 
 
-def cut(runs: Runs, job: Sequence[Span]) -> list[Piece | None]:
+def excerpts(runs: Runs, job: Sequence[Span]) -> Excerpts:
     """One batch's part of a job."""
-    return [
-        [_piece(side, span) for side in runs[span.series]] if span.series in runs else None
-        for span in job
-    ]
+    return [[_excerpt(side, span) for side in runs[span.series]] for span in job]
 
 
-def _piece(side: Ordered, span: Span) -> tuple[Array, Array | None, float]:
+def _excerpt(side: Ordered, span: Span) -> Excerpt:
     rest, higher = side.beyond(span.low, "left"), side.beyond(span.high, "left")
     size = len(rest.values) - len(higher.values)
     if size > 1 and rest.values[0] == rest.values[size - 1]:
-        return np.array(rest.values[:1]), np.array([rest.weight - higher.weight]), higher.weight
+        weight = np.array([rest.weight - higher.weight])
+        return Excerpt(np.array(rest.values[:1]), weight, higher.weight)
     weights = None if rest.above is None else -np.diff(rest.above[:size], append=higher.weight)
-    return np.array(rest.values[:size]), weights, higher.weight
+    return Excerpt(np.array(rest.values[:size]), weights, higher.weight)
 
 
-def outline(job: Sequence[Span], *batches: list[Piece | None]) -> list[Outline | None]:
-    """Sort each span of a job, from every batch's part of it."""
-    return [
-        _outline(span, [p for p in pieces if p])
-        for span, *pieces in zip(job, *batches, strict=True)
-    ]
+def outline(job: Sequence[Span], batches: Sequence[Excerpts]) -> list[Series | None]:
+    """Sort each span of a job, from every batch's part of it. None stands for an empty span."""
+    return [_outline(span, parts) for span, *parts in zip(job, *batches, strict=True)]
 
 
-def _outline(span: Span, pieces: list[Piece]) -> Outline | None:
-    sides, above = [], []
-    for parts in zip(*pieces, strict=True):
-        weighted = any(weights is not None for _, weights, _ in parts)
-        weights = [np.ones(len(v)) if w is None else w for v, w, _ in parts if weighted]
-        sides.append(
-            order_values(
-                np.concatenate([v for v, _, _ in parts]),
-                np.concatenate(weights) if weighted else None,
-            )
-        )
-        above.append(fsum(higher for _, _, higher in parts))
+def _outline(span: Span, batches: list[list[Excerpt]]) -> Series | None:
+    by_side = list(zip(*batches, strict=True))
+    sides = [_sorted_together(parts) for parts in by_side]
+    above = [fsum(part.weight_above for part in parts) for parts in by_side]
     if not any(len(side.values) for side in sides):
         return None
-    keys = [spaced(side.values, span.points // len(sides)) for side in sides]
-    if len(sides) == 1:  # Keep the median's neighbours, which make it and its interval exact.
-        middle = sides[0].holding(
-            np.clip(span.weight / 2 - above[0], 0, sides[0].weight * (1 - 1e-15))
-        )
-        steps = np.append(0, 1.05 ** np.arange(400)).astype(np.int64)
-        keys.append(
-            sides[0].values[
-                np.clip([middle - steps, middle + steps], 0, len(sides[0].values) - 1).ravel()
-            ]
-        )
-    values = np.unique(np.concatenate(keys))
+    kept = [spaced(side.values, span.points // len(sides)) for side in sides]
+    if len(sides) == 1:
+        kept.append(_round_the_median(sides[0], span.weight / 2 - above[0]))
+    values = np.unique(np.concatenate(kept))
     thinned = [
-        Ordered(values, side.at_least(values) + more)
-        for side, more in zip(sides, above, strict=True)
+        Ordered(values, side.at_least(values) + higher)
+        for side, higher in zip(sides, above, strict=True)
     ]
-    return Outline(thinned, *(Ranking(*sides).ranks(*above)[2:] if len(sides) == 2 else ()))
+    return Series(thinned, Ranking(*sides).ranks(*above) if len(sides) == 2 else None)
 
 
-def joined(
-    jobs: Sequence[Sequence[Span]], found: Sequence[Sequence[Outline | None]]
-) -> dict[Hashable, Outline]:
-    """Each series' outline, from its spans'."""
-    spans: dict[Hashable, list[Outline]] = defaultdict(list)
-    for job, outlines in zip(jobs, found, strict=True):
+def _sorted_together(parts: Sequence[Excerpt]) -> Ordered:
+    values = np.concatenate([part.values for part in parts])
+    if all(part.weights is None for part in parts):
+        return order_values(values, None)
+    weights = [np.ones(len(p.values)) if p.weights is None else p.weights for p in parts]
+    return order_values(values, np.concatenate(weights))
+
+
+def _round_the_median(side: Ordered, weight_above: float) -> Array:
+    """The median's neighbours, ever sparser, which make it exact and its interval nearly so."""
+    middle = side.holding(np.clip(weight_above, 0, side.weight * (1 - 1e-15)))
+    steps = np.append(0, 1.05 ** np.arange(400)).astype(np.int64)
+    places = np.clip([middle - steps, middle + steps], 0, len(side.values) - 1)
+    return np.asarray(side.values[places.ravel()])
+
+
+def join_outlines(
+    jobs: Sequence[Sequence[Span]], outlined: Sequence[Sequence[Series | None]]
+) -> dict[SeriesKey, Series]:
+    """Each series' outline, from those of its spans."""
+    spans: dict[SeriesKey, list[Series]] = defaultdict(list)
+    for job, outlines in zip(jobs, outlined, strict=True):
         for span, each in zip(job, outlines, strict=True):
-            spans[span.series] += [each] if each else []
-    return {
-        series: Outline(
-            [
-                Ordered(*map(np.concatenate, zip(*side, strict=True)))
-                for side in zip(*(p.sides for p in parts), strict=True)
-            ],
-            fsum(part.misordered for part in parts),
-            fsum(part.precision for part in parts),
-        )
-        for series, parts in spans.items()
-    }
+            if each:
+                spans[span.series].append(each)
+    return {series: _joined(parts) for series, parts in spans.items()}
+
+
+def _joined(spans: Sequence[Series]) -> Series:
+    sides = [
+        Ordered(*map(np.concatenate, zip(*parts, strict=True)))
+        for parts in zip(*(span.sides for span in spans), strict=True)
+    ]
+    sums = [span.rank_sums for span in spans if span.rank_sums]
+    return Series(sides, Ranks._make(map(fsum, zip(*sums, strict=True))) if sums else None)

@@ -1,13 +1,13 @@
 """Run a reduction over runs of adjacent rows, on threads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from scorewell.aliases import Array
+from scorewell.aliases import Array, Values
 from scorewell.kernels.threads import CHUNK, parallel_map
 
 BLOCK = 1 << 14
@@ -19,7 +19,6 @@ class Layout(NamedTuple):
 
     edges: Array
     groups: int = 1
-    clustered: bool = False
 
     @property
     def sizes(self) -> Array:
@@ -50,7 +49,7 @@ def reduce_segments(
     reduce: Callable[..., None],
     shape: tuple[int, ...],
     edges: Array,
-    columns: Sequence[Any],
+    columns: Sequence[Values],
     chunk: int = CHUNK,
 ) -> Array:
     """Call `reduce(edges, *columns, out)` over all segments; each fills one `shape` of `out`."""
@@ -71,14 +70,10 @@ def reduce_segments(
     return out
 
 
-class Mergeable(Protocol):
-    def __iter__(self) -> Any: ...
-    def pooled(self, axis: int = 0) -> Self: ...
+class Sums(Protocol):
+    """A named tuple of arrays that add up."""
 
+    def __iter__(self) -> Iterator[Values]: ...
 
-Summary = TypeVar("Summary", bound=Mergeable)
-
-
-def merge(parts: Sequence[Summary]) -> Summary:
-    """The summary of all the parts' rows."""
-    return type(parts[0])(*map(np.stack, zip(*parts, strict=True))).pooled()
+    def pooled(self, axis: int = 0) -> Self:
+        """The sums over one axis."""

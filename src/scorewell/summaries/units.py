@@ -1,23 +1,27 @@
 """Put rows in order of group, and within it of unit: the thing that resampling leaves out.
 
-A unit is a row, or a cluster. Where those are too many, it is a random bucket of them, which
-gives the same variance at a small part of the cost.
+Where the units are too many, they are hashed into buckets, which gives the same variance at a
+small part of the cost. A row's unit does not depend on how the input is cut into batches.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.kernels.threads import chunks, parallel_map
+from scorewell.columns.survey import MOST_NAMED_CLUSTERS
+from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 from scorewell.kernels.units import deal, place, scatter
 from scorewell.summaries.segments import Layout
 
-EXACT_UNITS = 1 << 15
+EXACT_UNITS = MOST_NAMED_CLUSTERS
+"""The most units in a group that are kept apart."""
 BUCKETS = 1 << 12
+"""With this many, the seed changes an interval's width by about 1%."""
 FEWEST_BUCKETS = 64
-BUDGET = 1 << 18
+MOST_SUMS = 1 << 18
 """About the most sums, over groups, units and classes, that a summary may hold."""
 
 
@@ -28,42 +32,49 @@ class Arrangement(NamedTuple):
     move: Callable[[Array], Array]
 
 
-def bucket_count(groups: int, classes: int, most: int = BUCKETS) -> int:
-    return min(most, max(FEWEST_BUCKETS, BUDGET // (groups * max(2, classes))))
+@dataclass(frozen=True, eq=False)
+class Units:
+    """How many units each group has, and in which groups they are hashed buckets."""
 
+    count: int
+    hashed: Array
+    seed: int
 
-def arrange(
-    rows: int,
-    classes: int,
-    groups: Array | None = None,
-    clusters: Array | None = None,
-    seed: int = 0,
-    units: int = 0,
-    group_count: int = 1,
-) -> Arrangement:
-    """`groups` and `clusters` are codes from 0. `units` fixes how many each group has."""
-    members = np.array([rows]) if groups is None else np.bincount(groups, minlength=group_count)
-    if clusters is not None:
-        members = np.full(len(members), int(clusters.max()) + 1)
-    if not units:
-        exact = members.max() <= bucket_count(len(members), classes, EXACT_UNITS)
-        units = int(members.max()) if exact else bucket_count(len(members), classes)
-    if groups is None and clusters is None and units == rows:
-        return Arrangement(Layout(np.arange(rows + 1)), np.asarray)
+    @staticmethod
+    def plan(members: Array, classes: int, seed: int) -> "Units":
+        """`members` are the rows or clusters in each group."""
+        affordable = max(FEWEST_BUCKETS, MOST_SUMS // (len(members) * max(2, classes)))
+        count = int(members.max())
+        if count > min(EXACT_UNITS, affordable):
+            count = min(BUCKETS, affordable)
+        return Units(count, members > count, seed)
 
-    places: Array = np.empty(rows, np.uint32 if rows < 2**32 else np.int64)
-    edges = np.zeros(len(members) * units + 1, np.int64)
-    deal(groups, clusters, members > units, units, seed % 2**63, edges[1:], places)
-    edges = edges.cumsum()
-    place(places, edges.copy())
+    def arrange(
+        self, rows: int, groups: Array | None, keys: Array | None, earlier: Array | None = None
+    ) -> Arrangement:
+        """`groups` are codes from 0, and rows with equal `keys` share a unit.
 
-    def move(values: Array) -> Array:
-        out = np.empty(values.shape, values.dtype)
-        if values.ndim > 1:
-            out[places] = values
-        else:
-            parts = chunks(rows, max(1 << 18, 32 * len(edges)))
-            parallel_map(lambda part: scatter(values[part], places[part], out), parts)
-        return out
+        `earlier` counts each group's rows in the batches before this one.
+        """
+        group_count = len(self.hashed)
+        one_each = groups is None and keys is None and earlier is None and not self.hashed[0]
+        if one_each and rows == self.count:
+            return Arrangement(Layout(np.arange(rows + 1)), np.asarray)
 
-    return Arrangement(Layout(edges, len(members), clusters is not None), move)
+        seen = np.zeros(group_count, np.uint64) if earlier is None else earlier.astype(np.uint64)
+        places: Array = np.empty(rows, np.uint32 if rows < 2**32 else np.int64)
+        edges = np.zeros(group_count * self.count + 1, np.int64)
+        deal(groups, keys, self.hashed, self.count, self.seed % 2**63, seen, edges[1:], places)
+        edges = edges.cumsum()
+        place(places, edges.copy())
+
+        def move(values: Array) -> Array:
+            out = np.empty(values.shape, values.dtype)
+            if values.ndim > 1:
+                out[places] = values
+            else:
+                parts = chunks(rows, max(CHUNK, 32 * len(edges)))
+                parallel_map(lambda part: scatter(values[part], places[part], out), parts)
+            return out
+
+        return Arrangement(Layout(edges, group_count), move)

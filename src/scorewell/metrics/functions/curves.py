@@ -13,7 +13,7 @@ from scorewell.kernels.sums import trapezoids
 from scorewell.kernels.threads import chunks, parallel_map
 from scorewell.metrics.functions import arguments
 from scorewell.metrics.functions.arguments import class_labels, warn
-from scorewell.summaries.ranking import Curve, Ranking, rank_scores
+from scorewell.summaries.ranking import CurveCounts, Ranking, rank_scores
 
 NO_CLASS = -1
 """The code for a positive class that does not occur, which makes every row negative."""
@@ -31,7 +31,7 @@ def ranking_of(
 
 def _curve(
     y_true: ArrayLike, y_score: ArrayLike, pos_label: Label | None, sample_weight: ArrayLike
-) -> Curve:
+) -> CurveCounts:
     """The curve from the highest threshold down."""
     truth, column, weight = arguments.read(y_true, y_score, "y_score", sample_weight)
     codes, classes, _ = class_labels(truth)
@@ -46,16 +46,16 @@ def _curve(
         codes, score, weight = codes[kept], score[kept], weight[kept]
     code = classes.index(pos_label) if pos_label in classes else NO_CLASS
     thresholds, tp, fp = ranking_of(codes, code, score, weight, column).curve()
-    return Curve(thresholds[::-1].astype(score.dtype, copy=False), tp[::-1], fp[::-1])
+    return CurveCounts(thresholds[::-1].astype(score.dtype, copy=False), tp[::-1], fp[::-1])
 
 
-def _thinned(curve: Curve, keep: Array) -> Curve:
+def _thinned(curve: CurveCounts, keep: Array) -> CurveCounts:
     """The ends of the curve, and the points between that `keep` marks."""
     places = np.flatnonzero(np.concatenate([[True], keep, [True]]))
-    return Curve(*(values[places] for values in curve))
+    return CurveCounts(*(values[places] for values in curve))
 
 
-def _where_recall_moves(curve: Curve) -> Curve:
+def _where_recall_moves(curve: CurveCounts) -> CurveCounts:
     """The curve without the points whose two neighbours have the same recall."""
     if len(curve.tp) <= 2:
         return curve
@@ -63,10 +63,10 @@ def _where_recall_moves(curve: Curve) -> Curve:
     return _thinned(curve, before != after)
 
 
-def _from_origin(curve: Curve) -> Curve:
+def _from_origin(curve: CurveCounts) -> CurveCounts:
     """The curve led by the threshold that no score reaches."""
     thresholds, tp, fp = curve
-    return Curve(
+    return CurveCounts(
         np.concatenate([[np.inf], thresholds]),
         np.concatenate([[0.0], tp]),
         np.concatenate([[0.0], fp]),

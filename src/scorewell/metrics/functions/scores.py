@@ -10,14 +10,13 @@ import numpy as np
 from scorewell.aliases import Array, ArrayLike, Label
 from scorewell.columns.classes import refuse_unknown, usual_pair
 from scorewell.columns.column import Column, sum_to_one, within
-from scorewell.columns.rows import Rows
+from scorewell.columns.labels import look_up
 from scorewell.errors import InputError, listing
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.functions import arguments
 from scorewell.metrics.functions.arguments import check_choice, class_labels, warn
-from scorewell.summaries.bundle import Summaries
-from scorewell.summaries.losses import Loss, Losses, total_losses
-from scorewell.summaries.segments import Layout, blocks
+from scorewell.summaries.counts import count_classes
+from scorewell.summaries.losses import Loss, Losses, base_rate_losses, total_losses
 
 
 def score_array(column: Column) -> Array:
@@ -107,8 +106,9 @@ def _read_for_brier(
         if observed.text:
             raise InputError(f"y_true holds {listing(classes)}; name the positive one in pos_label")
         pos_label = 1 if classes in ([0], [-1]) else classes[-1]
-    negative = next((label for label in classes if label != pos_label), None)
-    return observed.recoded([negative, pos_label], otherwise=0), score, weight
+    positive = [int(label == pos_label) for label in classes]
+    as_they_are = positive == list(range(len(classes)))
+    return observed.codes if as_they_are else look_up(positive, observed.codes), score, weight
 
 
 def _mean_or_total(sums: Losses, normalize: bool) -> float:
@@ -120,15 +120,12 @@ def _skill(loss: Loss, codes: Array, score: Array, weight: Array | None) -> floa
     if len(codes) < 2:
         warn("D² is undefined for a single row")
         return nan
-    classes = tuple(range(_class_count(score)))
-    rows = Rows("binary" if score.ndim == 1 else "multiclass", codes, None, score, weight, classes)
-    summaries = Summaries(rows, Layout(blocks(len(codes))))
-    model = summaries.losses(loss).total.sum()
-    trivial = summaries.trivial("mean").losses(loss).total.sum()
-    if np.count_nonzero(summaries.pooled("counts").actual) < 2:
+    by_class = count_classes(codes, codes, weight, _class_count(score)).tp.sum(0, keepdims=True)
+    if np.count_nonzero(by_class) < 2:
         warn("D² is undefined when the true values are all of one class")
         return nan
-    return float(1 - model / trivial)
+    trivial = (by_class * base_rate_losses(loss, by_class, score.ndim == 1)).sum()
+    return float(1 - total_losses(loss, codes, score, weight).total / trivial)
 
 
 def log_loss(

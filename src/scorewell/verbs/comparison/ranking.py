@@ -4,56 +4,69 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from math import inf, isnan
-from typing import Any
+from typing import TypeVar
 
 from scipy.special import ndtri
 
-from scorewell.checks.gate import Bar
-from scorewell.errors import listing
-from scorewell.inference.paired import Test, holm
+from scorewell.checks.gate import Criterion
+from scorewell.errors import InputError, listing, option
+from scorewell.inference.methods import PairedTest
+from scorewell.inference.paired import holm
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison, Difference
 from scorewell.results.evaluation import Evaluation
-from scorewell.results.values import Requirement
-from scorewell.wording import number, roughly, title
+from scorewell.results.values import Finding, Requirement
+from scorewell.schema.options import Options
+from scorewell.tasks.base import Task
+from scorewell.wording import number, roughly
 
 POWER = 0.8
+"""The chance of settling a tie that `rows_needed` is worked out for."""
+
+Model = TypeVar("Model")
+
+
+def shared_metrics(tasks: Sequence[Task], options: Options) -> list[Metric]:
+    """Those that every model has."""
+    first, *others = (options.metrics_for(task) for task in tasks)
+    shared = [metric for metric in first if all(metric in metrics for metrics in others)]
+    if not shared:
+        raise InputError(
+            f"the models have no metric in common; pass {option('threshold')} for the scores"
+        )
+    return shared
 
 
 def differences(
-    metric: Metric, names: Sequence[str], test: Callable[[str, str], Test]
+    metric: Metric, models: Mapping[str, Model], test: Callable[[Model, Model], PairedTest]
 ) -> list[Difference]:
     """Every pair's difference, with Holm's correction across them."""
-    tests = {pair: test(*pair) for pair in combinations(names, 2)}
-    adjusted = holm(
-        [1.0 if t.p_value is None else t.p_deciding or t.p_value for t in tests.values()]
-    )
+    tests = {(a, b): test(models[a], models[b]) for a, b in combinations(models, 2)}
+    deciding = [1.0 if t.p_value is None else t.p_deciding or t.p_value for t in tests.values()]
     return [
         Difference(
             a=a,
             b=b,
             metric=metric.name,
-            p_adjusted=None if found.p_value is None else p_value,
-            undefined=metric.undefined if isnan(found.value) else None,
             value=found.value,
             low=found.low,
             high=found.high,
-            p_value=found.p_value,
             method=found.method,
+            p_value=found.p_value,
+            p_adjusted=None if found.p_value is None else adjusted,
+            undefined=metric.undefined if isnan(found.value) else None,
         )
-        for ((a, b), found), p_value in zip(tests.items(), adjusted, strict=True)
+        for ((a, b), found), adjusted in zip(tests.items(), holm(deciding), strict=True)
     ]
 
 
-def rank(
-    models: Mapping[str, Evaluation], metric: Metric, pairs: list[Difference], **fields: Any
-) -> Comparison:
+def rank(models: Mapping[str, Evaluation], metric: Metric, pairs: list[Difference]) -> Comparison:
     def merit(name: str) -> float:
         value = models[name][metric.name].value
         return -inf if isnan(value) else float(metric.merit(value))
 
-    order = sorted(models, key=merit, reverse=True)
-    best = models[order[0]]
+    ranked = {name: models[name] for name in sorted(models, key=merit, reverse=True)}
+    best = next(iter(ranked.values()))
     beaten = {
         min(pair.a, pair.b, key=merit)
         for pair in pairs
@@ -61,42 +74,45 @@ def rank(
         and pair.p_adjusted is not None
         and pair.p_adjusted < 1 - best.confidence
     }
-    contenders = [name for name in order if name not in beaten]
+    contenders = [name for name in ranked if name not in beaten]
     result = Comparison(
         verdict="",
         task=best.task,
         rows=best.rows,
         confidence=best.confidence,
         metric=metric.name,
-        models={name: models[name] for name in order},
+        models=ranked,
         contenders=contenders,
         winner=contenders[0] if len(contenders) == 1 else None,
         differences=pairs,
-        findings=[
-            replace(finding, message=f"{name!r}: {finding.message}")
-            for name in order
-            for finding in models[name].findings
-            if finding.severity == "problem" or (name == order[0] and finding.severity == "warning")
-        ],
-        **fields,
+        findings=_findings(ranked),
     )
     return _concluded(result, metric)
 
 
+def _findings(ranked: Mapping[str, Evaluation]) -> list[Finding]:
+    """Every model's problems, and the leader's warnings too."""
+    findings = []
+    for place, (name, model) in enumerate(ranked.items()):
+        shown = ("problem", "warning") if place == 0 else ("problem",)
+        findings += [
+            replace(finding, message=f"{name!r}: {finding.message}")
+            for finding in model.findings
+            if finding.severity in shown
+        ]
+    return findings
+
+
 def _concluded(result: Comparison, metric: Metric) -> Comparison:
-    leader, *rest = result.contenders[:2] if result.winner is None else result.models
-    gap = result.difference(leader, rest[0])
-    name, values = title(metric.name), [result.models[m][metric.name] for m in (leader, rest[0])]
+    leader, rival, *_ = result.models if result.winner else result.contenders
+    gap = result.difference(leader, rival)
     if gap.undefined:
-        return replace(
-            result,
-            verdict=f"The models cannot be ranked by {name}: for {rest[0]!r}, {gap.undefined}.",
-        )
-    step = abs(gap.value)
-    evidence = (
-        f"{name} {number(values[0].value, step)} against {number(values[1].value, step)} for "
-        f"{rest[0]!r}, a difference of {gap}"
+        reason = f"for {rival!r}, {gap.undefined}"
+        return replace(result, verdict=f"The models cannot be ranked by {metric.title}: {reason}.")
+    ahead, behind = (
+        number(result.models[name][metric.name].value, abs(gap.value)) for name in (leader, rival)
     )
+    evidence = f"{metric.title} {ahead} against {behind} for {rival!r}, a difference of {gap}"
     if result.winner:
         return replace(result, verdict=f"{leader!r} wins, with {evidence}.")
     verdict = f"The data cannot tell which model is best: {leader!r} has {evidence}."
@@ -116,8 +132,9 @@ def _rows_needed(result: Comparison, gap: Difference) -> int | None:
         return None
     error = (gap.high - gap.low) / 2 / ndtri(0.5 + result.confidence / 2)
     pairs = len(result.models) * (len(result.models) - 1) / 2
-    reach = ndtri(1 - (1 - result.confidence) / 2 / pairs) + ndtri(POWER)
-    return max(result.rows // 2, round(result.rows * ((reach * error / gap.value) ** 2 - 1)))
+    errors_needed = ndtri(1 - (1 - result.confidence) / 2 / pairs) + ndtri(POWER)
+    growth = (errors_needed * error / gap.value) ** 2
+    return max(result.rows // 2, round(result.rows * (growth - 1)))
 
 
 def requirements_of(
@@ -134,12 +151,18 @@ def requirements_of(
 
 def no_worse(result: Comparison, metric: Metric, champion: str, margin: float) -> list[Requirement]:
     """That each challenger is no worse than the champion by more than the margin."""
-    bar = Bar(metric.name, *((">=", -margin) if metric.better == "higher" else ("<=", margin)))
+    if metric.better == "zero":
+        raise InputError(
+            f"{option('margin')} does not apply to {metric.name!r}; choose another metric"
+        )
+    criterion = Criterion(metric.name, "<=", margin)
+    if metric.better == "higher":
+        criterion = Criterion(metric.name, ">=", -margin)
     return [
-        bar.check(
+        criterion.check(
             result.difference(name, champion),
             f"{name!r} no worse than {champion!r} by over {margin:g}",
-            f"the difference in {title(metric.name)}",
+            f"the difference in {metric.title}",
         )
         for name in result.models
         if name != champion

@@ -2,24 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from functools import partial
+from math import inf
+from typing import Literal
 
-from scorewell.aliases import ArrayLike, Label, Task
-from scorewell.checks.thresholds import parse_rule
-from scorewell.checks.verdict import headline
+from scorewell.aliases import ArrayLike, Data, Label
+from scorewell.engine.predictions import Predictions
 from scorewell.errors import InputError, listing, option
-from scorewell.inference.paired import Entrant, difference
-from scorewell.io.gather import Request, opened
-from scorewell.io.names import FileOptions
-from scorewell.metrics import catalogue, formulas
+from scorewell.inference.paired import difference
 from scorewell.metrics.definition import Metric
-from scorewell.results.comparison import Comparison, Difference
-from scorewell.summaries.bundle import Summaries
-from scorewell.verbs.comparison.pairing import own_tables, pair_in_batches, pair_models
-from scorewell.verbs.comparison.ranking import differences, no_worse, rank, requirements_of
-from scorewell.verbs.evaluation.assess import assess
-from scorewell.verbs.evaluation.options import Options, parse_memory
-from scorewell.verbs.evaluation.prepare import Prepared
+from scorewell.results.comparison import Comparison
+from scorewell.results.files import full_paths
+from scorewell.schema.options import Options
+from scorewell.schema.request import Request
+from scorewell.tasks.choosing import name_of
+from scorewell.verbs.assess import assess
+from scorewell.verbs.comparison.pairing import read_models
+from scorewell.verbs.comparison.ranking import (
+    differences,
+    no_worse,
+    rank,
+    requirements_of,
+    shared_metrics,
+)
 
 
 def compare(
@@ -28,11 +33,11 @@ def compare(
     *,
     y_score: Mapping[str, ArrayLike] | Sequence[str] | None = None,
     metric: str | Metric | None = None,
-    data: Any = None,
+    data: Data = None,
     key: str | None = None,
     champion: str | None = None,
     margin: float | None = None,
-    task: Task | None = None,
+    task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
     sample_weight: ArrayLike = None,
@@ -49,6 +54,7 @@ def compare(
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,
+    separator: str | None = None,
     sheet: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
     memory: int | str = "1GiB",
@@ -72,102 +78,47 @@ def compare(
     >>> compare(truth, {"old": [0, 0, 1, 1] * 10, "new": truth}).winner
     'new'
     """
-    parse_rule(threshold, costs, 0.95)
-    deciding = (
-        [catalogue.cost_metric(**costs)]
-        if costs and metric in (None, "cost")
-        else catalogue.named(metric)
-    )
-
-    options = Options(
-        task=task,
-        positive=positive,
-        labels=labels,
-        threshold=threshold,
-        costs=costs,
-        n_features=n_features,
-        metrics=metrics,
-        require=require,
-        missing=missing,
-        confidence=confidence,
-        seed=seed,
-        also=deciding or (),
-    )
-    columns = {
-        "y_true": y_true,
-        "y_pred": y_pred,
-        "y_score": y_score,
-        "sample_weight": sample_weight,
-        "cluster": cluster,
-        "by": by,
-        "features": features,
-        "time": time,
-        "key": key,
-    }
-    request = Request(columns, data, FileOptions(encoding, sheet, date_order))
-    request = request if own_tables(data) else opened(request)
-    if batched := pair_in_batches(request, options, parse_memory(memory), scheduler):
-        prepared, summaries = (
-            {k: v[0] for k, v in batched.items()},
-            {k: v[1] for k, v in batched.items()},
-        )
-    elif scheduler is not None:
-        raise InputError(f"{option('scheduler')} needs the models as named columns of one table")
-    else:
-        prepared = pair_models(request, options)
-        classes = max(len(model.rows.classes) for model in prepared.values())
-        summaries = {
-            name: model.summarise(seed, classes=classes) for name, model in prepared.items()
-        }
-    gated = champion is not None or margin is not None
-    champion = next(iter(prepared)) if gated and champion is None else champion
-    if gated and champion not in prepared:
-        raise InputError(
-            f"{option('champion')} must be one of {listing(prepared)}, not {champion!r}"
-        )
-    if not 0 <= (margin or 0) < float("inf"):
+    arguments = locals()
+    options = Options.among(arguments)
+    if costs and metric is None:
+        options = replace(options, metric="cost")
+    if not 0 <= (margin or 0) < inf:
         raise InputError(f"{option('margin')} is how much worse a model may be, so 0 or more")
-    result, decider = _compared(prepared, summaries, options)
-    if gated and decider.better == "zero":
-        raise InputError(
-            f"{option('margin')} does not apply to {decider.name!r}; choose another metric"
-        )
+    with read_models(Request.among(arguments), data, options, memory, scheduler) as models:
+        if champion is None and margin is not None:
+            champion = next(iter(models))
+        if champion is not None and champion not in models:
+            raise InputError(
+                f"{option('champion')} must be one of {listing(models)}, not {champion!r}"
+            )
+        result, deciding = _compared(models, options)
     requirements = requirements_of(result.models, champion)
-    requirements += [] if champion is None else no_worse(result, decider, champion, margin or 0.0)
+    if champion is not None:
+        requirements += no_worse(result, deciding, champion, margin or 0.0)
     return replace(result, requirements=requirements)
 
 
-def _compared(
-    prepared: dict[str, Prepared], summaries: dict[str, Summaries], options: Options
-) -> tuple[Comparison, Metric]:
-    models = {name: assess(prepared[name], summaries[name], options) for name in prepared}
-    first = next(iter(prepared))
-    shared = [
-        m for m in options.chosen(prepared[first].rows) if all(m.name in e for e in models.values())
-    ]
-    if not shared:
-        raise InputError(
-            f"the models have no metric in common; pass {option('threshold')} for the scores"
+def _compared(models: dict[str, Predictions], options: Options) -> tuple[Comparison, Metric]:
+    evaluations = {name: assess(model, options) for name, model in models.items()}
+    settled = [model.settled for model in models.values()]
+    shared = shared_metrics([each.task for each in settled], options)
+    asked = [m for m in shared if options.deciding and m.name == name_of(options.deciding)]
+    first = next(iter(models.values())).summaries
+    deciding = first.task.headline(first.task.class_shares(first), asked or shared)
+    if reason := deciding.inference.untestable:
+        raise InputError(f"{deciding.name} cannot be tested, as {reason}; choose another metric")
+    summaries = {name: model.summaries for name, model in models.items()}
+    pairs = []
+    for metric in shared:
+        pairs += differences(
+            metric, summaries, partial(difference, metric, confidence=options.confidence)
         )
-    asked = [metric for metric in shared if options.also and metric.name == options.also[0].name]
-    decider = headline(summaries[first], asked or shared)
-    if decider.formula is formulas.max_error:
-        raise InputError("one row decides max_error, so it cannot be tested; choose another metric")
-    pairs = [d for metric in shared for d in _differences(metric, summaries, options.confidence)]
-    each = [model.provenance(options) for model in prepared.values()]
-    provenance = {
-        key: [*dict.fromkeys(x for p in each for x in p[key])]
-        for key in ("notes", "sources", "_inputs")
-    }
-    return rank(models, decider, pairs, options=options.recorded(), **provenance), decider
-
-
-def _differences(
-    metric: Metric, summaries: dict[str, Summaries], confidence: float
-) -> list[Difference]:
-    entrants = {name: Entrant.of(metric, each) for name, each in summaries.items()}
-    return differences(
-        metric,
-        list(entrants),
-        lambda a, b: difference(metric, entrants[a], entrants[b], confidence),
+    paths = list(dict.fromkeys(path for each in settled for path in each.origin.paths))
+    result = replace(
+        rank(evaluations, deciding, pairs),
+        notes=list(dict.fromkeys(note for each in settled for note in each.notes)),
+        options=options.recorded(),
+        sources=paths,
+        _inputs=full_paths(paths),
     )
+    return result, deciding

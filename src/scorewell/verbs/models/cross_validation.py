@@ -1,39 +1,50 @@
 """The `cross_validate` verb."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorewell.aliases import Array, ArrayLike, Label, Task
+from scorewell.aliases import Array, ArrayLike, Label
 from scorewell.columns.column import Column, check_lengths
 from scorewell.columns.rows import Rows
 from scorewell.errors import InputError
-from scorewell.io.gather import context_columns
-from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.fitting import LearningPoint, Validation
 from scorewell.results.values import Finding
-from scorewell.verbs.comparison.ranking import differences, rank, requirements_of
-from scorewell.verbs.evaluation.options import Options
-from scorewell.verbs.models.data import Data, Split, make_splits, read_data
+from scorewell.schema.options import Options
+from scorewell.schema.request import context_columns
+from scorewell.tasks.base import Estimator
+from scorewell.tasks.choosing import name_of
+from scorewell.verbs.comparison.ranking import differences, rank, requirements_of, shared_metrics
+from scorewell.verbs.models.data import (
+    Features,
+    Split,
+    Splitter,
+    TrainingData,
+    make_splits,
+    read_data,
+)
 from scorewell.verbs.models.fitting import Workers, configured, fit, predict, score
 from scorewell.verbs.models.folds import assess_folds, pooled, resampled_t
-from scorewell.wording import number, title
+from scorewell.wording import number
 
 TRAINING_SAMPLE = 10_000
+"""The most training rows of a fold that are predicted, to see how well the model fits them."""
 OVERFIT, UNDERFIT = 0.2, 0.25
-"""In skill, which runs from 0 for a trivial model to 1: a gap too large, a fit too poor."""
+"""In skill, which runs from 0 for a trivial model to 1: a gap too large, and a fit too poor."""
+CURVE_SHARES = (0.1, 0.25, 0.5)
 
 
 def cross_validate(
-    estimator: Any,
-    X: Any,
+    estimator: Estimator,
+    X: Features,
     y: ArrayLike,
-    cv: Any = 5,
+    cv: Splitter = 5,
     groups: ArrayLike = None,
     *,
     repeats: int = 1,
@@ -43,7 +54,7 @@ def cross_validate(
     learning_curve: bool = False,
     by: ArrayLike = None,
     features: ArrayLike = None,
-    task: Task | None = None,
+    task: str | None = None,
     positive: Label | None = None,
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
@@ -73,75 +84,100 @@ def cross_validate(
     >>> cross_validate(GaussianNB(), *load_iris(return_X_y=True))["accuracy"].value
     0.96
     """
+    options = Options.among(locals())
     several = isinstance(estimator, Mapping)
     estimators = {str(k): v for k, v in estimator.items()} if several else {"": estimator}
     if several and len(estimators) < 2:
         raise InputError("a comparison needs two or more estimators; pass one on its own")
-    options = Options(
-        task=task,
-        positive=positive,
-        threshold=threshold,
-        costs=costs,
-        metrics=metrics,
-        require=require,
-        confidence=confidence,
-        seed=seed,
-        also=catalogue.named(metric) or (),
-    )
-    extras = {"sample_weight": sample_weight, "groups": groups, "time": time}
+    example = next(iter(estimators.values()))
     data = read_data(
-        next(iter(estimators.values())), X, y, extras, replace(options.reading(), threshold=None)
+        example, X, y, options.declared, sample_weight=sample_weight, groups=groups, time=time
     )
-    context = context_columns({"by": by, "features": features}, X)
-    check_lengths(Column("y", data.target), *(c for each in context.values() for c in each))
-    splits, workers = make_splits(data, cv, seed, repeats), Workers(n_jobs)
-    results, folds = {}, {}
-    for name, each in estimators.items():
-        model = configured(each, {}, seed, workers.threads)
-        trained, tested = zip(
-            *workers.map(_fold, [(model, data, s, seed) for s in splits]), strict=True
-        )
-        prepared = pooled(data, splits, tested, options, context)
-        result = assess_folds(prepared, splits, options)
-        gauge = _gauge(tested[0])
-        train, test = (_by_fold(gauge, parts) for parts in (trained, tested))
-        curve = (
-            list(_learning_curve(model, data, splits, gauge, workers, seed))
-            if learning_curve
-            else []
-        )
-        point = LearningPoint(
-            round(np.mean([len(a) for a, _ in splits])), _mean(train), _mean(test)
-        )
-        validation = Validation(
-            len(splits), gauge.name, point.train, point.test, curve and [*curve, point]
-        )
-        clear = resampled_t(gauge, train, test, splits, 0.9).low
-        findings = [*result.findings, *_fit_findings(validation, clear is not None and clear > 0)]
-        results[name] = replace(result, validation=validation, findings=findings)
-        folds[name] = _in_folds(prepared.rows, tested)
-    return _compared(results, folds, splits, options) if several else results[""]
+    by, features = context_columns("by", by, X), context_columns("features", features, X)
+    check_lengths(Column("y", data.target), *by, *features)
+    splits = make_splits(data, cv, seed, repeats)
+    run = _Run(data, splits, Workers(n_jobs), options, by, features, learning_curve)
+    models = {name: run.validate(each) for name, each in estimators.items()}
+    return _compared(models, splits, options) if several else models[""].evaluation
 
 
-def _fold(model: Any, data: Data, split: Split, seed: int) -> tuple[Rows, Rows]:
+class _Fold(NamedTuple):
     """The predictions for some of the training rows, and for the held-out ones."""
-    train, test = split
-    fitted = fit(configured(model, {}, seed), data.take(train))
-    seen = np.random.default_rng(seed).permutation(train)[:TRAINING_SAMPLE]
-    return predict(fitted, data.take(seen)), predict(fitted, data.take(test))
+
+    train: Rows
+    test: Rows
+
+
+class _Validated(NamedTuple):
+    evaluation: Evaluation
+    folds: list[Rows]
+    """The held-out rows as they were judged, at any threshold that was chosen."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    """What all the estimators share."""
+
+    data: TrainingData
+    splits: Sequence[Split]
+    workers: Workers
+    options: Options
+    by: Sequence[Column]
+    features: Sequence[Column]
+    learning_curve: bool
+
+    def validate(self, estimator: Estimator) -> _Validated:
+        model = configured(estimator, {}, self.options.seed, self.workers.threads)
+        folds = self._fit(model, self.splits)
+        tested = [fold.test for fold in folds]
+        predictions = pooled(self.data, self.splits, tested, self.options, self.by, self.features)
+        evaluation = assess_folds(predictions, self.splits, self.options)
+
+        gauge, floor = tested[0].task.fit_gauge()
+        train, test = _by_fold(gauge, [fold.train for fold in folds]), _by_fold(gauge, tested)
+        whole = LearningPoint(_training_rows(self.splits), _mean(train), _mean(test))
+        curve = [*self._smaller_fits(model, gauge)] if self.learning_curve else []
+        if curve:
+            curve.append(whole)
+        least_gap = resampled_t(gauge, self.splits, 0.9, train, test).low
+        findings = _fit_findings(gauge, floor, whole, least_gap is not None and least_gap > 0)
+        evaluation = replace(
+            evaluation,
+            validation=Validation(len(folds), gauge.name, whole.train, whole.test, curve),
+            findings=[*evaluation.findings, *findings],
+        )
+        return _Validated(evaluation, _in_folds(predictions.settled.held.rows, tested))
+
+    def _fit(self, model: Estimator, splits: Sequence[Split]) -> list[_Fold]:
+        calls = [(model, self.data, split, self.options.seed) for split in splits]
+        return self.workers.map(_fold, calls)
+
+    def _smaller_fits(self, model: Estimator, gauge: Metric) -> Iterator[LearningPoint]:
+        rng, truth = np.random.default_rng(self.options.seed), self.data.rows.truth
+        shuffled = [Split(rng.permutation(train), test) for train, test in self.splits]
+        for share in CURVE_SHARES:
+            smaller = [Split(train[: round(share * len(train))], test) for train, test in shuffled]
+            if all(len(train) >= 10 and np.ptp(truth[train]) for train, _ in smaller):
+                by_side = zip(*self._fit(model, smaller), strict=True)
+                train, test = (_mean(_by_fold(gauge, parts)) for parts in by_side)
+                yield LearningPoint(_training_rows(smaller), train, test)
+
+
+def _fold(model: Estimator, data: TrainingData, split: Split, seed: int) -> _Fold:
+    fitted = fit(configured(model, {}, seed), data.take(split.train))
+    seen = np.random.default_rng(seed).permutation(split.train)[:TRAINING_SAMPLE]
+    return _Fold(predict(fitted, data.take(seen)), predict(fitted, data.take(split.test)))
+
+
+def _training_rows(splits: Sequence[Split]) -> int:
+    return round(sum(len(split.train) for split in splits) / len(splits))
 
 
 def _in_folds(rows: Rows, tested: Sequence[Rows]) -> list[Rows]:
-    """Pooled rows, whose threshold may have changed, cut back into their folds."""
+    """Pooled rows cut back into their folds. Pooling left out those of no weight."""
     sizes = [len(p) if p.weight is None else int(np.count_nonzero(p.weight)) for p in tested]
-    return [
-        rows.take(slice(end - size, end)) for size, end in zip(sizes, np.cumsum(sizes), strict=True)
-    ]
-
-
-def _gauge(rows: Rows) -> Metric:
-    name = "r2" if not rows.classes else "balanced_accuracy" if rows.score is None else "roc_auc"
-    return catalogue.METRICS[name]
+    ends = np.cumsum(sizes)
+    return [rows.take(slice(end - size, end)) for size, end in zip(sizes, ends, strict=True)]
 
 
 def _by_fold(metric: Metric, parts: Sequence[Rows]) -> Array:
@@ -152,60 +188,43 @@ def _mean(values: Array) -> float:
     return float(np.nanmean(values)) if np.isfinite(values).any() else np.nan
 
 
-def _learning_curve(
-    model: Any, data: Data, splits: Sequence[Split], gauge: Metric, workers: Workers, seed: int
-) -> Iterator[LearningPoint]:
-    rng = np.random.default_rng(seed)
-    shuffled = [(rng.permutation(train), test) for train, test in splits]
-    for share in (0.1, 0.25, 0.5):
-        smaller = [(train[: round(share * len(train))], test) for train, test in shuffled]
-        if min(len(train) for train, _ in smaller) >= 10 and all(
-            np.ptp(data.rows.truth[a]) for a, _ in smaller
-        ):
-            parts = zip(*workers.map(_fold, [(model, data, s, seed) for s in smaller]), strict=True)
-            train, test = (_mean(_by_fold(gauge, each)) for each in parts)
-            yield LearningPoint(round(np.mean([len(a) for a, _ in smaller])), train, test)
-
-
-def _fit_findings(found: Validation, clear: bool) -> Iterator[Finding]:
-    floor = 0 if found.metric == "r2" else 0.5
-    train, test = ((value - floor) / (1 - floor) for value in (found.train, found.test))
+def _fit_findings(
+    gauge: Metric, floor: float, point: LearningPoint, gap_is_clear: bool
+) -> Iterator[Finding]:
+    train_skill, test_skill = ((value - floor) / (1 - floor) for value in (point.train, point.test))
     evidence = (
-        f"{title(found.metric)} is {number(found.train)} on training rows and "
-        f"{number(found.test)} on held-out ones"
+        f"{gauge.title} is {number(point.train)} on training rows and {number(point.test)} on "
+        "held-out ones"
     )
-    if clear and train - test > OVERFIT:
+    if gap_is_clear and train_skill - test_skill > OVERFIT:
         advice = "Regularise, simplify the model, or add rows."
         yield Finding("overfit", "warning", f"The model learns noise: {evidence}. {advice}")
-    elif train < UNDERFIT:
+    elif train_skill < UNDERFIT:
         advice = "Try a more flexible model or better features; more rows will not help."
         yield Finding("underfit", "warning", f"The model learns little: {evidence}. {advice}")
 
 
 def _compared(
-    results: dict[str, Evaluation],
-    folds: dict[str, list[Rows]],
-    splits: Sequence[Split],
-    options: Options,
+    models: Mapping[str, _Validated], splits: Sequence[Split], options: Options
 ) -> Comparison:
-    first = next(iter(results))
-    shared = [
-        m for m in options.chosen(folds[first][0]) if all(m.name in r for r in results.values())
-    ]
-    names = [m.name for m in options.also] + [result.headline for result in results.values()]
-    decider = next((m for name in names for m in shared if m.name == name), shared[0])
-
-    def of(metric: Metric) -> Any:
-        values = {name: _by_fold(metric, parts) for name, parts in folds.items()}
-        return differences(
-            metric,
-            list(values),
-            lambda a, b: resampled_t(metric, values[a], values[b], splits, options.confidence),
-        )
-
-    requirements = requirements_of(results)
-    pairs = [pair for metric in shared for pair in of(metric)]
-    notes = [f"The estimators share {len(splits)} folds; a difference is the mean over them."]
-    return rank(
-        results, decider, pairs, notes=notes, options=options.recorded(), requirements=requirements
+    evaluations = {name: model.evaluation for name, model in models.items()}
+    shared = {
+        metric.name: metric
+        for metric in shared_metrics([model.folds[0].task for model in models.values()], options)
+        if all(metric.name in evaluation.metrics for evaluation in evaluations.values())
+    }
+    preferred = [evaluation.headline for evaluation in evaluations.values()]
+    if options.deciding:
+        preferred.insert(0, name_of(options.deciding))
+    deciding = next(shared[name] for name in (*preferred, *shared) if name in shared)
+    pairs = []
+    for metric in shared.values():
+        values = {name: _by_fold(metric, model.folds) for name, model in models.items()}
+        test = partial(resampled_t, metric, splits, options.confidence)
+        pairs += differences(metric, values, test)
+    return replace(
+        rank(evaluations, deciding, pairs),
+        notes=[f"The estimators share {len(splits)} folds; a difference is the mean over them."],
+        options=options.recorded(),
+        requirements=requirements_of(evaluations),
     )

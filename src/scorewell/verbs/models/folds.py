@@ -5,20 +5,31 @@ from dataclasses import replace
 from math import nan
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
-from scorewell.columns.rows import Rows, take_context
+from scorewell.columns.labels import encode
+from scorewell.columns.rows import Observations, Rows
+from scorewell.columns.survey import Census, Objection
+from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
 from scorewell.errors import InputError
-from scorewell.inference.paired import Test
+from scorewell.inference.methods import PairedTest
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
-from scorewell.verbs.evaluation.assess import assess
-from scorewell.verbs.evaluation.options import Options
-from scorewell.verbs.evaluation.prepare import Prepared, with_threshold
-from scorewell.verbs.models.data import Data, Split
+from scorewell.schema.options import Options
+from scorewell.schema.schema import Schema
+from scorewell.tasks.choosing import name_of
+from scorewell.verbs.assess import assess
+from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.fitting import stack
+
+FEWEST_RANKED_ROWS = 5
+"""Leaving a positive out of a smaller fold lowers its model's scores, so ranks run backwards."""
+
+
+def tested_rows(splits: Sequence[Split]) -> Array:
+    return np.concatenate([split.test for split in splits])
 
 
 def overlap(splits: Sequence[Split]) -> float:
@@ -28,80 +39,86 @@ def overlap(splits: Sequence[Split]) -> float:
     return sum(len(test) for _, test in splits) / sum(len(train) for train, _ in splits)
 
 
-def widened(confidence: float, splits: Sequence[Split]) -> float:
-    """The level at which an interval for independent rows is as wide as the corrected one."""
-    tested = np.concatenate([test for _, test in splits])
+def _widening(splits: Sequence[Split]) -> float:
+    """How many times wider the corrected interval is than one for a fixed model."""
+    tested = tested_rows(splits)
     folds_per_pass = len(np.unique(tested)) / len(tested) * len(splits)
-    factor = max(1.0, folds_per_pass * (1 / len(splits) + overlap(splits))) ** 0.5
-    return min(float(2 * ndtr(factor * ndtri(0.5 + confidence / 2)) - 1), 1 - 1e-12)
+    return float(max(1.0, folds_per_pass * (1 / len(splits) + overlap(splits))) ** 0.5)
 
 
 def pooled(
-    data: Data,
+    data: TrainingData,
     splits: Sequence[Split],
     parts: Sequence[Rows],
     options: Options,
-    context: dict[str, list[Column]] | None = None,
-) -> Prepared:
+    by: Sequence[Column] = (),
+    features: Sequence[Column] = (),
+) -> Predictions:
     """The folds' predictions as one input. A row that is predicted again is one cluster."""
-    places = np.concatenate([test for _, test in splits])
-    rows, distinct = stack(parts, options.reading().threshold), len(np.unique(places))
-    if distinct < len(places):
+    places, rows = tested_rows(splits), stack(parts)
+    if options.declared.threshold is not None:
+        rows = rows.task.with_threshold(rows, options.declared.threshold)
+    distinct = len(np.unique(places))
+    repeated = distinct < len(places)
+    if repeated:
         weight = np.ones(len(places)) if rows.weight is None else rows.weight
         rows = replace(rows, weight=weight / np.bincount(places)[places])
     if rows.weight is not None:
-        places = places[counted := rows.weight > 0]
-        rows = rows.take(counted)
-    units = (
-        data.groups[places]
-        if data.groups is not None
-        else places
-        if distinct < len(places)
-        else None
-    )
-    prepared = Prepared(
-        rows,
-        distinct,
-        clusters=None if units is None else np.unique(units, return_inverse=True)[1],
-        context=take_context(context or {}, places),
+        places, rows = places[rows.weight > 0], rows.take(rows.weight > 0)
+    clusters = None
+    if data.groups is not None or repeated:
+        clusters = encode(places if data.groups is None else data.groups[places], "groups")
+    held = Observations(
+        rows=rows,
+        clusters=clusters,
         times=None if data.times is None else data.times[places],
+        by=[column.take(places) for column in by],
+        features=[column.take(places) for column in features],
         place=lambda row: f"row {places[row]}",
     )
-    return with_threshold(prepared, options)
+    try:
+        census = Census.of(len(rows), rows.weight, clusters, held.by)
+        schema = Schema.of(rows.task, census, _widening(splits))
+    except Objection as objection:
+        raise InputError(str(objection)) from None
+    settled = Settled(schema, held, Origin(distinct)).with_threshold(options)
+    return in_memory({"": settled}, options.seed)[""]
 
 
-def assess_folds(prepared: Prepared, splits: Sequence[Split], options: Options) -> Evaluation:
-    wide = replace(options, confidence=widened(options.confidence, splits))
-    if prepared.rows.score is not None and max(len(test) for _, test in splits) < 5:
-        # Leaving out a positive lowers the model's scores, so pooled ranks would run backwards.
-        kept = [metric for metric in wide.chosen(prepared.rows) if metric.summary != "ranks"]
-        if not kept or any(m.summary == "ranks" for m in options.also):
-            raise InputError("folds of under 5 rows distort ranking metrics; use fewer folds")
-        wide = replace(wide, metrics=kept, costs=None)
-        prepared = replace(
-            prepared, notes=["Folds this small distort ranks, so ROC AUC is left out."]
+def assess_folds(predictions: Predictions, splits: Sequence[Split], options: Options) -> Evaluation:
+    task, notes = predictions.settled.task, []
+    metrics = options.metrics_for(task)
+    if task.has_scores and max(len(test) for _, test in splits) < FEWEST_RANKED_ROWS:
+        metrics = [metric for metric in metrics if metric.source.reads != "scores"]
+        needed = [options.deciding, *(criterion.metric for criterion in options.criteria)]
+        names = {metric.name for metric in metrics}
+        if not metrics or any(each and name_of(each) not in names for each in needed):
+            raise InputError(
+                f"folds of under {FEWEST_RANKED_ROWS} rows distort ranking metrics; use fewer folds"
+            )
+        notes.append("Folds this small distort ranks, so ROC AUC is left out.")
+    result = assess(predictions, options, metrics)
+    notes += result.notes
+    if len(splits) > 1:
+        notes.append(
+            f"Predictions are out of fold, from {len(splits)} folds. Intervals are widened for the "
+            "training rows that the folds share."
         )
-    result = assess(prepared, prepared.summarise(options.seed), wide)
-    note = (
-        f"Predictions are out of fold, from {len(splits)} folds. Intervals are widened for the "
-        "training rows that the folds share."
-    )
-    notes = [*result.notes, note] if len(splits) > 1 else result.notes
-    return replace(result, confidence=options.confidence, options=options.recorded(), notes=notes)
+    return replace(result, notes=notes)
 
 
 def resampled_t(
-    metric: Metric, first: Array, second: Array, splits: Sequence[Split], confidence: float
-) -> Test:
+    metric: Metric, splits: Sequence[Split], confidence: float, ours: Array, theirs: Array
+) -> PairedTest:
     """The corrected resampled t-test, on two models' values in each fold."""
-    gaps, merits = first - second, metric.merit(first) - metric.merit(second)
-    gaps, merits = gaps[np.isfinite(gaps)], merits[np.isfinite(gaps)]
+    defined = np.isfinite(ours - theirs)
+    gaps, merits = (ours - theirs)[defined], (metric.merit(ours) - metric.merit(theirs))[defined]
     if len(gaps) < 2:
-        return Test(
-            float(gaps[0]) if len(gaps) else nan, None, None, None, "no test: too few folds"
-        )
-    scale = (1 / len(gaps) + overlap(splits)) ** 0.5
-    half = float(stdtrit(len(gaps) - 1, 0.5 + confidence / 2) * scale * gaps.std(ddof=1))
+        return PairedTest(float(gaps[0]) if len(gaps) else nan, "no test: too few folds")
+    scale, freedom = (1 / len(gaps) + overlap(splits)) ** 0.5, len(gaps) - 1
+    half = float(stdtrit(freedom, 0.5 + confidence / 2) * scale * gaps.std(ddof=1))
     error, mean = scale * merits.std(ddof=1), float(gaps.mean())
-    p_value = 2 * stdtr(len(gaps) - 1, -abs(merits.mean()) / error) if error else float(not mean)
-    return Test(mean, mean - half, mean + half, float(p_value), "corrected resampled t-test")
+    p_value = 0.0 if mean else 1.0
+    if error:
+        p_value = float(2 * stdtr(freedom, -abs(merits.mean()) / error))
+    return PairedTest(mean, "corrected resampled t-test", mean - half, mean + half, p_value)

@@ -1,10 +1,11 @@
 """Tune a ready-made model on a file whose features may be numbers, categories or missing."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -15,88 +16,125 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from scorewell.columns.classes import FEW_CLASSES
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels
 from scorewell.errors import InputError, listing, option
-from scorewell.io.cells import label_named
-from scorewell.io.names import FileOptions, find_name
-from scorewell.io.roles import candidates, find_truth
-from scorewell.io.tables import open_table
+from scorewell.io.names import FileOptions, Kind
+from scorewell.io.tables import CachedTable, open_table, own_name
 from scorewell.results.files import check_target, full_paths, write_whole
 from scorewell.results.tuning import Tuning
+from scorewell.schema.finding import candidates, find_truth
+from scorewell.tasks.base import Estimator
+from scorewell.tasks.choosing import needs_classifier
 from scorewell.verbs.models.tuning import tune
 
+MOST_CATEGORIES = 30
+"""Of a text feature. Rarer values share a column."""
+
+
+class ModelKind(NamedTuple):
+    classifier: Callable[[], Estimator]
+    regressor: Callable[[], Estimator] | None
+    takes_raw_numbers: bool
+    """Whether it needs no scaling, and no filling of gaps."""
+
+
+_logistic = partial(linear_model.LogisticRegression, max_iter=1000)
 MODELS = {
-    "logistic": (lambda: linear_model.LogisticRegression(max_iter=1000), None),
-    "linear": (lambda: linear_model.LogisticRegression(max_iter=1000), linear_model.Ridge),
-    "forest": (ensemble.RandomForestClassifier, ensemble.RandomForestRegressor),
-    "boosting": (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor),
+    "logistic": ModelKind(_logistic, None, takes_raw_numbers=False),
+    "linear": ModelKind(_logistic, linear_model.Ridge, takes_raw_numbers=False),
+    "forest": ModelKind(
+        ensemble.RandomForestClassifier, ensemble.RandomForestRegressor, takes_raw_numbers=True
+    ),
+    "boosting": ModelKind(
+        ensemble.HistGradientBoostingClassifier,
+        ensemble.HistGradientBoostingRegressor,
+        takes_raw_numbers=True,
+    ),
 }
+
+# Groups stay text, since their order decides the folds that a stored study was made with.
+_KINDS = {"groups": Kind.WORDS, "time": Kind.TIMES}
 
 
 def tune_file(
     path: str,
     model: str,
-    roles: dict[str, str | None],
+    roles: Mapping[str, str | None],
     features: Sequence[str] | None,
     files: FileOptions,
-    outputs: dict[str, str | None],
+    predictions_path: str | None,
+    model_path: str | None,
     **options: Any,
 ) -> Tuning:
-    """`roles` names the columns `y`, `sample_weight`, `groups` and `time`."""
+    """`roles` names the columns `y`, `sample_weight`, `groups` and `time`.
+
+    The `options` are those of `tune`.
+    """
     if model not in MODELS:
         raise InputError(f"{option('model')} must be one of {listing(MODELS)}, not {model!r}")
     table = open_table(
         path, files, lambda names: roles["y"] in names or bool(candidates("y_true", names))
     )
-    targets = {
-        name: check_target(each, table.paths, _ENDINGS[name])
-        for name, each in outputs.items()
-        if each
-    }
+    predictions_target = model_target = None
+    if predictions_path:
+        predictions_target = check_target(predictions_path, table.paths, (".csv", ".parquet"))
+        if not options["estimate"]:
+            raise InputError(
+                f"{option('predictions')} come from the estimate; leave out --no-estimate"
+            )
+    if model_path:
+        model_target = check_target(model_path, table.paths)
     if options["study"]:
         check_target(options["study"], table.paths)
-    if "predictions" in targets and not options["estimate"]:
-        raise InputError(f"{option('predictions')} come from the estimate; leave out --no-estimate")
 
-    def real(name: str) -> str:
-        return table.names[find_name(name, table.names, table.label)]
-
-    named = {role: real(name) for role, name in roles.items() if name}
-    if "y" not in named:
-        named["y"] = find_truth(table, table.names)
-    wanted = [
-        real(name) for name in features or table.names if name and real(name) not in named.values()
-    ]
-    kinds: Any = {
-        named[r]: kind for r, kind in (("groups", "text"), ("time", "time")) if r in named
-    }
-    columns = table.read([*named.values(), *wanted], kinds)
-    ids = [name for name in wanted if not features and columns[name].names_rows()]
-    if lists := [name for name in wanted if len(columns[name].shape) > 1]:
-        raise InputError(f"{listing(lists)} hold lists; name the others with {option('features')}")
-    if not (kept := [name for name in wanted if name not in ids]):
-        raise InputError(
-            f"{table.label} has no features besides {listing(named.values())}; add some"
-        )
-    frame = pl.DataFrame({name: _series(columns[name]) for name in kept})
-
-    truth = columns[named["y"]].settled()
-    classes = _has_classes(truth, model, options["task"])
-    if classes:
-        options["positive"] = label_named(options["positive"], truth.labels().classes)
-    given: dict[str, Any] = {role: columns[name] for role, name in named.items()}
-    result = tune(_pipeline(model, classes, frame), frame, **given, **options)
-    notes = [f"Predicting {named['y']!r} from {listing(kept)}."]
-    notes += [f"Left out as ids: {listing(ids)}."] * bool(ids)
+    by_role, frame, notes = _read(table, roles, features)
+    truth, task = by_role["y"].settled(), options["task"]
+    only_for_classes = task is None and MODELS[model].regressor is None
+    pipeline = _pipeline(model, only_for_classes or needs_classifier(truth, task), frame)
+    result = tune(
+        pipeline,
+        frame,
+        truth,
+        sample_weight=by_role.get("sample_weight"),
+        groups=by_role.get("groups"),
+        time=by_role.get("time"),
+        **options,
+    )
     inputs = full_paths(table.paths)
     result = replace(result, notes=notes + result.notes, sources=table.paths, _inputs=inputs)
-    _write(result, targets)
+    if predictions_target and result.score is not None:
+        _save_predictions(result.to_frame("predictions"), predictions_target)
+    if model_target:
+        joblib.dump(result.model, stream := io.BytesIO())
+        write_whole(model_target, stream.getvalue())
     return result
 
 
-_ENDINGS = {"predictions": (".csv", ".parquet"), "model": ()}
+def _read(
+    table: CachedTable, roles: Mapping[str, str | None], features: Sequence[str] | None
+) -> tuple[dict[str, Column], pl.DataFrame, list[str]]:
+    """The columns by role, the features, and notes on how they were chosen."""
+    named = {role: own_name(table, name) for role, name in roles.items() if name}
+    if "y" not in named:
+        named["y"] = find_truth(table, table.names)
+    offered = [own_name(table, name) for name in features or table.names if name]
+    wanted = [name for name in offered if name not in named.values()]
+    kinds = {named[role]: kind for role, kind in _KINDS.items() if role in named}
+    columns = table.read([*named.values(), *wanted], kinds)
+    if lists := [name for name in wanted if len(columns[name].shape) > 1]:
+        raise InputError(f"{listing(lists)} hold lists; name the others with {option('features')}")
+    ids = [name for name in wanted if not features and columns[name].identifies_rows()]
+    kept = [name for name in wanted if name not in ids]
+    if not kept:
+        raise InputError(
+            f"{table.label} has no features besides {listing(named.values())}; add some"
+        )
+    notes = [f"Predicting {named['y']!r} from {listing(kept)}."]
+    if ids:
+        notes.append(f"Left out as ids: {listing(ids)}.")
+    frame = pl.DataFrame({name: _series(columns[name]) for name in kept})
+    return {role: columns[name] for role, name in named.items()}, frame, notes
 
 
 def _series(column: Column) -> pl.Series:
@@ -108,50 +146,29 @@ def _series(column: Column) -> pl.Series:
     return pl.Series(column.numbers(), dtype=pl.Float64, nan_to_null=True)
 
 
-def _has_classes(truth: Column, model: str, task: str | None) -> bool:
-    if task or model == "logistic":
-        return task != "regression"
-    labels = truth.labels()
-    if labels.text or len(labels.classes) <= 2:
-        return True
-    if len(labels.classes) > FEW_CLASSES or float in map(type, labels.classes):
-        return False
-    raise InputError(
-        f"{truth.name} holds a few whole numbers, which could be amounts or classes; pass "
-        f"{option('task', 'regression')} or {option('task', 'multiclass')}"
-    )
-
-
-def _pipeline(model: str, classes: bool, frame: pl.DataFrame) -> Pipeline:
-    if not (make := MODELS[model][not classes]):
+def _pipeline(model: str, classifier: bool, frame: pl.DataFrame) -> Pipeline:
+    kind = MODELS[model]
+    make = kind.classifier if classifier else kind.regressor
+    if make is None:
         raise InputError(f"{model} is for classes; for amounts use {option('model', 'linear')}")
-    text = [name for name, kind in frame.schema.items() if kind == pl.String]
+    text = [name for name, dtype in frame.schema.items() if dtype == pl.String]
     numbers = [name for name in frame.columns if name not in text]
     filled = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
     encoder = OneHotEncoder(
-        handle_unknown="infrequent_if_exist", max_categories=30, sparse_output=False
+        handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES, sparse_output=False
     )
     steps = [
-        ("numbers", "passthrough" if model in ("forest", "boosting") else filled, numbers),
+        ("numbers", "passthrough" if kind.takes_raw_numbers else filled, numbers),
         ("text", encoder, text),
     ]
     return Pipeline([("features", ColumnTransformer(steps)), ("model", make())])
 
 
-def _write(result: Tuning, targets: dict[str, Path]) -> None:
-    for name, target in targets.items():
-        stream = io.BytesIO()
-        if name == "model":
-            joblib.dump(result.model, stream)
-        elif result.score is not None:
-            frame = result.to_frame("predictions")
-            frame.write_parquet(stream) if target.suffix == ".parquet" else _inert(frame).write_csv(
-                stream
-            )
-        if stream.tell():
-            write_whole(target, stream.getvalue())
-
-
-def _inert(frame: pl.DataFrame) -> pl.DataFrame:
-    """With a quote before any label that a spreadsheet would run as a formula."""
-    return frame.with_columns(pl.col(pl.String).str.replace(r"^([=@\t\r]|[-+].*\w)", "'$1"))
+def _save_predictions(frame: pl.DataFrame, target: Path) -> None:
+    stream = io.BytesIO()
+    if target.suffix == ".parquet":
+        frame.write_parquet(stream)
+    else:  # A quote before a label keeps a spreadsheet from running it as a formula.
+        inert = pl.col(pl.String).str.replace(r"^([=@\t\r]|[-+].*\w)", "'$1")
+        frame.with_columns(inert).write_csv(stream)
+    write_whole(target, stream.getvalue())

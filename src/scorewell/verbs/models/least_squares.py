@@ -12,11 +12,11 @@ from statsmodels.regression.linear_model import OLS
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.column import Column, check_indexes, check_lengths
 from scorewell.errors import InputError, listing, plural
-from scorewell.io.gather import context_columns
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.fitting import Coefficient, LinearFit
 from scorewell.results.values import Finding
-from scorewell.verbs.evaluation import evaluate
+from scorewell.schema.request import context_columns
+from scorewell.verbs.evaluate import evaluate
 from scorewell.wording import p_value
 
 _NEGLIGIBLE_WEIGHT = 1e-9
@@ -74,7 +74,7 @@ def ols(
 def _read(X: Any, y: ArrayLike) -> tuple[Array, list[tuple[str, Array]]]:
     """The target, and each column of `X` with its name."""
     check_indexes([("X", X), ("y", y)])
-    columns = context_columns({"features": X}, None)["features"]
+    columns = context_columns("features", X, None)
     truth = Column.of(y, "y").flat()
     check_lengths(truth, *columns)
     target = _numbers(truth)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from math import inf
+from math import ceil, inf
 from time import monotonic
 from typing import Any
 
@@ -13,27 +13,35 @@ import numpy as np
 import optuna
 from sklearn.model_selection import ParameterGrid
 
+from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.errors import InputError
 from scorewell.metrics.definition import Metric
-from scorewell.verbs.models.data import Data, make_splits
+from scorewell.tasks.base import Estimator
+from scorewell.verbs.models.data import Split, Splitter, TrainingData, make_splits
 from scorewell.verbs.models.fitting import Workers, configured, fit, predict, score
 from scorewell.verbs.models.spaces import Space
 from scorewell.verbs.models.study import Record, Store
 
 METHODS = ("bayes", "grid", "random", "halving")
+RANDOM_TRIALS = 6
+"""Before the model-based sampler has enough to learn from; chosen with `benchmarks.tuning`."""
+MOST_REPEATS = 200
+"""A sampler that draws this many known settings in a row has used up its space."""
+CHECKPOINTS = {"bayes": (2,), "random": (2,), "halving": (1, 2, 4), "grid": ()}
+"""After how many folds a hopeless setting is stopped."""
 
 
 @dataclass(frozen=True)
 class Plan:
     """What every search of a run shares. `class_weight` names that parameter, if it is tried."""
 
-    estimator: Any
+    estimator: Estimator
     space: Space
     metric: Metric
     method: str
     trials: float
-    cv: Any
+    cv: Splitter
     seed: int
     class_weight: str | None
     workers: Workers
@@ -44,11 +52,13 @@ class Plan:
         weights = {self.class_weight: "balanced"} if record.balanced and self.class_weight else {}
         return self.space.decode(record.draws) | weights
 
-    def model(self, params: dict[str, Any]) -> Any:
+    def model(self, params: dict[str, Any]) -> Estimator:
         return configured(self.estimator, params, self.seed, self.workers.threads)
 
 
-def held_out(model: Any, train: Data, test: Data, metric: Metric | None) -> Rows | Exception:
+def held_out(
+    model: Estimator, train: TrainingData, test: TrainingData, metric: Metric | None
+) -> Rows | Exception:
     """The predictions for `test`, or what stopped the fit."""
     try:
         return predict(fit(model, train), test, metric)
@@ -61,10 +71,11 @@ class Search:
     """Call `run`. `best` is sound whenever it stops, even on an interrupt."""
 
     plan: Plan
-    data: Data
+    data: TrainingData
     name: str
     records: list[Record] = field(default_factory=list)
-    plain_and_balanced: dict[bool, list[Rows]] = field(default_factory=dict)
+    own_predictions: dict[bool, list[Rows]] = field(default_factory=dict)
+    """Each fold's, by the estimator's own settings: with class weights, and without."""
     first_error: Exception | None = None
     fit_seconds: float = 0.0
     """The longest that one round of fits has taken."""
@@ -73,11 +84,11 @@ class Search:
         self.splits = make_splits(self.data, self.plan.cv, self.plan.seed)
         self.records = self.plan.store.load(self.name)
         seed = self.plan.seed + len(self.records)  # Or a resumed run would repeat its first draws.
-        sampler: Any = optuna.samplers.RandomSampler(seed)
+        sampler: optuna.samplers.BaseSampler = optuna.samplers.RandomSampler(seed)
         if self.plan.method == "bayes":
             with warnings.catch_warnings(action="ignore"):
                 sampler = optuna.samplers.TPESampler(
-                    seed=seed, n_startup_trials=6, multivariate=True
+                    seed=seed, n_startup_trials=RANDOM_TRIALS, multivariate=True
                 )
         pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=2)
         self.study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
@@ -95,7 +106,7 @@ class Search:
         """Search until the trials or the time are used, leaving time for `reserve` full fits."""
         plan, repeats = self.plan, 0
         planned, size = self._planned(), plan.space.size()
-        while len(self.records) < plan.trials and repeats < 200:
+        while len(self.records) < plan.trials and repeats < MOST_REPEATS:
             draws, balanced = next(planned, (None, self._keeps_balance()))
             drawn = sum(bool(record.draws) for record in self.records)
             if draws is None and (plan.method == "grid" or drawn >= size):
@@ -130,7 +141,7 @@ class Search:
         """Class weights distort probabilities, so they stay only where they help a label metric."""
         metric = self.plan.metric
         values = [record.value for record in self.records[:2] if record.value is not None]
-        labels = self.plan.class_weight and metric.summary in ("cells", "counts")
+        labels = self.plan.class_weight and metric.source.reads == "predictions"
         return bool(
             labels and len(values) == 2 and metric.merit(values[1]) > metric.merit(values[0])
         )
@@ -164,17 +175,17 @@ class Search:
         plan, start, count = self.plan, monotonic(), len(self.splits)
         record = Record(draws, balanced, "complete", 0.0, [])
         keep, parts = bool(plan.class_weight and not draws), []
-        early = {"halving": (1, 2, 4), "grid": ()}.get(plan.method, (2,)) if trial else ()
-        for first, last in pairwise([0, *(n for n in early if n < count), count]):
-            rounds = -(-(last - first) // plan.workers.count)
+        checkpoints = CHECKPOINTS[plan.method] if trial else ()
+        for done, end in pairwise([0, *(n for n in checkpoints if n < count), count]):
+            rounds = ceil((end - done) / plan.workers.count)
             if self.best and monotonic() + (rounds + reserve) * self.fit_seconds > deadline:
                 return None
             began = monotonic()
             try:
                 parts += self.folds(
-                    plan.params(record), self.splits[first:last], None if keep else plan.metric
+                    plan.params(record), self.splits[done:end], None if keep else plan.metric
                 )
-                record.folds += [score(plan.metric, part) for part in parts[first:]]
+                record.folds += [score(plan.metric, part) for part in parts[done:]]
                 if not np.isfinite(record.folds).all():
                     raise InputError(
                         f"{plan.metric.name} is undefined in a fold: {plan.metric.undefined}"
@@ -184,20 +195,19 @@ class Search:
                 text = f"{type(error).__name__}: {error}"
                 return Record(draws, balanced, "failed", monotonic() - start, [], error=text)
             self.fit_seconds = max(self.fit_seconds, (monotonic() - began) / rounds)
-            if last < count and trial and self._hopeless(record, trial):
+            if end < count and trial and self._hopeless(record, trial):
                 record.state = "stopped"
                 break
         if keep:
-            self.plain_and_balanced[balanced] = parts
+            self.own_predictions[balanced] = parts
         record.seconds, record.value = monotonic() - start, float(np.mean(record.folds))
-        if record.state == "stopped" and (
-            best := self.best
-        ):  # Allow for its folds being easy or hard.
+        best = self.best
+        if record.state == "stopped" and best:  # Allow for its folds being easy or hard.
             record.value += float(np.mean(best.folds) - np.mean(best.folds[: len(record.folds)]))
         return record
 
     def folds(
-        self, params: dict[str, Any], splits: Sequence[Any], metric: Metric | None
+        self, params: dict[str, Any], splits: Sequence[Split], metric: Metric | None
     ) -> list[Rows]:
         calls = [
             (self.plan.model(params), self.data.take(a), self.data.take(b), metric)
@@ -218,12 +228,19 @@ class Search:
         if self.plan.method == "halving":
             trial.report(merit(float(np.mean(record.folds))), done)
             return trial.should_prune()
+
+        def gaps(other: Record) -> Array:
+            return np.asarray(
+                merit(np.array(other.folds[:done])) - merit(np.array(best.folds[:done]))
+            )
+
+        def error(other: Record) -> float:
+            return float(gaps(other).std(ddof=1) / done**0.5)
+
+        # Its own error rests on two folds, so it is steadied by that of the other settings.
         rivals = [r for r in (*self.records, record) if r is not best and len(r.folds) >= done]
-        gaps = merit(np.array([r.folds[:done] for r in rivals])) - merit(
-            np.array(best.folds[:done])
-        )
-        errors = gaps.std(1, ddof=1) / done**0.5
-        return bool(gaps[-1].mean() < -(errors[-1] + np.median(errors)) / 2)
+        typical = np.median([error(rival) for rival in rivals])
+        return bool(gaps(record).mean() < -(error(record) + typical) / 2)
 
     def importances(self) -> dict[str, float]:
         values = {record.value for record in self.records if record.draws}

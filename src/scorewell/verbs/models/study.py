@@ -20,7 +20,7 @@ from scorewell.columns.labels import Labels
 from scorewell.errors import InputError
 from scorewell.io.tables import Frame, is_frame
 from scorewell.results.files import PathLike, check_target
-from scorewell.verbs.models.data import Data
+from scorewell.verbs.models.data import TrainingData
 
 FORMAT = 1
 _HEADER_STUDY = "scorewell"
@@ -42,7 +42,7 @@ class Record(msgspec.Struct):
     error: str | None = None
 
 
-def digest(data: Data) -> str:
+def digest(data: TrainingData) -> str:
     """A hash of the data's values. Saved studies hold it, so no version may change it."""
     checksum = hashlib.sha256()
     parts = [*_feature_parts(data.features), data.target, data.rows.weight, data.groups, data.times]

@@ -2,42 +2,60 @@
 
 import contextlib
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
-from math import inf
+from math import inf, nan
 from numbers import Integral
 from time import monotonic
 from typing import Any
 
-import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 
-from scorewell.aliases import ArrayLike, Label, Task
+from scorewell.aliases import ArrayLike, Label
 from scorewell.checks.classes import rare_class
-from scorewell.checks.verdict import leading
 from scorewell.errors import InputError, listing, option, plural
-from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.progress import progress
 from scorewell.results.files import PathLike
 from scorewell.results.tuning import Trial, Tuning
-from scorewell.verbs.evaluation.options import Options
-from scorewell.verbs.models.data import Data, Split, make_splits, read_data
-from scorewell.verbs.models.estimate import held_out_fields, is_large, outer_predictions, remedies
+from scorewell.schema.options import Options
+from scorewell.tasks.base import Estimator
+from scorewell.tasks.choosing import metric_for, usual_metrics
+from scorewell.verbs.models.data import (
+    Features,
+    Split,
+    Splitter,
+    TrainingData,
+    make_splits,
+    read_data,
+)
+from scorewell.verbs.models.estimate import (
+    OuterFold,
+    is_large,
+    judge_held_out,
+    outer_fold,
+    remedies,
+)
 from scorewell.verbs.models.fitting import Workers, configured, fit
 from scorewell.verbs.models.search import METHODS, Plan, Search
 from scorewell.verbs.models.spaces import innermost, read_space
 from scorewell.verbs.models.study import Store, digest, quiet, steady
-from scorewell.wording import number, title
+from scorewell.wording import number
 
 DEFAULT_TRIALS = 30
+MAIN_SEARCH_SHARE = 0.22
+"""Of the time, when five outer searches follow, each on four fifths of the rows."""
+USABLE_SHARE = 0.97
+"""Of any time that is allowed. The rest is for the work between fits."""
+FINAL_FIT_COST, OUTER_FOLD_COST = 1.3, 1.5
+"""In rounds of fits on a search's folds, which have fewer rows."""
 
 
 def tune(
-    estimator: Any,
-    X: Any,
+    estimator: Estimator,
+    X: Features,
     y: ArrayLike,
     space: Mapping[str, Any] | None = None,
     *,
@@ -45,13 +63,13 @@ def tune(
     method: str = "bayes",
     trials: int | None = None,
     seconds: float | None = None,
-    cv: Any = 5,
+    cv: Splitter = 5,
     groups: ArrayLike = None,
     time: ArrayLike = None,
     estimate: bool = True,
     study: PathLike | None = None,
     n_jobs: int | None = None,
-    task: Task | None = None,
+    task: str | None = None,
     positive: Label | None = None,
     sample_weight: ArrayLike = None,
     confidence: float = 0.95,
@@ -76,84 +94,79 @@ def tune(
     >>> tune(KNeighborsClassifier(), *load_iris(return_X_y=True), trials=5).score.value > 0.9
     True
     """
+    options = Options.among(locals())
     deadline = monotonic() + (inf if seconds is None else seconds)
     if method not in METHODS:
         raise InputError(f"{option('method')} must be one of {listing(METHODS)}, not {method!r}")
     if not ((trials is None or trials >= 1) and (seconds is None or seconds > 0)):
         raise InputError(f"{option('trials')} and {option('seconds')} must be positive")
-    options = Options(
-        task, positive, confidence=confidence, seed=seed, also=catalogue.named(metric) or ()
+    data = read_data(
+        estimator, X, y, options.declared, sample_weight=sample_weight, groups=groups, time=time
     )
-    extras = {"sample_weight": sample_weight, "groups": groups, "time": time}
-    data = read_data(estimator, X, y, extras, options.reading())
-    chosen, found = _metric(estimator, data, options), read_space(estimator, space)
-    cv = cv if isinstance(cv, Integral) or hasattr(cv, "split") else list(cv)
-    outer = make_splits(data, cv, seed + 1)[-1 if is_large(data) else 0 :] if estimate else []
-    if outer and isinstance(cv, list):
-        raise InputError("listed folds cannot be nested; pass a splitter as cv, or estimate=False")
-    limit = trials or (inf if seconds or method == "grid" else DEFAULT_TRIALS)
-    made_for = study and {
-        "data": digest(data),
-        "metric": f"{chosen.name} {data.rows.positive!r}",
-        "space": steady(repr({name: each.text for name, each in found.dimensions.items()})),
-        "estimator": _described(estimator),
-        "folds": steady(f"{cv!r} {seed} {len(outer) == 1}"),
-    }
+    target, searched = _target_metric(data, options), read_space(estimator, space)
+    if not (isinstance(cv, Integral) or hasattr(cv, "split")):
+        cv = list(cv)
+    outer = _outer_splits(data, cv, seed) if estimate else []
+    most_trials = trials or (inf if seconds or method == "grid" else DEFAULT_TRIALS)
+    made_for = None
+    if study:
+        made_for = {
+            "data": digest(data),
+            "metric": f"{target.name} {data.task.positive!r}",
+            "space": steady(repr({name: each.text for name, each in searched.dimensions.items()})),
+            "estimator": _described(estimator),
+            "folds": steady(f"{cv!r} {seed} {len(outer) == 1}"),
+        }
     searches = len(outer) + 1 if len(outer) > 1 else 1
-    with quiet(), _progress(limit * searches, seconds) as tick:
-        weighing = _class_weight(estimator, data, found.dimensions)
-        store = Store(study, made_for or None)
+    with quiet(), _progress(most_trials * searches, seconds) as tick:
         plan = Plan(
-            estimator,
-            found,
-            chosen,
-            method,
-            limit,
-            cv,
-            seed,
-            weighing,
-            Workers(n_jobs),
-            store,
-            tick,
+            estimator=estimator,
+            space=searched,
+            metric=target,
+            method=method,
+            trials=most_trials,
+            cv=cv,
+            seed=seed,
+            class_weight=_class_weight(estimator, data, searched.dimensions),
+            workers=Workers(n_jobs),
+            store=Store(study, made_for),
+            tick=tick,
         )
         result = _run(plan, data, outer, deadline, options)
     given = {"trials": trials, "seconds": seconds, "cv": cv if isinstance(cv, int) else None}
     recorded = options.recorded() | {name: value for name, value in given.items() if value}
-    return replace(result, verdict=_verdict(result, chosen), options=recorded)
+    return replace(result, verdict=_verdict(result, target), options=recorded)
 
 
-def _shares(data: Data) -> Any:
-    totals = np.bincount(data.rows.truth, data.rows.weight)
-    return totals / totals.sum()
+def _target_metric(data: TrainingData, options: Options) -> Metric:
+    if options.deciding:
+        return metric_for(data.task, options.deciding)
+    return data.task.headline(data.stratum_shares(), usual_metrics(data.task))
 
 
-def _metric(estimator: Any, data: Data, options: Options) -> Metric:
-    rows = data.rows
-    scored = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
-    sample = replace(rows, pred=rows.truth, score=rows.truth if scored and rows.classes else None)
-    sample = replace(sample, probabilities=hasattr(estimator, "predict_proba"))
-    available = catalogue.choose(options.also or None, sample, None)
-    return leading(rows.task, _shares(data) if rows.classes else None, available)
+def _outer_splits(data: TrainingData, cv: Splitter, seed: int) -> list[Split]:
+    """The folds that the score is estimated on. For a large input, the last alone."""
+    if isinstance(cv, list):
+        raise InputError("listed folds cannot be nested; pass a splitter as cv, or estimate=False")
+    splits = make_splits(data, cv, seed + 1)
+    return splits[-1:] if is_large(data) else splits
 
 
-def _class_weight(estimator: Any, data: Data, searched: Mapping[str, Any]) -> str | None:
+def _class_weight(
+    estimator: Estimator, data: TrainingData, searched: Collection[str]
+) -> str | None:
+    """The name of the parameter, if classes are imbalanced and the caller has left it alone."""
     prefix, model = innermost(estimator)
-    free = (
-        model.get_params().get("class_weight", 0) is None
-        and f"{prefix}class_weight" not in searched
-    )
-    imbalanced = data.rows.classes and rare_class(_shares(data)) is not None
-    return f"{prefix}class_weight" if free and imbalanced else None
+    name, params, shares = f"{prefix}class_weight", model.get_params(), data.stratum_shares()
+    unset = "class_weight" in params and params["class_weight"] is None and name not in searched
+    return name if unset and shares is not None and rare_class(shares) is not None else None
 
 
-def _described(estimator: Any) -> str:
+def _described(estimator: Estimator) -> str:
+    if not isinstance(estimator, BaseEstimator):
+        return steady(f"{type(estimator)}{estimator.get_params()}")
     with config_context(print_changed_only=True):
-        whole = isinstance(estimator, BaseEstimator)
-        return steady(
-            BaseEstimator.__repr__(estimator, 10**6)
-            if whole
-            else f"{type(estimator)}{estimator.get_params()}"
-        )
+        return steady(BaseEstimator.__repr__(estimator, N_CHAR_MAX=10**6))
 
 
 @contextlib.contextmanager
@@ -163,102 +176,120 @@ def _progress(trials: float, seconds: float | None) -> Iterator[Callable[[], Non
         yield lambda: show(max(next(done) / trials, (monotonic() - start) / (seconds or inf)))
 
 
-def _run(plan: Plan, data: Data, outer: list[Split], deadline: float, options: Options) -> Tuning:
-    nested, notes, interrupted = len(outer) > 1, [], False
-    fields: dict[str, Any] = {}
-    main = Search(plan, data.take(outer[0][0]) if len(outer) == 1 else data, "main")
+def _run(
+    plan: Plan, data: TrainingData, outer: list[Split], deadline: float, options: Options
+) -> Tuning:
+    notes, interrupted, treatments, held_out = [], False, [], None
+    main = Search(plan, data.take(outer[0].train) if len(outer) == 1 else data, "main")
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # Poor settings warn; the final fit still may.
-            share = 0.22 if nested else 0.97
-            main.run(
-                monotonic() + share * (deadline - monotonic()),
-                0 if nested else 1.3 + 1.5 * len(outer),
-            )
+        # Poor settings warn. The final fit, outside this block, still may.
+        with warnings.catch_warnings(action="ignore"):
+            _search(main, len(outer), deadline)
             if main.best:
-                fields["remedies"] = remedies(main)
-                found = list(_outer_folds(main, data, outer, deadline))
-                if outer and len(found) == len(outer):
-                    fields |= held_out_fields(data, outer, found, plan.metric, options)
-                elif outer:
+                treatments = remedies(main)
+                folds = list(_outer_folds(main, data, outer, deadline))
+                if len(folds) < len(outer):
                     notes.append(f"There was no time for a score; allow more {option('seconds')}.")
+                elif outer:
+                    held_out = judge_held_out(data, outer, folds, plan.metric, options)
     except KeyboardInterrupt:
         if not main.best:
             raise
         interrupted = True
         notes.append("The run was interrupted; these are the best settings so far.")
-    if not (best := main.best):
-        raise InputError(
-            f"every fit failed, the first with {main.records[0].error}"
-        ) from main.first_error
-    if failed := [record for record in main.records if record.error]:
-        notes.append(f"{plural(len(failed), 'trial')} failed, the first with {failed[0].error}")
-    return Tuning(
+    errors = [record.error for record in main.records if record.error]
+    if main.best is None:
+        raise InputError(f"every fit failed, the first with {errors[0]}") from main.first_error
+    if errors:
+        notes.append(f"{plural(len(errors), 'trial')} failed, the first with {errors[0]}")
+    params = plan.params(main.best)
+    result = Tuning(
         verdict="",
         metric=plan.metric.name,
         better=plan.metric.better,
         method=plan.method,
         rows=len(data),
-        params=plan.params(best),
-        trials=[
-            Trial(
-                place,
-                plan.params(r),
-                r.state,
-                r.seconds,
-                np.nan if r.value is None else r.value,
-                r.error,
-            )
-            for place, r in enumerate(main.records)
-        ],
+        params=params,
+        trials=_trials(main),
         importances=main.importances(),
-        findings=fields["evaluation"].findings if "evaluation" in fields else [],
+        remedies=treatments,
         interrupted=interrupted,
         confidence=options.confidence,
         notes=notes,
-        _model=fit(configured(plan.estimator, plan.params(best), plan.seed), data),
-        **fields,
+        _model=fit(configured(plan.estimator, params, plan.seed), data),
+    )
+    if held_out is None:
+        return result
+    return replace(
+        result,
+        score=held_out.score,
+        gain=held_out.gain,
+        evaluation=held_out.evaluation,
+        findings=held_out.evaluation.findings,
+        _predictions=held_out.predictions,
     )
 
 
-def _outer_folds(main: Search, data: Data, outer: list[Split], deadline: float) -> Iterator[Any]:
-    """Held-out predictions. With several folds, each gets a search of its own."""
+def _search(main: Search, outer_folds: int, deadline: float) -> None:
+    """Run the main search, leaving time for what follows it."""
+    left = deadline - monotonic()
+    if outer_folds > 1:
+        main.run(monotonic() + MAIN_SEARCH_SHARE * left)
+    else:
+        main.run(monotonic() + USABLE_SHARE * left, FINAL_FIT_COST + OUTER_FOLD_COST * outer_folds)
+
+
+def _trials(search: Search) -> list[Trial]:
+    return [
+        Trial(
+            number=place,
+            params=search.plan.params(record),
+            state=record.state,
+            seconds=record.seconds,
+            value=nan if record.value is None else record.value,
+            error=record.error,
+        )
+        for place, record in enumerate(search.records)
+    ]
+
+
+def _outer_folds(
+    main: Search, data: TrainingData, outer: list[Split], deadline: float
+) -> Iterator[OuterFold]:
+    """With several folds, each gets a search of its own. It stops early if time runs out."""
+    if len(outer) == 1:
+        yield outer_fold(main, data.take(outer[0].test))
+        return
+    quickest_trial = min(record.seconds for record in main.records if record.state == "complete")
     for place, (train, test) in enumerate(outer):
-        search, left = main, len(outer) - place
-        if len(outer) > 1:
-            spare = (deadline - 2 * main.fit_seconds - monotonic()) * 0.97 / left - main.fit_seconds
-            if spare < -main.fit_seconds:
-                return
-            search = Search(main.plan, data.take(train), f"outer {place}")
-            # With no time for two trials, a search could only choose the estimator's own settings.
-            if spare > min(r.seconds for r in main.records if r.state == "complete"):
-                search.run(monotonic() + spare)
-        yield outer_predictions(search, data.take(test))
+        before_final_fit = deadline - 2 * main.fit_seconds - monotonic()
+        spare = USABLE_SHARE * before_final_fit / (len(outer) - place) - main.fit_seconds
+        if spare < -main.fit_seconds:
+            return
+        search = Search(main.plan, data.take(train), f"outer {place}")
+        if spare > quickest_trial:  # Otherwise it could only choose the estimator's own settings.
+            search.run(monotonic() + spare)
+        yield outer_fold(search, data.take(test))
 
 
 def _verdict(result: Tuning, metric: Metric) -> str:
-    name, gain = title(metric.name), result.gain
+    name, gain = metric.title, result.gain
     tried = f"of {plural(len(result.trials), 'setting')} tried"
     if result.score is None:
-        values = [trial.value for trial in result.trials if trial.state == "complete"]
         if not result.params:
             return f"Tuning gained nothing: the estimator's own settings were the best {tried}."
-        best = max(values, key=metric.merit)
-        own = f", from {number(values[0])}" if result.trials[0].state == "complete" else ""
+        values = [trial.value for trial in result.trials if trial.state == "complete"]
+        best, untuned = max(values, key=metric.merit), result.trials[0]
+        start = f", from {number(untuned.value)}" if untuned.state == "complete" else ""
         return (
-            f"The best {tried} took the search's own {name} to {number(best)}{own}. That is "
+            f"The best {tried} took the search's own {name} to {number(best)}{start}. That is "
             "optimistic, and no score for new data was estimated."
         )
     expect = f"Expect {name} {result.score} on new data."
     if gain is None:
         return expect
-    if (
-        result.params
-        and metric.merit(gain.value) > 0
-        and gain.p_adjusted is not None
-        and gain.p_adjusted < 1 - result.confidence
-    ):
+    clear = gain.p_adjusted is not None and gain.p_adjusted < 1 - result.confidence
+    if result.params and clear and metric.merit(gain.value) > 0:
         return (
             f"{expect} Tuning helped: it changed {name} by {gain} from the estimator's own "
             "settings."

@@ -1,26 +1,36 @@
 """Read logs as the reference was read, with labels that may come late."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.classes import classes_named
+from scorewell.columns.classes import respelt
 from scorewell.columns.column import Column, check_lengths
-from scorewell.columns.labels import Labels, from_codes
-from scorewell.columns.reading import read_rows
-from scorewell.columns.rows import Columns, Reading, Rows, settled
+from scorewell.columns.labels import from_codes
+from scorewell.columns.roles import Columns
+from scorewell.columns.rows import Rows
+from scorewell.engine.reading import Loaded
 from scorewell.errors import InputError
-from scorewell.io.cells import respelt
-from scorewell.io.names import find_name
-from scorewell.io.tables import Table
+from scorewell.io.cells import ABSENT
+from scorewell.io.joins import matching_rows
+from scorewell.io.names import Kind, Kinds
+from scorewell.io.tables import Table, own_name
+from scorewell.schema.request import PREDICTION_ROLES
 from scorewell.verbs.monitoring.reference import Reference
 
 
+class Logs(NamedTuple):
+    """Some rows of the logs, under the reference's names."""
+
+    columns: dict[str, Column]
+    late_truth: Column | None = None
+    late_rows: Array | None = None
+    """For each row of the logs, its row in `late_truth`, or -1."""
+
+
 class Predicted(NamedTuple):
-    """The rows that have usable predictions. A pending one's true value is a placeholder."""
+    """The rows that have usable predictions. Only the `labelled` ones have true values."""
 
     rows: Rows
     usable: Array
@@ -28,77 +38,93 @@ class Predicted(NamedTuple):
     labelled: Array
 
 
-def own_names(table: Table, names: Sequence[str], kinds: Any) -> dict[str, str]:
-    """The table's spelling of each name, leaving out the optional ones that it lacks."""
+def own_kinds(table: Table, kinds: Kinds) -> dict[str, tuple[str, Kind]]:
+    """The table's spelling of each name, with its kind. It may lack the optional ones."""
     folded = {name.strip().casefold() for name in table.names}
-    present = [n for n in names if kinds.get(n) != "optional" or n.strip().casefold() in folded]
+    present = {
+        name: (own_name(table, name), kind)
+        for name, kind in kinds.items()
+        if Kind.OPTIONAL not in kind or name.strip().casefold() in folded
+    }
     if not present:
         raise InputError(f"{table.label} has none of the reference's columns; check the inputs")
-    return {name: table.names[find_name(name, table.names, table.label)] for name in present}
+    return present
 
 
-def _read(table: Table, names: Sequence[str], kinds: Any) -> dict[str, Column]:
-    own = own_names(table, names, kinds)
-    found = table.read(list(own.values()), {own[n]: kinds[n] for n in own if n in kinds})
-    check_lengths(*found.values())
-    gone = np.broadcast_to(np.nan, next(iter(found.values())).shape[:1])
-    return {n: found[own[n]] if n in own else Column(f"column {n!r}", gone, n) for n in names}
+def outcome_kinds(reference: Reference) -> Kinds:
+    assert reference.key is not None
+    assert reference.truth is not None
+    return {reference.key: Kind.IDS, reference.truth: reference.kinds[reference.truth] & Kind.WORDS}
 
 
-def read_columns(reference: Reference, logs: Table, outcomes: Table | None) -> dict[str, Column]:
-    """The logs under the reference's names and in its spellings, with any outcomes joined."""
-    found = _read(logs, [*reference.predictions, *reference.kinds], reference.kinds)
-    if reference.rows is None or reference.like is None:
-        return found
-    classes, truth, pred = reference.rows.classes, reference.like.truth.title, reference.like.pred
-    for name in (truth, pred.title) if pred else (truth,):
-        found[name] = respelt(found[name].settled(), classes)
-    if outcomes and reference.key:
-        late = _read(outcomes, [reference.key, truth], {reference.key: "text"})
-        labels = respelt(late[truth].settled(), classes)
-        found[truth] = _joined(found[reference.key], found[truth], late[reference.key], labels)
-    return found
+def _read(table: Table, kinds: Kinds) -> dict[str, Column]:
+    """A column that the table lacks is missing in every row."""
+    present = own_kinds(table, kinds)
+    own = dict(present.values())
+    read = table.read(list(own), own)
+    check_lengths(*read.values())
+    gone = np.broadcast_to(np.nan, next(iter(read.values())).shape[:1])
+    columns = {name: Column(f"column {name!r}", gone, name) for name in kinds}
+    return columns | {name: read[spelling] for name, (spelling, _) in present.items()}
 
 
-def _joined(keys: Column, logged: Column, late_keys: Column, late: Column) -> Column:
-    """Each log row's label from the outcomes, or else its own."""
-    ours, theirs = keys.unique_labels(), late_keys.unique_labels()
-    if ours.text != theirs.text:  # A file's keys are text, and a frame's may be numbers.
-        ours, theirs = (k._replace(classes=list(map(str, k.classes))) for k in (ours, theirs))
-    places = np.append(np.argsort(theirs.codes), -1)[ours.recoded(theirs.classes)]
-    late = late._replace(place=keys.place)
-    if not any(isinstance(c.values, Labels) for c in (late, logged)):
-        values = np.append(late.numbers(), np.nan)[places]
-        return late._replace(values=np.where(np.isnan(values), logged.numbers(), values))
-    first, second = late.labels(), logged.labels()
-    codes = np.append(first.codes, -1)[places]
-    own = (codes < 0) & (second.codes >= 0)
-    codes[own] = second.codes[own] + np.int64(len(first.classes))
-    return late._replace(values=from_codes(codes, [*first.classes, *second.classes], late.name))
+def _with_gaps(columns: dict[str, Column], table: Table, reference: Reference) -> dict[str, Column]:
+    """In a file's columns of words, `NA` or `None` is a gap unless the reference has that word."""
+    for name, known in reference.words.items():
+        if table.paths and name in columns:
+            codes, labels, _ = columns[name].labels()
+            kept = [w if w in known or str(w).casefold() not in ABSENT else None for w in labels]
+            columns[name] = columns[name].with_values(from_codes(codes, kept, name))
+    return columns
 
 
-def read_predicted(reference: Rows, like: Columns, found: dict[str, Column]) -> Predicted | None:
+def read_logs(reference: Reference, logs: Table, outcomes: Table | None) -> Logs:
+    columns = _with_gaps(_read(logs, reference.kinds), logs, reference)
+    labelled, key, truth = reference.labelled, reference.key, reference.truth
+    if labelled is None or truth is None:
+        return Logs(columns)
+    pred = labelled.columns.pred
+    if pred and labelled.survey.pred:  # So that a new spelling is not taken for drift.
+        columns[pred.title] = respelt(columns[pred.title].settled(), labelled.survey.pred.labels)
+    if outcomes is None or key is None:
+        return Logs(columns)
+    late = _with_gaps(_read(outcomes, outcome_kinds(reference)), outcomes, reference)
+    return Logs(columns, late[truth].flat().settled(), matching_rows(columns[key], late[key]))
+
+
+def read_predicted(reference: Loaded, logs: Logs) -> Predicted | None:
     """A row with a missing prediction, or one of an unknown class, shows in data quality alone."""
-    scores = [found[column.title] for column in like.scores]
-    columns = settled(
-        Columns(found[like.truth.title], like.pred and found[like.pred.title], scores)
-    )
-    count = columns.truth.shape[0]
-    gaps = [gap for c in (columns.pred, *columns.scores) if c and (gap := c.missing()) is not None]
-    if columns.pred and reference.classes:
-        gaps.append(columns.pred.labels().recoded(reference.classes) < 0)
-    if not (usable := ~np.any([np.zeros(count, bool), *gaps], axis=0)).any():
+    task, roles = reference.settled.task, ("y_true", *PREDICTION_ROLES)
+    by_role = {
+        role: [logs.columns[column.title] for column in reference.columns.all(role)]
+        for role in roles
+    }
+    columns = Columns.checked(by_role)
+    faults = [column.missing() for role in PREDICTION_ROLES for column in columns.all(role)]
+    if columns.pred:
+        faults.append(task.unknown_predictions(columns.pred))
+    usable = np.ones(len(columns), bool)
+    for fault in faults:
+        if fault is not None:
+            usable &= ~fault
+    if not usable.any():
         return None
-    if (pending := columns.truth.missing()) is not None:
-        source = like.truth if pending.all() else columns.truth
-        filler = 0 if (absent := source.missing()) is None else absent.argmin()
-        truth = source.take(np.where(pending, filler, np.arange(count)))
-        columns = replace(columns, truth=truth._replace(place=columns.truth.place))
-    order = list(reference.classes)
-    if reference.task == "binary":
-        order = classes_named([column.title for column in scores], order) or sorted(order)
-    reading = Reading(reference.task, reference.positive, order or None, reference.threshold, False)
-    rows = read_rows(columns if usable.all() else columns.take(np.flatnonzero(usable)), reading)
-    return Predicted(
-        rows, usable, np.ones(len(rows), bool) if pending is None else ~pending[usable]
-    )
+    kept = None if usable.all() else np.flatnonzero(usable)
+    columns = columns.take(kept)
+    rows, labelled = task.encode(columns), _present(columns.truth)
+    if logs.late_truth is None or logs.late_rows is None:
+        return Predicted(rows, usable, labelled)
+
+    late_rows = logs.late_rows[usable]
+    matched = np.flatnonzero(late_rows >= 0)
+    matched = matched[_present(logs.late_truth)[late_rows[matched]]]
+    truth = rows.truth.copy()
+    if len(matched):  # A late label outranks a logged one.
+        truth[matched] = task.encode_truth(logs.late_truth.take(late_rows[matched]))
+        labelled[matched] = True
+    return Predicted(Rows(task, truth, rows.pred, rows.score), usable, labelled)
+
+
+def _present(column: Column) -> Array:
+    missing = column.missing()
+    return np.ones(column.shape[0], bool) if missing is None else ~missing

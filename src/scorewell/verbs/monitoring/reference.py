@@ -1,96 +1,104 @@
 """The reference period, which fixes the columns, the classes and the metrics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
-from scorewell.checks.features import MOST_FEATURES
+from scorewell.aliases import Label
+from scorewell.checks.sample import MOST_FEATURES
+from scorewell.columns.classes import truth_value
 from scorewell.columns.column import Column, check_lengths
-from scorewell.columns.rows import Columns, Rows
+from scorewell.columns.labels import Labels
+from scorewell.engine.reading import Loaded, Source, load
 from scorewell.errors import InputError, listing, option
-from scorewell.io import roles
-from scorewell.io.gather import Request, gather
-from scorewell.io.names import find_name
-from scorewell.io.tables import Table
-from scorewell.verbs.evaluation.options import Options
-from scorewell.verbs.evaluation.prepare import prepare
+from scorewell.io.names import Kind, Kinds
+from scorewell.io.tables import CachedTable, own_name
+from scorewell.schema.finding import candidates
+from scorewell.schema.options import Options
+from scorewell.schema.request import PREDICTION_ROLES, Request
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reference:
-    """`rows`, and the columns `like` which the logs' are read, exist if it has true values."""
+    """The reference period. The logs are encoded with its schema."""
 
+    labelled: Loaded | None
+    """Its true values and predictions, if it has true values."""
+    predictions: list[str]
+    features: list[str]
+    columns: dict[str, Column]
+    """The predictions and the features, which are watched for drift."""
     time: str | None
     key: str | None
-    predictions: list[str]
     notes: list[str]
-    rows: Rows | None = None
-    like: Columns | None = None
-    features: list[str] = field(default_factory=list)
-    columns: dict[str, Column] = field(default_factory=dict)
 
     @property
     def truth(self) -> str | None:
-        return self.like.truth.title if self.like else None
+        return self.labelled.columns.truth.title if self.labelled else None
 
-    @property
-    def kinds(self) -> Any:
-        """What is known of the logs' other columns."""
-        optional = dict.fromkeys(filter(None, [*self.features, self.truth]), "optional")
-        return optional | {n: kind for n, kind in ((self.key, "text"), (self.time, "time")) if n}
+    @cached_property
+    def words(self) -> dict[str, set[Label]]:
+        """The labels of each column of words. A few logged rows may not show it to be one."""
+        columns = dict(self.columns)
+        if self.labelled:
+            columns[self.labelled.columns.truth.title] = self.labelled.columns.truth
+        labelled = {n: c.values for n, c in columns.items() if isinstance(c.values, Labels)}
+        return {
+            name: set(labels.classes)
+            for name, labels in labelled.items()
+            if labels.text and None in map(truth_value, labels.classes)
+        }
+
+    @cached_property
+    def kinds(self) -> Kinds:
+        """The columns to read from the logs, with what the reference shows about each."""
+        optional = [*self.features, self.truth] if self.truth else self.features
+        kinds = dict.fromkeys(self.predictions, Kind.UNKNOWN)
+        kinds |= {name: Kind.OPTIONAL for name in optional if name not in kinds}
+        for name in kinds.keys() & self.words.keys():
+            kinds[name] |= Kind.WORDS
+        for column, kind in ((self.key, Kind.IDS), (self.time, Kind.TIMES)):
+            if column is not None:
+                kinds[column] = kind
+        return kinds
 
 
-def read_reference(table: Table, names: dict[str, Any], options: Options) -> Reference:
-    """`names` are the caller's column arguments, by role."""
-    for role, value in names.items():
-        if not all(isinstance(name, str) for name in _listed(value)):
-            raise InputError(f"{option(role)} must name columns of the reference and the logs")
-    found = _with_predictions(table, names, options)
-    taken = {
-        name.casefold()
-        for name in filter(None, (found.truth, *found.predictions, found.time, found.key))
-    }
-    others = [name for name in table.names if name and name.casefold() not in taken]
-    wanted = others if names["features"] is None else _own(table, names["features"])
+def read_reference(table: CachedTable, request: Request, options: Options) -> Reference:
+    if not request.all_named():
+        raise InputError("monitor takes the names of columns of the reference and the logs")
+    given = {role: _listed(value) for role, value in request.arguments.items()}
+    time, key = request.arguments.get("time"), request.arguments.get("key")
+    free = [name for name in table.names if name not in given.get("features", ())]
+    predictions = [own_name(table, n) for role in PREDICTION_ROLES for n in given.get(role, ())]
+    predictions = predictions or [n for role in PREDICTION_ROLES for n in candidates(role, free)]
+    obvious = candidates("y_true", free) and (predictions or "features" not in given)
+    labelled, notes, taken = None, ["There are no true values, so only drift is checked."], []
+    if "y_true" in given or obvious:
+        own = request.replacing({"features": None, "time": None, "key": None})
+        (labelled,) = load({"": Source(own, table)}, options).values()
+        names, notes = labelled.roles.names, labelled.settled.notes
+        predictions = [name for role in PREDICTION_ROLES for name in names.get(role, ())]
+        taken = names["y_true"]
+
+    if "features" in given:
+        wanted = [own_name(table, name) for name in given["features"]]
+    else:
+        folded = {name.casefold() for name in (*taken, *predictions, time, key) if name}
+        wanted = [name for name in table.names if name and name.casefold() not in folded]
     if len(wanted) > MOST_FEATURES:
         raise InputError(
             f"there are over {MOST_FEATURES:,} columns; choose some with {option('features')}"
         )
-    found.columns = table.read([*found.predictions, *wanted], {})
-    if not found.columns:
+    columns = table.read([*predictions, *wanted], {})
+    if not columns:
         raise InputError(f"{table.label} has no columns to monitor; pass predictions or features")
-    check_lengths(*found.columns.values())
-    ids = [
-        name for name in wanted if names["features"] is None and found.columns[name].names_rows()
-    ]
-    found.notes += [f"Left out as ids or times: {listing(ids)}."] * bool(ids)
-    found.features = [name for name in wanted if name not in ids]
-    return found
+    check_lengths(*columns.values())
+    ids = [name for name in wanted if "features" not in given and columns[name].identifies_rows()]
+    if ids:
+        notes.append(f"Left out as ids or times: {listing(ids)}.")
+    features = [name for name in wanted if name not in ids]
+    return Reference(labelled, predictions, features, columns, time, key, notes)
 
 
-def _listed(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(() if names is None else names)
-
-
-def _own(table: Table, names: str | Sequence[str] | None) -> list[str]:
-    return [table.names[find_name(name, table.names, table.label)] for name in _listed(names)]
-
-
-def _with_predictions(table: Table, names: dict[str, Any], options: Options) -> Reference:
-    free = [name for name in table.names if name not in _listed(names["features"])]
-    given = [*_own(table, names["y_pred"]), *_own(table, names["y_score"])]
-    likely = given or [*roles.candidates("y_pred", free), *roles.candidates("y_score", free)]
-    obvious = roles.candidates("y_true", free) and (likely or names["features"] is None)
-    if not (names["y_true"] or obvious):
-        note = "There are no true values, so only drift is checked."
-        return Reference(names["time"], names["key"], likely, [note])
-    request = Request({role: names[role] for role in ("y_true", "y_pred", "y_score")}, table)
-    gathered = gather(request, options.reading())
-    prepared, like = prepare(gathered, options), gathered.columns
-    titles = [column.title for column in (like.pred, *like.scores) if column]
-    if not set(titles) <= set(table.names):
-        raise InputError(
-            f"the scores are confidences; name only the labels, with {option('y_pred')}"
-        )
-    notes = prepared.provenance(options)["notes"]
-    return Reference(names["time"], names["key"], titles, notes, prepared.rows, like)
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -2,66 +2,73 @@
 
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from scorewell.aliases import Array
-from scorewell.columns.column import Column
-from scorewell.errors import InputError
-from scorewell.io.batches import Cells, cells_of, file_pieces
+from scorewell.aliases import Array, Values
+from scorewell.errors import refuse_spill
+from scorewell.io.batches import CellTable, file_partitions
+from scorewell.io.cells import CellReader
 from scorewell.io.files import Files
-from scorewell.io.tables import Remembered
+from scorewell.io.names import Kind, Kinds
+from scorewell.io.tables import CachedTable, Table
 from scorewell.io.times import read_times
 from scorewell.progress import progress
 from scorewell.summaries.ordered import spaced
-from scorewell.verbs.monitoring.logs import own_names, read_columns
+from scorewell.verbs.monitoring.logs import Logs, outcome_kinds, own_kinds, read_logs
 from scorewell.verbs.monitoring.reference import Reference
 from scorewell.verbs.monitoring.windows import Windows
 
 Cutter = Callable[[int, Array | None, int, bool], Windows]
 """Takes a number of rows, their times, how many came before, and whether these are the last."""
 
+ROW_BYTES, COLUMN_BYTES = 100, 30
+"""About the memory that monitoring takes for each row, and for each of its columns."""
+BATCHES_IN_MEMORY = 3
+MARKS_PER_BATCH = 64
+"""How many of a batch's times are kept, to plan the ranges in which the rows are read back."""
+
 _TIME = "\0time"
 
 
 def stretches(
     reference: Reference,
-    logs: Remembered,
-    outcomes: Remembered | None,
+    logs: CachedTable,
+    outcomes: CachedTable | None,
     cut: Cutter,
     memory: int,
     date_order: str | None,
-) -> Generator[tuple[dict[str, Column], Windows], None, None]:
+) -> Generator[tuple[Logs, Windows], None, None]:
     """Each stretch's columns, and its windows."""
-    own = own_names(logs, [*reference.predictions, *reference.kinds], reference.kinds)
-    batch = max(16, memory // (3 * (100 + 30 * len(own))))
-    if logs.stored_rows <= 3 * batch or not isinstance(files := logs.table, Files):
-        found = read_columns(reference, logs, outcomes)
-        times = read_times(found[reference.time], date_order) if reference.time else None
-        yield found, cut(next(iter(found.values())).shape[0], times, 0, True)
+    own, files = own_kinds(logs, reference.kinds), logs.source
+    batch = max(16, memory // (BATCHES_IN_MEMORY * (ROW_BYTES + COLUMN_BYTES * len(own))))
+    if logs.stored_rows <= BATCHES_IN_MEMORY * batch or not isinstance(files, Files):
+        whole = read_logs(reference, logs, outcomes)
+        times = read_times(whole.columns[reference.time], date_order) if reference.time else None
+        yield whole, cut(next(iter(whole.columns.values())).shape[0], times, 0, True)
         return
-    cells = replace(cells_of(files), names=list(own.values()))
-    kinds = {own[name]: kind for name, kind in reference.kinds.items() if name in own}
-    pieces = file_pieces(files, batch)
-    frames: Iterator[pl.DataFrame] = (
-        f for p in pieces for f in p.frames(cells.names, kinds) if len(f)
-    )
+    frames, cells = _frames(files, dict(own.values()), batch), files.cell_reader()
     with tempfile.TemporaryDirectory(prefix="scorewell-") as folder, progress("Reading") as show:
         if reference.time:
-            frames = _in_time_order(frames, cells, own[reference.time], batch, Path(folder))
+            time, _ = own[reference.time]
+            frames = _in_time_order(_timed(frames, time, files, cells), batch, Path(folder))
         done = 0
         for frame, windows in _whole_windows(frames, cut):
-            names = [name for name in cells.names if name in frame]
-            table = Remembered(replace(cells, frames=[frame], names=names))
-            late = outcomes and _matching(
-                outcomes, reference, frame[own[reference.key or ""]], batch
-            )
-            yield read_columns(reference, table, late), windows
-            show((done := done + len(frame)) / logs.stored_rows)
+            late: Table | None = outcomes
+            if outcomes and reference.key and reference.truth:
+                key, _ = own[reference.key]
+                late = _with_keys(outcomes, outcome_kinds(reference), frame[key], batch)
+            yield read_logs(reference, CellTable.of([frame], files, cells), late), windows
+            done += len(frame)
+            show(done / logs.stored_rows)
+
+
+def _frames(files: Files, kinds: Kinds, batch: int) -> Iterator[pl.DataFrame]:
+    for partition in file_partitions(files, batch):
+        yield from partition.frames(kinds)
 
 
 def _stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -72,67 +79,79 @@ def _whole_windows(
     frames: Iterator[pl.DataFrame], cut: Cutter
 ) -> Iterator[tuple[pl.DataFrame, Windows]]:
     """The last window of what has been read may go on, so it waits for the next frame."""
-    waiting, before = list[pl.DataFrame](), 0
+    waiting, earlier = None, 0
 
     def windows_of(frame: pl.DataFrame, last: bool) -> Windows:
-        return cut(len(frame), frame[_TIME].to_numpy() if _TIME in frame else None, before, last)
+        return cut(len(frame), frame[_TIME].to_numpy() if _TIME in frame else None, earlier, last)
 
     for frame in frames:
-        waiting = [frame := _stacked([*waiting, frame])]
-        edges, names, finished, _ = windows_of(frame, False)
-        if end := int(edges[-2]):
-            yield frame[:end], Windows(edges[:-1], names[:-1], finished[:-1])
-            waiting, before = [frame[end:]], before + end
-    for frame in waiting:
-        yield frame, windows_of(frame, True)
+        waiting = frame if waiting is None else _stacked([waiting, frame])
+        edges, names, finished, _ = windows_of(waiting, last=False)
+        closed_edges = edges[:-1]
+        if closed_rows := int(closed_edges.max()):
+            yield waiting[:closed_rows], Windows(closed_edges, names[:-1], finished[:-1])
+            waiting, earlier = waiting[closed_rows:], earlier + closed_rows
+    if waiting is not None:
+        yield waiting, windows_of(waiting, last=True)
+
+
+def _timed(
+    frames: Iterator[pl.DataFrame], time: str, files: Files, cells: CellReader
+) -> Iterator[pl.DataFrame]:
+    for frame in frames:
+        column = CellTable.of([frame], files, cells).read([time], {time: Kind.TIMES})[time]
+        yield frame.with_columns(pl.Series(_TIME, read_times(column, cells.date_order)))
+
+
+class _Spill(NamedTuple):
+    path: Path
+    earliest: Values
+    latest: Values
 
 
 def _in_time_order(
-    frames: Iterator[pl.DataFrame], cells: Cells, time: str, batch: int, folder: Path
+    frames: Iterator[pl.DataFrame], batch: int, folder: Path
 ) -> Iterator[pl.DataFrame]:
-    """Spill the rows with their times, then read them back one range of time after another."""
-    parts, marks = dict[Path, tuple[Any, Any]](), []
-    for frame in frames:
-        column = replace(cells, frames=[frame]).read([time], {time: "time"})[time]
-        times = read_times(column, cells.options.date_order)
-        path = folder / f"{len(parts)}.parquet"
+    """Spill the rows, then read them back one range of time after another."""
+    spills, marks = [], []
+    for number, frame in enumerate(frames):
+        path, times = folder / f"{number}.parquet", np.sort(frame[_TIME].to_numpy())
         try:
-            frame.with_columns(pl.Series(_TIME, times)).write_parquet(path, compression="lz4")
+            frame.write_parquet(path, compression="lz4")
         except (OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(
-                f"cannot write temporary files in {folder.parent}: {error}; make room there, or "
-                "set TMPDIR to another folder"
-            ) from None
-        parts[path] = times.min(), times.max()
-        marks.append(spaced(np.sort(times), 2 + 64 * len(times) // batch))
-    starts = np.unique(np.sort(np.concatenate(marks))[::64])
-    for low, high in zip(starts, [*starts[1:], None], strict=True):
-        within = (pl.col(_TIME) >= low) & (pl.lit(True) if high is None else pl.col(_TIME) < high)
-        near = [
-            p
-            for p, (first, last) in parts.items()
-            if last >= low and (high is None or first < high)
-        ]
-        rows = _stacked([pl.scan_parquet(path).filter(within).collect() for path in near])
+            refuse_spill(folder.parent, error)
+        spills.append(_Spill(path, times.min(), times.max()))
+        marks.append(spaced(times, 2 + MARKS_PER_BATCH * len(times) // batch))
+    starts = np.unique(np.sort(np.concatenate(marks))[::MARKS_PER_BATCH])
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        within, near = pl.col(_TIME) >= start, [each for each in spills if each.latest >= start]
+        if end is not None:
+            within &= pl.col(_TIME) < end
+            near = [each for each in near if each.earliest < end]
+        rows = _stacked([pl.scan_parquet(each.path).filter(within).collect() for each in near])
         yield rows.sort(_TIME, maintain_order=True)
 
 
-def _matching(
-    outcomes: Remembered, reference: Reference, keys: pl.Series, batch: int
-) -> Remembered | None:
-    """The outcomes with these keys, or None if there are none."""
-    if not isinstance(files := outcomes.table, Files) or not (reference.key and reference.truth):
+def _with_keys(outcomes: CachedTable, kinds: Kinds, keys: pl.Series, batch: int) -> Table | None:
+    """The outcomes that have any of the keys, or None if there are none."""
+    files = outcomes.source
+    if not isinstance(files, Files):
         return outcomes
-    key, truth = own_names(outcomes, [reference.key, reference.truth], {}).values()
-    wanted = (
-        pl.col(key)
-        .cast(pl.String)
-        .str.strip_chars()
-        .is_in(keys.cast(pl.String).str.strip_chars().implode())
-    )
+    own = dict(own_kinds(outcomes, kinds).values())
+    key = next(name for name, kind in own.items() if kind is Kind.IDS)
+
+    def as_text(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.String).str.strip_chars().str.replace(r"\.0*$", "")
+
+    wanted = keys.to_frame()
     frames = [
-        f.filter(wanted)
-        for piece in file_pieces(files, batch)
-        for f in piece.frames([key, truth], {})
+        frame.join(
+            wanted,
+            left_on=as_text(key),
+            right_on=as_text(keys.name),
+            how="semi",
+            maintain_order="left",
+        )
+        for frame in _frames(files, own, batch)
     ]
-    return Remembered(replace(cells_of(files), frames=frames)) if any(map(len, frames)) else None
+    return CellTable.of(frames, files, files.cell_reader()) if any(map(len, frames)) else None

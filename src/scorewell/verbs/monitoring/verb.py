@@ -3,32 +3,33 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from scorewell.aliases import Array, Label, Task
+from scorewell.aliases import Array, Data, Label
 from scorewell.errors import InputError, option
-from scorewell.io.names import FileOptions
-from scorewell.io.tables import open_table
+from scorewell.io.tables import CachedTable, open_table
 from scorewell.metrics.definition import Metric
 from scorewell.results.files import full_paths
 from scorewell.results.monitoring import Alert, Monitoring
 from scorewell.results.values import Finding
-from scorewell.verbs.evaluation.options import Options, parse_memory
-from scorewell.verbs.monitoring import performance
+from scorewell.schema.options import Options, parse_memory
+from scorewell.schema.request import Request
+from scorewell.verbs.monitoring import label_free
 from scorewell.verbs.monitoring.drift import column_alerts
 from scorewell.verbs.monitoring.measuring import Measures
+from scorewell.verbs.monitoring.performance import performance_alerts
 from scorewell.verbs.monitoring.reference import read_reference
 from scorewell.verbs.monitoring.stretches import stretches
 from scorewell.verbs.monitoring.verdict import incidents, verdict
 from scorewell.verbs.monitoring.windows import Windows, cut
-from scorewell.wording import number, title
+from scorewell.wording import number
 
 
 def monitor(
-    reference: Any,
-    current: Any,
+    reference: Data,
+    current: Data,
     *,
     y_true: str | None = None,
     y_pred: str | None = None,
@@ -37,9 +38,9 @@ def monitor(
     time: str | None = None,
     every: int | str | None = None,
     until: str | datetime | None = None,
-    outcomes: Any = None,
+    outcomes: Data = None,
     key: str | None = None,
-    task: Task | None = None,
+    task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
     threshold: float | None = None,
@@ -48,6 +49,7 @@ def monitor(
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,
+    separator: str | None = None,
     sheet: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
     memory: int | str = "1GiB",
@@ -72,60 +74,45 @@ def monitor(
     >>> monitor(rows, rows, every=100).alerts
     []
     """
-    options = Options(
-        task,
-        positive,
-        labels,
-        threshold,
-        metrics=metrics,
-        missing=missing,
-        confidence=confidence,
-        seed=seed,
-    )
-    names = {
-        "y_true": y_true,
-        "y_pred": y_pred,
-        "y_score": y_score,
-        "features": features,
-        "time": time,
-        "key": key,
-    }
+    arguments = locals()
+    options, request = Options.among(arguments), Request.among(arguments)
     if (outcomes is None) != (key is None):
         raise InputError(f"{option('outcomes')} and {option('key')} go together; pass both")
-    files = FileOptions(encoding, sheet, date_order)
-    tables = [
-        open_table(data, files, lambda _: False)
-        for data in (reference, current, outcomes)
-        if data is not None
-    ]
-    before, logs, late = tables[0], tables[1], tables[2] if outcomes is not None else None
-    known = read_reference(before, names, options)
+
+    def opened(data: Data) -> CachedTable:
+        return open_table(data, request.files, suits=lambda _: False)
+
+    before, logs = opened(reference), opened(current)
+    late = None if outcomes is None else opened(outcomes)
+    known = read_reference(before, request, options)
+    notes = list(known.notes)
     if known.truth and not late and known.truth.casefold() not in map(str.casefold, logs.names):
-        known.notes.append(f"The logs have no column {known.truth!r}, so every row is pending.")
+        notes.append(f"The logs have no column {known.truth!r}, so every row is pending.")
 
     def cutter(rows: int, times: Array | None, earlier: int, last: bool) -> Windows:
         return cut(rows, times, every, until if last else None, earlier)
 
     measures = Measures(known, options)
     with closing(stretches(known, logs, late, cutter, parse_memory(memory), date_order)) as parts:
-        for columns, cuts in parts:
-            measures.add(columns, cuts)
+        for stretch, cuts in parts:
+            measures.add(stretch, cuts)
     windows = measures.windows
     ready = np.array([window.finished and window.rows > 0 for window in windows])
     with np.errstate(all="ignore"):
         alerts = sorted(_alerts(measures, ready), key=lambda alert: alert.window)
-    found, paths = incidents(alerts, windows), [path for table in tables for path in table.paths]
+    continuing = incidents(alerts, windows)
+    paths = [*before.paths, *logs.paths, *(late.paths if late else ())]
     return Monitoring(
-        verdict=verdict(found, windows),
+        verdict=verdict(continuing, windows),
         findings=list(_concept_change(measures, ready)),
         rows=sum(window.rows for window in windows),
         reference_rows=next(iter(known.columns.values())).shape[0],
-        reference=measures.before,
+        reference={metric.name: estimate for metric, estimate in measures.before.items()},
         windows=windows,
         alerts=alerts,
-        incidents=found,
+        incidents=continuing,
         confidence=confidence,
-        notes=known.notes,
+        notes=notes,
         options=options.recorded() | ({} if every is None else {"every": every}),
         sources=paths,
         _inputs=full_paths(paths),
@@ -133,29 +120,29 @@ def monitor(
 
 
 def _alerts(measures: Measures, ready: Array) -> Iterator[Alert]:
-    columns, watched = measures.columns(), measures.watched
+    columns, starts = measures.columns(), measures.starts
     for kind, counted in columns:
         yield from column_alerts(counted, kind, len(columns), ready)
-    for metric in watched:
-        before, after = measures.starts[metric.name], measures.track(metric.name)
-        yield from performance.performance_alerts(metric, before, after, len(watched), ready)
-    if guessed := measures.estimable:
-        start = measures.before[guessed.name].value
-        yield from performance.estimate_alerts(guessed, start, measures.track(None), ready)
+    for metric, start in starts.items():
+        yield from performance_alerts(metric, start, measures.measured(metric), len(starts), ready)
+    if estimable := measures.estimable:
+        value = measures.before[estimable].value
+        yield from label_free.estimate_alerts(estimable, value, measures.estimated(), ready)
 
 
 def _concept_change(measures: Measures, ready: Array) -> Iterator[Finding]:
-    if not (metric := measures.estimable):
+    metric = measures.estimable
+    if metric is None:
         return
-    tracks = measures.starts[metric.name], measures.track(metric.name), measures.track(None)
-    if odd := performance.disagreements(*tracks, ready):
-        last = measures.windows[odd[-1]]
+    tracks = measures.starts[metric], measures.measured(metric), measures.estimated()
+    if contradicting := label_free.disagreements(*tracks, ready):
+        latest = measures.windows[max(contradicting)]
         yield Finding(
             "concept-change",
             "warning",
-            f"The relation between inputs and outcome changed, first in window {odd[0]}. In "
-            f"window {last.index} the scores alone estimated {title(metric.name)} at "
-            f"{number(last.estimated[metric.name].value)}, but the labels show "
-            f"{last.metrics[metric.name]}. Do not rely on the estimate until the model is "
+            "The relation between inputs and outcome changed, first in window "
+            f"{min(contradicting)}. In window {latest.index} the scores alone estimated "
+            f"{metric.title} at {number(latest.estimated[metric.name].value)}, but the labels show "
+            f"{latest.metrics[metric.name]}. Do not rely on the estimate until the model is "
             "refitted.",
         )

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks.base import Evidence
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels
-from scorewell.columns.rows import Rows
+from scorewell.columns.rows import Observations, Rows, sampled_rows
 from scorewell.errors import InputError, option
 from scorewell.kernels.threads import parallel_map
 
-SAMPLE = 200_000
 BINS = 16
+"""For a number. They are few enough that every range of them can be searched."""
+CATEGORIES = 63
 MOST_FEATURES = 2_000
 
 
@@ -33,26 +35,32 @@ class Feature:
     pooled: bool = False
     """Whether rare categories share the last code."""
 
-    def describe(self, first: int, last: int) -> str:
-        """The codes from `first` to `last` in words."""
-        if first == self.size - 1:
+    def describe(self, low: int, high: int) -> str:
+        """The codes from `low` to `high` in words."""
+        if low == self.size - 1:
             return f"{self.name} is {'rare or missing' if self.pooled else 'missing'}"
         if self.edges is None:
-            return f"{self.name} = {self.levels[first]}"
-        if last == len(self.edges):
-            return f"{self.name} > {self.edges[first - 1]:.12g}"
-        lower = f"{self.edges[first - 1]:.12g} < " if first else ""
-        return f"{lower}{self.name} <= {self.edges[last]:.12g}"
+            return f"{self.name} = {self.levels[low]}"
+        if high == len(self.edges):
+            return f"{self.name} > {self.edges[low - 1]:.12g}"
+        lower = f"{self.edges[low - 1]:.12g} < " if low else ""
+        return f"{lower}{self.name} <= {self.edges[high]:.12g}"
 
 
 @dataclass(frozen=True)
 class Sample:
-    """All the rows, or a random part if they are many. `units` are clusters, or else rows."""
+    """All the rows, or a random part if they are many."""
 
-    rows: Rows
-    clusters: Array | None
+    observations: Observations
     features: list[Feature]
-    partial: bool
+
+    @property
+    def rows(self) -> Rows:
+        return self.observations.rows
+
+    @property
+    def clusters(self) -> Array | None:
+        return self.observations.cluster_codes
 
     @property
     def weight(self) -> Array:
@@ -66,39 +74,40 @@ class Sample:
         return np.array([np.bincount(self.clusters, row) for row in terms])
 
 
-def draw_sample(rows: Rows, clusters: Array | None, columns: Sequence[Column], seed: int) -> Sample:
+def sample_of(evidence: Evidence) -> Sample:
+    held, columns = evidence.held, evidence.held.features
     if len(columns) > MOST_FEATURES:
         raise InputError(
             f"{option('features')} takes at most {MOST_FEATURES:,} columns; pass fewer"
         )
-    some: slice | Array = slice(None)
-    if partial := len(rows) > SAMPLE:
-        some = np.sort(np.random.default_rng(seed).choice(len(rows), SAMPLE, False, shuffle=False))
-        columns = parallel_map(lambda column: column.take(np.asarray(some)), columns)
-    features = parallel_map(binned, columns)
-    return Sample(rows.take(some), None if clusters is None else clusters[some], features, partial)
+    some = sampled_rows(len(held), evidence.seed)
+    if some is None:
+        return Sample(held, parallel_map(binned, columns))
+    return Sample(held.only(some), parallel_map(lambda column: binned(column.take(some)), columns))
 
 
 def binned(column: Column) -> Feature:
-    name, values = column.title or column.name, column.flat().values
-    if not isinstance(values, Labels) and values.dtype.kind in "mM":
-        values = values.astype(
-            "datetime64[M]" if values.dtype.kind == "M" else values.dtype
-        ).astype(str)
-    values = column._replace(values=values).settled().values
+    name, column = column.title or column.name, column.flat()
+    values = column.values
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+        coarse = values.astype("datetime64[M]") if values.dtype.kind == "M" else values
+        column = column.with_values(coarse.astype(str))
+    column = column.settled()
+    values = column.values
     if not isinstance(values, Labels) and values.dtype.kind != "b":
         finite = values[np.isfinite(values)][:: 1 + len(values) // 20_000].astype(np.float64)
         if len(np.unique(finite)) > 2:
             return _of_numbers(name, values.astype(np.float64), finite)
-    labels = column._replace(values=values).labels()
-    codes, levels = labels.codes, labels.classes
-    common = np.argsort(-labels.sizes(), kind="stable")[: 4 * BINS - 1]
-    table = np.full(len(levels) + 1, len(common), np.uint8)
+    return _of_categories(name, column.labels())
+
+
+def _of_categories(name: str, labels: Labels) -> Feature:
+    common = np.argsort(-labels.sizes(), kind="stable")[:CATEGORIES]
+    table = np.full(len(labels.classes) + 1, len(common), np.uint8)
     table[common] = np.arange(len(common))
-    shown = [levels[code] for code in common]
-    return Feature(
-        name, table[codes], len(common) + 1, levels=shown, pooled=len(common) < len(levels)
-    )
+    levels = [labels.classes[code] for code in common]
+    pooled = len(common) < len(labels.classes)
+    return Feature(name, table[labels.codes], len(common) + 1, levels=levels, pooled=pooled)
 
 
 def _of_numbers(name: str, values: Array, finite: Array) -> Feature:
@@ -112,4 +121,4 @@ def _of_numbers(name: str, values: Array, finite: Array) -> Feature:
     for edge in edges:
         codes += values > edge
     codes[np.isnan(values)] = len(edges) + 1
-    return Feature(name, codes, len(edges) + 2, edges + 0.0, values)
+    return Feature(name, codes, len(edges) + 2, edges + 0.0, values)  # Adding 0 turns -0 into 0.

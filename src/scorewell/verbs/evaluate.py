@@ -1,16 +1,15 @@
-"""The `evaluate` verb."""
+"""Is the model any good, and where does it fail?"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
-from scorewell.aliases import ArrayLike, Label, Task
-from scorewell.io.gather import Request, gather, opened
-from scorewell.io.names import FileOptions
+from scorewell.aliases import ArrayLike, Data, Label
+from scorewell.engine.reading import read
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
-from scorewell.verbs.evaluation.assess import assess
-from scorewell.verbs.evaluation.options import Options, parse_memory
-from scorewell.verbs.evaluation.prepare import needs_batches, prepare
+from scorewell.schema.options import Options
+from scorewell.schema.request import Request
+from scorewell.verbs.assess import assess
 
 
 def evaluate(
@@ -18,8 +17,8 @@ def evaluate(
     y_pred: ArrayLike = None,
     *,
     y_score: ArrayLike = None,
-    data: Any = None,
-    task: Task | None = None,
+    data: Data = None,
+    task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
     sample_weight: ArrayLike = None,
@@ -36,6 +35,7 @@ def evaluate(
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,
+    separator: str | None = None,
     sheet: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
     memory: int | str = "1GiB",
@@ -50,7 +50,7 @@ def evaluate(
         y_pred: The predicted classes or amounts.
         y_score: The positive class's scores, or a column of scores for each class.
         data: A data frame, a path, a glob or a list of paths.
-        task: Inferred when the values leave no doubt.
+        task: "binary", "multiclass" or "regression". It is inferred when the values leave no doubt.
         positive: The class that the model looks for, unless it is 1, true or yes.
         labels: All the classes, in the order of the columns of `y_score`.
         sample_weight: Sampling weights. Only their ratios matter.
@@ -68,6 +68,7 @@ def evaluate(
         confidence: Of the intervals.
         seed: Decides which rows share a bucket when there are too many to resample singly.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        separator: Of a text file, if it is not found unasked.
         sheet: Of a workbook.
         date_order: Whether 03/04/2026 has the day or the month first.
         memory: Files that would need more than this are read in batches.
@@ -76,35 +77,7 @@ def evaluate(
     >>> evaluate([0, 0, 1, 1], y_score=[0.1, 0.4, 0.35, 0.8])["roc_auc"].value
     0.75
     """
-    options = Options(
-        task=task,
-        positive=positive,
-        labels=labels,
-        threshold=threshold,
-        costs=costs,
-        n_features=n_features,
-        metrics=metrics,
-        require=require,
-        missing=missing,
-        confidence=confidence,
-        seed=seed,
-    )
-    columns = {
-        "y_true": y_true,
-        "y_pred": y_pred,
-        "y_score": y_score,
-        "sample_weight": sample_weight,
-        "cluster": cluster,
-        "by": by,
-        "features": features,
-        "time": time,
-    }
-    request = Request(columns, data, FileOptions(encoding, sheet, date_order))
-    request, budget = opened(request), parse_memory(memory)
-    if needs_batches(request, budget, scheduler):
-        from scorewell.verbs.evaluation.batched import summarise_in_batches
-
-        batch = request.batch_rows(budget)
-        return assess(*summarise_in_batches(request, options, batch, scheduler), options)
-    prepared = prepare(gather(request, options.reading()), options)
-    return assess(prepared, prepared.summarise(seed), options)
+    arguments = locals()
+    options, request = Options.among(arguments), Request.among(arguments)
+    with read({"": request}, data, options, memory, scheduler) as models:
+        return assess(models[""], options)

@@ -1,0 +1,92 @@
+"""What a check is, what it is given, and how checks share one chance of a false alarm."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from scorewell.columns.rows import Observations
+from scorewell.metrics.definition import Metric
+from scorewell.results.values import Estimate, Finding
+from scorewell.summaries.base import Summaries
+
+if TYPE_CHECKING:
+    from scorewell.tasks.base import Task
+
+FALSE_ALARM = 0.04
+"""For a whole report. It is under 5% as some tests are approximate; see `benchmarks.faults`."""
+
+_SEVERITIES = ("problem", "warning", "note")
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Check:
+    """One kind of finding."""
+
+    code: str
+    severity: Literal["problem", "warning", "note"]
+    title: str
+    run: Callable[["Evidence"], Iterable[str]]
+    """Gives the message of each finding: what is wrong, the evidence, and what to do."""
+    share: int = 0
+    """Its claim on the chance of a false alarm, against those of its task's other checks."""
+    chart: str | None = None
+    """The kind of chart that shows it."""
+    lead: str = ""
+    """A sentence to put before the verdict, if the finding overrules it."""
+
+
+@dataclass
+class Evidence:
+    """All that is known of one model."""
+
+    summaries: Summaries
+    """Of every row, as one group."""
+    held: Observations
+    """The rows that are in memory: all of them, or the sample of a large input."""
+    estimates: dict[Metric, Estimate]
+    headline: Metric
+    confidence: float
+    seed: int
+    threshold_given: bool = False
+    """Whether the caller has set the threshold, or said how to choose it."""
+    unmet_goal: str | None = None
+    _known: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def task(self) -> "Task":
+        return self.summaries.task
+
+    def once(self, work: Callable[["Evidence"], Value]) -> Value:
+        """What several checks, or a check and the result, both need."""
+        if work not in self._known:
+            self._known[work] = work(self)
+        value: Value = self._known[work]
+        return value
+
+    def has_done(self, work: Callable[["Evidence"], object]) -> bool:
+        return work in self._known
+
+    def level(self, code: str) -> float:
+        """The significance level of a check, which its tests then divide among themselves."""
+        shares = {check.code: check.share for check in self.task.checks}
+        return FALSE_ALARM * shares[code] / sum(shares.values())
+
+    def messages(self, check: Check) -> list[str]:
+        if check not in self._known:
+            self._known[check] = list(check.run(self))
+        messages: list[str] = self._known[check]
+        return messages
+
+    def finds(self, code: str) -> bool:
+        return any(self.messages(check) for check in self.task.checks if check.code == code)
+
+    def findings(self) -> list[Finding]:
+        """What all the task's checks find, the gravest first."""
+        found = [
+            Finding(check.code, check.severity, message)
+            for check in self.task.checks
+            for message in self.messages(check)
+        ]
+        return sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))

@@ -1,0 +1,124 @@
+"""The caller's columns by role."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.columns.column import Column, check_lengths, read_weights
+from scorewell.errors import InputError, option
+
+SINGLE_ROLES = ("y_true", "y_pred", "sample_weight", "cluster", "time", "key")
+"""The arguments that take one column."""
+ROLES = (*SINGLE_ROLES, "y_score", "by", "features")
+"""Every argument of a verb that takes columns."""
+REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "sample_weight", "cluster")
+"""The roles in which no value may be missing."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """One model's columns, all of one length, by the name of the argument that gave them."""
+
+    by_role: Mapping[str, Sequence[Column]]
+    from_files: bool = False
+    """Whether their types were worked out from a file, and so may differ by accident."""
+
+    @staticmethod
+    def checked(given: Mapping[str, Sequence[Column]], from_files: bool = False) -> "Columns":
+        """The columns with their shapes checked, and the required ones as numbers or as labels."""
+        by_role = {role: list(columns) for role, columns in given.items() if columns}
+        for role in SINGLE_ROLES:
+            if len(by_role.get(role, ())) > 1:
+                raise InputError(f"{option(role)} has {len(by_role[role])} columns; pass one")
+        if "y_true" not in by_role:
+            raise InputError("there are no true values; pass y_true, or pass data= to find them in")
+        if not by_role.keys() & {"y_pred", "y_score"}:
+            raise InputError(
+                f"there are no predictions; pass {option('y_pred')} or {option('y_score')}"
+            )
+        for pred in by_role.get("y_pred", ()):
+            if pred.shape[1:] > (1,):
+                raise InputError(
+                    f"{pred.name} has shape {pred.shape}; pass one prediction for each row, or "
+                    f"pass a column for each class as {option('y_score')}"
+                )
+        check_lengths(*(column for role in ROLES for column in by_role.get(role, ())))
+        for role in SINGLE_ROLES:
+            if role in by_role:
+                by_role[role] = [by_role[role][0].flat()]
+        for role in REQUIRED_ROLES:
+            if role in by_role:
+                by_role[role] = [column.settled() for column in by_role[role]]
+        return Columns(by_role, from_files)
+
+    def __len__(self) -> int:
+        return self.truth.shape[0]
+
+    def all(self, role: str) -> Sequence[Column]:
+        return self.by_role.get(role, ())
+
+    def one(self, role: str) -> Column | None:
+        return self.by_role[role][0] if role in self.by_role else None
+
+    @property
+    def truth(self) -> Column:
+        return self.by_role["y_true"][0]
+
+    @property
+    def pred(self) -> Column | None:
+        return self.one("y_pred")
+
+    @cached_property
+    def score(self) -> Array | None:
+        """The scores as floats: one for each row, or a matrix with a column for each class."""
+        columns = self.all("y_score")
+        if not columns:
+            return None
+        arrays = [column.numbers() for column in columns]
+        score = arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
+        if score.ndim > 2 or 0 in score.shape[1:]:
+            raise InputError(
+                f"{columns[0].name} has shape {score.shape}; pass a column for each class"
+            )
+        if score.shape[1:] == (1,):
+            score = score.reshape(-1)
+        return score if score.dtype.kind == "f" else score.astype(np.float64)
+
+    @cached_property
+    def weight(self) -> Array | None:
+        column = self.one("sample_weight")
+        return None if column is None else read_weights(column).astype(np.float64, copy=False)
+
+    def weighted_rows(self) -> Array | None:
+        """The rows whose weight is not zero, or None if that is all of them."""
+        if self.weight is None or self.weight.all():
+            return None
+        return np.flatnonzero(self.weight)
+
+    def take(self, rows: Array | None) -> "Columns":
+        """Some rows, or all of them for None."""
+        if rows is None:
+            return self
+        taken = {role: [column.take(rows) for column in self.all(role)] for role in self.by_role}
+        return Columns(taken, self.from_files)
+
+    def replacing(self, changes: Mapping[str, Sequence[Column]]) -> "Columns":
+        return Columns({**self.by_role, **changes}, self.from_files)
+
+
+def complete_rows(models: Sequence[Columns], missing: str) -> Array | None:
+    """The rows in which no model lacks a value, or None if that is all of them."""
+    required = (
+        column for columns in models for role in REQUIRED_ROLES for column in columns.all(role)
+    )
+    gaps = []
+    for column in dict.fromkeys(required):  # Models may share columns.
+        gap = column.missing()
+        if gap is not None and missing == "error":
+            column.refuse(gap, "missing value", f"fix them or pass {option('missing', 'drop')}")
+        if gap is not None:
+            gaps.append(gap)
+    return np.flatnonzero(~np.any(gaps, axis=0)) if gaps else None

@@ -1,0 +1,242 @@
+"""The facts about some columns from which their meaning is settled.
+
+The facts of two batches merge into those of both, so a large input means what a small one would.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from scorewell.aliases import Array, Label
+from scorewell.columns.classes import MOST_CLASSES
+from scorewell.columns.column import Column
+from scorewell.columns.labels import Labels, in_order
+from scorewell.columns.roles import Columns
+from scorewell.errors import InputError
+from scorewell.kernels.threads import CHUNK, chunks, parallel_map
+
+MOST_LABELS = 200_000
+"""Merged facts stop counting labels beyond this, so that they stay small."""
+
+MOST_NAMED_CLUSTERS = 1 << 15
+"""Beyond this many, clusters are told apart by a hash of their names."""
+
+
+class Expect(Enum):
+    """What the caller's options already say about the true values."""
+
+    CLASSES = auto()
+    AMOUNTS = auto()
+    EITHER = auto()
+
+
+class Extent(NamedTuple):
+    """The lowest and the highest of some numbers."""
+
+    low: float
+    high: float
+
+    @staticmethod
+    def of(values: Array, transform: Callable[[Array], Array] = np.asarray) -> "Extent":
+        """`transform` is applied to a chunk of rows at a time."""
+
+        def measure(rows: slice) -> Extent:
+            part = transform(values[rows])
+            return Extent(float(part.min()), float(part.max()))
+
+        step = max(1, CHUNK * len(values) // values.size)
+        lows, highs = zip(*parallel_map(measure, chunks(len(values), step)), strict=True)
+        return Extent(min(lows), max(highs))
+
+    def merge(self, other: "Extent") -> "Extent":
+        return Extent(min(self.low, other.low), max(self.high, other.high))
+
+    def within(self, low: float, high: float) -> bool:
+        return low <= self.low and self.high <= high
+
+
+@dataclass(frozen=True)
+class ColumnFacts:
+    """Of true values, predictions or groups."""
+
+    name: str
+    title: str
+    numeric: bool
+    fractional: bool
+    counts: dict[Label, int] | None
+    """The rows with each label; None for amounts, or for more labels than could be classes."""
+
+    @staticmethod
+    def of(column: Column, expect: Expect) -> "ColumnFacts":
+        fractional = expect is not Expect.AMOUNTS and column.has_fractions()
+        counted = expect is not Expect.AMOUNTS
+        if fractional:
+            counted = expect is Expect.CLASSES and _has_few_values(column)
+        counts = None
+        if counted:
+            labels = column.labels()
+            counts = dict(zip(labels.classes, labels.sizes().tolist(), strict=True))
+        return ColumnFacts(column.name, column.title, column.numeric, fractional, counts)
+
+    @property
+    def labels(self) -> list[Label]:
+        return list(self.counts or ())
+
+    @property
+    def text(self) -> bool:
+        return isinstance(next(iter(self.counts or ()), None), str)
+
+    def merge(self, other: "ColumnFacts") -> "ColumnFacts":
+        counts = None
+        if self.counts is not None and other.counts is not None:
+            both = Counter(self.counts)
+            both.update(other.counts)
+            if len(both) <= MOST_LABELS:
+                counts = {label: both[label] for label in in_order(both, self.name)}
+        numeric, fractional = self.numeric and other.numeric, self.fractional or other.fractional
+        return replace(self, numeric=numeric, fractional=fractional, counts=counts)
+
+
+def _has_few_values(column: Column) -> bool:
+    """Whether the first rows leave it possible that the values are classes or groups."""
+    values = column.values
+    return isinstance(values, Labels) or len(np.unique(values[: 8 * MOST_CLASSES])) <= (
+        4 * MOST_CLASSES
+    )
+
+
+@dataclass(frozen=True)
+class ScoreFacts:
+    name: str
+    titles: tuple[str, ...]
+    width: int
+    """How many scores each row has."""
+    extent: Extent
+    row_sums: Extent | None
+    """With several scores in a row."""
+    by_prediction: dict[Label, Extent] | None
+    """For each predicted label, where the score could be the probability of that label."""
+
+    @staticmethod
+    def of(columns: Columns, score: Array) -> "ScoreFacts":
+        given, extent = columns.all("y_score"), Extent.of(score)
+        titles = tuple(column.title for column in given)
+        if score.ndim > 1:
+            sums = Extent.of(score, lambda part: np.einsum("ij->i", part, dtype=np.float64))
+            return ScoreFacts(given[0].name, titles, score.shape[1], extent, sums, None)
+        by_prediction = None
+        if columns.pred and extent.within(0.5, 1) and not columns.pred.has_fractions():
+            codes, labels, _ = columns.pred.labels()
+            if len(labels) <= 2:
+                by_prediction = {
+                    label: Extent.of(score[codes == code]) for code, label in enumerate(labels)
+                }
+        return ScoreFacts(given[0].name, titles, 1, extent, None, by_prediction)
+
+    def merge(self, other: "ScoreFacts") -> "ScoreFacts":
+        row_sums = by_prediction = None
+        if self.row_sums and other.row_sums:
+            row_sums = self.row_sums.merge(other.row_sums)
+        if self.by_prediction and other.by_prediction:
+            by_prediction = dict(self.by_prediction)
+            for label, extent in other.by_prediction.items():
+                by_prediction[label] = extent.merge(by_prediction.get(label, extent))
+        extent = self.extent.merge(other.extent)
+        return replace(self, extent=extent, row_sums=row_sums, by_prediction=by_prediction)
+
+
+@dataclass(frozen=True)
+class Census:
+    """Of the rows that count, which are those whose weight is not zero."""
+
+    rows: int
+    weights: Extent | None = None
+    by: tuple[ColumnFacts, ...] = ()
+    clustered: bool = False
+    clusters: list[Label] | None = None
+    """Their names in order, unless they are too many."""
+
+    @staticmethod
+    def of(
+        rows: int, weight: Array | None, clusters: Labels | None, by: Sequence[Column]
+    ) -> "Census":
+        weights = None if weight is None else Extent.of(weight)
+        groups = tuple(ColumnFacts.of(column, Expect.CLASSES) for column in by)
+        if clusters is None:
+            return Census(rows, weights, groups)
+        names = clusters.classes if len(clusters.classes) <= MOST_NAMED_CLUSTERS else None
+        return Census(rows, weights, groups, True, names)
+
+    def merge(self, other: "Census") -> "Census":
+        if not (self.rows and other.rows):
+            return self if self.rows else other
+        weights = self.weights.merge(other.weights) if self.weights and other.weights else None
+        by = tuple(ours.merge(theirs) for ours, theirs in zip(self.by, other.by, strict=True))
+        names = None
+        if self.clusters is not None and other.clusters is not None:
+            both = {*self.clusters, *other.clusters}
+            names = in_order(both, "cluster") if len(both) <= MOST_NAMED_CLUSTERS else None
+        return Census(self.rows + other.rows, weights, by, self.clustered, names)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Of one model's complete rows."""
+
+    rows: int
+    truth: ColumnFacts
+    pred: ColumnFacts | None
+    scores: ScoreFacts | None
+    census: Census
+    from_files: bool
+
+    @staticmethod
+    def of(columns: Columns, expect: Expect) -> "Survey":
+        truth, pred, scores = ColumnFacts.of(columns.truth, expect), None, None
+        if columns.pred:
+            pred = ColumnFacts.of(columns.pred, Expect.AMOUNTS if truth.counts is None else expect)
+        if columns.score is not None:
+            scores = ScoreFacts.of(columns, columns.score)
+        counted, census = columns.take(columns.weighted_rows()), Census(0)
+        if len(counted):
+            cluster = counted.one("cluster")
+            clusters = None if cluster is None else cluster.labels()
+            census = Census.of(len(counted), counted.weight, clusters, counted.all("by"))
+        return Survey(len(columns), truth, pred, scores, census, columns.from_files)
+
+    def merge(self, other: "Survey") -> "Survey":
+        return Survey(
+            self.rows + other.rows,
+            self.truth.merge(other.truth),
+            self.pred.merge(other.pred) if self.pred and other.pred else None,
+            self.scores.merge(other.scores) if self.scores and other.scores else None,
+            self.census.merge(other.census),
+            self.from_files,
+        )
+
+    @property
+    def labelled(self) -> dict[str, ColumnFacts]:
+        """The facts of the true values and of any predictions, by role."""
+        return {"y_true": self.truth} | ({"y_pred": self.pred} if self.pred else {})
+
+
+class Objection(InputError):
+    """A fault that a survey shows. A survey has no rows, so `point_at` finds where the fault is."""
+
+    def __init__(
+        self, message: str, role: str, refuse: Callable[[Column], object], index: int = 0
+    ) -> None:
+        """`refuse` is given the role's `index`th column, and raises if it holds the fault."""
+        super().__init__(message)
+        self.role, self.refuse, self.index = role, refuse, index
+
+    def point_at(self, columns: Columns) -> NoReturn:
+        try:
+            self.refuse(columns.all(self.role)[self.index])
+        except InputError as located:
+            raise located from None
+        raise InputError(str(self)) from None

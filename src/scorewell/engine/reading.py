@@ -1,0 +1,135 @@
+"""From the caller's arguments to predictions, in memory or in batches as the size requires."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from scorewell.aliases import Data
+from scorewell.columns.roles import Columns, complete_rows
+from scorewell.columns.survey import Objection, Survey
+from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
+from scorewell.errors import InputError, option
+from scorewell.io.tables import CachedTable, is_dask_frame
+from scorewell.schema.options import Options, parse_memory
+from scorewell.schema.request import Request, Roles, find_roles, read_ahead
+from scorewell.schema.schema import Schema
+from scorewell.tasks.choosing import expected
+
+ROW_BYTES, COLUMN_BYTES = 50, 25
+"""About the memory that evaluating takes for each row, and for each of its columns."""
+BATCHES_IN_MEMORY = 6
+"""A batch gets this part of the memory, which leaves room to merge the sorted runs."""
+
+Pairing = Callable[[dict[str, Columns]], dict[str, Columns]]
+"""Changes several models' columns, so that they describe the same rows."""
+
+
+class Source(NamedTuple):
+    """What the caller passed for one model, and the table that it names columns of."""
+
+    request: Request
+    table: CachedTable | None
+
+
+class Loaded(NamedTuple):
+    """One model's input in memory."""
+
+    roles: Roles
+    columns: Columns
+    """The complete rows, as they were given."""
+    survey: Survey
+    settled: Settled
+
+
+@contextlib.contextmanager
+def read(
+    requests: Mapping[str, Request],
+    data: Data,
+    options: Options,
+    memory: int | str,
+    scheduler: str | None,
+) -> Iterator[dict[str, Predictions]]:
+    """The predictions of models that share one table, or need none."""
+    first, budget = next(iter(requests.values())), parse_memory(memory)
+    all_named = data is not None and all(request.all_named() for request in requests.values())
+    if scheduler is not None and not all_named:
+        raise InputError(f"{option('scheduler')} needs data=, and every column given by name")
+    on_cluster = all_named and (scheduler is not None or is_dask_frame(data))
+    table = None if data is None or (on_cluster and is_dask_frame(data)) else first.open(data)
+    row_bytes = ROW_BYTES + COLUMN_BYTES * _column_count(requests) if all_named else 0
+    if on_cluster or (table and table.stored_rows * row_bytes > budget):
+        from scorewell.engine.large import read_in_batches
+        from scorewell.engine.partitions import Partitioned
+        from scorewell.engine.sweeps import Sweeper, connected
+
+        batch_rows = max(16, budget // (BATCHES_IN_MEMORY * row_bytes))
+        with connected(scheduler) if on_cluster else contextlib.nullcontext():
+            partitioned = Partitioned.of(table.source if table else data, batch_rows)
+            sweeper = Sweeper(partitioned.partitions, BATCHES_IN_MEMORY * batch_rows, on_cluster)
+            yield read_in_batches(requests, partitioned, sweeper, options)
+        return
+    if table and len(requests) > 1:
+        read_ahead(requests.values(), table, options.declared)
+    loaded = load({name: Source(request, table) for name, request in requests.items()}, options)
+    yield in_memory({name: each.settled for name, each in loaded.items()}, options.seed)
+
+
+def _column_count(requests: Mapping[str, Request]) -> int:
+    """Of those that are named. At least two more are found if none is."""
+    values = [value for request in requests.values() for value in request.arguments.values()]
+    names = {name for value in values for name in ([value] if isinstance(value, str) else value)}
+    return max(2, len(names))
+
+
+def load(
+    sources: Mapping[str, Source],
+    options: Options,
+    align: Pairing | None = None,
+    share: Pairing | None = None,
+) -> dict[str, Loaded]:
+    """Read models' rows whole. Separate tables need `align`, and `share` once they are complete."""
+    declared = options.declared
+    roles = {name: find_roles(*source, declared) for name, source in sources.items()}
+    while True:
+        given = {name: roles[name].read(source.table) for name, source in sources.items()}
+        given = align(given) if align else given
+        columns, dropped = _complete(given, options.missing)
+        columns = share(columns) if share else columns
+        surveys = {name: Survey.of(each, expected(declared)) for name, each in columns.items()}
+        unconfirmed = [name for name, each in roles.items() if each.provisional]
+        revised = roles | {
+            name: find_roles(*sources[name], declared, surveys[name]) for name in unconfirmed
+        }
+        if all(revised[name].names == roles[name].names for name in roles):
+            break
+        roles = revised
+
+    def loaded(name: str) -> Loaded:
+        try:
+            schema = Schema.infer(surveys[name], declared)
+        except Objection as objection:
+            objection.point_at(columns[name])
+        table = sources[name].table
+        paths = table.paths if table else []
+        origin = Origin(surveys[name].rows, dropped, roles[name].notes, paths)
+        settled = Settled(schema, schema.encode(columns[name]), origin)
+        return Loaded(roles[name], columns[name], surveys[name], settled.with_threshold(options))
+
+    return {name: loaded(name) for name in sources}
+
+
+def _complete(models: dict[str, Columns], missing: str) -> tuple[dict[str, Columns], int]:
+    """The rows in which no model lacks a value, and how many others there are."""
+    (name, first), *others = models.items()
+    for other, columns in others:
+        if len(columns) != len(first):
+            raise InputError(
+                f"{name!r} has {len(first):,} rows but {other!r} has {len(columns):,}; models must "
+                "be scored on the same rows"
+            )
+    kept = complete_rows(list(models.values()), missing)
+    if kept is None:
+        return models, 0
+    if not len(kept):
+        raise InputError("no rows are left, as each lacks a value; check the columns")
+    return {name: columns.take(kept) for name, columns in models.items()}, len(first) - len(kept)

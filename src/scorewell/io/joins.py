@@ -1,0 +1,40 @@
+"""Pair the rows of two tables by a key."""
+
+import numpy as np
+import polars as pl
+
+from scorewell.aliases import Array
+from scorewell.columns.column import Column
+
+
+def matching_rows(keys: Column, other: Column) -> Array:
+    """For each row, the row of the other table that has its key, or -1. Keys must be unique."""
+    ours, theirs = _unique_keys(keys), _unique_keys(other)
+    if ours.dtype != theirs.dtype:  # One table's keys may be text, and the other's numbers.
+        ours, theirs = ours.cast(pl.String), theirs.cast(pl.String)
+    rows = theirs.to_frame().with_row_index("row")
+    joined = ours.to_frame().join(rows, on="key", how="left", maintain_order="left")
+    return joined["row"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _unique_keys(column: Column) -> pl.Series:
+    keys = _as_series(column.flat().settled())
+    if keys.has_nulls():
+        column.refuse(keys.is_null().to_numpy(), "missing key", "give each row one")
+    repeats = ~keys.is_first_distinct()
+    if repeats.any():
+        what = f"duplicate key: {keys.filter(repeats)[0]!r}"
+        column.refuse(repeats.to_numpy(), what, "a key must name one row")
+    return keys
+
+
+def _as_series(column: Column) -> pl.Series:
+    values = column.values
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iu":
+        return pl.Series("key", values)
+    codes, labels, _ = column.labels()
+    if all(type(label) is int and abs(label) < 2**63 for label in labels):
+        distinct = pl.Series("key", [*labels, None], pl.Int64)
+    else:
+        distinct = pl.Series("key", [*map(str, labels), None], pl.String)
+    return distinct.gather(codes.astype(np.int64))  # A missing key's code, -1, picks the null.

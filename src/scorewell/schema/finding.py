@@ -1,0 +1,159 @@
+"""Find the obvious columns: those whose names and values agree on their role."""
+
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+import numpy as np
+
+from scorewell.aliases import Label
+from scorewell.columns.classes import MOST_CLASSES, distinct_labels
+from scorewell.columns.column import Column
+from scorewell.columns.headings import class_named, classes_named, stem_of
+from scorewell.columns.labels import Labels
+from scorewell.columns.survey import Expect, Survey
+from scorewell.errors import InputError, listing, option
+from scorewell.io.names import Kind, Kinds
+from scorewell.io.tables import Table
+from scorewell.tasks.base import Declared
+from scorewell.tasks.choosing import expected
+
+_THING = "(y|label|class|value|target|outcome|category)"
+_TRUE = "(true|truth|groundtruth|gt|gold|actual|observed|obs|reference|test)"
+_PREDICTED = "(pred|predict|prediction|predicted|hat|fitted|forecast|scored)"
+_SCORE = "(score|probability|prob|proba|p|confidence|risk|logit)"
+_NAMES = {
+    "y_true": (
+        rf"(?!test$){_THING}?{_TRUE}{_THING}?s?",
+        rf"({_THING}(?<!value)(?<!category)|response)s?",
+    ),
+    "y_pred": (rf"{_THING}?{_PREDICTED}{_THING}?s?",),
+    "y_score": (rf"(y|model|pos|positive)?{_PREDICTED}?{_SCORE}{{1,2}}(pos|positive)?s?",),
+}
+"""For each role, patterns of lower-case letters from the most telling to the least."""
+
+_IN_WORDS = {"y_true": "the true values", "y_pred": "the predictions", "y_score": "the scores"}
+
+
+def candidates(role: str, names: Sequence[str]) -> list[str]:
+    """The columns whose names suggest the role."""
+    for pattern in _NAMES[role]:
+        if found := [n for n in names if re.fullmatch(pattern, re.sub(r"[\W_]", "", n).lower())]:
+            return found
+    return []
+
+
+def _ask(table: Table, role: str, found: Sequence[str]) -> NoReturn:
+    """Say which option would settle the matter."""
+    doubt = f"{listing(found)} could each be" if found else "no column is clearly"
+    also = f" or {option('y_score')}" if role == "y_pred" and not found else ""
+    raise InputError(
+        f"in {table.label}, {doubt} {_IN_WORDS[role]}; name the column with {option(role)}{also}. "
+        f"The columns are {listing(table.names, 30)}"
+    )
+
+
+def find_truth(table: Table, free: Sequence[str]) -> str:
+    found = candidates("y_true", free)
+    if len(found) != 1:
+        _ask(table, "y_true", found)
+    return found[0]
+
+
+def possible_classes(truth: Column, declared: Declared, survey: Survey | None) -> list[Label]:
+    """The true labels, or none if the true values cannot be classes."""
+    if expected(declared) is Expect.AMOUNTS or truth.has_fractions():
+        return []
+    if survey is not None and survey.truth.fractional:
+        return []
+    labels = truth.labels().classes if survey is None else survey.truth.labels
+    return distinct_labels(labels) if len(labels) <= MOST_CLASSES else []
+
+
+def find_predictions(
+    table: Table, free: Sequence[str], target: str, classes: Sequence[Label], kinds: Kinds
+) -> tuple[list[str], list[str]]:
+    """The column of predicted labels or amounts, if there is one, and those of scores."""
+    preds, scores = candidates("y_pred", free), []
+    if classes:
+        if len(classes) <= 2 or isinstance(classes[0], str):
+            # Whatever it is called, a column of probabilities or of lists holds no labels.
+            read = table.read(preds, kinds)
+            scores = [name for name in preds if _holds_probabilities(read[name])]
+            preds = [name for name in preds if name not in scores]
+        others = [name for name in free if name not in preds]
+        scores = _per_class_scores(table, others, target, classes, bool(preds or scores)) or (
+            _lone_score(table, others, scores, usable=len(classes) <= 2 or not preds)
+        )
+    if len(preds) > 1 or not (preds or scores):
+        _ask(table, "y_pred", preds)
+    return preds, scores
+
+
+def _per_class_scores(
+    table: Table, free: Sequence[str], target: str, classes: Sequence[Label], optional: bool
+) -> list[str]:
+    """The columns that are named after classes. If not `optional`, near misses are refused."""
+    alone = len(classes) <= 2
+    named = [name for name in free if class_named(name, classes, target, alone) is not None]
+    family = [name for name in free if stem_of(name) != name and name not in named]
+    # The others of the family may stand for classes that no row has.
+    whole_family = classes_named([*named, *family], classes, target) if named or family else None
+    found = [*named, *family] if whole_family else named
+    if found and all(map(_holds_scores, table.read(found, {}).values())):
+        return found
+    if not optional and len(family) == len(classes) and not candidates("y_score", free):
+        raise InputError(
+            f"in {table.label}, {listing(family)} look like scores, but are not named after the "
+            f"classes {listing(classes)}; give each with {option('y_score')}, in the order of the "
+            "classes"
+        )
+    return []
+
+
+def _lone_score(table: Table, free: Sequence[str], known: list[str], usable: bool) -> list[str]:
+    """One column of scores, or of lists of them.
+
+    One score for many classes is not `usable`, but with nothing else it is refused for what it is.
+    """
+    read = table.read([*known, *candidates("y_score", free)], {})
+    found = [
+        name
+        for name, column in read.items()
+        if _holds_scores(column) and (usable or len(column.shape) > 1)
+    ]
+    if len(found) > 1:
+        _ask(table, "y_score", found)
+    return found
+
+
+def labels_for_confidence(
+    table: Table, free: Sequence[str], truth: Column, scores: Sequence[Column], codes: bool
+) -> list[str]:
+    """The column of predicted labels, if a named score could be the probability of those."""
+    preds, score = candidates("y_pred", free), scores[0].values
+    if len(preds) != 1 or len(scores) != 1 or isinstance(score, Labels) or score.ndim > 1:
+        return []
+    if score.dtype.kind != "f" or truth.has_fractions():
+        return []
+    if (score < 0.5).any() and len(truth.labels().classes) <= 2:
+        return []
+    (labels,) = table.read(preds, {preds[0]: Kind.CODES if codes else Kind.UNKNOWN}).values()
+    return [] if len(labels.shape) > 1 or labels.has_fractions() else preds
+
+
+def _holds_scores(column: Column) -> bool:
+    values = column.values
+    if isinstance(values, Labels):
+        # A stray word should be reported as such, not make the column go unnoticed.
+        return values.text and any(label[-1:].isdigit() for label in values.classes)
+    return values.dtype.kind in "iuf"
+
+
+def _holds_probabilities(column: Column) -> bool:
+    values = column.values
+    if isinstance(values, Labels):
+        return False
+    if values.ndim > 1:
+        return values.dtype.kind in "iuf"
+    return column.has_fractions() and bool(np.nanmin(values) >= 0 and np.nanmax(values) <= 1)

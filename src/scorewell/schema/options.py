@@ -1,0 +1,143 @@
+"""The options of a verb, checked, as one value."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, Self
+
+from scorewell.aliases import Label
+from scorewell.checks.gate import Criterion, parse_criteria
+from scorewell.checks.thresholds import Rule, parse_rule
+from scorewell.errors import InputError, listing, option
+from scorewell.metrics.catalogue import METRICS, cost_metric
+from scorewell.metrics.definition import Metric
+from scorewell.tasks import TASKS
+from scorewell.tasks.base import Declared, Task
+from scorewell.tasks.choosing import check_metrics, metric_for, name_of, usual_metrics
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the argument of that name in the verbs; see `evaluate` and `compare`."""
+
+    task: str | None = None
+    positive: Label | None = None
+    labels: Sequence[Label] | None = None
+    threshold: float | str | None = None
+    costs: Mapping[str, float] | None = None
+    n_features: int | None = None
+    metrics: Sequence[str | Metric] | None = None
+    metric: str | Metric | None = None
+    require: str | Sequence[str] | None = None
+    missing: str = "error"
+    confidence: float = 0.95
+    seed: int = 0
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """The options among a verb's arguments."""
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.confidence, Real) and 0.5 <= self.confidence < 1):
+            raise InputError(f"{option('confidence')} must be at least 0.5 and below 1, like 0.95")
+        if not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise InputError(f"{option('seed')} must be a whole number, 0 or more")
+        if self.task not in (None, *TASKS):
+            raise InputError(f"{option('task')} must be one of {listing(TASKS)}, not {self.task!r}")
+        if self.missing not in ("error", "drop"):
+            raise InputError(f"{option('missing')} must be 'error' or 'drop', not {self.missing!r}")
+        self.rule  # noqa: B018  # Parsing the rule checks it.
+        named = {name_of(metric): _defined(metric) for metric in self._named}
+        for criterion in self.criteria:
+            low, high = named[criterion.metric].range
+            if not low <= criterion.level <= high:
+                raise InputError(
+                    f"{criterion.metric} runs from {low:g} to {high:g}, so {criterion} is no test; "
+                    "change it"
+                )
+
+    @cached_property
+    def rule(self) -> Rule | None:
+        """How to choose the threshold, if it is to be chosen."""
+        return parse_rule(self.threshold, self.costs, self.confidence)
+
+    @cached_property
+    def criteria(self) -> list[Criterion]:
+        return parse_criteria(self.require)
+
+    @cached_property
+    def _cost(self) -> Metric | None:
+        return cost_metric(**self.costs) if self.costs else None
+
+    @cached_property
+    def deciding(self) -> str | Metric | None:
+        """The metric that the caller wants to decide between models."""
+        if self._cost and self.metric == self._cost.name:
+            return self._cost
+        return None if self.metric is None else check_metrics(self.metric)[0]
+
+    @cached_property
+    def _named(self) -> list[str | Metric]:
+        """Every metric that any option names."""
+        named = [] if self.metrics is None else check_metrics(self.metrics)
+        required = [criterion.metric for criterion in self.criteria]
+        for metric in (self._cost, self.deciding, *required):
+            if metric is not None and name_of(metric) not in map(name_of, named):
+                named += check_metrics(metric)
+        return named
+
+    def metrics_for(self, task: Task) -> list[Metric]:
+        """Those that the caller names; and unless `metrics` lists them, all that apply."""
+        chosen = {m.name: m for m in usual_metrics(task)} if self.metrics is None else {}
+        for wanted in self._named:
+            costless = wanted is self._cost and not task.has_predictions  # The goal was not met.
+            if not costless:
+                chosen[name_of(wanted)] = metric_for(task, wanted)
+        return list(chosen.values())
+
+    @cached_property
+    def declared(self) -> Declared:
+        summaries = {_defined(metric).summary for metric in self._named}
+        return Declared(
+            task=self.task,
+            positive=_recorded(self.positive),
+            labels=None if self.labels is None else _recorded(self.labels),
+            threshold=None if self.rule else _recorded(self.threshold),
+            n_features=self.n_features,
+            needs_positive=self.metrics is None or summaries != {"counts"},
+        )
+
+    def recorded(self) -> dict[str, Any]:
+        """The options that differ from their defaults. A result names its own `metric`."""
+        values = {f.name: _recorded(getattr(self, f.name)) for f in fields(self)}
+        defaults = {f.name: f.default for f in fields(self)} | {"metric": values["metric"]}
+        return {name: value for name, value in values.items() if value != defaults[name]}
+
+
+def _defined(metric: str | Metric) -> Metric:
+    return METRICS[metric] if isinstance(metric, str) else metric
+
+
+def _recorded(value: Any) -> Any:
+    """A value as Python's own types, which JSON can hold."""
+    if isinstance(value, Metric):
+        return value.name
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _recorded(item) for key, item in value.items()}
+    if isinstance(value, str) or not hasattr(value, "__iter__"):
+        return value
+    return [_recorded(item) for item in value]
+
+
+def parse_memory(memory: int | str) -> int:
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([kmgt]?)(i?)b?", str(memory).lower())
+    if not found or not float(found[1]):
+        raise InputError(f"{option('memory')} takes a size like '500MB' or '2GiB', not {memory!r}")
+    count, prefix, binary = found.groups()
+    power = ["", "k", "m", "g", "t"].index(prefix)
+    return int(float(count) * (1024 if binary else 1000) ** power)

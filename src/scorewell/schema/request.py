@@ -1,0 +1,215 @@
+"""The caller's column arguments, each of which holds values or names columns of a table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from scorewell.aliases import ArrayLike, Data
+from scorewell.columns.arrays import convert
+from scorewell.columns.column import Column, check_indexes
+from scorewell.columns.roles import ROLES, SINGLE_ROLES, Columns
+from scorewell.columns.survey import Survey
+from scorewell.errors import InputError, listing, option
+from scorewell.io.names import FileOptions, Kind
+from scorewell.io.tables import CachedTable, Frame, Table, is_frame, open_table, own_name
+from scorewell.io.times import read_times
+from scorewell.schema import finding
+from scorewell.tasks.base import Declared
+from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.scores import is_confidence
+
+_KINDS = {"cluster": Kind.IDS, "key": Kind.IDS, "time": Kind.TIMES, "by": Kind.CODES}
+PREDICTION_ROLES = ("y_pred", "y_score")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller passed for one model, by role."""
+
+    arguments: Mapping[str, ArrayLike]
+    files: FileOptions = field(default_factory=FileOptions)
+
+    @staticmethod
+    def among(arguments: Mapping[str, Any]) -> "Request":
+        """The columns and the file options among a verb's arguments."""
+        given = {role: arguments[role] for role in ROLES if arguments.get(role) is not None}
+        return Request(given, file_options(arguments))
+
+    def replacing(self, changes: Mapping[str, ArrayLike]) -> "Request":
+        merged = {**self.arguments, **changes}
+        return replace(self, arguments={k: v for k, v in merged.items() if v is not None})
+
+    def all_named(self) -> bool:
+        """Whether every column comes from the table."""
+        return all(isinstance(value, str) or _are_names(value) for value in self.arguments.values())
+
+    def check_indexes(self, data: Data = None) -> None:
+        check_indexes([*self.arguments.items(), ("data", data)])
+
+    def open(self, data: Data) -> CachedTable:
+        def suits(names: Sequence[str]) -> bool:
+            if isinstance(truth := self.arguments.get("y_true"), str):
+                return truth.strip().casefold() in map(str.casefold, names)
+            return bool(finding.candidates("y_true", names))
+
+        self.check_indexes(data)
+        return open_table(data, self.files, suits)
+
+
+def file_options(arguments: Mapping[str, Any]) -> FileOptions:
+    return FileOptions._make(arguments.get(name) for name in FileOptions._fields)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Where each role's columns are: in the table, or given as values."""
+
+    names: dict[str, list[str]]
+    values: dict[str, list[Column]]
+    inferred: tuple[str, ...] = ()
+    """The roles whose columns were found unasked."""
+    provisional: bool = False
+    """Whether predicted labels were added on the chance that the score is their probability."""
+    codes: bool = False
+    """Whether the true and the predicted values are known to be codes of classes."""
+    date_order: str | None = None
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Every column that is wanted of the table, with what its role says about it."""
+        by_role = _KINDS | dict.fromkeys(("y_true", "y_pred") if self.codes else (), Kind.CODES)
+        kinds: dict[str, Kind] = {}
+        for role, names in self.names.items():
+            for name in names:
+                kinds[name] = kinds.get(name, Kind.UNKNOWN) | by_role.get(role, Kind.UNKNOWN)
+        return kinds
+
+    def read(self, table: Table | None) -> Columns:
+        by_role = dict(self.values)
+        if table is not None:
+            read = table.read(list(self.kinds), self.kinds)
+            by_role |= {role: [read[name] for name in names] for role, names in self.names.items()}
+        times = by_role.get("time", [])
+        by_role["time"] = [time.with_values(read_times(time, self.date_order)) for time in times]
+        return Columns.checked(by_role, from_files=bool(table and table.paths))
+
+    @property
+    def notes(self) -> list[str]:
+        found = [f"{option(role)} {listing(self.names[role])}" for role in self.inferred]
+        return [f"Columns found: {'; '.join(found)}."] if found else []
+
+    def with_found(self, role: str, names: Sequence[str]) -> "Roles":
+        if not names:
+            return self
+        return replace(self, names=self.names | {role: [*names]}, inferred=(*self.inferred, role))
+
+
+def find_roles(
+    request: Request, table: Table | None, declared: Declared, survey: Survey | None = None
+) -> Roles:
+    """The named columns, and the true values and predictions if they are not named.
+
+    The table may hold only the first rows. Once a `survey` of all the rows has been made with the
+    roles that those suggested, it has the last word.
+    """
+    roles = _given_roles(request, table, declared)
+    if table is None:
+        return roles
+    if "y_true" not in request.arguments:
+        roles = roles.with_found("y_true", [finding.find_truth(table, _free(table, roles))])
+    free = _free(table, roles)
+    likely = replace(roles, names=_likely_names(request, roles, free))
+    read = table.read(list(likely.kinds), likely.kinds)  # All in one pass over a file.
+    given = roles.values | {role: [read[n] for n in names] for role, names in roles.names.items()}
+    truth = given["y_true"][0].flat().settled()
+    if "y_pred" in given:
+        return roles
+    if "y_score" not in given:
+        classes = finding.possible_classes(truth, declared, survey)
+        pred, scores = finding.find_predictions(table, free, truth.title, classes, likely.kinds)
+        return roles.with_found("y_pred", pred).with_found("y_score", scores)
+    if survey is None or (survey.pred and is_confidence(survey, declared)):
+        labels = finding.labels_for_confidence(table, free, truth, given["y_score"], roles.codes)
+        return replace(roles.with_found("y_pred", labels), provisional=bool(labels))
+    return roles
+
+
+def _given_roles(request: Request, table: Table | None, declared: Declared) -> Roles:
+    request.check_indexes()
+    names, values = {}, {}
+    for role, value in request.arguments.items():
+        if table_names := _names(role, value, table):
+            names[role] = table_names
+        else:
+            values[role] = columns_of(role, value)
+    codes = declared.task == Multiclass.name
+    return Roles(names, values, codes=codes, date_order=request.files.date_order)
+
+
+def _free(table: Table, roles: Roles) -> list[str]:
+    taken = {name for names in roles.names.values() for name in names}
+    return [name for name in table.names if name not in taken]
+
+
+def _likely_names(request: Request, roles: Roles, free: Sequence[str]) -> dict[str, list[str]]:
+    """The columns that are known, and those that may turn out to be the predictions."""
+    if request.arguments.keys() & PREDICTION_ROLES:
+        return roles.names
+    return roles.names | {role: finding.candidates(role, free) for role in PREDICTION_ROLES}
+
+
+def read_ahead(requests: Iterable[Request], table: Table, declared: Declared) -> None:
+    """Have a table read in one pass the columns that several models name."""
+    kinds = dict.fromkeys(finding.candidates("y_true", table.names)[:1], Kind.UNKNOWN)
+    if declared.task == Multiclass.name:
+        kinds = dict.fromkeys(kinds, Kind.CODES)
+    for request in requests:
+        named = {role: v for role, v in request.arguments.items() if _names(role, v, table)}
+        kinds |= _given_roles(replace(request, arguments=named), table, declared).kinds
+    table.read(list(kinds), kinds)
+
+
+def _are_names(value: ArrayLike) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+
+
+def _names(role: str, value: ArrayLike, table: Table | None) -> list[str]:
+    """The columns of the table that an argument names, if it names any."""
+    if isinstance(value, str):
+        if table is None:
+            raise InputError(f"{option(role, value)} names a column; pass the table as data=")
+        return [own_name(table, value)]
+    if table is None or not isinstance(value, list | tuple):
+        return []
+    most = 1 if role in SINGLE_ROLES else len(table.names)  # A longer list holds labels.
+    return (
+        [own_name(table, name) for name in value]
+        if len(value) <= most and _are_names(value)
+        else []
+    )
+
+
+def columns_of(role: str, value: ArrayLike) -> list[Column]:
+    """The columns of an argument that holds the values themselves."""
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Column):
+        return list(value)
+    if isinstance(value, list | tuple) and not value and role in ("by", "features"):
+        return []
+    if is_frame(value) or isinstance(value, dict):
+        table = Frame(value)
+        return list(table.read(table.names, {}).values())
+    title, values = getattr(value, "name", None), convert(value, role)
+    if role in ("by", "features") and isinstance(values, np.ndarray) and values.ndim == 2:
+        return [Column(f"{role}[:, {i}]", column, f"x{i}") for i, column in enumerate(values.T)]
+    return [Column(role, values, title if isinstance(title, str) else "")]
+
+
+def context_columns(role: str, value: ArrayLike, data: Data) -> list[Column]:
+    """The columns of an argument that holds values, or names columns of `data` if it is a frame."""
+    if value is None:
+        return []
+    table = Frame(data) if is_frame(data) else None
+    names = _names(role, value, table)
+    return list(table.read(names, {}).values()) if table and names else columns_of(role, value)

@@ -1,0 +1,256 @@
+"""What a reduction and a summary are, and the collection that builds each of them once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.columns.rows import Observations, Rows
+from scorewell.columns.survey import Census
+from scorewell.kernels.threads import parallel_map
+from scorewell.summaries.runs import Series, Sides
+from scorewell.summaries.sampling import Sampling, sampling_of
+from scorewell.summaries.segments import Layout, Sums, blocks
+from scorewell.summaries.units import Units
+
+if TYPE_CHECKING:
+    from scorewell.tasks.base import Task
+
+Value = TypeVar("Value")
+Additive = TypeVar("Additive", bound=Sums)
+
+
+class Reduction(ABC, Generic[Value]):
+    """Something that is built from a batch of rows, and merges with that of another batch."""
+
+    needs: ClassVar[Sequence["Reduction[Any]"]] = ()
+    """What must be known of all the rows first. A large input then takes a second pass."""
+
+    def builder(self, whole: "Summaries") -> Callable[["Batch"], Value]:
+        """What builds a batch's part. It may use the `needs` of the `whole` input."""
+        return self.build
+
+    def build(self, batch: "Batch") -> Value:
+        raise NotImplementedError
+
+    def merge(self, ours: Value, theirs: Value) -> Value:
+        return ours + theirs  # type: ignore[operator, no-any-return]
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __eq__(self, other: object) -> bool:
+        """Equal after pickling too, so that a worker finds what it has already built."""
+        return type(self) is type(other) and vars(self) == vars(other)
+
+
+@dataclass(frozen=True)
+class Summed(Reduction[Array]):
+    """An array that adds up over batches."""
+
+    function: Callable[["Batch"], Array]
+
+    def build(self, batch: "Batch") -> Array:
+        return self.function(batch)
+
+
+@dataclass(frozen=True)
+class Sorted(Reduction[list[list[Series]]]):
+    """For each group, some series of values in order. The engine merges their sorted runs."""
+
+    function: Callable[[Rows], list[Sides]]
+
+    def build(self, batch: "Batch") -> list[list[Series]]:
+        return parallel_map(lambda rows: list(map(Series, self.function(rows))), batch.groups)
+
+
+class Summary(ABC):
+    """What a metric's formula is given, and how that changes with a unit less or a row more."""
+
+    reads: ClassVar[Literal["predictions", "scores", "losses"]] = "predictions"
+    """What it needs of the model. `"losses"` are of whatever the task computes losses from."""
+    unseen_row: ClassVar[float] = 0.0
+    """The part of a row that was not seen which a limit allows for; see `benchmarks.coverage`."""
+    every_row_differs: ClassVar[bool] = False
+    """Whether two models differ on every row, so that no kind of disagreement goes unseen."""
+    pairs_with_baseline: ClassVar[bool] = True
+    """Whether a trivial model has influences of its own, for a paired test."""
+    smooth: ClassVar[bool] = True
+    """Whether leaving out units shows how a formula over it varies."""
+
+    @property
+    @abstractmethod
+    def reductions(self) -> Sequence[Reduction[Any]]:
+        """All that it is made from, so that the engine can gather them in few passes."""
+
+    @abstractmethod
+    def total(self, summaries: "Summaries") -> Any:
+        """The summary of each group."""
+
+    def leave_one_out(self, summaries: "Summaries") -> Any:
+        """The summary of each group with each unit left out in turn."""
+        raise NotImplementedError
+
+    def leverage(self, summaries: "Summaries") -> Array | None:
+        """Each unit's share of the information, if units do not all count the same."""
+        return None
+
+    def with_unseen_rows(self, summaries: "Summaries", flawless: Array) -> Any:
+        """The summary of each group with one more row, of each kind that could move it most.
+
+        It is None if there is no limit to how far one row could. `flawless` marks the groups in
+        which no unit moves the metric.
+        """
+        return None
+
+    def of_base_rates(self, model: "Summaries") -> Any:
+        """`total` for a model that knows only each class's share of a group."""
+        raise NotImplementedError
+
+    def base_rate_units(self, model: "Summaries") -> Any:
+        """The same by unit, if it `pairs_with_baseline`."""
+        raise NotImplementedError
+
+
+class SumsByUnit(Reduction[Additive], Summary):
+    """A summary whose fields are sums, with the leading axes (group, unit)."""
+
+    @property
+    def reductions(self) -> Sequence[Reduction[Any]]:
+        return (self,)
+
+    def merge(self, ours: Additive, theirs: Additive) -> Additive:
+        both = type(ours)(*map(np.stack, zip(ours, theirs, strict=True)))
+        return both.pooled(0)
+
+    def total(self, summaries: "Summaries") -> Additive:
+        return summaries[self].pooled(1)
+
+    def leave_one_out(self, summaries: "Summaries") -> Additive:
+        return without_each(summaries.total(self), summaries[self])
+
+    def of_base_rates(self, model: "Summaries") -> Any:
+        return self.base_rate_units(model).pooled(1)
+
+
+def without_each(total: Additive, units: Additive) -> Additive:
+    """Each group's sums less each unit's."""
+    pairs = zip(total, units, strict=True)
+    return type(total)(*(whole[:, None] - part for whole, part in pairs))
+
+
+class Summaries(ABC):
+    """The reductions of one model's rows in some groups, each built when it is first needed."""
+
+    def __init__(self, task: "Task", sampling: Sampling) -> None:
+        self.task = task
+        self.sampling = sampling
+        self._known: dict[Hashable, Any] = {}
+
+    @property
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    def __len__(self) -> int:
+        return int(self.layout.edges[-1])
+
+    @cached_property
+    def filled(self) -> Array:
+        """Which (group, unit)s have rows."""
+        return self.layout.sizes > 0
+
+    @cached_property
+    def filled_units(self) -> Array:
+        return np.asarray(self.filled.sum(1))
+
+    def __getitem__(self, reduction: Reduction[Value]) -> Value:
+        return self.once(reduction, lambda: self._reduce(reduction))
+
+    def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """The value of `compute`, which is remembered under `key`."""
+        if key not in self._known:
+            self._known[key] = compute()
+        value: Value = self._known[key]
+        return value
+
+    def total(self, summary: Summary) -> Any:
+        return self.once(("total", summary), lambda: summary.total(self))
+
+    def leave_one_out(self, summary: Summary) -> Any:
+        return self.once(("leave one out", summary), lambda: summary.leave_one_out(self))
+
+    @abstractmethod
+    def _reduce(self, reduction: Reduction[Value]) -> Value: ...
+
+    def predicting(self, values: Array) -> "Summaries":
+        """The summaries of giving every row of a group that group's own value."""
+        raise NotImplementedError
+
+    def both_right(self, other: "Summaries") -> int:
+        """In how many rows this model's label and another's are both right."""
+        raise NotImplementedError
+
+
+class Batch(Summaries):
+    """Rows that are in memory, in the order that `layout` describes. A small input is one batch."""
+
+    def __init__(self, rows: Rows, layout: Layout, sampling: Sampling) -> None:
+        super().__init__(rows.task, sampling)
+        self.rows, self._layout = rows, layout
+
+    @property
+    def layout(self) -> Layout:
+        return self._layout
+
+    @staticmethod
+    def arranged(
+        observations: Observations,
+        sampling: Sampling,
+        units: Units,
+        groups: Array | None = None,
+        earlier: Array | None = None,
+    ) -> "Batch":
+        """`groups` and `earlier` are as in `Units.arrange`."""
+        rows = replace(observations.rows, weight=sampling.scaled(observations.rows.weight))
+        layout, move = units.arrange(len(rows), groups, sampling.keys(observations), earlier)
+        return Batch(rows.map(move), layout, sampling)
+
+    @staticmethod
+    def of(observations: Observations, seed: int = 0) -> "Batch":
+        """Rows as one group, taken on their own."""
+        rows = observations.rows
+        sampling = sampling_of(Census.of(len(rows), rows.weight, observations.clusters, ()))
+        members = sampling.members(np.array([len(rows)]))
+        units = Units.plan(members, len(rows.task.classes), seed)
+        return Batch.arranged(observations, sampling, units)
+
+    @staticmethod
+    def for_values(rows: Rows) -> "Batch":
+        """Rows as they are, which is quick and serves for values but not for intervals."""
+        return Batch(rows, Layout(blocks(len(rows))), Sampling())
+
+    @cached_property
+    def groups(self) -> list[Rows]:
+        return [self.rows.take(part) for part in self.layout.group_rows]
+
+    def by_unit(self, segments: Array) -> Array:
+        """Sums by segment, with the leading axes (group, unit)."""
+        return segments.reshape(self.layout.groups, self.layout.units, *segments.shape[1:])
+
+    def for_each_row(self, by_group: Array) -> Array:
+        return np.repeat(by_group, np.diff(self.layout.group_edges))
+
+    def _reduce(self, reduction: Reduction[Value]) -> Value:
+        return reduction.builder(self)(self)
+
+    def predicting(self, values: Array) -> "Batch":
+        return Batch(replace(self.rows, pred=self.for_each_row(values)), self.layout, self.sampling)
+
+    def both_right(self, other: Summaries) -> int:
+        assert isinstance(other, Batch)
+        ours, theirs = self.rows, other.rows
+        return int(np.count_nonzero((ours.truth == ours.pred) & (theirs.truth == theirs.pred)))

@@ -1,0 +1,117 @@
+"""Summaries of the errors in predicted amounts."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.columns.rows import Rows
+from scorewell.summaries.base import (
+    Batch,
+    Reduction,
+    Sorted,
+    Summaries,
+    Summary,
+    SumsByUnit,
+    without_each,
+)
+from scorewell.summaries.errors import Errors, sum_errors
+from scorewell.summaries.losses import Losses, sum_losses
+from scorewell.summaries.ordered import Ordered, order_values
+from scorewell.summaries.runs import Sides
+
+
+class ErrorSums(SumsByUnit[Errors]):
+    def build(self, batch: Batch) -> Errors:
+        rows = batch.rows
+        assert rows.pred is not None
+        fields = sum_errors(rows.truth, rows.pred, rows.weight, batch.layout.edges).T
+        return Errors._make(map(batch.by_unit, fields))
+
+    def total(self, summaries: Summaries) -> Errors:
+        return self._aligned(summaries).pooled(1)
+
+    def leave_one_out(self, summaries: Summaries) -> Errors:
+        units = self._aligned(summaries)
+        rest = without_each(summaries.total(self), units)
+        return rest._replace(origin=units.origin, largest=np.full(units.largest.shape, np.nan))
+
+    def _aligned(self, summaries: Summaries) -> Errors:
+        return summaries.once((self, "aligned"), lambda: summaries[self].aligned(1))
+
+
+ERRORS = ErrorSums()
+
+
+def _error_sizes(rows: Rows) -> list[Sides]:
+    residuals = rows.residuals()
+    return [[order_values(np.abs(residuals, out=residuals), rows.weight)]]
+
+
+def _residuals(rows: Rows) -> list[Sides]:
+    return [[order_values(rows.residuals(), rows.weight)]]
+
+
+def _true_values(rows: Rows) -> list[Sides]:
+    return [[order_values(rows.truth.copy(), rows.weight)]]
+
+
+SORTED_ERROR_SIZES = Sorted(_error_sizes)
+SORTED_RESIDUALS = Sorted(_residuals)
+SORTED_TRUTHS = Sorted(_true_values)
+
+
+class Quantiles(NamedTuple):
+    """Some values of each group, in order."""
+
+    groups: list[Ordered]
+
+    @staticmethod
+    def of(summaries: Summaries, reduction: Sorted) -> "Quantiles":
+        return Quantiles([series.sides[0] for (series,) in summaries[reduction]])
+
+    def quantile(self, share: float | Array) -> Array:
+        shares = np.broadcast_to(share, len(self.groups))
+        return np.array([g.quantile(s) for g, s in zip(self.groups, shares, strict=True)])
+
+
+class ErrorSizes(Summary):
+    """The absolute residuals in order, for their quantiles."""
+
+    pairs_with_baseline = False
+    smooth = False
+
+    @property
+    def reductions(self) -> Sequence[Reduction[Any]]:
+        return (SORTED_ERROR_SIZES,)
+
+    def total(self, summaries: Summaries) -> Quantiles:
+        return Quantiles.of(summaries, SORTED_ERROR_SIZES)
+
+
+ERROR_SIZES = ErrorSizes()
+
+
+class BelowMedian(SumsByUnit[Losses]):
+    """The weight of the errors that are smaller than their group's median. A tie counts half."""
+
+    needs = (SORTED_ERROR_SIZES,)
+
+    def builder(self, whole: Summaries) -> Callable[[Batch], Losses]:
+        return partial(_below, whole.total(ERROR_SIZES).quantile(0.5))
+
+
+def _below(limits: Array, batch: Batch) -> Losses:
+    sums = sum_losses(
+        lambda size, limit: (1 + np.sign(limit - size)) / 2,
+        np.abs(batch.rows.residuals()),
+        batch.for_each_row(limits),
+        batch.rows.weight,
+        batch.layout.edges,
+    )
+    return Losses._make(map(batch.by_unit, sums))
+
+
+BELOW_MEDIAN = BelowMedian()

@@ -1,0 +1,165 @@
+"""Summaries of true and predicted classes."""
+
+from functools import partial
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, Summed, SumsByUnit, Value
+from scorewell.summaries.counts import Counts, count_classes, count_pairs
+from scorewell.summaries.segments import Layout
+
+SMALL_CLASSES = 8
+"""An unseen row is tried in this many of the smallest classes, where it counts the most."""
+
+
+class ClassCounts(SumsByUnit[Counts]):
+    """The confusion counts with each class in turn as the positive one."""
+
+    unseen_row = 0.6
+
+    def build(self, batch: Batch) -> Counts:
+        rows, classes = batch.rows, len(batch.task.classes)
+        pred = rows.truth if rows.pred is None else rows.pred  # The classes' weights still count.
+        cells = count_classes(rows.truth, pred, rows.weight, classes, batch.layout.edges)
+        return Counts._make(map(batch.by_unit, cells))
+
+    def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Counts:
+        """A hit, a miss and a false alarm for each of the smallest classes, against the largest."""
+        total: Counts = summaries.total(self)
+        present = total.actual > 0
+        order = np.argsort(np.where(present, total.actual, np.inf), 1, kind="stable")
+        small = order[:, :SMALL_CLASSES]
+        large = np.broadcast_to(total.actual.argmax(1)[:, None], small.shape)
+        classes = np.arange(present.shape[1])
+        truth = np.hstack([small, small, large])[..., None] == classes
+        pred = np.hstack([small, large, small])[..., None] == classes
+        by_class = unseen_weights(summaries, flawless) * present
+        weight = (truth * by_class[:, None]).sum(-1, keepdims=True)
+        added = Counts(truth & pred, pred & ~truth, truth & ~pred, ~truth & ~pred)
+        return Counts._make(
+            cell[:, None] + weight * more for cell, more in zip(total, added, strict=True)
+        )
+
+    def base_rate_units(self, model: Summaries) -> Counts:
+        actual, totals = model[self].actual, class_weights(model)
+        commonest = np.arange(totals.shape[1]) == totals.argmax(1)[:, None, None]
+        tp, fn = actual * commonest, actual * ~commonest
+        return Counts.from_cells(tp, fn.sum(-1, keepdims=True) * commonest, fn)
+
+
+class PositiveCells(SumsByUnit[Counts]):
+    """The confusion counts of the positive class."""
+
+    unseen_row = 0.6
+
+    def build(self, batch: Batch) -> Counts:
+        return batch[COUNTS].of_class(1)
+
+    def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Counts:
+        negative, positive = unseen_weights(summaries, flawless).T
+        return plus_each_cell(summaries.total(self), positive, negative)
+
+    def base_rate_units(self, model: Summaries) -> Counts:
+        return COUNTS.base_rate_units(model).of_class(1)
+
+
+def plus_each_cell(total: Counts, positive: Array, negative: Array) -> Counts:
+    """The counts with one more row in each cell in turn. The arrays are such a row's weights."""
+    weights = Counts(tp=positive, fp=negative, fn=positive, tn=negative)
+    return Counts._make(
+        cell[:, None] + weight[:, None] * turn
+        for cell, weight, turn in zip(total, weights, np.eye(4), strict=True)
+    )
+
+
+def _confusion_matrix(batch: Batch) -> Array:
+    rows = batch.rows
+    assert rows.pred is not None
+    return np.asarray(count_pairs(rows.truth, rows.pred, rows.weight, len(batch.task.classes)))
+
+
+def _powers_by_class(power: int, batch: Batch) -> Array:
+    rows = batch.rows
+    if rows.weight is None:
+        return class_weights(batch)
+    classes, edges = len(batch.task.classes), batch.layout.group_edges
+    return np.asarray(
+        count_classes(rows.truth, rows.truth, rows.weight**power, classes, edges).actual
+    )
+
+
+def _class_rows(batch: Batch) -> Array:
+    return _powers_by_class(0, batch)
+
+
+def _weight_squares(batch: Batch) -> Array:
+    return _powers_by_class(2, batch)
+
+
+COUNTS = ClassCounts()
+CELLS = PositiveCells()
+CONFUSION_MATRIX = Summed(_confusion_matrix)
+"""Of all groups together."""
+CLASS_ROWS = Summed(_class_rows)
+"""The number of rows, by group and class."""
+WEIGHT_SQUARES = Summed(_weight_squares)
+
+
+def class_weights(summaries: Summaries) -> Array:
+    """The weight of the rows, by group and true class."""
+    return np.asarray(summaries.total(COUNTS).actual)
+
+
+def class_shares(summaries: Summaries) -> Array:
+    """Each class's part of the first group."""
+    weights = class_weights(summaries)[0]
+    return np.asarray(weights / weights.sum())
+
+
+def row_weights(summaries: Summaries) -> Array:
+    """The weight of a typical row, by group and class: Kish's, which heavy rows dominate."""
+
+    def compute() -> Array:
+        squares, actual = summaries[WEIGHT_SQUARES], class_weights(summaries)
+        overall = squares.sum(1, keepdims=True) / actual.sum(1, keepdims=True)
+        return np.asarray(np.where(actual > 0, squares / np.maximum(actual, 1e-300), overall))
+
+    return summaries.once(row_weights, compute)
+
+
+def unseen_weights(summaries: Summaries, flawless: Array) -> Array:
+    """The weight of a row that was not seen, by group and class."""
+    if summaries.sampling.independent:
+        return row_weights(summaries)
+    # With no mistake in sight, nothing shows that a unit would not fail as a whole.
+    actual = summaries[COUNTS].actual
+    whole_unit = (actual**2).sum(1) / np.maximum(actual.sum(1), 1e-300)
+    return np.where(flawless[:, None], whole_unit, row_weights(summaries))
+
+
+class BaseRates(Summaries):
+    """A model that predicts the commonest class, and scores each class by its share.
+
+    Its summaries follow from the real model's counts, with no pass over the rows.
+    """
+
+    def __init__(self, model: Summaries) -> None:
+        super().__init__(model.task, model.sampling)
+        self.model = model
+
+    @property
+    def layout(self) -> Layout:
+        return self.model.layout
+
+    def _reduce(self, reduction: Reduction[Value]) -> Value:
+        if not isinstance(reduction, Summary):  # It is of the true classes alone.
+            return self.model[reduction]
+        units: Value = reduction.base_rate_units(self.model)
+        return units
+
+    def total(self, summary: Summary) -> object:
+        return self.once(("total", summary), partial(summary.of_base_rates, self.model))
+
+    def both_right(self, other: Summaries) -> int:
+        return int(other.total(COUNTS).tp[0, class_weights(self.model)[0].argmax()])

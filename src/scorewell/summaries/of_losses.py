@@ -1,0 +1,40 @@
+"""The summary of any loss that is computed row by row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.summaries.base import Batch, Summaries, SumsByUnit
+from scorewell.summaries.losses import Loss, Losses, base_rate_losses, row_losses, sum_losses
+from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
+
+
+@dataclass(frozen=True)
+class LossSums(SumsByUnit[Losses]):
+    reads = "losses"
+    unseen_row = 0.35
+    every_row_differs = True
+
+    loss: Loss
+
+    def build(self, batch: Batch) -> Losses:
+        rows = batch.rows
+        given = batch.task.loss_input(rows)
+        sums = sum_losses(self.loss, rows.truth, given, rows.weight, batch.layout.edges)
+        return Losses._make(map(batch.by_unit, sums))
+
+    def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses | None:
+        """A confident mistake on a row of each class."""
+        mistakes = summaries.task.confident_mistakes()
+        if mistakes is None:
+            return None
+        total: Losses = summaries.total(self)
+        weights = unseen_weights(summaries, flawless)
+        losses = row_losses(self.loss, np.arange(len(mistakes)), mistakes)
+        return Losses(total.weight[:, None] + weights, total.total[:, None] + weights * losses)
+
+    def base_rate_units(self, model: Summaries) -> Losses:
+        actual, positive_only = model[COUNTS].actual, model.task.scores_per_row == 1
+        by_class = base_rate_losses(self.loss, class_weights(model), positive_only)
+        return Losses(actual.sum(-1), np.einsum("guk,gk->gu", actual, by_class))

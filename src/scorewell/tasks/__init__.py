@@ -1,0 +1,8 @@
+"""The kinds of prediction. Only this package and `schema` know one from another."""
+
+from scorewell.tasks.base import Task
+from scorewell.tasks.binary import Binary
+from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.regression import Regression
+
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Binary, Multiclass, Regression)}

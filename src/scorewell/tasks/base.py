@@ -1,0 +1,245 @@
+"""What a task is: all that depends on the kind of thing that is predicted."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from scorewell.aliases import Array, Label
+from scorewell.checks.base import Check, Evidence
+from scorewell.checks.slices import RowErrors
+from scorewell.checks.thresholds import Choice, Rule
+from scorewell.columns.column import Column
+from scorewell.columns.roles import Columns
+from scorewell.columns.rows import Observations, Rows
+from scorewell.columns.survey import Expect, Survey
+from scorewell.errors import InputError, option
+from scorewell.metrics.definition import Metric
+from scorewell.results.evaluation import Evaluation
+from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.of_risks import BinnedRisks
+
+Estimator = Any
+"""A scikit-learn estimator, or anything that behaves like one."""
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What the caller's options say about the meaning of the columns."""
+
+    task: str | None = None
+    positive: Label | None = None
+    labels: Sequence[Label] | None = None
+    threshold: float | None = None
+    n_features: int | None = None
+    needs_positive: bool = True
+    """False when no wanted metric depends on which class is positive."""
+
+    @property
+    def names_classes(self) -> bool:
+        return self.positive is not None or self.labels is not None
+
+
+class Presentation(NamedTuple):
+    """What a report shows for a task, and in what words."""
+
+    sections: frozenset[str]
+    """Those that only some tasks have. Any other is shown if the result has its figures."""
+    baseline: str
+    """What the trivial model predicts."""
+    row_error: str
+    """The heading of a weak slice's error."""
+    probabilities: str = ""
+    """What the calibration chart is of."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(ABC):
+    """A subclass is a kind of prediction. An instance is its meaning for one input."""
+
+    name: ClassVar[str]
+    expects: ClassVar[Expect]
+    summaries: ClassVar[tuple[str, ...]]
+    """The names of those that a user's own metric may be a formula over."""
+    usual_metrics: ClassVar[tuple[Metric, ...]]
+    other_metrics: ClassVar[tuple[Metric, ...]] = ()
+    """Computed only when asked for."""
+    watched_metrics: ClassVar[tuple[Metric, ...]]
+    """What `monitor` follows unless it is told otherwise."""
+    row_error_metric: ClassVar[Metric]
+    """The mean of `row_errors`."""
+    risks: ClassVar[BinnedRisks | None] = None
+    """What calibration is judged on."""
+    checks: ClassVar[tuple[Check, ...]]
+    enough_rows: ClassVar[str]
+    """How many rows a useful interval takes, in words."""
+    presentation: ClassVar[Presentation]
+
+    classes: tuple[Label, ...] = ()
+    positive: Label | None = None
+    threshold: float | None = None
+    has_predictions: bool = True
+    has_scores: bool = False
+    probabilities: bool = False
+    notes: tuple[str, ...] = ()
+    """What was assumed in settling it."""
+
+    # Reading the input.
+
+    @classmethod
+    @abstractmethod
+    def settle(cls, survey: Survey, declared: Declared) -> Self:
+        """What the columns mean, or an error that says what is in doubt."""
+
+    @classmethod  # noqa: B027
+    def check_so_far(cls, survey: Survey, declared: Declared) -> None:
+        """Refuse the start of a stream, if no further rows could make it fit."""
+
+    @abstractmethod
+    def encode_truth(self, column: Column) -> Array: ...
+
+    @abstractmethod
+    def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
+        """The predicted labels or amounts, and the scores."""
+
+    def encode(self, columns: Columns) -> Rows:
+        pred, score = self.encode_predictions(columns)
+        return Rows(self, self.encode_truth(columns.truth), pred, score, columns.weight)
+
+    def unknown_predictions(self, pred: Column) -> Array | None:
+        """Which rows of later logs predict something that this task has no place for."""
+        return None
+
+    def choose_threshold(self, rule: Rule, held: Observations, seed: int) -> tuple[Self, Choice]:
+        raise InputError(f"choosing a threshold needs two classes and {option('y_score')}")
+
+    # Metrics and their baselines.
+
+    def named_metrics(self) -> Mapping[str, Metric]:
+        return {metric.name: metric for metric in (*self.usual_metrics, *self.other_metrics)}
+
+    def lacks(self, metric: Metric) -> str | None:
+        """What one of the task's metrics needs that this input does not have."""
+        return None if metric.needs_option is None else option(metric.needs_option)
+
+    @abstractmethod
+    def headline(self, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
+        """The metric to lead with. `shares` are those of the classes, if there are any."""
+
+    def class_shares(self, summaries: Summaries) -> Array | None:
+        return None
+
+    def fairer_metric(self, metric: Metric) -> Metric | None:
+        """What to judge the model by in place of a metric that a trivial model could game."""
+        return None
+
+    @abstractmethod
+    def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
+        """The summaries of the trivial model that the metric is measured against."""
+
+    @abstractmethod
+    def describe_baseline(self, summaries: Summaries, metric: Metric) -> str: ...
+
+    @property
+    def scores_per_row(self) -> int:
+        return 0
+
+    @abstractmethod
+    def loss_input(self, rows: Rows) -> Array:
+        """What a loss is given beside the true values."""
+
+    def confident_mistakes(self) -> Array | None:
+        """For a row of each class, scores that are surely wrong; None if errors have no limit."""
+        return None
+
+    # The result.
+
+    @abstractmethod
+    def reductions(self, grouped: bool) -> Sequence[Reduction[Any]]:
+        """What its baselines and checks use, so that a large input is read in few passes."""
+
+    @abstractmethod
+    def row_errors(self, rows: Rows) -> RowErrors: ...
+
+    @abstractmethod
+    def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
+        """The evaluation with the figures that are particular to the task."""
+
+    # Monitoring.
+
+    def incomparable_groups(self, summaries: Summaries) -> Array | None:
+        """The groups in which a metric would measure something else than it does overall."""
+        return None
+
+    def estimated_metric(self) -> Metric | None:
+        """The metric that scores alone can estimate, by the next two methods."""
+        return None
+
+    def outcomes_by_score(self, rows: Rows) -> tuple[Array, Array]:
+        """Each row's score, and whether it was the success that such a score foretells."""
+        raise NotImplementedError
+
+    def metric_of_bands(self, successes: Array, failures: Array) -> Array:
+        """From the rows in ascending bands of score, which are the last axis."""
+        raise NotImplementedError
+
+    # Fitting.
+
+    def strata(self, rows: Rows) -> Array | None:
+        """A code for each row, of which folds should have equal shares."""
+        return None
+
+    @abstractmethod
+    def for_estimator(self, estimator: Estimator) -> Self:
+        """The task with the kinds of output that the estimator has."""
+
+    @abstractmethod
+    def predict(
+        self, model: Estimator, features: object, rows: Rows, metric: Metric | None = None
+    ) -> Rows:
+        """The rows with a fitted model's predictions; given a metric, only those that it needs."""
+
+    def with_threshold(self, rows: Rows, threshold: float) -> Rows:
+        raise InputError(
+            f"{option('threshold')} does not apply to a {self.name} task; leave it out"
+        )
+
+    @abstractmethod
+    def fit_gauge(self) -> tuple[Metric, float]:
+        """A metric that runs up to 1, to compare training with held-out rows; and its floor."""
+
+    @abstractmethod
+    def as_table(self, rows: Rows) -> dict[str, Array]:
+        """The rows as columns that `evaluate` would find again."""
+
+    def imbalance_metrics(self) -> tuple[Metric, Metric]:
+        """The recall and the precision that show what a remedy for imbalance does."""
+        raise NotImplementedError
+
+    def matching_recall(self, rows: Rows, recall: float) -> Rows | None:
+        """The rows at the threshold that reaches a recall, if one threshold can."""
+        return None
+
+
+def first_of(preferred: Sequence[Metric], metrics: Sequence[Metric]) -> Metric:
+    """The first preferred metric that is at hand, or else the first that is."""
+    return next((metric for metric in preferred if metric in metrics), metrics[0])
+
+
+def finite_predictions(predictions: object) -> Array:
+    values = np.asarray(predictions, np.float64)
+    if not np.isfinite(values).all():
+        raise InputError("the estimator predicts values that are not finite; check its settings")
+    return values
+
+
+def refuse_options(task: str, given: Mapping[str, object], detail: str = "") -> None:
+    """Refuse any of the options, by name, that has a value."""
+    for name, value in given.items():
+        if value is not None:
+            raise InputError(
+                f"{option(name)} does not apply to a {task} task{detail}; leave it out, or fix the "
+                "labels"
+            )

@@ -1,0 +1,276 @@
+"""Two classes, of which the model looks for one."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from math import nan
+from typing import Self
+
+import numpy as np
+
+from scorewell.aliases import Array, Label
+from scorewell.checks.base import Evidence
+from scorewell.checks.calibration import miscalibration
+from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.sample_size import TOO_FEW_ROWS
+from scorewell.checks.scores import (
+    INVERTED,
+    LABELS_AS_SCORES,
+    inverted_scores,
+    suspiciously_perfect,
+)
+from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.thresholds import (
+    GOAL_OUT_OF_REACH,
+    Choice,
+    Rule,
+    better_threshold,
+    choose_threshold,
+)
+from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
+from scorewell.columns.classes import binary_pair, label_named
+from scorewell.columns.headings import class_named
+from scorewell.columns.roles import Columns
+from scorewell.columns.rows import Observations, Rows
+from scorewell.columns.survey import Survey
+from scorewell.errors import InputError, listing, option
+from scorewell.metrics import catalogue, formulas
+from scorewell.metrics.definition import Metric
+from scorewell.results.values import Estimate
+from scorewell.summaries.of_classes import row_weights
+from scorewell.summaries.of_risks import BinnedRisks, of_positive_class
+from scorewell.summaries.of_scores import rankings
+from scorewell.summaries.ranking import Ranks
+from scorewell.tasks.base import Declared, Presentation
+from scorewell.tasks.classification import Classification
+from scorewell.tasks.labels import found_classes, refuse_extra_classes
+from scorewell.tasks.scores import (
+    NOT_PROBABILITIES,
+    Scale,
+    confidence_note,
+    is_confidence,
+    read_score_columns,
+    softmax,
+)
+from scorewell.wording import number, percent
+
+
+class ScoreForm(Enum):
+    """How the positive class's score follows from what the caller gave."""
+
+    AS_GIVEN = auto()
+    COLUMN = auto()
+    SOFTMAX_COLUMN = auto()
+    CONFIDENCE = auto()
+    """What was given is the probability of the predicted class."""
+
+
+def _when_inverted(area: Estimate) -> str:
+    return (
+        f"; reversed, it would be {number(1 - area.value)}. Nothing was flipped. Check "
+        f"{option('positive')} and which class the scores are for."
+    )
+
+
+def _threshold_advice(evidence: Evidence, rare: int) -> str:
+    task, summaries = evidence.task, evidence.summaries
+    if rare == 0 or not task.has_scores or evidence.threshold_given or evidence.finds(INVERTED):
+        return ""
+    f1_now = catalogue.F1.values(summaries).item() if task.has_predictions else nan
+    (ranking,) = rankings(summaries)
+    return better_threshold(ranking, row_weights(summaries)[0], f1_now, evidence.seed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binary(Classification):
+    """`classes` holds the negative class and then the positive one."""
+
+    name = "binary"
+    summaries = ("cells", "counts", "ranks", "losses")
+    usual_metrics = (
+        *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),
+        *(catalogue.ACCURACY, catalogue.BALANCED_ACCURACY),
+        *(catalogue.PRECISION, catalogue.RECALL, catalogue.F1),
+        *(catalogue.SPECIFICITY, catalogue.NPV, catalogue.MCC, catalogue.KAPPA),
+        *(catalogue.LOG_LOSS, catalogue.BINARY_BRIER),
+    )
+    other_metrics = catalogue.AVERAGES
+    balanced_headlines = (catalogue.ROC_AUC, catalogue.ACCURACY)
+    watched_metrics = (catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY)
+    risks = BinnedRisks(of_positive_class)
+    checks = (
+        GOAL_OUT_OF_REACH,
+        inverted_scores(_when_inverted),
+        suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
+        imbalance(_threshold_advice),
+        absent_class("metrics that need both classes are undefined"),
+        LABELS_AS_SCORES,
+        miscalibration("are positive"),
+        weak_slice(percent),
+        NO_LEAD,
+        UNCLEAR_LEAD,
+        TOO_FEW_ROWS,
+    )
+    presentation = Presentation(
+        sections=frozenset({"scores by class", "threshold slider", "curves of all models"}),
+        baseline="the commonest class, and scores each class by its share of the rows",
+        row_error="error rate",
+        probabilities="Probabilities",
+    )
+
+    score_form: ScoreForm = ScoreForm.AS_GIVEN
+    score_column: int = 0
+
+    @classmethod
+    def check_so_far(cls, survey: Survey, declared: Declared) -> None:
+        super().check_so_far(survey, declared)
+        if len(classes := found_classes(survey)) > 2:
+            refuse_extra_classes(survey, classes)
+
+    @classmethod
+    def settle(cls, survey: Survey, declared: Declared) -> Self:
+        classes, scores, columns = cls.settle_classes(survey, declared), survey.scores, None
+        if scores and scores.width > 1:
+            columns = read_score_columns(survey, classes, declared.labels is not None)
+            classes = columns.classes
+        if len(classes) > 2:
+            refuse_extra_classes(survey, classes)
+        pair = _negative_and_positive(survey, declared, classes)
+        if pair is None:
+            return cls(classes=(*classes, f"not {classes[0]}")[:2])
+        task = cls(classes=pair, positive=pair[1], has_predictions=survey.pred is not None)
+        if scores and columns:
+            logits = columns.scale is Scale.LOGITS
+            task = replace(
+                task,
+                has_scores=True,
+                probabilities=columns.scale is Scale.PROBABILITIES,
+                score_form=ScoreForm.SOFTMAX_COLUMN if logits else ScoreForm.COLUMN,
+                score_column=classes.index(pair[1]),
+                notes=columns.notes,
+            )
+        elif scores:
+            task = replace(task, has_scores=True, probabilities=scores.extent.within(0, 1))
+            if is_confidence(survey, declared):
+                note = confidence_note(scores, "and is read as such")
+                task = replace(task, score_form=ScoreForm.CONFIDENCE, notes=(note,))
+        if declared.threshold is not None:
+            task = task._at_threshold(declared.threshold)
+        elif not task.has_predictions and task._scores_run_to_one:
+            task = task._at_threshold(0.5)
+        if task.has_scores and not task.probabilities:
+            task = replace(task, notes=(*task.notes, NOT_PROBABILITIES))
+        return task
+
+    @property
+    def _scores_run_to_one(self) -> bool:
+        return self.probabilities or self.score_form is ScoreForm.SOFTMAX_COLUMN
+
+    def _at_threshold(self, threshold: float) -> Self:
+        if not self.has_scores:
+            raise InputError(
+                f"{option('threshold')} needs scores; pass them as {option('y_score')}"
+            )
+        notes = list(self.notes)
+        if self.has_predictions:
+            notes.append("The threshold replaces the predicted labels.")
+        if self._scores_run_to_one and not 0 <= threshold <= 1:
+            notes.append("The threshold is beyond every score, as those run from 0 to 1.")
+        return replace(self, threshold=threshold, has_predictions=True, notes=tuple(notes))
+
+    def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
+        pred = self.encode_truth(columns.pred) if columns.pred else None
+        score = columns.score
+        if score is None:
+            return pred, None
+        if self.score_form is ScoreForm.CONFIDENCE:
+            score = np.where(pred == 1, score, 1 - score)
+        elif self.score_form is not ScoreForm.AS_GIVEN:
+            every = softmax(score) if self.score_form is ScoreForm.SOFTMAX_COLUMN else score
+            score = np.ascontiguousarray(every[:, self.score_column])
+        if self.threshold is not None:
+            return _flagged(score, self.threshold), score
+        return pred if self.has_predictions else None, score
+
+    def choose_threshold(self, rule: Rule, held: Observations, seed: int) -> tuple[Self, Choice]:
+        if not self.has_scores:
+            return super().choose_threshold(rule, held, seed)
+        choice = choose_threshold(rule, held, seed)
+        if choice.threshold is None:
+            return replace(self, threshold=None, has_predictions=False), choice
+        note = (
+            f"The threshold was chosen {rule}. To allow for that, each row is scored by the "
+            "threshold that the other rows would have chosen."
+        )
+        notes = (*self.notes, note)
+        return replace(self, threshold=choice.threshold, has_predictions=True, notes=notes), choice
+
+    def ranking_headline(self, rare: int) -> Metric:
+        """Average precision is about the positive class, so it says little if that is usual."""
+        return catalogue.AVERAGE_PRECISION if rare == 1 else catalogue.ROC_AUC
+
+    @property
+    def scores_per_row(self) -> int:
+        return 1
+
+    def as_scores(self, by_class: Array) -> Array:
+        return np.ascontiguousarray(by_class[:, 1])
+
+    def row_errors(self, rows: Rows) -> RowErrors:
+        if rows.pred is None:  # With no threshold, flag as many rows as are positive.
+            score = self.loss_input(rows)
+            rows = replace(rows, pred=_flagged(score, np.quantile(score, 1 - rows.truth.mean())))
+        return super().row_errors(rows)
+
+    def estimated_metric(self) -> Metric | None:
+        return catalogue.ROC_AUC if self.has_scores else None
+
+    def outcomes_by_score(self, rows: Rows) -> tuple[Array, Array]:
+        return self.loss_input(rows), rows.truth == 1
+
+    def metric_of_bands(self, successes: Array, failures: Array) -> Array:
+        misordered = (failures * (successes.cumsum(-1) - successes / 2)).sum(-1)
+        ranks = Ranks(successes.sum(-1), failures.sum(-1), misordered, precision=nan)
+        return np.asarray(formulas.roc_auc(ranks))
+
+    def ranking_scores(self, decisions: Array) -> Array:
+        return self.as_scores(decisions)
+
+    def with_threshold(self, rows: Rows, threshold: float) -> Rows:
+        task = self._at_threshold(threshold)
+        return replace(rows, task=task, pred=_flagged(self.loss_input(rows), threshold))
+
+    def imbalance_metrics(self) -> tuple[Metric, Metric]:
+        return catalogue.RECALL, catalogue.PRECISION
+
+    def matching_recall(self, rows: Rows, recall: float) -> Rows | None:
+        if rows.score is None:
+            return None
+        threshold = np.quantile(rows.score[rows.truth == 1], 1 - recall, method="lower")
+        return self.with_threshold(rows, float(threshold))
+
+
+def _flagged(score: Array, threshold: float) -> Array:
+    return (score >= threshold).view(np.int8)
+
+
+def _negative_and_positive(
+    survey: Survey, declared: Declared, classes: list[Label]
+) -> tuple[Label, Label] | None:
+    """None if nothing says which class is positive, and no wanted metric cares."""
+    positive = None if declared.positive is None else label_named(declared.positive, classes)
+    scores = survey.scores
+    if scores and scores.width == 1:
+        named = class_named(scores.titles[0], classes, survey.truth.title, alone=True)
+        if named is not None and positive in classes and positive != named:
+            raise InputError(
+                f"{scores.name} is named after class {named!r}, but the positive class is "
+                f"{positive!r}; pass the scores of {positive!r}, or rename the column"
+            )
+        positive = named if positive is None else positive
+    pair = binary_pair(classes, positive)
+    if pair is None and (declared.needs_positive or scores or declared.threshold is not None):
+        raise InputError(
+            f"{survey.truth.name} has the classes {listing(classes)}, and nothing says which is "
+            f"positive; name the one that the model looks for with {option('positive')}"
+        )
+    return pair

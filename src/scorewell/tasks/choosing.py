@@ -1,0 +1,145 @@
+"""Which task an input is, and which metrics to compute for it."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from scorewell.columns.classes import FEW_CLASSES, distinct_labels, usual_pair
+from scorewell.columns.column import Column
+from scorewell.columns.survey import ColumnFacts, Expect, Survey
+from scorewell.errors import InputError, listing, option
+from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.definition import Metric
+from scorewell.tasks import TASKS
+from scorewell.tasks.base import Declared, Task
+from scorewell.tasks.binary import Binary
+from scorewell.tasks.labels import refuse_stray_words
+from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.regression import Regression
+
+
+def expected(declared: Declared) -> Expect:
+    if declared.task is not None:
+        return TASKS[declared.task].expects
+    return Expect.CLASSES if declared.names_classes else Expect.EITHER
+
+
+def task_type(survey: Survey, declared: Declared) -> type[Task]:
+    """The task that the caller names, or the one that the values leave no doubt about."""
+    if declared.task is not None:
+        return TASKS[declared.task]
+    truth, pred, scores = survey.truth, survey.pred, survey.scores
+    if survey.from_files:
+        refuse_stray_words(survey)
+    if scores and truth.fractional:
+        raise InputError(
+            f"{truth.name} holds fractions, so this is regression, but scores are for classes; "
+            f"pass the predicted values as {option('y_pred')}"
+        )
+    if pred and not (scores or declared.names_classes) and _are_amounts(truth, pred):
+        return Regression
+    true_classes = len(distinct_labels(truth.labels))
+    count = max(true_classes, scores.width if scores else 0, len(declared.labels or ()))
+    return Binary if count <= 2 else Multiclass
+
+
+def check_so_far(survey: Survey, declared: Declared) -> None:
+    """Refuse the start of a stream, if no further rows could make it fit its task."""
+    if declared.task is not None:
+        TASKS[declared.task].check_so_far(survey, declared)
+
+
+def _are_amounts(truth: ColumnFacts, pred: ColumnFacts) -> bool:
+    if truth.fractional:
+        return True
+    if not (truth.numeric and pred.numeric) or usual_pair(truth.labels):
+        return False
+    if pred.fractional:
+        return True
+    count = "very many"
+    if truth.counts is not None and pred.counts is not None:
+        classes = truth.counts.keys() | pred.counts.keys()
+        known = sum(rows for label, rows in pred.counts.items() if label in truth.counts)
+        numbered_classes = classes <= set(range(len(classes) + 1))
+        if known <= sum(pred.counts.values()) / 2 and not numbered_classes:
+            return True
+        if len(classes) <= FEW_CLASSES:
+            return False
+        count = f"{len(classes):,}"
+    raise InputError(
+        f"{truth.name} and {pred.name} hold {count} different whole numbers, which could be "
+        f"amounts or classes; pass {option('task', 'regression')} or {option('task', 'multiclass')}"
+    )
+
+
+def task_to_fit(truth: Column, classifier: bool) -> str:
+    """The task of a classifier or a regressor that is fitted to a column."""
+    if not classifier:
+        return Regression.name
+    if truth.has_fractions():
+        raise InputError(f"{truth.name} holds fractions, which are amounts; use a regressor")
+    return Binary.name if len(truth.labels().classes) <= 2 else Multiclass.name
+
+
+def needs_classifier(truth: Column, task: str | None) -> bool:
+    """Whether a column to be fitted holds classes, when there is no estimator yet to say."""
+    if task in TASKS:
+        return TASKS[task].expects is Expect.CLASSES
+    labels = truth.labels()
+    if labels.text or len(labels.classes) <= 2:
+        return True
+    if len(labels.classes) > FEW_CLASSES or truth.has_fractions():
+        return False
+    raise InputError(
+        f"{truth.name} holds a few whole numbers, which could be amounts or classes; pass "
+        f"{option('task', 'regression')} or {option('task', 'multiclass')}"
+    )
+
+
+def check_metrics(wanted: object) -> list[str | Metric]:
+    """The names and the user's own metrics in an option, each once."""
+    items = wanted if isinstance(wanted, Sequence) and not isinstance(wanted, str) else [wanted]
+    by_name: dict[str, str | Metric] = {}
+    for item in items:
+        if not isinstance(item, str | Metric):
+            raise InputError(f"{item!r} is not a metric; pass a name or a scorewell.Metric")
+        if isinstance(item, str) and item not in METRICS:
+            close = [name for name in METRICS if item.lower() in name]
+            close = close or get_close_matches(item, METRICS)
+            hint = f"did you mean {close[0]!r}?" if close else f"choose from {listing(METRICS, 40)}"
+            raise InputError(f"there is no metric {item!r}; {hint}")
+        if by_name.setdefault(name_of(item), item) != item:
+            raise InputError(f"two metrics are called {name_of(item)!r}; give each its own name")
+    if not by_name:
+        raise InputError(f"{option('metrics')} is empty; name a metric, or leave it out")
+    return list(by_name.values())
+
+
+def name_of(metric: str | Metric) -> str:
+    return metric if isinstance(metric, str) else metric.name
+
+
+def usual_metrics(task: Task) -> list[Metric]:
+    """All that apply to the input."""
+    named = task.named_metrics()
+    usual = (named[metric.name] for metric in task.usual_metrics)
+    return [metric for metric in usual if not task.lacks(metric)]
+
+
+def metric_for(task: Task, wanted: str | Metric) -> Metric:
+    """The metric that the caller asks for, if the input allows it."""
+    offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
+    lack: str | None = f"a {' or '.join(offering)} task"
+    if task.name in offering:
+        metric = task.named_metrics()[wanted] if isinstance(wanted, str) else wanted
+        if not (lack := task.lacks(metric)):
+            return metric
+    name, macro = name_of(wanted), f"{name_of(wanted)}_macro"
+    averaged = task.name not in offering and macro in task.named_metrics()
+    cure = f"try {macro!r}" if averaged else "leave it out"
+    raise InputError(f"{name!r} needs {lack}; supply that, or {cure}")
+
+
+def _offers(kind: type[Task], wanted: str | Metric) -> bool:
+    if isinstance(wanted, str):
+        return any(metric.name == wanted for metric in (*kind.usual_metrics, *kind.other_metrics))
+    return wanted.summary in kind.summaries and kind.name in (wanted.tasks or [kind.name])

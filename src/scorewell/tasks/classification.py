@@ -1,0 +1,272 @@
+"""What the tasks with classes have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import logit
+
+from scorewell.aliases import Array, Label
+from scorewell.checks.base import Evidence
+from scorewell.checks.calibration import calibration_of
+from scorewell.checks.classes import rare_class
+from scorewell.checks.slices import RowErrors
+from scorewell.columns.classes import class_codes, refuse_uncoded
+from scorewell.columns.column import Column
+from scorewell.columns.rows import Rows
+from scorewell.columns.survey import Expect, Survey
+from scorewell.errors import InputError, option
+from scorewell.inference.intervals import class_estimates
+from scorewell.metrics import catalogue
+from scorewell.metrics.definition import Metric
+from scorewell.metrics.losses import score_of_truth
+from scorewell.results.evaluation import ClassResult, Confusion, Curve, Evaluation
+from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.of_classes import (
+    CLASS_ROWS,
+    CONFUSION_MATRIX,
+    COUNTS,
+    WEIGHT_SQUARES,
+    BaseRates,
+    class_shares,
+    class_weights,
+)
+from scorewell.summaries.of_scores import RANKED_SCORES, rankings
+from scorewell.tasks.base import Declared, Estimator, Task, finite_predictions, first_of
+from scorewell.tasks.labels import check_labels, check_overlap, declared_classes, found_classes
+
+CURVE_POINTS = 1_000
+"""Curves with more distinct scores are thinned to about this many points, over all classes."""
+SURPRISE = 0.05
+"""The probability that a confident mistake gives to the true class."""
+STRESS = (0.3, 3)
+"""The least and the most that a mistake counts for in a weak slice; see `benchmarks.faults`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classification(Task):
+    expects = Expect.CLASSES
+    row_error_metric = catalogue.ERROR_RATE
+    enough_rows = "some 100 rows of each class"
+
+    balanced_headlines: ClassVar[tuple[Metric, ...]]
+    """The metrics to lead with when no class is rare."""
+
+    @classmethod
+    def check_so_far(cls, survey: Survey, declared: Declared) -> None:
+        check_labels(survey, declared)
+
+    @classmethod
+    def settle_classes(cls, survey: Survey, declared: Declared) -> list[Label]:
+        if declared.n_features is not None:
+            raise InputError(f"{option('n_features')} is for regression; leave it out")
+        check_labels(survey, declared)
+        if declared.labels is None:
+            check_overlap(survey)
+        return declared_classes(survey, declared) or found_classes(survey)
+
+    def encode_truth(self, column: Column) -> Array:
+        labels = column.labels()
+        codes = class_codes(labels, self.classes)
+        if codes is not labels.codes:
+            cure = f"add it to {option('labels')} or fix the rows"
+            refuse_uncoded(column, labels, codes, self.classes, cure)
+        return self.narrowed(codes)
+
+    def narrowed(self, codes: Array) -> Array:
+        """In one of two types, so that kernels are compiled for few."""
+        return codes.astype(np.int8 if len(self.classes) < 128 else np.int32, copy=False)
+
+    def unknown_predictions(self, pred: Column) -> Array:
+        return class_codes(pred.labels(), self.classes) < 0
+
+    def lacks(self, metric: Metric) -> str | None:
+        available = {
+            "predictions": (self.has_predictions, "predicted labels or a threshold"),
+            "scores": (self.has_scores, "scores"),
+            "losses": (self.probabilities, "probabilities"),
+        }
+        present, words = available[metric.source.reads]
+        return None if present else words
+
+    def class_shares(self, summaries: Summaries) -> Array:
+        return class_shares(summaries)
+
+    def headline(self, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
+        assert shares is not None
+        if np.count_nonzero(shares) < 2:
+            return first_of([catalogue.ACCURACY], metrics)
+        rare = rare_class(shares)
+        if rare is None:
+            return first_of(self.balanced_headlines, metrics)
+        of_labels = (catalogue.BALANCED_ACCURACY, catalogue.MCC, catalogue.F1, catalogue.F1_MACRO)
+        return first_of([self.ranking_headline(rare), *of_labels, catalogue.ROC_AUC], metrics)
+
+    def ranking_headline(self, rare: int) -> Metric:
+        """The metric of scores to lead with when the class `rare` is rare."""
+        return catalogue.AVERAGE_PRECISION
+
+    def fairer_metric(self, metric: Metric) -> Metric | None:
+        """A constant answer can make recall or F1 look good, so they cannot show skill."""
+        if metric.source.reads == "predictions" and not metric.shows_skill:
+            return catalogue.BALANCED_ACCURACY
+        return None
+
+    def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
+        return summaries.once(BaseRates, lambda: BaseRates(summaries))
+
+    def describe_baseline(self, summaries: Summaries, metric: Metric) -> str:
+        if metric.source.reads != "predictions":
+            return "giving every row the same score"
+        return f"always answering {self.classes[class_shares(summaries).argmax()]!r}"
+
+    def loss_input(self, rows: Rows) -> Array:
+        assert rows.score is not None
+        return rows.score
+
+    def as_scores(self, by_class: Array) -> Array:
+        """A column for each class, in the form that the task's scores have."""
+        return by_class
+
+    def confident_mistakes(self) -> Array:
+        own = np.eye(len(self.classes))
+        return self.as_scores(SURPRISE * own + (1 - SURPRISE) * np.roll(own, 1, 1))
+
+    def reductions(self, grouped: bool) -> list[Reduction[Any]]:
+        needed: list[Reduction[Any]] = [COUNTS, WEIGHT_SQUARES]
+        if grouped:
+            return needed
+        if self.has_predictions:
+            needed += [CLASS_ROWS, CONFUSION_MATRIX]
+        if self.has_scores:
+            needed.append(RANKED_SCORES)
+        if self.probabilities and self.risks:
+            needed.append(self.risks)
+        return needed
+
+    def row_errors(self, rows: Rows) -> RowErrors:
+        wrong = (rows.truth != rows.pred).astype(np.float64)
+        if not self.probabilities:
+            return RowErrors.unexpected(rows, wrong)
+        assert rows.pred is not None
+        sureness = score_of_truth(rows.pred, self.loss_input(rows))
+        # A mistake tells more, the further above chance the model's odds were.
+        stress = (logit(sureness) + np.log(len(self.classes) - 1)).clip(*STRESS)
+        return RowErrors(rows, wrong, 1 - sureness, stress)
+
+    def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
+        summaries = evidence.summaries
+        if self.has_predictions:
+            per_class = self._per_class(summaries, evidence.confidence)
+            evaluation = replace(
+                evaluation, confusion=self._confusion(summaries), per_class=per_class
+            )
+        if any(metric.source.reads == "scores" for metric in evidence.estimates):
+            evaluation = replace(evaluation, curves=self._curves(summaries))
+        if calibrated := evidence.once(calibration_of):
+            evaluation = replace(evaluation, calibration=calibrated.result)
+        return evaluation
+
+    def _confusion(self, summaries: Summaries) -> Confusion:
+        matrix, scale = summaries[CONFUSION_MATRIX], summaries.sampling.weight_scale
+        cells = (matrix if scale == 1 else matrix * scale).tolist()
+        if self.positive is None:
+            return Confusion(list(self.classes), cells)
+        (tn, fp), (fn, tp) = cells
+        return Confusion(list(self.classes), cells, tn=tn, fp=fp, fn=fn, tp=tp)
+
+    def _per_class(self, summaries: Summaries, confidence: float) -> list[ClassResult]:
+        by_metric = {
+            metric.name: class_estimates(metric, summaries, confidence)
+            for metric in (catalogue.PRECISION, catalogue.RECALL, catalogue.F1)
+        }
+        rows, shares = summaries[CLASS_ROWS][0].tolist(), class_shares(summaries).tolist()
+        return [
+            ClassResult(
+                label=label,
+                rows=int(rows[code]),
+                share=shares[code],
+                metrics={name: by_class[code] for name, by_class in by_metric.items()},
+            )
+            for code, label in enumerate(self.classes)
+        ]
+
+    def _curves(self, summaries: Summaries) -> list[Curve]:
+        scale, count = summaries.sampling.weight_scale, self.scores_per_row
+        curves = []
+        for label, ranking in zip(self.classes[-count:], rankings(summaries), strict=True):
+            positives, negatives = ranking.positives.weight, ranking.negatives.weight
+            if positives and negatives:
+                ascending = ranking.curve(max(CURVE_POINTS // count, 100), self.threshold)
+                thresholds, tp, fp = (values[::-1] for values in ascending)
+                curve = Curve(
+                    label=label,
+                    positives=positives * scale,
+                    negatives=negatives * scale,
+                    threshold=thresholds.tolist(),
+                    recall=(tp / positives).tolist(),
+                    false_positive_rate=(fp / negatives).tolist(),
+                    precision=(tp / (tp + fp)).tolist(),
+                )
+                curves.append(curve)
+        return curves
+
+    def incomparable_groups(self, summaries: Summaries) -> Array:
+        """Those with a single class."""
+        return np.asarray(np.count_nonzero(class_weights(summaries), axis=1) < 2)
+
+    def strata(self, rows: Rows) -> Array:
+        return rows.truth
+
+    def for_estimator(self, estimator: Estimator) -> Self:
+        probabilities = hasattr(estimator, "predict_proba")
+        has_scores = probabilities or hasattr(estimator, "decision_function")
+        return replace(self, has_scores=has_scores, probabilities=probabilities)
+
+    def predict(
+        self, model: Estimator, features: object, rows: Rows, metric: Metric | None = None
+    ) -> Rows:
+        task, pred, score = self.for_estimator(model), None, None
+        only_labels = metric is not None and metric.source.reads == "predictions"
+        if metric is None or only_labels:
+            pred = self._predicted_classes(model, features)
+        if task.has_scores and not only_labels:
+            score = task._predicted_scores(model, features)
+        return Rows(task, rows.truth, pred, score, rows.weight)
+
+    def _predicted_classes(self, model: Estimator, features: object) -> Array:
+        labels = Column.of(np.ravel(model.predict(features)), "the predictions").labels()
+        codes = class_codes(labels, self.classes)
+        if (codes < 0).any():
+            raise InputError(
+                f"{type(model).__name__} predicts values that are not classes; check task="
+            )
+        return self.narrowed(codes)
+
+    def _predicted_scores(self, model: Estimator, features: object) -> Array:
+        method = model.predict_proba if self.probabilities else model.decision_function
+        given = finite_predictions(method(features))
+        if given.ndim == 1:  # A decision value for the second of two classes.
+            given = np.column_stack([-given, given])
+        # A fold may lack a class, which then gets the lowest score.
+        scores = np.full((len(given), len(self.classes)), 0.0 if self.probabilities else -np.inf)
+        own_classes = Column.of(np.asarray(model.classes_), "classes_").labels()
+        scores[:, class_codes(own_classes, self.classes)] = given
+        return self.as_scores(scores) if self.probabilities else self.ranking_scores(scores)
+
+    def ranking_scores(self, decisions: Array) -> Array:
+        """An estimator's decision values for every class, in the form of the task's scores."""
+        raise NotImplementedError
+
+    def fit_gauge(self) -> tuple[Metric, float]:
+        return catalogue.ROC_AUC if self.has_scores else catalogue.BALANCED_ACCURACY, 0.5
+
+    def as_table(self, rows: Rows) -> dict[str, Array]:
+        assert rows.pred is not None
+        labels = np.array(self.classes)
+        columns = {"actual": labels[rows.truth], "predicted": labels[rows.pred]}
+        if rows.score is not None:
+            word = "prob" if self.probabilities else "score"
+            columns |= {f"{word}_{self.classes[code]}": score for code, score in rows.scores()}
+        return columns

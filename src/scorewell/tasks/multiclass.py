@@ -1,0 +1,126 @@
+"""One of several classes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.checks.calibration import miscalibration
+from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.sample_size import TOO_FEW_ROWS
+from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
+from scorewell.checks.slices import weak_slice
+from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
+from scorewell.columns.roles import Columns
+from scorewell.columns.rows import Rows
+from scorewell.columns.survey import Survey
+from scorewell.errors import InputError, listing
+from scorewell.metrics import catalogue, formulas
+from scorewell.metrics.definition import Metric
+from scorewell.summaries.of_risks import BinnedRisks, of_predicted_class
+from scorewell.tasks.base import Declared, Presentation, refuse_options
+from scorewell.tasks.classification import Classification
+from scorewell.tasks.scores import (
+    NOT_PROBABILITIES,
+    Scale,
+    confidence_note,
+    is_confidence,
+    read_score_columns,
+    softmax,
+)
+from scorewell.wording import percent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Multiclass(Classification):
+    """`classes` are in the order of the score columns."""
+
+    name = "multiclass"
+    summaries = ("counts", "ranks", "losses")
+    usual_metrics = (
+        *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),
+        *(catalogue.ACCURACY, catalogue.BALANCED_ACCURACY, *catalogue.AVERAGES),
+        *(catalogue.MCC, catalogue.KAPPA, catalogue.LOG_LOSS, catalogue.BRIER),
+    )
+    balanced_headlines = (catalogue.ACCURACY, catalogue.ROC_AUC)
+    watched_metrics = (catalogue.ACCURACY, catalogue.BALANCED_ACCURACY)
+    risks = BinnedRisks(of_predicted_class)
+    checks = (
+        inverted_scores(lambda _: ". Nothing was flipped. Check the order of the score columns."),
+        suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
+        imbalance(),
+        absent_class(
+            "averages leave it out, but if it is predicted its precision, recall and F1 are 0"
+        ),
+        LABELS_AS_SCORES,
+        miscalibration("are right"),
+        weak_slice(percent),
+        NO_LEAD,
+        UNCLEAR_LEAD,
+        TOO_FEW_ROWS,
+    )
+    presentation = Presentation(
+        sections=frozenset({"classes in the summary"}),
+        baseline="the commonest class, and scores each class by its share of the rows",
+        row_error="error rate",
+        probabilities="The predicted class's probabilities",
+    )
+
+    logits: bool = False
+
+    @classmethod
+    def settle(cls, survey: Survey, declared: Declared) -> Self:
+        refuse_options(
+            cls.name,
+            {"positive": declared.positive, "threshold": declared.threshold},
+            f" ({survey.truth.name} holds {listing(survey.truth.labels)})",
+        )
+        classes, scores = cls.settle_classes(survey, declared), survey.scores
+        if scores is None:
+            return cls(classes=tuple(classes))
+        if is_confidence(survey, declared):
+            note = confidence_note(scores, "which cannot rank the others, so it is not used")
+            return cls(classes=tuple(classes), notes=(note,))
+        if scores.width == 1:
+            raise InputError(
+                f"{scores.name} has one score in each row, but there are {len(classes)} classes "
+                f"({listing(classes)}); pass a column of scores for each class"
+            )
+        columns = read_score_columns(survey, classes, declared.labels is not None)
+        probabilities = columns.scale is Scale.PROBABILITIES
+        return cls(
+            classes=tuple(columns.classes),
+            has_scores=True,
+            probabilities=probabilities,
+            logits=columns.scale is Scale.LOGITS,
+            notes=columns.notes if probabilities else (*columns.notes, NOT_PROBABILITIES),
+        )
+
+    def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
+        score = columns.score if self.has_scores else None
+        if columns.pred:
+            pred = self.encode_truth(columns.pred)
+        else:
+            assert score is not None
+            pred = self.narrowed(score.argmax(1))
+        return pred, softmax(score) if score is not None and self.logits else score
+
+    @property
+    def scores_per_row(self) -> int:
+        return len(self.classes)
+
+    def estimated_metric(self) -> Metric | None:
+        return catalogue.ACCURACY if self.has_scores else None
+
+    def outcomes_by_score(self, rows: Rows) -> tuple[Array, Array]:
+        return self.loss_input(rows).max(1), rows.truth == rows.pred
+
+    def metric_of_bands(self, successes: Array, failures: Array) -> Array:
+        return np.asarray(formulas.ratio(successes.sum(-1), (successes + failures).sum(-1)))
+
+    def ranking_scores(self, decisions: Array) -> Array:
+        return softmax(decisions)
+
+    def imbalance_metrics(self) -> tuple[Metric, Metric]:
+        return catalogue.RECALL_MACRO, catalogue.PRECISION_MACRO

@@ -1,0 +1,156 @@
+"""One amount."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import sqrt
+from typing import Any, Self
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.checks.base import Evidence
+from scorewell.checks.residuals import BIASED, HETEROSCEDASTIC, NONLINEAR
+from scorewell.checks.sample import sample_of
+from scorewell.checks.sample_size import TOO_FEW_ROWS
+from scorewell.checks.scores import suspiciously_perfect
+from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.unusual import AUTOCORRELATED, OUTLIERS
+from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
+from scorewell.columns.column import Column
+from scorewell.columns.roles import Columns
+from scorewell.columns.rows import Rows
+from scorewell.columns.survey import Expect, Survey
+from scorewell.errors import InputError, option
+from scorewell.metrics import catalogue
+from scorewell.metrics.definition import Metric
+from scorewell.results.diagnosis import Scatter
+from scorewell.results.evaluation import Evaluation, Residuals
+from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.of_amounts import ERRORS, SORTED_RESIDUALS, SORTED_TRUTHS, Quantiles
+from scorewell.summaries.ordered import Ordered
+from scorewell.tasks.base import (
+    Declared,
+    Estimator,
+    Presentation,
+    Task,
+    finite_predictions,
+    first_of,
+    refuse_options,
+)
+from scorewell.wording import number
+
+SCATTER_POINTS = 800
+"""Rows kept for the charts: enough to show a shape, and few enough for a small page."""
+QUANTILE_POINTS = 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regression(Task):
+    name = "regression"
+    expects = Expect.AMOUNTS
+    summaries = ("errors", "sizes", "losses")
+    usual_metrics = (
+        *(catalogue.RMSE, catalogue.MAE, catalogue.R2, catalogue.adjusted_r2(None), catalogue.MSE),
+        *(catalogue.MAPE, catalogue.MEDIAN_ERROR, catalogue.MAX_ERROR, catalogue.BIAS),
+    )
+    watched_metrics = (catalogue.RMSE, catalogue.MAE)
+    row_error_metric = catalogue.MAE
+    checks = (
+        suspiciously_perfect(catalogue.R2),
+        BIASED,
+        NONLINEAR,
+        HETEROSCEDASTIC,
+        OUTLIERS,
+        AUTOCORRELATED,
+        weak_slice(number),
+        NO_LEAD,
+        UNCLEAR_LEAD,
+        TOO_FEW_ROWS,
+    )
+    enough_rows = "some 200 rows"
+    presentation = Presentation(
+        sections=frozenset(),
+        baseline="the mean, or for absolute errors the median",
+        row_error="MAE",
+    )
+
+    n_features: int | None = None
+
+    @classmethod
+    def settle(cls, survey: Survey, declared: Declared) -> Self:
+        for_classes = {
+            "positive": declared.positive,
+            "threshold": declared.threshold,
+            "labels": declared.labels,
+            "y_score": survey.scores,
+        }
+        refuse_options(cls.name, for_classes)
+        if declared.n_features is not None and declared.n_features < 0:
+            raise InputError(f"{option('n_features')} must be 0 or more")
+        return cls(n_features=declared.n_features)
+
+    def encode_truth(self, column: Column) -> Array:
+        return column.numbers().astype(np.float64, copy=False)
+
+    def encode_predictions(self, columns: Columns) -> tuple[Array, None]:
+        assert columns.pred is not None
+        return self.encode_truth(columns.pred), None
+
+    def named_metrics(self) -> Mapping[str, Metric]:
+        adjusted = catalogue.adjusted_r2(self.n_features)
+        return {**super().named_metrics(), adjusted.name: adjusted}
+
+    def headline(self, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
+        return first_of([catalogue.RMSE, catalogue.R2, catalogue.MAE], metrics)
+
+    def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
+        def constant() -> Summaries:
+            if metric.baseline == "median":
+                return summaries.predicting(Quantiles.of(summaries, SORTED_TRUTHS).quantile(0.5))
+            return summaries.predicting(summaries.total(ERRORS).mean)
+
+        return summaries.once(("baseline", metric.baseline), constant)
+
+    def describe_baseline(self, summaries: Summaries, metric: Metric) -> str:
+        return f"always predicting the {'median' if metric.baseline == 'median' else 'mean'}"
+
+    def loss_input(self, rows: Rows) -> Array:
+        assert rows.pred is not None
+        return rows.pred
+
+    def reductions(self, grouped: bool) -> list[Reduction[Any]]:
+        return [ERRORS, SORTED_TRUTHS] if grouped else [ERRORS, SORTED_TRUTHS, SORTED_RESIDUALS]
+
+    def row_errors(self, rows: Rows) -> RowErrors:
+        return RowErrors.unexpected(rows, np.abs(rows.residuals()))
+
+    def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
+        summaries = evidence.summaries
+        (ordered,) = Quantiles.of(summaries, SORTED_RESIDUALS).groups
+        mean = -catalogue.BIAS.values(summaries).item()
+        deviation = sqrt(max(0, catalogue.MSE.values(summaries).item() - mean * mean))
+        quantiles = ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
+        scatter = self._scatter(evidence.once(sample_of).rows, ordered, evidence.seed)
+        return replace(
+            evaluation, residuals=Residuals(mean, deviation, *quantiles), scatter=scatter
+        )
+
+    def _scatter(self, rows: Rows, residuals: Ordered, seed: int) -> Scatter:
+        some = rows.take(np.random.default_rng(seed).permutation(len(rows))[:SCATTER_POINTS])
+        count = min(len(rows), QUANTILE_POINTS)
+        quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
+        return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())
+
+    def for_estimator(self, estimator: Estimator) -> Self:
+        return self
+
+    def predict(
+        self, model: Estimator, features: object, rows: Rows, metric: Metric | None = None
+    ) -> Rows:
+        return replace(rows, pred=finite_predictions(model.predict(features)).reshape(len(rows)))
+
+    def fit_gauge(self) -> tuple[Metric, float]:
+        return catalogue.R2, 0.0
+
+    def as_table(self, rows: Rows) -> dict[str, Array]:
+        return {"actual": rows.truth, "predicted": self.loss_input(rows)}

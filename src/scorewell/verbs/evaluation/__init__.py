@@ -1,5 +1,0 @@
-"""Is the model any good, and where does it fail?"""
-
-from scorewell.verbs.evaluation.verb import evaluate
-
-__all__ = ["evaluate"]
