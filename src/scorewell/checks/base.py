@@ -52,6 +52,8 @@ class Evidence:
     threshold_given: bool = False
     """Whether the caller has set the threshold, or said how to choose it."""
     unmet_goal: str | None = None
+    unanswered: int = 0
+    """The rows that were dropped because the model gave no answer."""
     _known: dict[object, Any] = field(default_factory=dict)
 
     @property

@@ -16,6 +16,7 @@ ROLES = (*SINGLE_ROLES, "y_score", "by", "features")
 """Every argument of a verb that takes columns."""
 REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "sample_weight", "cluster")
 """The roles in which no value may be missing."""
+PREDICTION_ROLES = ("y_pred", "y_score")
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,16 @@ class Columns:
         if self.weight is None or self.weight.all():
             return None
         return np.flatnonzero(self.weight)
+
+    def unanswered(self) -> int:
+        """How many rows lack nothing but the model's answer."""
+        answers, others = np.zeros((2, len(self)), bool)
+        for role in REQUIRED_ROLES:
+            lacking = answers if role in PREDICTION_ROLES else others
+            for column in self.all(role):
+                if (gap := column.missing()) is not None:
+                    lacking |= gap
+        return int(np.count_nonzero(answers & ~others))
 
     def take(self, rows: Array | None) -> "Columns":
         """Some rows, or all of them for None."""

@@ -49,6 +49,8 @@ class Origin:
     dropped: int = 0
     notes: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
+    unanswered: int = 0
+    """The dropped rows that lack nothing but this model's answer."""
 
 
 @dataclass(frozen=True)

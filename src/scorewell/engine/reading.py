@@ -111,7 +111,8 @@ def load(
             objection.point_at(columns[name])
         table = sources[name].table
         paths = table.paths if table else []
-        origin = Origin(surveys[name].rows, dropped, roles[name].notes, paths)
+        unanswered = given[name].unanswered() if dropped else 0
+        origin = Origin(surveys[name].rows, dropped, roles[name].notes, paths, unanswered)
         settled = Settled(schema, schema.encode(columns[name]), origin)
         return Loaded(roles[name], columns[name], surveys[name], settled.with_threshold(options))
 

@@ -9,7 +9,7 @@ import numpy as np
 from scorewell.aliases import ArrayLike, Data
 from scorewell.columns.arrays import convert
 from scorewell.columns.column import Column, check_indexes
-from scorewell.columns.roles import ROLES, SINGLE_ROLES, Columns
+from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, Columns
 from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import FileOptions, Kind
@@ -21,7 +21,6 @@ from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.scores import is_confidence
 
 _KINDS = {"cluster": Kind.IDS, "key": Kind.IDS, "time": Kind.TIMES, "by": Kind.CODES}
-PREDICTION_ROLES = ("y_pred", "y_score")
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ def assess(
         seed=options.seed,
         threshold_given=options.threshold is not None or bool(options.costs),
         unmet_goal=settled.unmet_goal,
+        unanswered=settled.origin.unanswered,
     )
     findings, notes = evidence.findings(), settled.notes
     if evidence.has_done(sample_of):

@@ -10,13 +10,13 @@ from scorewell.aliases import Array, ArrayLike, Data
 from scorewell.columns.classes import class_codes, respelt
 from scorewell.columns.column import Column, check_indexes
 from scorewell.columns.labels import HEAD
-from scorewell.columns.roles import Columns
+from scorewell.columns.roles import PREDICTION_ROLES, Columns
 from scorewell.engine.predictions import Predictions, in_memory
 from scorewell.engine.reading import Source, load, read
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.io.tables import is_frame
 from scorewell.schema.options import Options
-from scorewell.schema.request import PREDICTION_ROLES, Request
+from scorewell.schema.request import Request
 
 MOST_MODELS = 50
 SAME_ROWS = "models must be scored on the same rows"
