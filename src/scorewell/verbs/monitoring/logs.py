@@ -8,7 +8,7 @@ from scorewell.aliases import Array
 from scorewell.columns.classes import respelt
 from scorewell.columns.column import Column, check_lengths
 from scorewell.columns.labels import from_codes
-from scorewell.columns.roles import Columns
+from scorewell.columns.roles import PREDICTION_ROLES, Columns
 from scorewell.columns.rows import Rows
 from scorewell.engine.reading import Loaded
 from scorewell.errors import InputError
@@ -16,7 +16,6 @@ from scorewell.io.cells import ABSENT
 from scorewell.io.joins import matching_rows
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.tables import Table, own_name
-from scorewell.schema.request import PREDICTION_ROLES
 from scorewell.verbs.monitoring.reference import Reference
 
 

@@ -9,13 +9,14 @@ from scorewell.checks.sample import MOST_FEATURES
 from scorewell.columns.classes import truth_value
 from scorewell.columns.column import Column, check_lengths
 from scorewell.columns.labels import Labels
+from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.engine.reading import Loaded, Source, load
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.tables import CachedTable, own_name
 from scorewell.schema.finding import candidates
 from scorewell.schema.options import Options
-from scorewell.schema.request import PREDICTION_ROLES, Request
+from scorewell.schema.request import Request
 
 
 @dataclass(frozen=True)
