@@ -40,6 +40,19 @@ def test_released_formats_open_whole(path):
     assert result.verdict[:30] in str(result)
 
 
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
+@pytest.mark.parametrize("suffix", [".html", ".md"])
+def test_released_formats_render(path, suffix, tmp_path):
+    sw.load(path).save(page := tmp_path / f"report{suffix}")
+    assert "How this was made" in page.read_text()
+
+
+def test_a_tuning_from_the_first_release_says_how_it_was_scored():
+    result = sw.load(SAMPLES[0].with_name("1_tuning.json"))
+    assert result.scored_by == "nested cross-validation"
+    assert "scored by nested cross-validation." in str(result)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -30,10 +30,8 @@ def _facts(result: Tuning) -> str:
     stopped = [trial for trial in result.trials if trial.state == "stopped"]
     if stopped:
         text += f", {len(stopped)} stopped early"
-    if result.score and result.score.method:
-        # The method says how the rows were held out and, after a semicolon, more on the interval.
-        scoring, _, _ = result.score.method.partition(";")
-        text += f"; scored by {scoring}"
+    if result.scored_by:
+        text += f"; scored by {result.scored_by}"
     return text + "."
 
 

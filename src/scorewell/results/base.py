@@ -99,7 +99,7 @@ class Result:
         return str(_report().as_text(self))
 
 
-def _as_builtins(value: Any) -> Any:
+def _as_builtins(value: object) -> object:
     """The value as lists and dictionaries. Private fields go, and foreign objects become text."""
     if value is None or type(value) in (str, float, int, bool):
         return value

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from math import nan
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -31,7 +30,7 @@ class Scored:
     def __iter__(self) -> Iterator[str]:
         return iter(self.metrics)
 
-    def records(self, **keys: object) -> list[dict[str, Any]]:
+    def records(self, **keys: object) -> list[dict[str, object]]:
         """A table row for each metric, led by the columns in `keys`."""
         return [
             {**keys, "metric": name, **asdict(estimate)} for name, estimate in self.metrics.items()
@@ -176,25 +175,25 @@ class Evaluation(Result, Scored):
             "slices": self._slice_records,
         }
 
-    def _class_records(self) -> list[dict[str, Any]]:
+    def _class_records(self) -> list[dict[str, object]]:
         records = []
         for result in self.per_class:
             records += result.records(label=result.label, rows=result.rows)
         return records
 
-    def _slice_records(self) -> list[dict[str, Any]]:
+    def _slice_records(self) -> list[dict[str, object]]:
         records = []
         for group in self.slices:
             records += group.records(column=group.column, group=group.value, rows=group.rows)
         return records
 
-    def _coefficient_records(self) -> list[dict[str, Any]]:
+    def _coefficient_records(self) -> list[dict[str, object]]:
         return [{"name": name, **asdict(term)} for name, term in self.coefficients.items()]
 
-    def _residual_records(self) -> list[dict[str, Any]]:
+    def _residual_records(self) -> list[dict[str, object]]:
         return [asdict(self.residuals)] if self.residuals else []
 
-    def _confusion_records(self) -> list[dict[str, Any]]:
+    def _confusion_records(self) -> list[dict[str, object]]:
         if self.confusion is None:
             return []
         names = [f"predicted {label}" for label in self.confusion.labels]
@@ -203,7 +202,7 @@ class Evaluation(Result, Scored):
             for label, row in zip(self.confusion.labels, self.confusion.matrix, strict=True)
         ]
 
-    def _curve_records(self) -> list[dict[str, Any]]:
+    def _curve_records(self) -> list[dict[str, object]]:
         return [
             {
                 "label": curve.label,

@@ -1,12 +1,13 @@
 """Reopen a saved result."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from scorewell.errors import InputError
-from scorewell.results.base import FORMAT
+from scorewell.results.base import FORMAT, Result
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.files import PathLike
@@ -28,14 +29,23 @@ def load(path: PathLike) -> Any:
                 f"{path} holds a result of kind {saved.get('kind')!r} in format {saved['format']}, "
                 "which this version does not know; upgrade scorewell"
             )
-        return msgspec.convert(_without_nulls(saved), _KINDS[saved["kind"]])
+        return _upgraded(msgspec.convert(_without_nulls(saved), _KINDS[saved["kind"]]))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged or is not a saved result ({error}); {cure}") from None
 
 
-def _without_nulls(saved: Any) -> Any:
+def _upgraded(result: Result) -> Result:
+    """Fill in the fields that an earlier release did not save."""
+    if isinstance(result, Tuning) and result.scored_by is None and result.score:
+        # Release 0.1.0 has it only at the start of the score's method.
+        scored_by, _, _ = (result.score.method or "").partition(";")
+        return replace(result, scored_by=scored_by or None)
+    return result
+
+
+def _without_nulls(saved: object) -> object:
     """Drop null fields, so that each takes its default of None or NaN.
 
     Nulls within `params` stay, because None is a real setting of an estimator.

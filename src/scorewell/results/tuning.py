@@ -46,6 +46,8 @@ class Tuning(Result):
     """The settings that differ from the estimator's own."""
     trials: list[Trial]
     score: Estimate | None = None
+    scored_by: str | None = None
+    """How the rows behind `score` were held out, such as "nested cross-validation"."""
     gain: Difference | None = None
     """The tuned model's score minus that of the estimator's own settings, on held-out rows."""
     evaluation: Evaluation | None = None
@@ -54,7 +56,7 @@ class Tuning(Result):
     remedies: list[Remedy] = field(default_factory=list)
     interrupted: bool = False
     _model: Any = field(default=None, compare=False)
-    _predictions: Any = field(default=None, compare=False)
+    _predictions: dict[str, Any] | None = field(default=None, compare=False)
 
     @property
     def model(self) -> Any:

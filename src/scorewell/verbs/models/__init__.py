@@ -2,7 +2,16 @@
 
 from importlib.util import find_spec
 
-if _lacking := [name for name in ("sklearn", "optuna", "statsmodels") if not find_spec(name)]:
-    raise ImportError(
-        f"fitting models needs {', '.join(_lacking)}; run: pip install 'scorewell[models]'"
-    )
+_REQUIRED = ("sklearn", "optuna", "statsmodels")
+
+
+def _check_installed() -> None:
+    """Name the extra, before any module here fails on an import of its own."""
+    missing = [package for package in _REQUIRED if find_spec(package) is None]
+    if missing:
+        raise ImportError(
+            f"fitting models needs {', '.join(missing)}; run: pip install 'scorewell[models]'"
+        )
+
+
+_check_installed()

@@ -37,7 +37,12 @@ TRAINING_SAMPLE = 10_000
 """The most training rows of a fold that are predicted, to see how well the model fits them."""
 OVERFIT, UNDERFIT = 0.2, 0.25
 """In skill, which runs from 0 for a trivial model to 1: a gap too large, and a fit too poor."""
+GAP_CONFIDENCE = 0.9
+"""Of the interval for that gap. Only its lower end is read, so it is a one-sided test at 5%."""
 CURVE_SHARES = (0.1, 0.25, 0.5)
+"""The parts of each training fold on which a learning curve is fitted."""
+FEWEST_CURVE_ROWS = 10
+"""A point of the curve is left out if a fit would have fewer rows. It is a judgement."""
 
 
 def cross_validate(
@@ -86,9 +91,11 @@ def cross_validate(
     """
     options = Options.among(locals())
     several = isinstance(estimator, Mapping)
-    estimators = {str(k): v for k, v in estimator.items()} if several else {"": estimator}
-    if several and len(estimators) < 2:
-        raise InputError("a comparison needs two or more estimators; pass one on its own")
+    estimators = {"": estimator}
+    if several:
+        estimators = {str(name): each for name, each in estimator.items()}
+        if len(estimators) < 2:
+            raise InputError("a comparison needs two or more estimators; pass one on its own")
     example = next(iter(estimators.values()))
     data = read_data(
         example, X, y, options.declared, sample_weight=sample_weight, groups=groups, time=time
@@ -139,7 +146,7 @@ class _Run:
         curve = [*self._smaller_fits(model, gauge)] if self.learning_curve else []
         if curve:
             curve.append(whole)
-        least_gap = resampled_t(gauge, self.splits, 0.9, train, test).low
+        least_gap = resampled_t(gauge, self.splits, GAP_CONFIDENCE, train, test).low
         findings = _fit_findings(gauge, floor, whole, least_gap is not None and least_gap > 0)
         evaluation = replace(
             evaluation,
@@ -157,10 +164,15 @@ class _Run:
         shuffled = [Split(rng.permutation(train), test) for train, test in self.splits]
         for share in CURVE_SHARES:
             smaller = [Split(train[: round(share * len(train))], test) for train, test in shuffled]
-            if all(len(train) >= 10 and np.ptp(truth[train]) for train, _ in smaller):
-                by_side = zip(*self._fit(model, smaller), strict=True)
-                train, test = (_mean(_by_fold(gauge, parts)) for parts in by_side)
+            if all(_can_be_fitted(truth[split.train]) for split in smaller):
+                folds = self._fit(model, smaller)
+                train = _mean(_by_fold(gauge, [fold.train for fold in folds]))
+                test = _mean(_by_fold(gauge, [fold.test for fold in folds]))
                 yield LearningPoint(_training_rows(smaller), train, test)
+
+
+def _can_be_fitted(truth: Array) -> bool:
+    return len(truth) >= FEWEST_CURVE_ROWS and bool(truth.min() < truth.max())
 
 
 def _fold(model: Estimator, data: TrainingData, split: Split, seed: int) -> _Fold:
@@ -175,7 +187,9 @@ def _training_rows(splits: Sequence[Split]) -> int:
 
 def _in_folds(rows: Rows, tested: Sequence[Rows]) -> list[Rows]:
     """Pooled rows cut back into their folds. Pooling left out those of no weight."""
-    sizes = [len(p) if p.weight is None else int(np.count_nonzero(p.weight)) for p in tested]
+    sizes = [
+        len(fold) if fold.weight is None else int(np.count_nonzero(fold.weight)) for fold in tested
+    ]
     ends = np.cumsum(sizes)
     return [rows.take(slice(end - size, end)) for size, end in zip(sizes, ends, strict=True)]
 

@@ -61,7 +61,8 @@ class TrainingData:
         return np.asarray(weights / weights.sum())
 
     def take(self, which: Array) -> "TrainingData":
-        groups, times = (None if a is None else a[which] for a in (self.groups, self.times))
+        groups = None if self.groups is None else self.groups[which]
+        times = None if self.times is None else self.times[which]
         features = _safe_indexing(self.features, which)
         return TrainingData(features, self.target[which], self.rows.take(which), groups, times)
 
@@ -87,9 +88,10 @@ def read_data(
     # Until a model is fitted, the true values stand in for its predictions.
     by_role = {"y_true": truth, "y_pred": truth, "sample_weight": weight, "cluster": cluster}
     columns = Columns.checked(by_role)
-    for column in (column for role in REQUIRED_ROLES for column in columns.all(role)):
-        if (gaps := column.missing()) is not None:
-            column.refuse(gaps, "missing value", "fill them in or remove those rows")
+    for role in REQUIRED_ROLES:
+        for column in columns.all(role):
+            if (gaps := column.missing()) is not None:
+                column.refuse(gaps, "missing value", "fill them in or remove those rows")
     task = _settle(estimator, columns, declared)
     values = columns.truth.values
     data = TrainingData(

@@ -24,6 +24,7 @@ from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.fitting import score, stack
 from scorewell.verbs.models.folds import assess_folds, pooled, tested_rows
 from scorewell.verbs.models.search import Search, held_out
+from scorewell.verbs.models.study import Record
 
 LARGE_ROWS, LARGE_CLASS, MANY_GROUPS = 10_000, 500, 500
 """From these sizes one hold-out is precise enough; see `benchmarks.true_scores`."""
@@ -41,6 +42,7 @@ class HeldOut(NamedTuple):
     """The members of a `Tuning` that come from the outer folds."""
 
     score: Estimate
+    scored_by: str
     gain: Difference | None
     evaluation: Evaluation
     predictions: dict[str, Array]
@@ -55,12 +57,14 @@ def is_large(data: TrainingData) -> bool:
 def outer_fold(search: Search, test: TrainingData) -> OuterFold:
     plan, best = search.plan, search.best
     params = plan.params(best) if best else {}
-    settings = [params, {}] if params else [{}]
-    calls = [(plan.model(each), search.data, test, None) for each in settings]
-    tuned, *others = plan.workers.map(held_out, calls)
+    calls = [(plan.model(params), search.data, test, None)]
+    if params:  # Otherwise the estimator's own settings won, and one fit serves as both.
+        calls.append((plan.model({}), search.data, test, None))
+    outcomes = plan.workers.map(held_out, calls)
+    tuned = outcomes[0]
     if isinstance(tuned, Exception):
         raise tuned
-    untuned = others[0] if others else tuned
+    untuned = outcomes[1] if params else tuned
     return OuterFold(tuned, None if isinstance(untuned, Exception) else untuned)
 
 
@@ -76,7 +80,7 @@ def judge_held_out(
 
     def summaries(parts: Sequence[Rows]) -> Summaries:
         if metric.source.reads == "scores":  # Each fold's model has its own scale, so pool ranks.
-            parts = [replace(p, score=(rankdata(p.score, axis=0) - 0.5) / len(p)) for p in parts]
+            parts = [_with_ranks_as_scores(part) for part in parts]
         return pooled(data, splits, parts, options).summaries
 
     ours, gain = summaries(tuned), None
@@ -84,17 +88,23 @@ def judge_held_out(
     if len(untuned) == len(tuned):
         models = {"tuned": ours, "untuned": summaries(untuned)}
         (gain,) = differences(metric, models, lambda a, b: difference(metric, a, b, confidence))
-    how = "a locked hold-out" if len(splits) == 1 else "nested cross-validation"
+    scored_by = "a locked hold-out" if len(splits) == 1 else "nested cross-validation"
     (estimate,) = estimates(metric, ours, confidence)
     places = tested_rows(splits)
     order = places.argsort(kind="stable")
     rows = stack(tuned).take(order)
     return HeldOut(
-        score=replace(estimate, method=f"{how}; {estimate.method}"),
+        score=replace(estimate, method=f"{scored_by}; {estimate.method}"),
+        scored_by=scored_by,
         gain=gain,
         evaluation=assess_folds(pooled(data, splits, tuned, options), splits, options),
         predictions={"row": places[order], **rows.task.as_table(rows)},
     )
+
+
+def _with_ranks_as_scores(rows: Rows) -> Rows:
+    """The rows with each score replaced by its place among them, from 0 to 1."""
+    return replace(rows, score=(rankdata(rows.score, axis=0) - 0.5) / len(rows))
 
 
 def remedies(search: Search) -> list[Remedy]:
@@ -102,16 +112,18 @@ def remedies(search: Search) -> list[Remedy]:
     plan, own_settings = search.plan, search.records[:2]
     if not plan.class_weight or [each.state for each in own_settings] != ["complete", "complete"]:
         return []
-    unweighted, balanced = (
-        stack(
-            search.own_predictions.get(record.balanced)
-            or search.folds(plan.params(record), search.splits, None)
-        )
-        for record in own_settings
-    )
+
+    def predictions(record: Record) -> Rows:
+        folds = search.own_predictions.get(record.balanced)
+        if not folds:  # The trial was resumed from a study, which keeps no predictions.
+            folds = search.folds(plan.params(record), search.splits, None)
+        return stack(folds)
+
+    unweighted, balanced = map(predictions, own_settings)
     ways = {"as it is": unweighted, 'class_weight="balanced"': balanced}
     recall, precision = unweighted.task.imbalance_metrics()
-    if (moved := unweighted.task.matching_recall(unweighted, score(recall, balanced))) is not None:
+    moved = unweighted.task.matching_recall(unweighted, score(recall, balanced))
+    if moved is not None:
         ways[f"threshold moved to {moved.task.threshold:.3g}"] = moved
     return [
         Remedy(name, score(recall, rows), score(precision, rows), _calibration_error(rows))

@@ -112,13 +112,16 @@ def resampled_t(
 ) -> PairedTest:
     """The corrected resampled t-test, on two models' values in each fold."""
     defined = np.isfinite(ours - theirs)
-    gaps, merits = (ours - theirs)[defined], (metric.merit(ours) - metric.merit(theirs))[defined]
+    gaps = (ours - theirs)[defined]
+    leads = (metric.merit(ours) - metric.merit(theirs))[defined]
     if len(gaps) < 2:
         return PairedTest(float(gaps[0]) if len(gaps) else nan, "no test: too few folds")
     scale, freedom = (1 / len(gaps) + overlap(splits)) ** 0.5, len(gaps) - 1
     half = float(stdtrit(freedom, 0.5 + confidence / 2) * scale * gaps.std(ddof=1))
-    error, mean = scale * merits.std(ddof=1), float(gaps.mean())
-    p_value = 0.0 if mean else 1.0
-    if error:
-        p_value = float(2 * stdtr(freedom, -abs(merits.mean()) / error))
+    mean = float(gaps.mean())
+    lead_error = scale * leads.std(ddof=1)
+    if lead_error:
+        p_value = float(2 * stdtr(freedom, -abs(leads.mean()) / lead_error))
+    else:  # Every fold shows the same gap.
+        p_value = 0.0 if mean else 1.0
     return PairedTest(mean, "corrected resampled t-test", mean - half, mean + half, p_value)

@@ -106,7 +106,8 @@ def tune_file(
     if predictions_target and result.score is not None:
         _save_predictions(result.to_frame("predictions"), predictions_target)
     if model_target:
-        joblib.dump(result.model, stream := io.BytesIO())
+        stream = io.BytesIO()
+        joblib.dump(result.model, stream)
         write_whole(model_target, stream.getvalue())
     return result
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import inf, log, pi
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -32,7 +32,7 @@ class _Solution(NamedTuple):
 
 
 def ols(
-    X: Any,
+    X: ArrayLike,
     y: ArrayLike,
     intercept: bool = True,
     *,
@@ -71,7 +71,7 @@ def ols(
     return _in_sample(replace(result, coefficients=coefficients, fit=fit), fit)
 
 
-def _read(X: Any, y: ArrayLike) -> tuple[Array, list[tuple[str, Array]]]:
+def _read(X: ArrayLike, y: ArrayLike) -> tuple[Array, list[tuple[str, Array]]]:
     """The target, and each column of `X` with its name."""
     check_indexes([("X", X), ("y", y)])
     columns = context_columns("features", X, None)

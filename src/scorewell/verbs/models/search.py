@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from math import ceil, inf
 from time import monotonic
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import optuna
@@ -20,7 +20,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import Split, Splitter, TrainingData, make_splits
 from scorewell.verbs.models.fitting import Workers, configured, fit, predict, score
-from scorewell.verbs.models.spaces import Space
+from scorewell.verbs.models.spaces import Draws, Settings, Space
 from scorewell.verbs.models.study import Record, Store
 
 METHODS = ("bayes", "grid", "random", "halving")
@@ -30,6 +30,18 @@ MOST_REPEATS = 200
 """A sampler that draws this many known settings in a row has used up its space."""
 CHECKPOINTS = {"bayes": (2,), "random": (2,), "halving": (1, 2, 4), "grid": ()}
 """After how many folds a hopeless setting is stopped."""
+FEWEST_VALUES_FOR_IMPORTANCE = 8
+"""Fewer distinct results cannot show which parameter matters. It is a judgement."""
+
+
+class Candidate(NamedTuple):
+    """A setting to try."""
+
+    draws: Draws
+    """Empty for the estimator's own settings."""
+    balanced: bool
+    trial: optuna.Trial | None
+    """What the sampler knows it by. It is not told of the estimator's own settings."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +60,13 @@ class Plan:
     store: Store
     tick: Callable[[], None]
 
-    def params(self, record: Record) -> dict[str, Any]:
-        weights = {self.class_weight: "balanced"} if record.balanced and self.class_weight else {}
-        return self.space.decode(record.draws) | weights
+    def params(self, record: Record) -> Settings:
+        params = self.space.decode(record.draws)
+        if record.balanced and self.class_weight:
+            params[self.class_weight] = "balanced"
+        return params
 
-    def model(self, params: dict[str, Any]) -> Estimator:
+    def model(self, params: Settings) -> Estimator:
         return configured(self.estimator, params, self.seed, self.workers.threads)
 
 
@@ -75,7 +89,7 @@ class Search:
     name: str
     records: list[Record] = field(default_factory=list)
     own_predictions: dict[bool, list[Rows]] = field(default_factory=dict)
-    """Each fold's, by the estimator's own settings: with class weights, and without."""
+    """Each fold's predictions by the estimator's own settings, keyed by `Record.balanced`."""
     first_error: Exception | None = None
     fit_seconds: float = 0.0
     """The longest that one round of fits has taken."""
@@ -92,9 +106,8 @@ class Search:
                 )
         pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=2)
         self.study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
-        for record in self.records:
-            if record.draws:
-                self._tell(self._ask(record.draws), record)
+        for record in self._drawn_records():
+            self._tell(self._ask(record.draws), record)
 
     @property
     def best(self) -> Record | None:
@@ -104,49 +117,77 @@ class Search:
 
     def run(self, deadline: float, reserve: float = 0.0) -> None:
         """Search until the trials or the time are used, leaving time for `reserve` full fits."""
-        plan, repeats = self.plan, 0
-        planned, size = self._planned(), plan.space.size()
-        while len(self.records) < plan.trials and repeats < MOST_REPEATS:
-            draws, balanced = next(planned, (None, self._keeps_balance()))
-            drawn = sum(bool(record.draws) for record in self.records)
-            if draws is None and (plan.method == "grid" or drawn >= size):
+        candidates = self._candidates()
+        while len(self.records) < self.plan.trials:
+            candidate = next(candidates, None)
+            if candidate is None:
                 return
-            trial = None if draws == {} else self._ask(draws, at_random=repeats > 0)
-            draws = trial.params if trial else {}
-            same = (
-                r for r in self.records if r.draws == draws and (draws or r.balanced == balanced)
-            )
-            record = next(same, None)
-            repeats = repeats + 1 if record and trial else 0
+            record = self._try(candidate, deadline, reserve)
             if record is None:
-                if not (record := self._try(draws, balanced, trial, deadline, reserve)):
-                    return
-                plan.store.add(self.name, record)
-                self.records.append(record)
-                plan.tick()
-            if trial:
-                self._tell(trial, record)
+                return
+            self.plan.store.add(self.name, record)
+            self.records.append(record)
+            self.plan.tick()
+            if candidate.trial:
+                self._tell(candidate.trial, record)
 
-    def _planned(self) -> Iterator[tuple[dict[str, Any], bool]]:
+    def _candidates(self) -> Iterator[Candidate]:
+        """The untried settings: the estimator's own, then the planned, then the drawn."""
         plan = self.plan
-        yield {}, False
-        if plan.class_weight:
-            yield {}, True
-        draws = ParameterGrid(plan.space.grid()) if plan.method == "grid" else plan.space.starts
-        for each in draws:
-            if not any(record.draws == each for record in self.records):
-                yield each, self._keeps_balance()
+        weightings = (False, True) if plan.class_weight else (False,)
+        for balanced in weightings:
+            if self._own_record(balanced) is None:
+                yield Candidate({}, balanced, trial=None)
+
+        planned = ParameterGrid(plan.space.grid()) if plan.method == "grid" else plan.space.starts
+        for draws in planned:
+            if self._record_of(draws) is None and (
+                candidate := self._unless_known(self._ask(draws))
+            ):
+                yield candidate
+        if plan.method == "grid":
+            return
+
+        size, repeats = plan.space.size(), 0
+        while repeats < MOST_REPEATS and len(self._drawn_records()) < size:
+            candidate = self._unless_known(self._ask(None, at_random=repeats > 0))
+            if candidate is None:
+                repeats += 1
+            else:
+                repeats = 0
+                yield candidate
+
+    def _unless_known(self, trial: optuna.Trial) -> Candidate | None:
+        """The trial's setting. If that has been tried, the sampler is told its result instead."""
+        known = self._record_of(trial.params)
+        if known is None:
+            return Candidate(trial.params, self._keeps_balance(), trial)
+        self._tell(trial, known)
+        return None
+
+    def _drawn_records(self) -> list[Record]:
+        return [record for record in self.records if record.draws]
+
+    def _record_of(self, draws: Draws) -> Record | None:
+        return next((record for record in self.records if record.draws == draws), None)
+
+    def _own_record(self, balanced: bool) -> Record | None:
+        """That of the estimator's own settings, with or without class weights."""
+        own = (record for record in self.records if not record.draws)
+        return next((record for record in own if record.balanced == balanced), None)
 
     def _keeps_balance(self) -> bool:
         """Class weights distort probabilities, so they stay only where they help a label metric."""
         metric = self.plan.metric
-        values = [record.value for record in self.records[:2] if record.value is not None]
-        labels = self.plan.class_weight and metric.source.reads == "predictions"
-        return bool(
-            labels and len(values) == 2 and metric.merit(values[1]) > metric.merit(values[0])
-        )
+        if not self.plan.class_weight or metric.source.reads != "predictions":
+            return False
+        unweighted, weighted = self._own_record(balanced=False), self._own_record(balanced=True)
+        if not (unweighted and weighted) or unweighted.value is None or weighted.value is None:
+            return False
+        return bool(metric.merit(weighted.value) > metric.merit(unweighted.value))
 
-    def _ask(self, draws: dict[str, Any] | None, at_random: bool = False) -> optuna.Trial:
+    def _ask(self, draws: Draws | None, at_random: bool = False) -> optuna.Trial:
+        """A trial of the given draws, or of whatever the sampler chooses."""
         if draws:
             self.study.enqueue_trial(draws)
         sampler = self.study.sampler
@@ -163,55 +204,59 @@ class Search:
             trial, -inf if record.value is None else self.plan.metric.merit(record.value)
         )
 
-    def _try(
-        self,
-        draws: dict[str, Any],
-        balanced: bool,
-        trial: optuna.Trial | None,
-        deadline: float,
-        reserve: float,
-    ) -> Record | None:
-        """One setting's folds, in rounds. None if the time ran out."""
-        plan, start, count = self.plan, monotonic(), len(self.splits)
-        record = Record(draws, balanced, "complete", 0.0, [])
-        keep, parts = bool(plan.class_weight and not draws), []
+    def _try(self, candidate: Candidate, deadline: float, reserve: float) -> Record | None:
+        """Fit a setting's folds, a few at a time until it is hopeless. None if time runs out."""
+        plan, started, fold_count = self.plan, monotonic(), len(self.splits)
+        draws, balanced, trial = candidate
+        record = Record(draws, balanced, state="complete", seconds=0.0, folds=[])
+        # `remedies` needs all that the estimator's own settings predict, not only for the metric.
+        for_remedies = bool(plan.class_weight and not draws)
+        only_for = None if for_remedies else plan.metric
         checkpoints = CHECKPOINTS[plan.method] if trial else ()
-        for done, end in pairwise([0, *(n for n in checkpoints if n < count), count]):
-            rounds = ceil((end - done) / plan.workers.count)
+        stops = [stop for stop in checkpoints if stop < fold_count]
+        predictions: list[Rows] = []
+        for done, stop in pairwise([0, *stops, fold_count]):
+            rounds = ceil((stop - done) / plan.workers.count)
             if self.best and monotonic() + (rounds + reserve) * self.fit_seconds > deadline:
                 return None
-            began = monotonic()
+            fits_started = monotonic()
             try:
-                parts += self.folds(
-                    plan.params(record), self.splits[done:end], None if keep else plan.metric
-                )
-                record.folds += [score(plan.metric, part) for part in parts[done:]]
-                if not np.isfinite(record.folds).all():
-                    raise InputError(
-                        f"{plan.metric.name} is undefined in a fold: {plan.metric.undefined}"
-                    )
+                predictions += self.folds(plan.params(record), self.splits[done:stop], only_for)
+                record.folds += self._scores(predictions[done:])
             except Exception as error:
                 self.first_error = self.first_error or error
                 text = f"{type(error).__name__}: {error}"
-                return Record(draws, balanced, "failed", monotonic() - start, [], error=text)
-            self.fit_seconds = max(self.fit_seconds, (monotonic() - began) / rounds)
-            if end < count and trial and self._hopeless(record, trial):
+                seconds = monotonic() - started
+                return Record(draws, balanced, "failed", seconds, folds=[], error=text)
+            self.fit_seconds = max(self.fit_seconds, (monotonic() - fits_started) / rounds)
+            if stop < fold_count and trial and self._hopeless(record, trial):
                 record.state = "stopped"
                 break
-        if keep:
-            self.own_predictions[balanced] = parts
-        record.seconds, record.value = monotonic() - start, float(np.mean(record.folds))
-        best = self.best
-        if record.state == "stopped" and best:  # Allow for its folds being easy or hard.
-            record.value += float(np.mean(best.folds) - np.mean(best.folds[: len(record.folds)]))
+        if for_remedies:
+            self.own_predictions[balanced] = predictions
+        record.seconds = monotonic() - started
+        record.value = self._value(record)
         return record
 
-    def folds(
-        self, params: dict[str, Any], splits: Sequence[Split], metric: Metric | None
-    ) -> list[Rows]:
+    def _scores(self, predictions: Sequence[Rows]) -> list[float]:
+        metric = self.plan.metric
+        scores = [score(metric, fold) for fold in predictions]
+        if not np.isfinite(scores).all():
+            raise InputError(f"{metric.name} is undefined in a fold: {metric.undefined}")
+        return scores
+
+    def _value(self, record: Record) -> float:
+        """The mean over its folds. If it was stopped, this allows for those being easy or hard."""
+        value, best = float(np.mean(record.folds)), self.best
+        if record.state == "stopped" and best:
+            value += float(np.mean(best.folds) - np.mean(best.folds[: len(record.folds)]))
+        return value
+
+    def folds(self, params: Settings, splits: Sequence[Split], metric: Metric | None) -> list[Rows]:
+        """Each split's held-out predictions; given a metric, only those that it needs."""
         calls = [
-            (self.plan.model(params), self.data.take(a), self.data.take(b), metric)
-            for a, b in splits
+            (self.plan.model(params), self.data.take(train), self.data.take(test), metric)
+            for train, test in splits
         ]
         parts = []
         for part in self.plan.workers.map(held_out, calls):
@@ -238,13 +283,15 @@ class Search:
             return float(gaps(other).std(ddof=1) / done**0.5)
 
         # Its own error rests on two folds, so it is steadied by that of the other settings.
-        rivals = [r for r in (*self.records, record) if r is not best and len(r.folds) >= done]
+        far_enough = [other for other in (*self.records, record) if len(other.folds) >= done]
+        rivals = [other for other in far_enough if other is not best]
         typical = np.median([error(rival) for rival in rivals])
         return bool(gaps(record).mean() < -(error(record) + typical) / 2)
 
     def importances(self) -> dict[str, float]:
-        values = {record.value for record in self.records if record.draws}
-        if len(values - {None}) < 8 or len(self.plan.space.dimensions) < 2:
+        """Each parameter's share in what sets the best trials apart, if there is enough to tell."""
+        values = {record.value for record in self._drawn_records() if record.value is not None}
+        if len(values) < FEWEST_VALUES_FOR_IMPORTANCE or len(self.plan.space.dimensions) < 2:
             return {}
         with (
             warnings.catch_warnings(action="ignore"),

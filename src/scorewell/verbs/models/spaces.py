@@ -15,7 +15,13 @@ from optuna.distributions import (
 )
 
 from scorewell.errors import InputError, listing
+from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.built_in_spaces import BUILT_IN, Family
+
+Draws = dict[str, Any]
+"""What the sampler drew for each parameter: a value, a place in a list, or a quantile."""
+Settings = dict[str, object]
+"""The estimator's parameters that some draws stand for."""
 
 _SCIPY_TAIL = 1e-6
 """Draws avoid this much of each tail of a SciPy distribution, whose ends may be infinite."""
@@ -36,14 +42,14 @@ class Space(NamedTuple):
     """The range of each parameter to search."""
 
     dimensions: dict[str, Dimension]
-    starts: Sequence[dict[str, Any]] = ()
+    starts: Sequence[Draws] = ()
     """Draws to try before any others."""
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:
         return {name: each.distribution for name, each in self.dimensions.items()}
 
-    def decode(self, draws: Mapping[str, Any]) -> dict[str, Any]:
+    def decode(self, draws: Draws) -> Settings:
         return {name: self.dimensions[name].decode(draw) for name, draw in draws.items()}
 
     def size(self) -> float:
@@ -84,7 +90,7 @@ def _grid_points(distribution: BaseDistribution, count: int) -> list[Any]:
     return list(np.linspace(distribution.low, distribution.high, count).tolist())
 
 
-def _dimension(name: str, given: Any) -> Dimension:
+def _dimension(name: str, given: object) -> Dimension:
     if isinstance(given, BaseDistribution):
         return Dimension(given, lambda draw: draw, repr(given))
     if hasattr(given, "ppf"):
@@ -113,7 +119,7 @@ def _from_list(values: Sequence[Any]) -> Dimension:
     return Dimension(indexes, lambda draw: values[draw], repr(list(values)))
 
 
-def innermost(estimator: Any) -> tuple[str, Any]:
+def innermost(estimator: Estimator) -> tuple[str, Estimator]:
     """The model within any pipelines and wrappers, led by the prefix of its parameters."""
     wrapped = _wrapped(estimator)
     if wrapped is None:
@@ -123,7 +129,7 @@ def innermost(estimator: Any) -> tuple[str, Any]:
     return f"{name}__{prefix}", model
 
 
-def _wrapped(estimator: Any) -> tuple[str, Any] | None:
+def _wrapped(estimator: Estimator) -> tuple[str, Estimator] | None:
     """A pipeline's last step or a wrapper's estimator, with its name."""
     if hasattr(estimator, "steps"):
         name, step = estimator.steps[-1]
@@ -135,7 +141,7 @@ def _wrapped(estimator: Any) -> tuple[str, Any] | None:
     return None
 
 
-def read_space(estimator: Any, space: Mapping[str, Any] | None) -> Space:
+def read_space(estimator: Estimator, space: Mapping[str, object] | None) -> Space:
     """The caller's space, checked against the estimator, or else the built-in one."""
     if space is None:
         return _built_in(estimator)
@@ -145,7 +151,7 @@ def read_space(estimator: Any, space: Mapping[str, Any] | None) -> Space:
     return Space({name: _dimension(name, given) for name, given in space.items()})
 
 
-def _check_parameters(estimator: Any, names: Iterable[str]) -> None:
+def _check_parameters(estimator: Estimator, names: Iterable[str]) -> None:
     known = estimator.get_params()
     _, model = innermost(estimator)
     if "LGBM" in type(model).__name__:
@@ -158,7 +164,7 @@ def _check_parameters(estimator: Any, names: Iterable[str]) -> None:
             raise InputError(f"the estimator has no parameter {name!r}; {hint}")
 
 
-def _built_in(estimator: Any) -> Space:
+def _built_in(estimator: Estimator) -> Space:
     prefix, model = innermost(estimator)
     family = _family(type(model))
     if family is None:

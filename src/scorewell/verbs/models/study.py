@@ -7,7 +7,7 @@ import sqlite3
 import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -20,7 +20,8 @@ from scorewell.columns.labels import Labels
 from scorewell.errors import InputError
 from scorewell.io.tables import Frame, is_frame
 from scorewell.results.files import PathLike, check_target
-from scorewell.verbs.models.data import TrainingData
+from scorewell.verbs.models.data import Features, TrainingData
+from scorewell.verbs.models.spaces import Draws
 
 FORMAT = 1
 _HEADER_STUDY = "scorewell"
@@ -30,7 +31,7 @@ _HEADER_STUDY = "scorewell"
 class Record(msgspec.Struct):
     """A finished trial. Its fields are saved by name, so they are part of the format."""
 
-    draws: dict[str, Any]
+    draws: Draws
     """What the sampler drew, which `Space.decode` turns into settings."""
     balanced: bool
     """Whether the classes were weighted to balance them."""
@@ -55,7 +56,7 @@ def digest(data: TrainingData) -> str:
     return checksum.hexdigest()
 
 
-def _feature_parts(features: Any) -> list[ArrayLike]:
+def _feature_parts(features: Features) -> list[ArrayLike]:
     """The arrays that hold the values of a frame, a sparse matrix or an array."""
     if is_frame(features):
         frame = Frame(features)

@@ -8,7 +8,6 @@ from itertools import count
 from math import inf, nan
 from numbers import Integral
 from time import monotonic
-from typing import Any
 
 from sklearn import config_context
 from sklearn.base import BaseEstimator
@@ -51,13 +50,15 @@ USABLE_SHARE = 0.97
 """Of any time that is allowed. The rest is for the work between fits."""
 FINAL_FIT_COST, OUTER_FOLD_COST = 1.3, 1.5
 """In rounds of fits on a search's folds, which have fewer rows."""
+ROUNDS_KEPT_AFTER_NESTING = 2
+"""The outer searches leave this many rounds of fits for the final one. It is a judgement."""
 
 
 def tune(
     estimator: Estimator,
     X: Features,
     y: ArrayLike,
-    space: Mapping[str, Any] | None = None,
+    space: Mapping[str, object] | None = None,
     *,
     metric: str | Metric | None = None,
     method: str = "bayes",
@@ -107,7 +108,11 @@ def tune(
     if not (isinstance(cv, Integral) or hasattr(cv, "split")):
         cv = list(cv)
     outer = _outer_splits(data, cv, seed) if estimate else []
-    most_trials = trials or (inf if seconds or method == "grid" else DEFAULT_TRIALS)
+    most_trials: float = DEFAULT_TRIALS
+    if trials is not None:
+        most_trials = trials
+    elif seconds is not None or method == "grid":
+        most_trials = inf
     made_for = None
     if study:
         made_for = {
@@ -171,15 +176,23 @@ def _described(estimator: Estimator) -> str:
 
 @contextlib.contextmanager
 def _progress(trials: float, seconds: float | None) -> Iterator[Callable[[], None]]:
-    start, done = monotonic(), count(1)
+    """Gives a function to call after each trial. The bar follows whichever limit is nearer."""
+    start, trial_numbers = monotonic(), count(1)
     with progress("Tuning") as show:
-        yield lambda: show(max(next(done) / trials, (monotonic() - start) / (seconds or inf)))
+
+        def tick() -> None:
+            share_of_trials = next(trial_numbers) / trials
+            share_of_time = 0.0 if seconds is None else (monotonic() - start) / seconds
+            show(max(share_of_trials, share_of_time))
+
+        yield tick
 
 
 def _run(
     plan: Plan, data: TrainingData, outer: list[Split], deadline: float, options: Options
 ) -> Tuning:
-    notes, interrupted, treatments, held_out = [], False, [], None
+    notes, treatments = [], []
+    interrupted, held_out = False, None
     main = Search(plan, data.take(outer[0].train) if len(outer) == 1 else data, "main")
     try:
         # Poor settings warn. The final fit, outside this block, still may.
@@ -223,6 +236,7 @@ def _run(
     return replace(
         result,
         score=held_out.score,
+        scored_by=held_out.scored_by,
         gain=held_out.gain,
         evaluation=held_out.evaluation,
         findings=held_out.evaluation.findings,
@@ -262,7 +276,7 @@ def _outer_folds(
         return
     quickest_trial = min(record.seconds for record in main.records if record.state == "complete")
     for place, (train, test) in enumerate(outer):
-        before_final_fit = deadline - 2 * main.fit_seconds - monotonic()
+        before_final_fit = deadline - ROUNDS_KEPT_AFTER_NESTING * main.fit_seconds - monotonic()
         spare = USABLE_SHARE * before_final_fit / (len(outer) - place) - main.fit_seconds
         if spare < -main.fit_seconds:
             return
