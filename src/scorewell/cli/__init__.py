@@ -7,11 +7,15 @@ import sys
 from scorewell.cli.commands import app
 from scorewell.errors import InputError, on_command_line
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""At Python's default, collecting among the libraries' many objects is a tenth of a short run."""
+
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # Collecting among the libraries' many objects is a tenth of a short run.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+    owns_process = arguments is None
+    if owns_process:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # Skips the collection at exit.
     token = on_command_line.set(True)
     try:
         app(arguments, prog_name="scorewell")

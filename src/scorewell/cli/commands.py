@@ -1,8 +1,7 @@
 """Each command passes its options to the verb of the same name. Nothing heavy loads before then."""
 
-import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -12,6 +11,8 @@ import scorewell as sw
 from scorewell.cli import options as o
 
 if TYPE_CHECKING:
+    from io import TextIOWrapper
+
     from scorewell.results.base import Result
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -43,7 +44,7 @@ def deliver(result: "Result", outputs: Sequence[str] | None = None, as_json: boo
     if as_json:
         print(result.to_json())
     else:
-        cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
+        cast("TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")
         show(result, Console(width=None if sys.stdout.isatty() else 100))
 
 
@@ -52,7 +53,7 @@ def _finish(result: "Result", outputs: Sequence[str] | None, as_json: bool) -> N
     raise typer.Exit(0 if result.passed else 1)
 
 
-_RENAMED = {
+_VERB_NAMES = {
     "files": "data",
     "truth": "y_true",
     "pred": "y_pred",
@@ -63,18 +64,41 @@ _RENAMED = {
     "feature": "features",
     "cost": "costs",
 }
+"""The verbs' name for each parameter of a command, where the two differ."""
+_OUTPUT_PARAMETERS = ("output", "as_json")
 
 
-def _arguments(given: dict[str, Any]) -> dict[str, Any]:
-    """A command's parameters under the names that the verbs use."""
-    found = {_RENAMED.get(k, k): v for k, v in given.items() if k not in ("output", "as_json")}
-    with contextlib.suppress(KeyError, TypeError, ValueError):  # Otherwise it is a rule.
-        found["threshold"] = float(found["threshold"])
-    if found.get("costs"):
-        pairs = (part.partition("=") for part in found["costs"].split(","))
-        with contextlib.suppress(ValueError):  # The verb refuses what is left as text.
-            found["costs"] = {name.strip(): float(value) for name, _, value in pairs}
-    return found
+def _verb_arguments(parameters: Mapping[str, object]) -> dict[str, Any]:
+    """A command's parameters, with the names and the types that its verb takes."""
+    arguments: dict[str, Any] = {}
+    for name, value in parameters.items():
+        if name not in _OUTPUT_PARAMETERS:
+            arguments[_VERB_NAMES.get(name, name)] = value
+    if isinstance(arguments.get("threshold"), str):
+        arguments["threshold"] = _parse_threshold(arguments["threshold"])
+    if arguments.get("costs"):
+        arguments["costs"] = _parse_costs(arguments["costs"])
+    return arguments
+
+
+def _parse_threshold(text: str) -> float | str:
+    """A number, or else the text of a rule such as `recall>=0.9`."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _parse_costs(text: str) -> dict[str, float] | str:
+    """The costs in text like `fp=1,fn=20`. Any other text is kept, for the verb to refuse."""
+    costs = {}
+    for part in text.split(","):
+        name, _, value = part.partition("=")
+        try:
+            costs[name.strip()] = float(value)
+        except ValueError:
+            return text
+    return costs
 
 
 @app.command()
@@ -109,7 +133,7 @@ def evaluate(
     as_json: o.Json = False,
 ) -> None:
     """Say how good the predictions in a file are."""
-    _finish(sw.evaluate(**_arguments(locals())), output, as_json)
+    _finish(sw.evaluate(**_verb_arguments(locals())), output, as_json)
 
 
 @app.command()
@@ -147,18 +171,25 @@ def compare(
     as_json: o.Json = False,
 ) -> None:
     """Say which model is best: columns of one file, or one file each."""
-    arguments = _arguments(locals())
+    arguments = _verb_arguments(locals())
     if metric:
-        arguments |= {"metric": metric[0], "metrics": metric if len(metric) > 1 else None}
+        # The first decides the winner. Naming several also limits what is computed.
+        arguments["metric"] = metric[0]
+        arguments["metrics"] = metric if len(metric) > 1 else None
     if len(files) > 1:
-        stems = [Path(path).name.removesuffix(".gz").rsplit(".", 1)[0] for path in files]
-        names = stems if len(set(stems)) == len(files) else files
+        names = _model_names(files)
         arguments["data"] = dict(zip(names, files, strict=True))
         if pred and len(pred) == len(files):
             arguments["y_pred"] = dict(zip(names, pred, strict=True))
         if score and len(score) == len(files):
             arguments["y_score"] = dict(zip(names, score, strict=True))
     _finish(sw.compare(**arguments), output, as_json)
+
+
+def _model_names(files: Sequence[str]) -> Sequence[str]:
+    """The files' names without folder or ending; or their paths, if two of those are the same."""
+    stems = [Path(path).name.removesuffix(".gz").rsplit(".", 1)[0] for path in files]
+    return stems if len(set(stems)) == len(files) else files
 
 
 @app.command()
@@ -190,7 +221,7 @@ def monitor(
     as_json: o.Json = False,
 ) -> None:
     """Check production logs against a reference period. Exits 1 while an alert stands."""
-    _finish(sw.monitor(**_arguments(locals())), output, as_json)
+    _finish(sw.monitor(**_verb_arguments(locals())), output, as_json)
 
 
 @app.command()

@@ -1,23 +1,25 @@
 """The options that the commands share."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
+from typer.models import OptionInfo
 
 
-def _option(flag: str, metavar: str, panel: str, text: str, *short: str) -> Any:
-    return typer.Option(flag, *short, metavar=metavar, help=text, rich_help_panel=panel)
+def _option(flag: str, metavar: str, panel: str, text: str, *short: str) -> OptionInfo:
+    info: OptionInfo = typer.Option(flag, *short, metavar=metavar, help=text, rich_help_panel=panel)
+    return info
 
 
-def _column(flag: str, text: str) -> Any:
+def _column(flag: str, text: str) -> OptionInfo:
     return _option(flag, "COLUMN", "Columns (the obvious ones are found unasked)", text)
 
 
-def _reading(flag: str, metavar: str, text: str) -> Any:
+def _reading(flag: str, metavar: str, text: str) -> OptionInfo:
     return _option(flag, metavar, "How to read them", text)
 
 
-def _asking(flag: str, metavar: str, text: str) -> Any:
+def _asking(flag: str, metavar: str, text: str) -> OptionInfo:
     return _option(flag, metavar, "What to work out", text)
 
 
