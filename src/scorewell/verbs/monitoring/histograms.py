@@ -1,11 +1,10 @@
 """Histograms of one column in the reference and in each window. The reference fixes the bins."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from scorewell.aliases import Array
+from scorewell.aliases import Array, Label
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels, look_up
 from scorewell.kernels.counts import bin_counts, code_counts
@@ -22,6 +21,10 @@ QUANTILE_SAMPLE = 100_000
 
 NOT_CONSTANT = -1
 
+# The places that follow the bins, counted from the end of a packed histogram.
+_MISSING = -2
+_TOTAL_OR_UNSEEN = -1
+
 
 @dataclass(frozen=True)
 class BinCounts:
@@ -36,7 +39,7 @@ class BinCounts:
 
     @property
     def bins(self) -> Array:
-        return self.packed[..., :-2]
+        return self.packed[..., :_MISSING]
 
     @property
     def common(self) -> Array:
@@ -45,17 +48,17 @@ class BinCounts:
 
     @property
     def missing(self) -> Array:
-        return self.packed[..., -2]
+        return self.packed[..., _MISSING]
 
     @property
     def unseen(self) -> Array:
         """For categories: the rows whose category is not in the reference."""
-        return self.packed[..., -1]
+        return self.packed[..., _TOTAL_OR_UNSEEN]
 
     @property
     def total(self) -> Array:
         """For numbers: their sum."""
-        return self.packed[..., -1]
+        return self.packed[..., _TOTAL_OR_UNSEEN]
 
     @property
     def binned(self) -> Array:
@@ -78,7 +81,7 @@ class Histograms:
     constant_bin: Array
     """For each window, the bin of its only value, or `NOT_CONSTANT`."""
     reference_std: float = 0.0
-    categories: list[Any] | None = None
+    categories: list[Label] | None = None
     """The category of each of the `common` bins. None for a column of numbers."""
     category_count: int = 0
     """How many categories the reference has, including the rare ones."""
@@ -152,7 +155,7 @@ def _as_numbers(column: Column) -> Array:
     return np.asarray(number_of_code[labels.codes])
 
 
-def _number_or_nan(label: Any) -> float:
+def _number_or_nan(label: Label) -> float:
     try:
         return float(label)
     except (TypeError, ValueError):

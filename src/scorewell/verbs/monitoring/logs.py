@@ -72,7 +72,8 @@ def _with_gaps(columns: dict[str, Column], table: Table, reference: Reference) -
     for name, known in reference.words.items():
         if table.paths and name in columns:
             codes, labels, _ = columns[name].labels()
-            kept = [w if w in known or str(w).casefold() not in ABSENT else None for w in labels]
+            gaps = {word for word in labels if str(word).casefold() in ABSENT} - known
+            kept = [None if word in gaps else word for word in labels]
             columns[name] = columns[name].with_values(from_codes(codes, kept, name))
     return columns
 

@@ -23,7 +23,7 @@ from scorewell.verbs.monitoring import label_free, performance
 from scorewell.verbs.monitoring.drift import moved_shares
 from scorewell.verbs.monitoring.histograms import Histograms, histograms
 from scorewell.verbs.monitoring.logs import Logs, Predicted, read_predicted
-from scorewell.verbs.monitoring.performance import Track
+from scorewell.verbs.monitoring.performance import Timeline
 from scorewell.verbs.monitoring.reference import Reference
 from scorewell.verbs.monitoring.windows import Windows, check_count
 
@@ -39,28 +39,29 @@ class Measures:
         self.windows: list[Window] = []
         self.before: dict[Metric, Estimate] = {}
         """The metrics that are watched, with their values in the reference."""
-        self.starts: dict[Metric, Track] = {}
+        self.starts: dict[Metric, Timeline] = {}
+        """The same values with their standard errors, each as a timeline of one window."""
         self.estimable: Metric | None = None
         """The metric that scores alone can estimate, if there is one."""
         self._columns: dict[tuple[AlertKind, str], list[Histograms]] = defaultdict(list)
-        self._measured: dict[Metric, list[Track]] = defaultdict(list)
-        self._estimated: list[Track] = []
+        self._measured: dict[Metric, list[Timeline]] = defaultdict(list)
+        self._estimated: list[Timeline] = []
         if reference.labelled is None:
             return
         settled = reference.labelled.settled
         summaries = Batch.of(settled.held, options.seed)
         for metric in _watched(settled.task, options):
             (self.before[metric],) = estimates(metric, summaries, options.confidence)
-            self.starts[metric] = Track.of(metric, summaries, np.array([0]), 1)
+            self.starts[metric] = Timeline.of(metric, summaries, np.array([0]), 1)
         metric_of_scores = settled.task.estimated_metric()
         if metric_of_scores in self.before and self.before[metric_of_scores].low is not None:
             self.estimable = metric_of_scores
 
-    def measured(self, metric: Metric) -> Track:
-        return Track.joined(self._measured[metric])
+    def measured(self, metric: Metric) -> Timeline:
+        return Timeline.joined(self._measured[metric])
 
-    def estimated(self) -> Track:
-        return Track.joined(self._estimated)
+    def estimated(self) -> Timeline:
+        return Timeline.joined(self._estimated)
 
     def columns(self) -> list[tuple[AlertKind, Histograms]]:
         return [(kind, Histograms.joined(parts)) for (kind, _), parts in self._columns.items()]
@@ -74,7 +75,7 @@ class Measures:
             for i in range(count)
         ]
         self._add_drift(logs, cuts, windows)
-        measured, estimated = {}, Track.blank(count)
+        measured, estimated = {}, Timeline.blank(count)
         labelled = self.reference.labelled
         if labelled and (predicted := read_predicted(labelled, logs)):
             rows, known, edges = _by_window(predicted, cuts)
@@ -83,7 +84,7 @@ class Measures:
                 reference = labelled.settled.held.rows
                 estimated = self._estimate(self.estimable, reference, rows, edges, windows)
         for metric in self.before:
-            self._measured[metric].append(measured.get(metric, Track.blank(count)))
+            self._measured[metric].append(measured.get(metric, Timeline.blank(count)))
         self._estimated.append(estimated)
         self.windows += windows
 
@@ -102,7 +103,7 @@ class Measures:
 
     def _measure(
         self, rows: Rows, labelled: Array, edges: Array, windows: list[Window]
-    ) -> dict[Metric, Track]:
+    ) -> dict[Metric, Timeline]:
         """Fills in the metrics of the windows that have labels."""
         counts = np.array([np.count_nonzero(labelled[a:b]) for a, b in pairwise(edges)])
         used = np.flatnonzero(counts)
@@ -112,7 +113,8 @@ class Measures:
         units = Units(UNITS, counts[used] > UNITS, self.options.seed)
         observations = Observations(rows if labelled.all() else rows.take(labelled))
         summaries = Batch.arranged(observations, Sampling(), units, groups)
-        found = {m: estimates(m, summaries, self.options.confidence) for m in self.before}
+        confidence = self.options.confidence
+        found = {metric: estimates(metric, summaries, confidence) for metric in self.before}
         main = next(iter(self.before))
         for group, index in enumerate(used.tolist()):
             windows[index] = replace(
@@ -121,19 +123,21 @@ class Measures:
                 conclusive=performance.conclusive(main, self.before[main], found[main][group]),
                 metrics={metric.name: by_group[group] for metric, by_group in found.items()},
             )
-        return {metric: Track.of(metric, summaries, used, len(windows)) for metric in self.before}
+        return {
+            metric: Timeline.of(metric, summaries, used, len(windows)) for metric in self.before
+        }
 
     def _estimate(
         self, metric: Metric, reference: Rows, rows: Rows, edges: Array, windows: list[Window]
-    ) -> Track:
+    ) -> Timeline:
         """Fills in the windows' estimates."""
         start = self.starts[metric]
-        track = label_free.estimate(reference, start.value[0], rows, edges, self.options.seed)
-        found = label_free.as_estimates(track, start, self.options.confidence)
+        timeline = label_free.estimate(reference, start.value[0], rows, edges, self.options.seed)
+        found = label_free.as_estimates(timeline, start, self.options.confidence)
         for window, estimate in zip(windows, found, strict=True):
             if estimate:
                 window.estimated[metric.name] = estimate
-        return track
+        return timeline
 
 
 def _watched(task: Task, options: Options) -> list[Metric]:

@@ -34,37 +34,41 @@ CONCLUSIVE = 5
 """A window has enough labels if it rules out this many times the least change that matters."""
 FEWEST_FLAWLESS_ROWS = 30
 """A reference with no interval, such as a flawless one, is taken as exact from this size."""
+_TINY = 1e-300
+"""Keeps the least change above zero when the reference is perfect, since it is divided by."""
 
 
-class Track(NamedTuple):
-    """A value in each window, NaN where there is none, with its standard errors up and down."""
+class Timeline(NamedTuple):
+    """A metric's value in each window, NaN where there is none."""
 
     value: Array
-    up: Array
-    down: Array
+    error_above: Array
+    """The standard error towards higher values. An interval need not be symmetric."""
+    error_below: Array
     rows: Array
 
     @staticmethod
-    def blank(windows: int) -> "Track":
-        return Track._make(np.full(windows, np.nan) for _ in Track._fields)
+    def blank(windows: int) -> "Timeline":
+        return Timeline._make(np.full(windows, np.nan) for _ in Timeline._fields)
 
     @staticmethod
-    def of(metric: Metric, summaries: Summaries, places: Array, windows: int) -> "Track":
+    def of(metric: Metric, summaries: Summaries, places: Array, windows: int) -> "Timeline":
         """`places` are the windows that the groups stand for."""
         found = estimates(metric, summaries, FAR_TAILS)
         value, low, high = np.array([(e.value, e.low, e.high) for e in found], float).T
         if (incomparable := summaries.task.incomparable_groups(summaries)) is not None:
             value[incomparable] = np.nan
-        track, errors = Track.blank(windows), ndtri(0.5 + FAR_TAILS / 2)
-        track.value[places] = value
-        track.up[places] = (high - value) / errors
-        track.down[places] = (value - low) / errors
-        track.rows[places] = summaries.layout.sizes.sum(1)
-        return track
+        errors_to_limit = ndtri(0.5 + FAR_TAILS / 2)
+        timeline = Timeline.blank(windows)
+        timeline.value[places] = value
+        timeline.error_above[places] = (high - value) / errors_to_limit
+        timeline.error_below[places] = (value - low) / errors_to_limit
+        timeline.rows[places] = summaries.layout.sizes.sum(1)
+        return timeline
 
     @staticmethod
-    def joined(parts: Sequence["Track"]) -> "Track":
-        return Track._make(map(np.concatenate, zip(*parts, strict=True)))
+    def joined(parts: Sequence["Timeline"]) -> "Timeline":
+        return Timeline._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _least_change(metric: Metric, reference: float) -> float:
@@ -72,21 +76,24 @@ def _least_change(metric: Metric, reference: float) -> float:
     if metric.better == "higher" and isfinite(highest - lowest):
         return LEAST_FALL
     best = highest if metric.better == "higher" else lowest
-    return LEAST_RISE * abs(reference - (best if isfinite(best) else 0)) + 1e-300
+    if not isfinite(best):
+        best = 0
+    return LEAST_RISE * abs(reference - best) + _TINY
 
 
 def worsening(
-    metric: Metric, before: Track, after: Track, level: Array, ready: Array
+    metric: Metric, before: Timeline, after: Timeline, level: Array, ready: Array
 ) -> Iterator[tuple[Change, float]]:
     """The windows that are worse than the reference, with the value that shows it."""
     start = before.value[0]
     if metric.better == "higher":
-        error, start_error = after.up, before.down[0]
+        error, start_error = after.error_above, before.error_below[0]
     else:
-        error, start_error = after.down, before.up[0]
+        error, start_error = after.error_below, before.error_above[0]
     if not isfinite(start_error):
         start_error = 0.0 if before.rows[0] >= FEWEST_FLAWLESS_ROWS else np.nan
     usable = np.isfinite(after.value + error)
+    # Adding these up over windows gives their mean by rows, and its variance.
     sums = np.where(usable, [after.rows, after.rows * after.value, (after.rows * error) ** 2], 0).T
 
     def test(sums: Array) -> Evidence:
@@ -110,7 +117,7 @@ def conclusive(metric: Metric, before: Estimate, after: Estimate) -> bool:
 
 
 def performance_alerts(
-    metric: Metric, before: Track, after: Track, tests: int, ready: Array
+    metric: Metric, before: Timeline, after: Timeline, tests: int, ready: Array
 ) -> Iterator[Alert]:
     level = significance_levels("performance", tests * LOOKS, len(ready))
     for change, value in worsening(metric, before, after, level, ready):

@@ -1,6 +1,6 @@
 """The reference period, which fixes the columns, the classes and the metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,12 +43,14 @@ class Reference:
         columns = dict(self.columns)
         if self.labelled:
             columns[self.labelled.columns.truth.title] = self.labelled.columns.truth
-        labelled = {n: c.values for n, c in columns.items() if isinstance(c.values, Labels)}
-        return {
-            name: set(labels.classes)
-            for name, labels in labelled.items()
-            if labels.text and None in map(truth_value, labels.classes)
-        }
+        words = {}
+        for name, column in columns.items():
+            labels = column.values
+            if isinstance(labels, Labels) and labels.text:
+                only_yes_and_no = all(truth_value(label) is not None for label in labels.classes)
+                if not only_yes_and_no:
+                    words[name] = set(labels.classes)
+        return words
 
     @cached_property
     def kinds(self) -> Kinds:
@@ -70,21 +72,22 @@ def read_reference(table: CachedTable, request: Request, options: Options) -> Re
     given = {role: _listed(value) for role, value in request.arguments.items()}
     time, key = request.arguments.get("time"), request.arguments.get("key")
     free = [name for name in table.names if name not in given.get("features", ())]
-    predictions = [own_name(table, n) for role in PREDICTION_ROLES for n in given.get(role, ())]
-    predictions = predictions or [n for role in PREDICTION_ROLES for n in candidates(role, free)]
-    obvious = candidates("y_true", free) and (predictions or "features" not in given)
-    labelled, notes, taken = None, ["There are no true values, so only drift is checked."], []
-    if "y_true" in given or obvious:
+    predictions = _prediction_names(table, given, free)
+    # A caller who names features and has no predictions wants drift alone.
+    truth_is_obvious = candidates("y_true", free) and (predictions or "features" not in given)
+    labelled, truth_names = None, []
+    notes = ["There are no true values, so only drift is checked."]
+    if "y_true" in given or truth_is_obvious:
         own = request.replacing({"features": None, "time": None, "key": None})
         (labelled,) = load({"": Source(own, table)}, options).values()
         names, notes = labelled.roles.names, labelled.settled.notes
         predictions = [name for role in PREDICTION_ROLES for name in names.get(role, ())]
-        taken = names["y_true"]
+        truth_names = names["y_true"]
 
     if "features" in given:
         wanted = [own_name(table, name) for name in given["features"]]
     else:
-        folded = {name.casefold() for name in (*taken, *predictions, time, key) if name}
+        folded = {name.casefold() for name in (*truth_names, *predictions, time, key) if name}
         wanted = [name for name in table.names if name and name.casefold() not in folded]
     if len(wanted) > MOST_FEATURES:
         raise InputError(
@@ -99,6 +102,14 @@ def read_reference(table: CachedTable, request: Request, options: Options) -> Re
         notes.append(f"Left out as ids or times: {listing(ids)}.")
     features = [name for name in wanted if name not in ids]
     return Reference(labelled, predictions, features, columns, time, key, notes)
+
+
+def _prediction_names(
+    table: CachedTable, given: Mapping[str, list[str]], free: Sequence[str]
+) -> list[str]:
+    """The columns of predictions that the caller names, or else those that look like some."""
+    named = [own_name(table, name) for role in PREDICTION_ROLES for name in given.get(role, ())]
+    return named or [name for role in PREDICTION_ROLES for name in candidates(role, free)]
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:

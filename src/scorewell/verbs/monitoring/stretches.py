@@ -1,9 +1,9 @@
 """The logs as stretches of whole windows: all at once, or as many as fit in memory."""
 
 import tempfile
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -22,16 +22,21 @@ from scorewell.verbs.monitoring.logs import Logs, outcome_kinds, own_kinds, read
 from scorewell.verbs.monitoring.reference import Reference
 from scorewell.verbs.monitoring.windows import Windows
 
-Cutter = Callable[[int, Array | None, int, bool], Windows]
-"""Takes a number of rows, their times, how many came before, and whether these are the last."""
-
 ROW_BYTES, COLUMN_BYTES = 100, 30
 """About the memory that monitoring takes for each row, and for each of its columns."""
 BATCHES_IN_MEMORY = 3
+"""A batch gets this part of the memory, which leaves room for a window that spans two."""
+FEWEST_BATCH_ROWS = 16
+"""However little memory is allowed."""
 MARKS_PER_BATCH = 64
 """How many of a batch's times are kept, to plan the ranges in which the rows are read back."""
 
 _TIME = "\0time"
+
+
+class Cutter(Protocol):
+    def __call__(self, rows: int, times: Array | None, earlier: int, last: bool) -> Windows:
+        """The windows of some rows, which follow `earlier` ones and may be the `last`."""
 
 
 def stretches(
@@ -44,11 +49,13 @@ def stretches(
 ) -> Generator[tuple[Logs, Windows], None, None]:
     """Each stretch's columns, and its windows."""
     own, files = own_kinds(logs, reference.kinds), logs.source
-    batch = max(16, memory // (BATCHES_IN_MEMORY * (ROW_BYTES + COLUMN_BYTES * len(own))))
+    row_bytes = ROW_BYTES + COLUMN_BYTES * len(own)
+    batch = max(FEWEST_BATCH_ROWS, memory // (BATCHES_IN_MEMORY * row_bytes))
     if logs.stored_rows <= BATCHES_IN_MEMORY * batch or not isinstance(files, Files):
         whole = read_logs(reference, logs, outcomes)
         times = read_times(whole.columns[reference.time], date_order) if reference.time else None
-        yield whole, cut(next(iter(whole.columns.values())).shape[0], times, 0, True)
+        rows = next(iter(whole.columns.values())).shape[0]
+        yield whole, cut(rows, times, earlier=0, last=True)
         return
     frames, cells = _frames(files, dict(own.values()), batch), files.cell_reader()
     with tempfile.TemporaryDirectory(prefix="scorewell-") as folder, progress("Reading") as show:

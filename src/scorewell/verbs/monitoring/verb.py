@@ -101,7 +101,12 @@ def monitor(
     with np.errstate(all="ignore"):
         alerts = sorted(_alerts(measures, ready), key=lambda alert: alert.window)
     continuing = incidents(alerts, windows)
-    paths = [*before.paths, *logs.paths, *(late.paths if late else ())]
+    paths = [*before.paths, *logs.paths]
+    if late:
+        paths += late.paths
+    recorded = options.recorded()
+    if every is not None:
+        recorded["every"] = every
     return Monitoring(
         verdict=verdict(continuing, windows),
         findings=list(_concept_change(measures, ready)),
@@ -113,7 +118,7 @@ def monitor(
         incidents=continuing,
         confidence=confidence,
         notes=notes,
-        options=options.recorded() | ({} if every is None else {"every": every}),
+        options=recorded,
         sources=paths,
         _inputs=full_paths(paths),
     )
@@ -134,8 +139,10 @@ def _concept_change(measures: Measures, ready: Array) -> Iterator[Finding]:
     metric = measures.estimable
     if metric is None:
         return
-    tracks = measures.starts[metric], measures.measured(metric), measures.estimated()
-    if contradicting := label_free.disagreements(*tracks, ready):
+    contradicting = label_free.disagreements(
+        measures.starts[metric], measures.measured(metric), measures.estimated(), ready
+    )
+    if contradicting:
         latest = measures.windows[max(contradicting)]
         yield Finding(
             "concept-change",
