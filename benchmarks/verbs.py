@@ -165,7 +165,9 @@ def whole_processes():
             pl.DataFrame(
                 dict(zip(("y_true", "y_score"), predictions(rows), strict=True))
             ).write_csv(path := f"{folder}/rows.csv")
-            name = f"`scorewell evaluate`, CSV of {rows:,} rows" + ", first run ever" * cold
+            name = f"`scorewell evaluate`, CSV of {rows:,} rows"
+            if cold:
+                name += ", first run ever"
             yield (
                 name,
                 partial(command, path, cold),
@@ -198,7 +200,7 @@ def main(only=""):
                     rival,
                     duration(slow),
                     ratio,
-                    aim + " (miss)" * (slow / fast < goal),
+                    f"{aim} (miss)" if slow / fast < goal else aim,
                 ]
             )
             print(*rows[-1], sep=" | ", flush=True)

@@ -10,6 +10,9 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.kernels.compile import kernel, vector_kernel
 
+_BLOCK = 1024
+"""Values that are binned together. At 8 KiB, they fit in any processor's fastest cache."""
+
 
 @kernel
 def count_ones(values: Array) -> int:
@@ -136,7 +139,7 @@ def bin_counts(edges: Array, values: Array, cuts: Array, out: Array) -> None:
     A row of `out` has a bin up to each cut and one above the last, then the number of values that
     are not finite, then the sum of those that are.
     """
-    bins, block = len(cuts) + 1, np.empty(1024)
+    bins, block = len(cuts) + 1, np.empty(_BLOCK)
     for segment in range(len(edges) - 1):
         # A block stays in the cache while each cut passes over it in vector steps.
         for start in range(edges[segment], edges[segment + 1], len(block)):

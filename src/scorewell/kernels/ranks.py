@@ -5,6 +5,9 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.kernels.compile import kernel
 
+_STRIDE = 8
+"""How many values a search compares at once: a vector register's worth."""
+
 
 @kernel
 def count_equal(codes: Array, code: int) -> int:
@@ -47,13 +50,13 @@ def accumulate(order: Array, spare: Array, weight: Array) -> None:
 @kernel
 def _advance(values: Array, index: int, key: float) -> int:
     """The first place, from `index` on, whose value is not below `key`."""
-    # Counting eight at a time needs no branch on the data.
-    while index + 8 <= len(values):
+    # Counting a stride at a time needs no branch on the data.
+    while index + _STRIDE <= len(values):
         step = 0
-        for offset in range(8):
+        for offset in range(_STRIDE):
             step += values[np.uint64(index + offset)] < key
         index += step
-        if step < 8:
+        if step < _STRIDE:
             return index
     while index < len(values) and values[np.uint64(index)] < key:
         index += 1
@@ -94,6 +97,7 @@ def rank_sums(
     that outscore all of these.
     """
     positive_count, negative_count = len(positives), len(negatives)
+    higher_positives, higher_negatives = higher
     misordered = precision = 0.0
     while start < stop:
         score = positives[np.uint64(start)]
@@ -106,9 +110,9 @@ def rank_sums(
             lower += 1
         tp = _weight_from(positive_above, positive_count, start)
         weight = tp - _weight_from(positive_above, positive_count, end)
-        tp, fp = tp + higher[0], fp + higher[1]
+        tp, fp = tp + higher_positives, fp + higher_negatives
         misordered += weight * (
-            fp + higher[1] + _weight_from(negative_above, negative_count, lower)
+            fp + higher_negatives + _weight_from(negative_above, negative_count, lower)
         )
         if weight > 0:
             precision += weight * (tp / (tp + fp))

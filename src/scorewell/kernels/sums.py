@@ -5,6 +5,9 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.kernels.compile import kernel, vector_kernel
 
+_ANCHOR_ROWS = 16
+"""Among about this many first rows, the heaviest is taken as the origin. It is a judgement."""
+
 
 @vector_kernel
 def count_outside(values: Array, low: float, high: float) -> int:
@@ -36,13 +39,12 @@ def error_sums(edges: Array, truth: Array, pred: Array, weight: Array | None, ou
         if start == stop:
             continue
         # Moments are taken about a true value that carries weight, so they do not cancel.
-        # The heaviest of the first few rows will do; how few is a judgement.
         anchor = start
         if weight is not None:
             for i in range(start, stop):
                 if weight[i] > weight[anchor]:
                     anchor = i
-                if i > start + 16 and weight[anchor] > 0:
+                if i > start + _ANCHOR_ROWS and weight[anchor] > 0:
                     break
         origin = np.float64(truth[anchor])
         total = under = over = squares = offsets = squared_offsets = 0.0

@@ -48,6 +48,7 @@ def place(segments: Array, cursors: Array) -> None:
 
 @kernel
 def scatter(values: Array, places: Array, out: Array) -> None:
+    """Put each value at its place in `out`."""
     for i in range(len(places)):
         out[np.uint64(places[i])] = values[i]
 
@@ -78,12 +79,12 @@ def level_sums(
         inside = outside = misordered = precision = 0.0
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
             level = levels[i]
-            w = 1.0 if weight is None else weight[i]
+            row_weight = 1.0 if weight is None else weight[i]
             other = np.uint64(codes[i] != code)
-            inside += w * (np.uint64(1) - other)
-            outside += w * other
-            misordered += w * table[level, other, 0]
-            precision += w * table[level, other, 1]
+            inside += row_weight * (np.uint64(1) - other)
+            outside += row_weight * other
+            misordered += row_weight * table[level, other, 0]
+            precision += row_weight * table[level, other, 1]
         out[segment, 0] = inside
         out[segment, 1] = outside
         out[segment, 2] = misordered

@@ -75,9 +75,9 @@ def balanced_accuracy_score(
     elif true_classes == 1:
         _warn_of_one_class()
     score = float(formulas.balanced_accuracy(counts))
-    return (
-        float(formulas.ratio(score * true_classes - 1, true_classes - 1.0)) if adjusted else score
-    )
+    if adjusted:
+        return float(formulas.ratio(score * true_classes - 1, true_classes - 1.0))
+    return score
 
 
 def matthews_corrcoef(

@@ -22,13 +22,14 @@ from scorewell.summaries.ranking import Ranking
 
 Area = Callable[[Ranking], float]
 _AVERAGES = ("macro", "micro", "weighted", "samples", None)
+_ONE_CLASS = "ROC AUC is undefined when the true values are all of one class"
 _SUM_TOLERANCE = 1.001e-5
 """How far from 1 a row of probabilities may sum: what `np.allclose` allows by default."""
 
 
 def _roc_area(ranking: Ranking, max_fpr: float | None = None) -> float:
     if not (ranking.positives.weight and ranking.negatives.weight):
-        warn("ROC AUC is undefined when the true values are all of one class")
+        warn(_ONE_CLASS)
         return nan
     if max_fpr is None or max_fpr == 1:
         return float(formulas.roc_auc(ranking.ranks()))
@@ -48,7 +49,7 @@ def _precision_area(ranking: Ranking) -> float:
 
 def _averaged(
     area: Area, truth: Array, column: Column, weight: Array | None, average: str | None
-) -> Any:
+) -> float | Array:
     """The area of each label against the rest. `truth` is an indicator matrix or class codes."""
     score = score_array(column)
     if score.ndim != 2 or (truth.ndim > 1 and truth.shape[1:] != score.shape[1:]):
@@ -102,13 +103,11 @@ def _one_against_one(codes: Array, score: Array, weighted: bool) -> float:
             areas[own, other] = _roc_area(Ranking(ordered[own], ordered[other]))
     pairs = list(combinations(rows_of_class, 2))
     if not pairs:
-        warn("ROC AUC is undefined when the true values are all of one class")
+        warn(_ONE_CLASS)
         return nan
-    sizes = (
-        np.array([len(rows_of_class[a]) + len(rows_of_class[b]) for a, b in pairs])
-        if weighted
-        else None
-    )
+    sizes = None
+    if weighted:
+        sizes = np.array([len(rows_of_class[a]) + len(rows_of_class[b]) for a, b in pairs])
     return _mean([(areas[a, b] + areas[b, a]) / 2 for a, b in pairs], sizes)
 
 
@@ -161,7 +160,7 @@ def roc_auc_score(
 
 def _multiclass_roc_area(
     codes: Array, column: Column, weight: Array | None, multi_class: str, average: str | None
-) -> Any:
+) -> float | Array:
     if multi_class == "ovr":
         check_choice("average, for several classes,", average, ("macro", "micro", "weighted", None))
         return _averaged(_roc_area, codes, column, weight, average)

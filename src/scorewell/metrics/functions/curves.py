@@ -73,10 +73,11 @@ def _from_origin(curve: CurveCounts) -> CurveCounts:
     )
 
 
-def _as_rate(counts: Array, kind: str) -> Any:
+def _as_rate(counts: Array, kind: str) -> Array:
     """Running counts as shares of their total, computed in place."""
     if counts[-1] > 0:
-        return np.divide(counts, counts[-1], out=counts)
+        counts /= counts[-1]
+        return counts
     warn(f"y_true has no {kind} rows, so their rate is undefined")
     return np.full(len(counts), nan)
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorewell.aliases import Array, ArrayLike, Values
+from scorewell.aliases import Array, ArrayLike, Label, Values
 from scorewell.columns.column import Column
 from scorewell.columns.labels import zeros_and_ones
 from scorewell.errors import InputError
@@ -30,7 +30,7 @@ class Classes(NamedTuple):
     truth: Array
     pred: Array
     weight: Array | None
-    classes: list[Any]
+    classes: list[Label]
     binary: Counts | None = None
     """The counts of class 1, if the labels are 0 and 1 and were counted while being read."""
 
@@ -81,7 +81,7 @@ class Indicators(NamedTuple):
     weight: Array | None
 
     @property
-    def classes(self) -> list[Any]:
+    def classes(self) -> list[Label]:
         return list(range(self.truth.shape[1]))
 
     def counts_of(self, labels: ArrayLike, by_row: bool = False) -> Counts:
@@ -132,7 +132,7 @@ def read_classes(y_true: ArrayLike, y_pred: ArrayLike, weights: ArrayLike) -> Cl
     return targets
 
 
-def _in_callers_type(classes: list[Any], *columns: object) -> list[Any]:
+def _in_callers_type(classes: list[Label], *columns: object) -> list[Label]:
     """The classes in the type that the caller used, which is how reports show them."""
     kinds = {column.dtype.kind for column in columns if isinstance(column, np.ndarray)}
     if "f" in kinds:
