@@ -4,7 +4,7 @@ The whole column decides. What its cells show is kept as a `Notation`, so that a
 file is read in the light of all the others.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 
@@ -59,6 +59,8 @@ class Seen(Flag):
     PERCENT = auto()
     LOOKALIKE_CODES = auto()
     """It is another code than some cell that is the same number."""
+    TELLING_SPACES = auto()
+    """It differs from some cell only by the spaces round it."""
     DAY_FIRST = auto()
     MONTH_FIRST = auto()
 
@@ -70,12 +72,21 @@ class Notation:
     seen: Seen = Seen.NOTHING
     codes: frozenset[str] = field(default=frozenset(), compare=False)
     """The spellings of codes that look like numbers."""
+    words: frozenset[str] = field(default=frozenset(), compare=False)
+    """The labels that are text, with any spaces round them."""
 
     def merge(self, other: "Notation") -> "Notation":
-        seen, codes = self.seen | other.seen, self.codes | other.codes
+        seen = self.seen | other.seen
+        codes, words = self.codes | other.codes, self.words | other.words
         if len({float(code) for code in codes}) < len(codes):
             seen |= Seen.LOOKALIKE_CODES
-        return Notation(seen, codes if len(codes) <= _MOST_CODES else frozenset())
+        if len({word.strip() for word in words}) < len(words):
+            seen |= Seen.TELLING_SPACES
+        return Notation(seen, _if_few(codes), _if_few(words))
+
+
+def _if_few(spellings: Collection[str]) -> frozenset[str]:
+    return frozenset(spellings) if len(spellings) <= _MOST_CODES else frozenset()
 
 
 @dataclass
@@ -105,7 +116,7 @@ class CellReader:
         if Kind.IDS in kind:
             return column.with_values(self._ids(cells, column))
         if Kind.WORDS in kind:
-            return column.with_values(_as_text(cells, column.name))
+            return column.with_values(self._as_text(cells, column))
         return column.with_values(self._numbers_or_labels(cells, column, Kind.CODES in kind))
 
     def _note(self, column: Column, notation: Notation) -> None:
@@ -130,13 +141,23 @@ class CellReader:
             return "dmy" if day_first else "mdy"
         return self.date_order
 
+    def _as_text(self, cells: pl.Series, column: Column) -> Labels:
+        """The cells as labels. Spaces round them are padding unless they tell two labels apart."""
+        labels = convert(cells, column.name)
+        assert isinstance(labels, Labels)
+        self._note(column, Notation(words=_if_few(labels.classes)))
+        names = [label.strip() for label in labels.classes]
+        if self._shows(column, Seen.TELLING_SPACES, len(set(names)) < len(names)):
+            names = [label if label.strip() else "" for label in labels.classes]
+        return from_codes(labels.codes, [name or None for name in names], column.name)
+
     def _ids(self, cells: pl.Series, column: Column) -> Array | Labels:
         """Whole numbers, with every digit, where that loses nothing; otherwise text."""
         text = cells.str.strip_chars().str.replace(_ZERO_DECIMALS, "").replace("", None)
         whole = text.str.contains(r"^(0|-?[1-9]\d{0,36})$").all()
         if not self._shows(column, Seen.WORDS, not whole):
             return _exact_integers(text, column.name)
-        codes, names, _ = _as_text(cells, column.name)
+        codes, names, _ = self._as_text(cells, column)
         return from_codes(codes, [without_zero_decimals(name) for name in names], column.name)
 
     def _numbers_or_labels(self, cells: pl.Series, column: Column, codes: bool) -> Array | Labels:
@@ -152,7 +173,7 @@ class CellReader:
         if _are_long_integers(cells, numbers):
             return _exact_integers(_cleaned(cells).str.replace(_ZERO_DECIMALS, ""), column.name)
         if codes and not formatted and self._codes_look_alike(cells, numbers, column):
-            return _as_text(cells, column.name)
+            return self._as_text(cells, column)
         if formatted or self.decimal_comma:
             numbers = self._formatted_numbers(cells, column)
         return numbers.to_numpy()
@@ -165,7 +186,7 @@ class CellReader:
 
     def _words(self, cells: pl.Series, column: Column) -> Labels:
         """Labels. If they are all truths, the spellings of each truth become one."""
-        labels = _as_text(cells, column.name)
+        labels = self._as_text(cells, column)
         folded = [str(without_zero_decimals(word.strip())).casefold() for word in labels.classes]
         words = set(folded) - set(ABSENT)
 
@@ -213,16 +234,6 @@ class CellReader:
         if self._shows(column, Seen.PERCENT, percent.any()):
             refuse(~percent & (numbers.abs() > 1).fill_null(False), "among percentages")
         return numbers
-
-
-def _as_text(cells: pl.Series, name: str) -> Labels:
-    """The cells as labels. Spaces round them are padding unless they tell two labels apart."""
-    labels = convert(cells, name)
-    assert isinstance(labels, Labels)
-    stripped = [label.strip() for label in labels.classes]
-    if len(set(stripped)) < len(stripped):
-        stripped = [label if label.strip() else "" for label in labels.classes]
-    return from_codes(labels.codes, [label or None for label in stripped], name)
 
 
 def _cleaned(cells: pl.Series) -> pl.Series:
