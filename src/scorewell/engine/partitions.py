@@ -59,6 +59,7 @@ class _Head:
 
     def __init__(self, files: Files, cells: CellReader, partitions: list[FilePartition]) -> None:
         self.label, self.names, self.paths = files.label, files.names, files.paths
+        self.advice = files.advice
         self.files, self.cells, self.partitions = files, cells, partitions
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:

@@ -124,12 +124,13 @@ class CellTable:
     label: str
     names: list[str]
     paths: list[str]
+    advice: str
 
     @staticmethod
     def of(frames: Sequence[pl.DataFrame], files: Files, reader: CellReader) -> "CellTable":
         frame = pl.concat(frames, how="diagonal_relaxed")
         names = [name for name in files.names if name in frame]
-        return CellTable(frame, reader, files.label, names, files.paths)
+        return CellTable(frame, reader, files.label, names, files.paths, files.advice)
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
         def place(row: int) -> str:

@@ -50,7 +50,7 @@ class Files:
         for part in self.parts[1:]:
             known = {name.casefold() for name in self.names}
             self.names += [name for name in part.names if name.casefold() not in known]
-        self.label = self.parts[0].label
+        self.label, self.advice = self.parts[0].label, self.parts[0].advice
 
     def cell_reader(self) -> CellReader:
         return CellReader(any(part.decimal_comma for part in self.parts), self.options.date_order)
@@ -83,7 +83,7 @@ def part_frames(
     """The named columns of one file as they are stored, with `LINE`."""
     own = {name.casefold() for name in part.names}
     places = {
-        name: find_name(name, part.names, part.label)
+        name: find_name(name, part.names, part.label, part.advice)
         for name in names
         if name.casefold() in own or Kind.OPTIONAL not in kinds.get(name, Kind.UNKNOWN)
     }

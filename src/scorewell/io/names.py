@@ -34,8 +34,11 @@ class Kind(Flag):
 Kinds = Mapping[str, Kind]
 
 
-def find_name(wanted: str, names: Sequence[str], source: str) -> int:
-    """The place of a column. Letter case and surrounding spaces matter only where they must."""
+def find_name(wanted: str, names: Sequence[str], source: str, advice: str = "") -> int:
+    """The place of a column. Letter case and surrounding spaces matter only where they must.
+
+    `advice` ends the refusal if there is no such column.
+    """
     places = [i for i, name in enumerate(names) if name == wanted] or [
         i for i, name in enumerate(names) if name.strip().casefold() == wanted.strip().casefold()
     ]
@@ -48,6 +51,6 @@ def find_name(wanted: str, names: Sequence[str], source: str) -> int:
         close = get_close_matches(wanted, names, 1)
         hint = f"did you mean {close[0]!r}? Its" if close else "its"
         raise InputError(
-            f"{source} has no column {wanted!r}; {hint} columns are {listing(names, 30)}"
+            f"{source} has no column {wanted!r}; {hint} columns are {listing(names, 30)}{advice}"
         )
     return places[0]

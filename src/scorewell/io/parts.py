@@ -29,6 +29,8 @@ class Part:
     """What `LINE` counts, for messages: "row" or "line"."""
     decimal_comma: bool = False
     """Whether the file as a whole seems to write a half as 0,5."""
+    advice: str = ""
+    """What to add to a message that it lacks a column."""
 
 
 def empty_error(label: str) -> InputError:

@@ -18,6 +18,8 @@ class Table(Protocol):
     names: list[str]
     paths: list[str]
     """The files that it is read from, if any."""
+    advice: str
+    """What to add to a message that it lacks a column."""
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]: ...
 
@@ -28,6 +30,7 @@ class Frame:
     def __init__(self, data: Data, place: Place = row_number) -> None:
         self.label = "the data"
         self.paths: list[str] = []
+        self.advice = ""
         self.place = place
         self.data: Any = data if isinstance(data, Mapping) else _wrapped(data)
         keys = self.data if isinstance(self.data, Mapping) else self.data.collect_schema().names()
@@ -70,6 +73,7 @@ class ColumnTable:
     columns: dict[str, Column]
     paths: list[str]
     label: str = "the data"
+    advice: str = ""
     names: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -85,6 +89,7 @@ class CachedTable:
     def __init__(self, source: Table, stored_rows: int = 0) -> None:
         self.source = source
         self.label, self.names, self.paths = source.label, source.names, source.paths
+        self.advice = source.advice
         self.stored_rows = stored_rows
         """About how many rows are in files that can be read again."""
         self._columns: dict[str, Column] = {}
@@ -97,7 +102,7 @@ class CachedTable:
 
 def own_name(table: Table, name: str) -> str:
     """The table's own spelling of a column's name."""
-    return table.names[find_name(name, table.names, table.label)]
+    return table.names[find_name(name, table.names, table.label, table.advice)]
 
 
 def is_frame(value: object) -> bool:

@@ -56,6 +56,16 @@ def text_part(label: str, opener: Opener, options: FileOptions, size: int) -> Pa
         rows=size * len(head) // head_size,
         unit="line",
         decimal_comma=_uses_decimal_comma(first_data, dialect.separator),
+        advice=_separator_advice(names),
+    )
+
+
+def _separator_advice(names: Sequence[str]) -> str:
+    if len(names) > 1:
+        return ""
+    return (
+        ". The file was read as a single column; if it has more, name the mark between them with "
+        f"{option('separator')}"
     )
 
 

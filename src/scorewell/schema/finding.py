@@ -49,7 +49,7 @@ def _ask(table: Table, role: str, found: Sequence[str]) -> NoReturn:
     also = f" or {option('y_score')}" if role == "y_pred" and not found else ""
     raise InputError(
         f"in {table.label}, {doubt} {_IN_WORDS[role]}; name the column with {option(role)}{also}. "
-        f"The columns are {listing(table.names, 30)}"
+        f"The columns are {listing(table.names, 30)}{table.advice}"
     )
 
 
