@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -127,3 +129,25 @@ def test_doubtful_tasks_and_labels_are_refused():
     ids = np.arange(100_000).astype(str)
     with pytest.raises(sw.InputError, match="not an id"):
         sw.evaluate(ids, ids)
+
+
+@pytest.mark.parametrize(
+    "wrap", [list, pl.Series, pa.array, lambda x: pd.Series(x, dtype="boolean")]
+)
+def test_booleans_with_gaps_stay_booleans(wrap):
+    flags = wrap([True, False, None, True])
+    result = sw.evaluate(flags, [True, False, True, False], by=flags, missing="drop")
+    assert result.positive is True
+    assert [str(each.value) for each in result.slices] == ["False", "True"]
+
+
+def test_an_integer_beyond_any_float_is_an_id_but_not_a_score():
+    huge = [10**400, 1, 10**400, 1]
+    assert len(sw.evaluate([0, 0, 1, 1], [0, 1, 1, 1], by=huge).slices) == 2
+    with pytest.raises(sw.InputError, match="y_score has 2 non-numeric values"):
+        sw.evaluate([0, 0, 1, 1], y_score=huge)
+
+
+def test_an_infinite_decimal_is_not_taken_for_a_gap():
+    with pytest.raises(sw.InputError, match="y_pred has 1 infinite value"):
+        sw.evaluate([1.5, 2.5], [Decimal(1), Decimal("Infinity")], missing="drop")

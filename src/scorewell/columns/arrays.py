@@ -75,8 +75,18 @@ def _has_long_integers(array: Array, given: Any) -> bool:
     from_list = array.dtype.kind == "f" and isinstance(given, list | tuple)
     if array.dtype != object and not (from_list and (np.abs(array) >= EXACT_IN_FLOAT).any()):
         return False
-    exact = (value for value in given if isinstance(value, int | np.integer | Decimal))
-    return any(abs(float(value)) >= EXACT_IN_FLOAT for value in exact)
+    return any(map(_is_long_integer, given))
+
+
+def _is_long_integer(value: object) -> bool:
+    if isinstance(value, Decimal):
+        return value.is_finite() and abs(value) >= EXACT_IN_FLOAT
+    return isinstance(value, int | np.integer) and abs(int(value)) >= EXACT_IN_FLOAT
+
+
+def _truths(floats: Array, name: str) -> Labels:
+    """Booleans with gaps, given as 0, 1 and NaN. As numbers they would be shown as 0 and 1."""
+    return from_codes(np.nan_to_num(floats, nan=MISSING).astype(np.int8), [False, True], name)
 
 
 def _keep_digits(rounded: Array, exact: Callable[[], Sequence[Any]], name: str) -> Array | Labels:
@@ -104,6 +114,8 @@ def _from_pandas(values: Any, name: str) -> Any:
             return np.asarray(getattr(values, "values", values))
         if values.isna().any():
             floats = values.to_numpy(np.float64, na_value=np.nan)
+            if dtype.kind == "b":
+                return _truths(floats, name)
             return floats if dtype.kind == "f" else _keep_digits(floats, values.tolist, name)
         return values.to_numpy(dtype.numpy_dtype if hasattr(dtype, "numpy_dtype") else None)
     if dtype.kind == "M":
@@ -123,8 +135,10 @@ def _from_polars(values: Any, name: str) -> Any:
     if not isinstance(values, pl.Series):
         return values.to_numpy() if isinstance(values, pl.DataFrame) else values
     dtype = values.dtype
+    if dtype == pl.Boolean and values.has_nulls():
+        return _truths(values.cast(pl.Float64).to_numpy(), name)
     beyond_numpy = dtype.is_decimal() or dtype == pl.Int128
-    if beyond_numpy or (values.has_nulls() and (dtype.is_integer() or dtype == pl.Boolean)):
+    if beyond_numpy or (values.has_nulls() and dtype.is_integer()):
         return _keep_digits(values.cast(pl.Float64).to_numpy(), values.to_list, name)
     if dtype == pl.String or dtype == pl.Categorical:
         classes = values.drop_nulls().unique().cast(pl.String)

@@ -170,7 +170,7 @@ def _would_round(arrays: Sequence[Array]) -> bool:
 def _is_number(label: object) -> bool:
     try:
         float(label)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return False
     return True
 
