@@ -22,7 +22,7 @@ def test_groups_that_differ_only_by_case_or_spaces_are_refused(way, twin, tmp_pa
         "batches": lambda: sw.evaluate(data=tmp_path, by="city", memory="10kB"),
         "evaluator": evaluator.result,
     }
-    with pytest.raises(sw.InputError, match="only by case or spaces.*; spell them alike"):
+    with pytest.raises(sw.InputError, match=r"only by case or spaces.*; spell them alike"):
         attempts[way]()
 
 

@@ -92,3 +92,20 @@ def test_long_keys_pair_the_rows_of_two_models(tmp_path):
     result = sw.compare(data={"a": decimals, "b": tmp_path / "shuffled.csv"}, key="id")
     assert result.models["b"]["roc_auc"].value == pytest.approx(roc_auc_score(TRUTH, SCORE))
     assert result.difference("a", "b").value == 0
+
+
+@pytest.mark.parametrize("memory", ["1GB", "8kB"])
+def test_long_ids_beside_a_file_that_stores_floats(memory, tmp_path):
+    frame = pl.DataFrame({"actual": TRUTH, "score": SCORE, "user": users(FIRST_ID)})
+    frame.write_parquet(tmp_path / "1.parquet")
+    frame[:2].with_columns(user=pl.Series([7.0, np.nan])).write_parquet(tmp_path / "2.parquet")
+    result = sw.evaluate(data=tmp_path, by="user", memory=memory)
+    assert {each.value for each in result.slices} == {7, *users(FIRST_ID)}
+
+
+def test_fractions_beside_long_integers_are_not_cut_off(tmp_path):
+    pl.DataFrame({"actual": [FIRST_ID], "predicted": [FIRST_ID]}).write_parquet(
+        tmp_path / "1.parquet"
+    )
+    pl.DataFrame({"actual": [1.75], "predicted": [1.25]}).write_parquet(tmp_path / "2.parquet")
+    assert sw.evaluate(data=tmp_path)["mae"].value == 0.25

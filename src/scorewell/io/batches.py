@@ -13,7 +13,7 @@ from scorewell.io.cells import CellReader
 from scorewell.io.files import Files, part_frames
 from scorewell.io.formats import open_part
 from scorewell.io.names import FileOptions, Kind, Kinds
-from scorewell.io.parts import LINE
+from scorewell.io.parts import LINE, stacked_frames
 from scorewell.io.tables import Frame
 
 WHERE = "\0where"
@@ -128,7 +128,7 @@ class CellTable:
 
     @staticmethod
     def of(frames: Sequence[pl.DataFrame], files: Files, reader: CellReader) -> "CellTable":
-        frame = pl.concat(frames, how="diagonal_relaxed")
+        frame = stacked_frames(frames)
         names = [name for name in files.names if name in frame]
         return CellTable(frame, reader, files.label, names, files.paths, files.advice)
 

@@ -12,7 +12,7 @@ from scorewell.errors import InputError
 from scorewell.io.cells import CellReader
 from scorewell.io.formats import open_part, reading
 from scorewell.io.names import FileOptions, Kind, Kinds, find_name
-from scorewell.io.parts import LINE, Part
+from scorewell.io.parts import LINE, Part, stacked_frames
 
 
 def expand(patterns: Sequence[str]) -> list[str]:
@@ -65,7 +65,7 @@ class Files:
         if not ends[-1]:
             raise InputError(f"{self.label} has column names but no rows; add at least one")
         with reading(self.label):
-            table = pl.concat(frames, how="diagonal_relaxed")
+            table = stacked_frames(frames)
         lines, reader = table[LINE], self.cell_reader()
 
         def place(row: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scorewell.columns.labels import EXACT_IN_FLOAT
 from scorewell.errors import InputError
 
 LINE = "\0line"
@@ -56,3 +57,29 @@ def not_blank(frame: pl.LazyFrame, padded: bool = True) -> pl.LazyFrame:
         else:
             filled.append(pl.col(name).is_not_null())
     return frame.filter(pl.any_horizontal(filled))
+
+
+def stacked_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Frames one below another, though they may store a column in different types.
+
+    Integers beside floats become floats, unless that would round them and the floats are whole.
+    """
+    with_floats = {cells.name for frame in frames for cells in frame if cells.dtype.is_float()}
+    for name in with_floats:
+        parts = [frame[name] for frame in frames if name in frame]
+        if any(map(_has_long_integers, parts)) and all(map(_is_whole, parts)):
+            exact = pl.col(name).cast(pl.Int128, strict=False)  # NaN becomes null.
+            frames = [frame.with_columns(exact) if name in frame else frame for frame in frames]
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def _has_long_integers(cells: pl.Series) -> bool:
+    return cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= EXACT_IN_FLOAT).any()
+
+
+def _is_whole(cells: pl.Series) -> bool:
+    """Whether each cell is missing or converts to an integer unchanged."""
+    if not cells.dtype.is_float():
+        return cells.dtype.is_integer() or cells.dtype == pl.Null
+    present = cells.drop_nulls().drop_nans()
+    return present.cast(pl.Int128, strict=False).cast(cells.dtype).eq_missing(present).all()
