@@ -89,3 +89,34 @@ def test_an_evaluator_takes_integers_and_then_floats():
     evaluator.update(truth[:300], pred[:300].astype(float))
     evaluator.update(truth[300:].astype(float), pred[300:])
     assert_confusion(evaluator.result(), truth, pred)
+
+
+@MEMORIES
+@pytest.mark.parametrize("column", ["actual", "predicted"])
+@pytest.mark.parametrize("truths", [["No", "Yes"], ["FALSE", "TRUE"]], ids="/".join)
+def test_truths_in_one_column_and_a_third_word_in_the_other(truths, column, memory, tmp_path):
+    words = np.array([*truths, "Unsure"])
+    truth, pred = guesses(2)
+    codes = {"actual": truth, "predicted": pred}
+    codes[column][-5:] = 2
+    pl.DataFrame({name: words[each] for name, each in codes.items()}).write_csv(tmp_path / "a.csv")
+    result = sw.evaluate(data=tmp_path, task="multiclass", memory=memory)
+    assert result.confusion.labels == sorted(words)
+    assert_confusion(result, words[truth], words[pred])
+
+
+def test_predicted_dates_for_true_numbers_are_refused():
+    days = np.array(["2024-01-01", "2024-01-02"], "datetime64[D]")
+    with pytest.raises(sw.InputError, match="y_true with y_pred mixes kinds of label"):
+        sw.evaluate([0, 1], days)
+
+
+@pytest.mark.parametrize("labels", [[], [[0, 1]]])
+def test_labels_must_list_classes(labels):
+    with pytest.raises(sw.InputError, match="labels= is empty or nested"):
+        sw.evaluate([0, 1], [0, 1], labels=labels)
+
+
+def test_a_truth_that_the_other_column_never_abbreviates(tmp_path):
+    (tmp_path / "a.csv").write_text("actual,predicted\nyes,Y\nyes,Y\nyes,Y\nno,Y\n")
+    assert sw.evaluate(data=tmp_path, positive="Y")["precision"].value == 0.75

@@ -76,6 +76,11 @@ def truth_value(label: Label) -> int | None:
     return int(label) if label in (0, 1) else None
 
 
+def is_plain_truth(label: Label) -> bool:
+    """Whether it is spelt as a file's column of truths is once read, whatever its case was."""
+    return isinstance(label, bool) or label in ("no", "yes")
+
+
 def number_value(label: Label) -> float | None:
     """The number that a label is or spells, if any."""
     if not isinstance(label, str):
@@ -89,7 +94,7 @@ def class_places(labels: Sequence[Label], classes: Sequence[Label]) -> list[int]
     """For each label, the place of the class that it spells, or `MISSING`.
 
     Failing the very same label, `1.0` spells `1`, a number spells its text and text its number,
-    and where the classes are truths `yes` spells `True`.
+    `yes` spells `Yes`, and where the classes are truths `yes` spells `True`.
     """
     exact = {label: place for place, label in enumerate(classes)}
     if exact.keys() >= set(labels):
@@ -98,12 +103,15 @@ def class_places(labels: Sequence[Label], classes: Sequence[Label]) -> list[int]
     truths = {truth_value(label): place for label, place in exact.items()}
     numbers = {number_value(label): place for label, place in exact.items()}
     numbers.pop(None, None)
+    folded = {str(label).casefold(): place for label, place in exact.items()}
 
     def place_of(label: Label) -> int:
         if label in exact:
             return exact[label]
         if None not in truths and truth_value(label) in truths:
             return truths[truth_value(label)]
+        if is_plain_truth(label) and str(label).casefold() in folded:
+            return folded[str(label).casefold()]
         if isinstance(label, str) and all(isinstance(each, str) for each in classes[:1]):
             return trimmed.get(without_zero_decimals(label), MISSING)  # So "01" is not "1".
         return numbers.get(number_value(label), MISSING)

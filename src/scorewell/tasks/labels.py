@@ -1,7 +1,7 @@
 """Settle the classes from the labels that a survey found."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import NoReturn
 
@@ -13,6 +13,7 @@ from scorewell.columns.classes import (
     class_codes,
     class_places,
     distinct_labels,
+    is_plain_truth,
     label_named,
     near_twins,
     number_value,
@@ -21,7 +22,7 @@ from scorewell.columns.classes import (
     truth_value,
 )
 from scorewell.columns.column import Column
-from scorewell.columns.labels import MISSING
+from scorewell.columns.labels import MISSING, in_order
 from scorewell.columns.survey import ColumnFacts, Objection, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.tasks.base import Declared
@@ -30,26 +31,47 @@ from scorewell.tasks.base import Declared
 def found_classes(survey: Survey) -> list[Label]:
     """The true and the predicted labels in order, with one spelling for each."""
     columns = list(survey.labelled.values())
-    wordy = [facts for facts in columns if facts.text]
-    classes = distinct_labels({label for facts in wordy or columns for label in facts.labels})
+    wordy = [facts for facts in _as_written(survey).values() if facts.text]
+    labels = {label for facts in wordy or columns for label in facts.labels}
+    classes = distinct_labels(in_order(labels, " with ".join(facts.name for facts in columns)))
     for facts in columns:
-        if wordy and not facts.text:
+        if wordy and facts not in wordy:
             classes = distinct_labels([*classes, *_spelt_like(facts.labels, classes)])
     return classes
 
 
+def _as_written(survey: Survey) -> dict[str, ColumnFacts]:
+    """The labelled columns whose spelling counts.
+
+    A file's column of `Yes` and `No` is read as `yes` and `no`, but one that also has `Maybe` is
+    left as it is. The latter then spells the classes for both.
+    """
+    if not survey.from_files:
+        return survey.labelled
+    written = {
+        role: facts
+        for role, facts in survey.labelled.items()
+        if not all(map(is_plain_truth, facts.labels))
+    }
+    return written if any(facts.text for facts in written.values()) else survey.labelled
+
+
 def _spelt_like(numbers: Sequence[Label], words: Sequence[Label]) -> list[Label]:
-    """Text for those of the numbers that the words do not spell already."""
+    """Text for those of the numbers or truths that the words do not spell already."""
     places = class_places(numbers, words)
     lacking = [number for number, place in zip(numbers, places, strict=True) if place == MISSING]
     if None not in map(truth_value, [*numbers, *words]):
-        return ["yes" if number else "no" for number in lacking]
+        return ["yes" if truth_value(number) else "no" for number in lacking]
     return [str(number) for number in lacking]
 
 
 def declared_classes(survey: Survey, declared: Declared) -> list[Label] | None:
     if declared.labels is None:
         return None
+    if not declared.labels or not all(isinstance(each, Hashable) for each in declared.labels):
+        raise InputError(
+            f"{option('labels')} is empty or nested; list each class once, or leave it out"
+        )
     found = found_classes(survey)
     classes = [label_named(label, found) for label in declared.labels]
     if len(set(classes)) < len(classes):
@@ -82,15 +104,15 @@ def check_labels(survey: Survey, declared: Declared) -> None:
         refuse_others(survey, classes, f"add it to {option('labels')} or fix the rows")
     else:
         cure = f"spell them alike, or name every class in {option('labels')}"
-        refuse_near_twins(survey.labelled, cure)
+        refuse_near_twins(_as_written(survey), cure)
 
 
 def check_overlap(survey: Survey) -> None:
     """Refuse predicted words of which none is a true one, as they are spelt another way."""
     truth, pred = survey.truth, survey.pred
     if pred and truth.text and pred.text and len(truth.labels) > 1:
-        trimmed = distinct_labels([*truth.labels, *pred.labels])
-        if len(trimmed) == len(distinct_labels(truth.labels)) + len(distinct_labels(pred.labels)):
+        apart = len(distinct_labels(truth.labels)) + len(distinct_labels(pred.labels))
+        if len(found_classes(survey)) == apart:
             cure = "spell the classes alike in both"
             what = f"unknown label: {pred.labels[0]!r} is not one of {listing(truth.labels)}"
             refuse = partial(refuse_labels, unwanted=pred.labels, what=what, cure=cure)
@@ -101,7 +123,9 @@ def _reconcilable(truth: ColumnFacts, pred: ColumnFacts) -> bool:
     """Whether a file's columns differ only in spelling: `1` and `yes`, or `3` beside `other`."""
     words, numbers = (truth, pred) if truth.text else (pred, truth)
     truths = None not in map(truth_value, [*words.labels, *numbers.labels])
-    return truths or any(number_value(word) is not None for word in words.labels)
+    folded = {str(word).casefold() for word in words.labels}
+    spelt_out = any(str(number).casefold() in folded for number in numbers.labels)
+    return truths or spelt_out or any(number_value(word) is not None for word in words.labels)
 
 
 def _refuse_fractions(classes: Sequence[Label], pred: Column) -> None:
