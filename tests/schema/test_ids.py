@@ -109,3 +109,13 @@ def test_fractions_beside_long_integers_are_not_cut_off(tmp_path):
     )
     pl.DataFrame({"actual": [1.75], "predicted": [1.25]}).write_parquet(tmp_path / "2.parquet")
     assert sw.evaluate(data=tmp_path)["mae"].value == 0.25
+
+
+@pytest.mark.parametrize("memory", ["1GB", "4kB"])
+def test_na_is_a_gap_among_numbered_ids_but_an_id_among_words(memory, tmp_path):
+    frame = pl.DataFrame({"actual": TRUTH, "score": SCORE, "user": users(FIRST_ID)})
+    frame.write_csv(tmp_path / "1.csv", null_value="NA")
+    options = {"data": tmp_path, "cluster": "user", "missing": "drop", "memory": memory}
+    assert sw.evaluate(**options).metrics == with_short_ids().metrics
+    frame[:1].with_columns(user=pl.lit("EU")).write_csv(tmp_path / "2.csv")
+    assert sw.evaluate(**options).rows == ROWS + 1

@@ -152,11 +152,15 @@ class CellReader:
         return from_codes(labels.codes, [name or None for name in names], column.name)
 
     def _ids(self, cells: pl.Series, column: Column) -> Array | Labels:
-        """Whole numbers, with every digit, where that loses nothing; otherwise text."""
+        """Whole numbers, with every digit, where that loses nothing; otherwise text.
+
+        Among whole numbers, `NA` and the like are gaps.
+        """
         text = cells.str.strip_chars().str.replace(_ZERO_DECIMALS, "").replace("", None)
-        whole = text.str.contains(r"^(0|-?[1-9]\d{0,36})$").all()
-        if not self._shows(column, Seen.WORDS, not whole):
-            return _exact_integers(text, column.name)
+        others = ~text.str.contains(r"^(0|-?[1-9]\d{0,36})$").fill_null(True)
+        only_gaps = text.filter(others).str.to_lowercase().is_in(ABSENT).all()
+        if not self._shows(column, Seen.WORDS, not only_gaps):
+            return _exact_integers(text.set(others, None), column.name)
         codes, names, _ = self._as_text(cells, column)
         return from_codes(codes, [without_zero_decimals(name) for name in names], column.name)
 
