@@ -151,7 +151,7 @@ def stacked(parts: Sequence[Column], place: Place = row_number) -> Column:
     """One column from its batches, one below another."""
     name, title = parts[0].name, parts[0].title
     arrays = [part.values for part in parts if not isinstance(part.values, Labels)]
-    if len(arrays) == len(parts) and not _would_round(arrays):
+    if len(arrays) == len(parts) and _can_join(arrays):
         return Column(name, np.concatenate(arrays), title, place)
     labels = [part.labels() for part in parts]
     classes = list(dict.fromkeys(label for part in labels for label in part.classes))
@@ -159,12 +159,15 @@ def stacked(parts: Sequence[Column], place: Place = row_number) -> Column:
     return Column(name, from_codes(codes, classes, name), title, place)
 
 
-def _would_round(arrays: Sequence[Array]) -> bool:
-    """Whether joining the arrays would turn long whole numbers into floats."""
+def _can_join(arrays: Sequence[Array]) -> bool:
+    """Whether one type holds them all. None holds dates and numbers, or floats and long ids."""
     if len({array.dtype for array in arrays}) == 1:
-        return False
+        return True
+    dates = [array.dtype.kind == "M" for array in arrays]
+    if any(dates):
+        return all(dates)
     whole = (array for array in arrays if array.dtype.kind in "iu")
-    return any((np.abs(array) >= EXACT_IN_FLOAT).any() for array in whole)
+    return not any((np.abs(array) >= EXACT_IN_FLOAT).any() for array in whole)
 
 
 def _is_number(label: object) -> bool:
