@@ -165,7 +165,7 @@ def test_a_dask_frame_on_worker_processes(task, client):
     found = sw.evaluate(
         data=data, **names, by="shop", scheduler=client.scheduler.address, memory="200kB"
     )
-    assert_agree(found, sw.evaluate(data=frame, **names))
+    assert_agree(found, sw.evaluate(data=frame, **names, by="shop"))
 
 
 def test_losing_a_worker_changes_nothing(client, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ option, add a variant, and any column that it needs to `rows_for`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from math import isclose
@@ -33,7 +33,6 @@ PARTS = list(pairwise([0, 5, 5, 400, ROWS]))
 """Uneven, with one empty and one too short to hold every class."""
 OUTLINE_ERROR = 0.02
 """How far an outline may move an interval's end or a test's z, as a share of the width or of z."""
-UNTESTED = "Autocorrelation was not tested."
 
 CLASSES = {"binary": ["no", "yes"], "multiclass": ["ant", "bee", "cat"]}
 COLUMNS = {
@@ -57,6 +56,9 @@ VARIANTS = [
     Variant("weights and groups", {"sample_weight": "weight", "by": "shop"}),
     Variant("clusters and gaps", {"y_true": "patchy", "cluster": "user", "missing": "drop"}),
     Variant("features and time", {"features": ["age", "shop"], "time": "hour"}, ("evaluate",)),
+    Variant("series in time", {"time": "day", "series": "shop", "horizon": 2, "by": "shop"}),
+    Variant("clusters in time", {"time": "hour", "cluster": "user", "sample_weight": "weight"}),
+    Variant("own baseline", {"baseline": "old"}, ("evaluate",)),
     Variant("windows of rows", {"every": 200, "features": ["age", "shop"]}, ("monitor",)),
     Variant("days", {"time": "hour", "every": "7d"}, ("monitor",)),
 ]
@@ -92,7 +94,8 @@ def rows_for(task, seed=0, noise=1.0):
         "hour": np.datetime64("2024-01-01", "us") + rng.permutation(ROWS).astype("m8[h]"),
     }
     frame = pl.DataFrame(columns).sort("actual", maintain_order=True)
-    return frame.with_columns(patchy=pl.when(pl.int_range(ROWS) % 50 > 5).then("actual"))
+    patchy = pl.when(pl.int_range(ROWS) % 50 > 5).then("actual")
+    return frame.with_columns(patchy=patchy, day=pl.col("hour").dt.truncate("1d"))
 
 
 def arguments_for(verb, task, variant):
@@ -259,8 +262,6 @@ def test_batches_that_outgrow_the_sample_give_it_too(
     frame, arguments = rows_for(task), arguments_for(verb, task, variant)
     found = run(verb, task, route.store(frame, tmp_path), arguments | route.options)
     assert batched
-    if "time" in arguments:  # A sample has lost its neighbours in time, and the result says so.
-        found = replace(found, notes=[note for note in found.notes if note != UNTESTED])
     expected = answer(run(verb, task, frame, arguments))
     differing = differences(answer(found), expected).items()
     assert {path: v for path, v in differing if not follows_outline(path, v, expected)} == {}
@@ -285,7 +286,7 @@ def test_values_give_the_result_of_their_names(variant, task):
 
 
 @pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("variant", variants_of("evaluate", without=("features", "time")))
+@pytest.mark.parametrize("variant", variants_of("evaluate", without=("features",)))
 def test_an_evaluator_gives_the_result_of_evaluate(variant, task):
     frame, arguments = rows_for(task), arguments_for("evaluate", task, variant)
     columns = {key: value for key, value in arguments.items() if key in ROLES}

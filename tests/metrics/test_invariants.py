@@ -13,6 +13,7 @@ from scorewell.summaries.base import Batch, SumsByUnit
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.tasks.choosing import usual_metrics
+from scorewell.tasks.regression import Regression
 from tests.problems import TASKS, problem, problems, rows_of, take, values
 
 
@@ -23,6 +24,21 @@ def bias(truth, pred, sample_weight):
 def adjusted_r2(truth, pred, sample_weight):
     rows = len(truth)
     return 1 - (1 - sk.r2_score(truth, pred, sample_weight=sample_weight)) * (rows - 1) / (rows - 3)
+
+
+def relative_mae(truth, pred, sample_weight):
+    """The best constant for absolute errors is one of the true values."""
+    errors = partial(sk.mean_absolute_error, truth, sample_weight=sample_weight)
+    return errors(pred) / min(errors(np.full(len(truth), value)) for value in np.unique(truth))
+
+
+def wape(truth, pred, sample_weight):
+    size = np.average(np.abs(truth), weights=sample_weight)
+    return sk.mean_absolute_error(truth, pred, sample_weight=sample_weight) / size
+
+
+def smape(truth, pred, sample_weight):
+    return np.average(abs(truth - pred) / ((abs(truth) + abs(pred)) / 2), weights=sample_weight)
 
 
 ORACLES = {
@@ -53,13 +69,19 @@ ORACLES = {
     "median_absolute_error": sk.median_absolute_error,
     "max_error": lambda truth, pred, sample_weight: sk.max_error(truth, pred),
     "bias": bias,
+    "relative_mae": relative_mae,
+    "wape": wape,
+    "smape": smape,
 }
 SCORED = ("roc_auc", "average_precision", "log_loss", "brier")
 close = partial(pytest.approx, rel=1e-10, abs=1e-12)
 
 
 def evaluate(arguments):
-    return sw.evaluate(**arguments, n_features=2 if arguments["task"] == "regression" else None)
+    if arguments["task"] != "regression":
+        return sw.evaluate(**arguments)
+    every = [metric.name for metric in (*Regression.usual_metrics, *Regression.other_metrics)]
+    return sw.evaluate(**arguments, n_features=2, metrics=every)
 
 
 def oracle(name, arguments):

@@ -49,6 +49,8 @@ class Evidence:
     headline: Metric
     confidence: float
     seed: int
+    stretch: Observations | None = None
+    """Some of the rows in their order, unless that means nothing."""
     threshold_given: bool = False
     """Whether the caller has set the threshold, or said how to choose it."""
     unmet_goal: str | None = None

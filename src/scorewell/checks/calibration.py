@@ -12,6 +12,7 @@ from scorewell.checks.base import Check, Evidence
 from scorewell.checks.scores import INVERTED, scores_are_labels
 from scorewell.inference.proportions import wilson
 from scorewell.results.diagnosis import Calibration
+from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_risks import RiskSums
 from scorewell.wording import number, percent
 
@@ -23,6 +24,8 @@ LEAST_ERROR_IF_RARE = 0.15
 """Or this part of the rarer outcome's share, if that is less."""
 COX_SHARE = 0.7
 """Of the check's level. The rest is for the groups' own tests, which catch odd shapes."""
+TEST_CONFIDENCE = 0.99
+"""About that of the check's tests, at which few independent periods must be allowed for."""
 
 
 class Bins(NamedTuple):
@@ -45,8 +48,10 @@ class Calibrated(NamedTuple):
     """The stated and the observed share in the group that fits least."""
 
 
-def calibrate(sums: RiskSums, confidence: float) -> Calibrated:
-    used, unit = sums.weight > 0, _row_weight(sums)
+def calibrate(summaries: Summaries, confidence: float) -> Calibrated:
+    assert summaries.task.risks is not None
+    sums = summaries[summaries.task.risks]
+    used, unit = sums.weight > 0, _row_weight(sums, summaries)
     bins = Bins(sums.expected[used] / unit, sums.hits[used] / unit, sums.weight[used] / unit)
     groups, steps = _grouped(bins), _isotonic(bins)
     error = float(np.abs(groups.hits - groups.expected).sum() / bins.rows.sum())
@@ -64,13 +69,18 @@ def calibrate(sums: RiskSums, confidence: float) -> Calibrated:
     return Calibrated(result, float(p_value), bool(matters), shares)
 
 
-def _row_weight(sums: RiskSums) -> float:
+def _row_weight(sums: RiskSums, summaries: Summaries) -> float:
     """The weight that carries the information of one independent row."""
-    weight = sums.weight.sum()
+    weight, sampling, units = sums.weight.sum(), summaries.sampling, summaries.filled_units
+    of_row = float(sums.squared_weights / weight)
+    if sampling.independent:
+        return of_row
     mean_gap = sums.unit_gaps.sum() / weight
-    between_units = ((sums.unit_gaps - mean_gap * sums.unit_weights) ** 2).sum()
-    between_rows = sums.squared_gaps - mean_gap**2 * weight
-    return float(max(sums.squared_weights / weight, between_units / max(between_rows, 1e-12)))
+    gaps = (sums.unit_gaps - mean_gap * sums.unit_weights)[None]
+    if sampling.clustered:
+        between_rows = max(sums.squared_gaps - mean_gap**2 * weight, 1e-12)
+        of_row = max(of_row, sampling.timeless(gaps, units).variance.item() / between_rows)
+    return float(of_row / sampling.worth(gaps, units, TEST_CONFIDENCE).item())
 
 
 def _grouped(bins: Bins) -> Bins:
@@ -137,7 +147,7 @@ def calibration_of(evidence: Evidence) -> Calibrated | None:
     risks, summaries = evidence.task.risks, evidence.summaries
     if risks is None or not evidence.task.probabilities or scores_are_labels(summaries):
         return None
-    return calibrate(summaries[risks], evidence.confidence)
+    return calibrate(summaries, evidence.confidence)
 
 
 def miscalibration(event: str) -> Check:

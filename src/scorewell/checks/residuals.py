@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, fdtrc
 
 from scorewell.aliases import Array
 from scorewell.checks.base import Check, Evidence
@@ -15,6 +15,7 @@ from scorewell.inference.intervals import estimates
 from scorewell.kernels.threads import parallel_map
 from scorewell.metrics.catalogue import BIAS, RMSE
 from scorewell.summaries.of_amounts import ERRORS
+from scorewell.summaries.periods import TimeEffect
 from scorewell.wording import number, percent
 
 LEAST_BIAS = 0.1
@@ -102,13 +103,23 @@ def _explain(sample: Sample, values: Array, known: Array, extra: Array) -> Fit:
         return np.asarray(targets - coefficients.T @ basis)
 
     values, extra = remove(known, values), remove(known, extra)
-    terms = sample.unit_sums(extra * (weight * values))
+    by_row = extra * (weight * values)
+    terms = sample.unit_sums(by_row)
     total = terms.sum(1)
     solved, _, rank, _ = np.linalg.lstsq(terms @ terms.T, total, 1e-10)
     left, variance = remove(extra, values), weight @ values**2
     if not (rank and variance and np.abs(extra).max() > 1e-6):
         return Fit(1.0, 0.0, values)
-    return Fit(float(chdtrc(rank, total @ solved)), float(1 - weight @ left**2 / variance), left)
+    p_value = _p_value(float(total @ solved), int(rank), sample.timing.effect(by_row))
+    return Fit(p_value, float(1 - weight @ left**2 / variance), left)
+
+
+def _p_value(statistic: float, rank: int, effect: TimeEffect) -> float:
+    """Of a chi-squared statistic, with Rao and Scott's (1981) correction for time."""
+    factor, freedom = effect.factor.mean(), effect.freedom.min()
+    if freedom == np.inf:
+        return float(chdtrc(rank, statistic))
+    return float(fdtrc(rank, freedom, statistic / factor / rank))
 
 
 def _along(sample: Sample, feature: Feature, residuals: Array) -> Patterns:

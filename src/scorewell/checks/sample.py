@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from scorewell.columns.labels import Labels
 from scorewell.columns.rows import Observations, Rows, sampled_rows
 from scorewell.errors import InputError, option
 from scorewell.kernels.threads import parallel_map
+from scorewell.summaries.periods import Timing
 
 BINS = 16
 """For a number. They are few enough that every range of them can be searched."""
@@ -66,6 +68,10 @@ class Sample:
     def weight(self) -> Array:
         weight = self.rows.weight
         return np.ones(len(self.rows)) if weight is None else np.asarray(weight / weight.mean())
+
+    @cached_property
+    def timing(self) -> Timing:
+        return Timing(self.observations)
 
     def unit_sums(self, terms: Array) -> Array:
         """Each independent unit's sum of (term, row) values."""

@@ -24,9 +24,7 @@ def _too_few_rows(evidence: Evidence) -> Iterator[str]:
     summaries, metric = evidence.summaries, evidence.headline
     estimate, sampling = evidence.estimates[metric], summaries.sampling
     if too_few_units(summaries)[0] and not estimate.undefined:
-        enough = (
-            evidence.task.enough_rows if sampling.independent else f"30 or more {sampling.unit}"
-        )
+        enough = "30 or more clusters" if sampling.clustered else evidence.task.enough_rows
         yield f"There are too few {sampling.unit} for any interval. A useful one takes {enough}."
     if estimate.low is None or estimate.high is None:
         return
@@ -39,7 +37,7 @@ def _too_few_rows(evidence: Evidence) -> Iterator[str]:
     if any(each.squares_errors for each in evidence.estimates):
         with np.errstate(all="ignore"):
             influence = Jackknife().influence(MSE, summaries)
-            freedom = sampling.variation(influence.by_unit, influence.units).freedom.item()
+            freedom = sampling.timeless(influence.by_unit, influence.units).freedom.item()
         if freedom < STEADY_FREEDOM:
             sentences.append(
                 "A few large errors decide RMSE, MSE and R², so their intervals may be too narrow; "
@@ -47,7 +45,7 @@ def _too_few_rows(evidence: Evidence) -> Iterator[str]:
             )
             needed = max(needed, len(summaries) * 4 * STEADY_FREEDOM / freedom)
     if sentences:
-        how = "" if sampling.independent else f", by adding {sampling.unit}"
+        how = sampling.how_to_grow
         yield f"{' '.join(sentences)} Label about {roughly(needed)} rows in all{how}."
 
 

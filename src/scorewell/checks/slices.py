@@ -49,7 +49,7 @@ def weak_slices_of(evidence: Evidence) -> list[WeakSlice]:
     errors, weight = task.row_errors(sample.rows), sample.weight
     if errors.seen.max() <= ROUNDING * np.abs(sample.rows.truth).max():
         return []
-    units = np.arange(len(weight)) if sample.clusters is None else sample.clusters
+    units = sample.timing.parts()
     searched = (np.random.default_rng(evidence.seed + 1).random(int(units.max()) + 1) < 0.5)[units]
     judged = replace(sample.observations, rows=errors.rows)
 
@@ -92,7 +92,8 @@ def _is_worse(
     if here @ seen < WORSE * max(rest @ seen, here @ expected + max(rest @ (seen - expected), 0)):
         return False
     allowance, deviation = max(float(rest @ excess), 0.0), excess - rest @ excess
-    terms = sample.unit_sums((here * (excess - here @ excess) - rest * deviation)[None])
+    by_row = (here * (excess - here @ excess) - rest * deviation)[None]
+    terms, (factor, freedom) = sample.unit_sums(by_row), sample.timing.effect(by_row)
     variance = max(float((terms**2).sum()), here @ here * (rest @ deviation**2), 1e-300)
     if sample.rows.task.probabilities and sample.clusters is None:
         # The probabilities give the variance, which the slice's own mistakes would inflate.
@@ -100,7 +101,8 @@ def _is_worse(
         understated = max(1, rest @ deviation**2 / (rest @ implied))
         variance = (here**2 + rest**2) @ implied * understated
     units = inside.sum() if sample.clusters is None else len(np.unique(sample.clusters[inside]))
-    return bool(stdtr(max(units - 1, 1), -(here @ excess - allowance) / variance**0.5) < level)
+    freedom = np.minimum(freedom, max(units - 1, 1))
+    return bool(stdtr(freedom, -(here @ excess - allowance) / (factor * variance) ** 0.5) < level)
 
 
 def weak_slice(show: Callable[[float], str]) -> Check:

@@ -19,6 +19,7 @@ from scorewell.metrics import formulas
 from scorewell.metrics.catalogue import NPV, PRECISION, RECALL, SPECIFICITY
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.counts import Counts
+from scorewell.summaries.periods import Timing
 from scorewell.summaries.ranking import Ranking, rank_scores
 from scorewell.wording import number, percent
 
@@ -123,19 +124,17 @@ def choose_threshold(rule: Rule, observations: Observations, seed: int) -> Choic
     candidates = ranking.curve(CANDIDATES).thresholds
     candidates = np.append(candidates, np.nextafter(candidates[-1], candidates.dtype.type(inf)))
     levels = candidates.searchsorted(rows.score, "right") - 1
-    rng = np.random.default_rng(seed)
-    if clusters is None:
-        folds = rng.integers(0, FOLDS, len(rows))
-    else:
-        folds = rng.integers(0, FOLDS, int(clusters.max()) + 1)[clusters]
+    timing = Timing(observations)
+    parts = timing.parts()
+    folds = np.random.default_rng(seed).integers(0, FOLDS, int(parts.max()) + 1)[parts]
     cells = (folds * 2 + rows.truth) * len(candidates) + levels
     table = np.bincount(cells, rows.weight, FOLDS * 2 * len(candidates)).astype(np.float64)
     table = table.reshape(FOLDS, 2, -1)
     counts = _at_each(table.sum(0))
-    if rule.goal and (rows.weight is not None or clusters is not None):
+    if rule.goal and not (rows.weight is None and clusters is None and timing.sampling is None):
         typical = 1.0 if rows.weight is None else float(rows.weight.mean())
         trial, _ = replace(rule, row_weight=typical).pick(counts)
-        row_weight = _row_weight(_AIMS[rule.goal.metric], observations, levels >= trial)
+        row_weight = _row_weight(_AIMS[rule.goal.metric], timing, levels >= trial, rule.tail)
         rule = replace(rule, row_weight=row_weight)
     best, met = rule.pick(counts)
     if rule.goal and not met:
@@ -155,22 +154,23 @@ def _cross_fit(rule: Rule, table: Array) -> Array:
     return np.array([rule.pick(_at_each(rest))[0] for rest in others])
 
 
-def _row_weight(aim: Aim, observations: Observations, flagged: Array) -> float:
+def _row_weight(aim: Aim, timing: Timing, flagged: Array, tail: float) -> float:
     """The design effect of the goal's proportion, in units of weight."""
-    rows, clusters = observations.rows, observations.cluster_codes
+    rows, clusters = timing.observations.rows, timing.observations.cluster_codes
     truth = rows.truth == 1
     cells = Counts(truth & flagged, ~truth & flagged, truth & ~flagged, ~truth & ~flagged)
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
     hits, misses = (weight * part for part in aim.parts(cells))
     counted = hits + misses if (hits + misses).any() else weight
     if_independent, share = counted @ counted / counted.sum(), hits.sum() / counted.sum()
+    of_time = timing.effect((hits - share * counted)[None]).inflation(tail).item()
     if clusters is None:
-        return float(if_independent)
+        return float(of_time * if_independent)
     hits, counted = np.bincount(clusters, hits), np.bincount(clusters, counted)
     if not 0 < share < 1:
-        return float(counted @ counted / counted.sum())
+        return float(of_time * counted @ counted / counted.sum())
     between = ((hits - share * counted) ** 2).sum() / (share * (1 - share) * counted.sum())
-    return float(max(if_independent, between))
+    return float(of_time * max(if_independent, between))
 
 
 def _out_of_reach(goal: Criterion, closest: Counts, threshold: float) -> str:

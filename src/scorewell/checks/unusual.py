@@ -1,10 +1,10 @@
-"""Residuals that stand alone, and residuals that follow one another."""
+"""Residuals that stand alone."""
 
 from collections.abc import Iterator
 from math import exp, log
 
 import numpy as np
-from scipy.special import ndtr, pdtrc
+from scipy.special import pdtrc
 
 from scorewell.checks.base import Check, Evidence
 from scorewell.columns.rows import ROUNDING
@@ -18,7 +18,6 @@ NORMAL_SPANS = 6.48
 """The standard deviations that the middle 95% and the middle 80% of a normal span together."""
 LEAST_SHARE = 0.08
 """Of the squared error, that outliers must make up."""
-LEAST_CORRELATION = 0.1
 
 
 def _outliers(evidence: Evidence) -> Iterator[str]:
@@ -57,29 +56,4 @@ def _outliers(evidence: Evidence) -> Iterator[str]:
         )
 
 
-def _autocorrelated(evidence: Evidence) -> Iterator[str]:
-    rows, times = evidence.held.rows, evidence.held.times
-    if times is None or len(rows) < len(evidence.summaries):  # A sample has lost its neighbours.
-        return
-    series = rows.residuals()
-    if not (times[1:] > times[:-1]).all():
-        # Rows at one time are shuffled, since their order in the file means nothing.
-        shuffled = np.random.default_rng(evidence.seed).permutation(len(rows))
-        series = series[shuffled[times[shuffled].argsort()]]
-    series = series.clip(*np.quantile(series[:: 1 + len(series) // 100_000], [0.005, 0.995]))
-    series -= series.mean()
-    products = series[1:] * series[:-1]
-    if len(rows) < 20 or not products.any():
-        return
-    correlation = products.sum() / (series @ series)
-    p_value = 2 * ndtr(-abs(products.sum()) / (products @ products) ** 0.5)
-    if abs(correlation) >= LEAST_CORRELATION and p_value < evidence.level(AUTOCORRELATED.code):
-        yield (
-            f"Each residual has a correlation of {correlation:.2f} with the one before it in time. "
-            "Add lagged or seasonal features. The intervals assume independent rows, so pass a "
-            "period, such as the week, as the cluster."
-        )
-
-
 OUTLIERS = Check("outliers", "warning", "A few errors are very large", _outliers, 10, "qq")
-AUTOCORRELATED = Check("autocorrelated", "warning", "Errors follow each other", _autocorrelated, 10)

@@ -9,7 +9,6 @@ from scorewell.inference.intervals import estimates
 from scorewell.inference.paired import difference
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
-from scorewell.summaries.base import Summaries
 from scorewell.wording import number
 
 
@@ -23,12 +22,14 @@ class Lead(Enum):
 
 
 class Standing(NamedTuple):
-    """How the model stands against the baseline, which `trivial` puts in words."""
+    """How the model stands against the baseline, which `baseline` puts in words."""
 
     metric: Metric
     estimate: Estimate
     lead: Lead
-    trivial: str = ""
+    baseline: str = ""
+    gap: Estimate | None = None
+    """The paired difference, where it tells another story than the model's own interval."""
 
 
 def verdict(evidence: Evidence) -> str:
@@ -51,53 +52,57 @@ def _sentence(standing: Standing) -> str:
         Lead.UNCLEAR: "The data cannot tell whether the model beats the baseline",
         Lead.NONE: "The model is no better than the baseline",
     }[standing.lead]
-    baseline = f"{number(estimate.baseline)} for {standing.trivial}"
-    return f"{claim}: its {name} is {estimate}, against {baseline}."
+    baseline = f"{number(estimate.baseline)} for {standing.baseline}"
+    if standing.gap is None:
+        return f"{claim}: its {name} is {estimate}, against {baseline}."
+    value = number(estimate.value)
+    return f"{claim}: its {name} is {value}, against {baseline}, a difference of {standing.gap}."
 
 
 def _standing(evidence: Evidence) -> Standing:
-    summaries, metric, confidence = evidence.summaries, evidence.headline, evidence.confidence
-    estimate = evidence.estimates[metric]
-    if _has_baseline(metric, estimate) and (fairer := evidence.task.fairer_metric(metric)):
-        metric, estimate = fairer, estimates(fairer, summaries, confidence)[0]
-    if not _has_baseline(metric, estimate):
+    task, metric = evidence.task, evidence.headline
+    if _has_baseline(metric, evidence.estimates[metric]):
+        metric = task.fairer_metric(metric) or metric
+    standing, stronger = _standing_by(metric, evidence), metric.stronger_test
+    if standing.lead is Lead.UNCLEAR and stronger and not task.uses_reference(metric):
+        other = _standing_by(stronger, evidence)
+        return other if other.lead is Lead.CLEAR else standing
+    return standing
+
+
+def _standing_by(metric: Metric, evidence: Evidence) -> Standing:
+    summaries, task, confidence = evidence.summaries, evidence.task, evidence.confidence
+    estimate = evidence.estimates.get(metric) or estimates(metric, summaries, confidence)[0]
+    if estimate.baseline is None or not _has_baseline(metric, estimate):
         return Standing(metric, estimate, Lead.NOT_MEASURED)
-    assert estimate.baseline is not None
-    lead = Lead.NONE
-    if metric.merit(estimate.value - estimate.baseline) > 1e-12 * abs(estimate.baseline):
-        clear = _lead_is_clear(summaries, metric, estimate, confidence)
-        lead = Lead.CLEAR if clear else Lead.UNCLEAR
-    return Standing(metric, estimate, lead, evidence.task.describe_baseline(summaries, metric))
+    baseline = task.describe_baseline(summaries, metric)
+    if metric.merit(estimate.value - estimate.baseline) <= 1e-12 * abs(estimate.baseline):
+        return Standing(metric, estimate, Lead.NONE, baseline)
+    clear, gap = _clears(metric, estimate, estimate.baseline), None
+    paired = metric.source.pairs_with_baseline or task.uses_reference(metric)
+    if paired and task.has_baseline_model(metric) and not metric.inference.untestable:
+        test = difference(metric, summaries, task.baseline(summaries, metric), confidence)
+        tested = Estimate(test.value, test.low, test.high)
+        if _clears(metric, tested, 0) != clear:
+            clear, gap = not clear, tested
+    return Standing(metric, estimate, Lead.CLEAR if clear else Lead.UNCLEAR, baseline, gap)
 
 
 def _has_baseline(metric: Metric, estimate: Estimate) -> bool:
     return not estimate.undefined and estimate.baseline is not None and metric.better != "zero"
 
 
-def _lead_is_clear(
-    summaries: Summaries, metric: Metric, estimate: Estimate, confidence: float
-) -> bool:
-    stronger = metric.stronger_test
-    if stronger and _clears_baseline(stronger, estimates(stronger, summaries, confidence)[0]):
-        return True
-    if not (metric.source.pairs_with_baseline and isinstance(metric.baseline, str)):
-        return _clears_baseline(metric, estimate)
-    baseline = summaries.task.baseline(summaries, metric)
-    p_value = difference(metric, summaries, baseline, confidence).p_value
-    return p_value is not None and p_value < 1 - confidence
-
-
-def _clears_baseline(metric: Metric, estimate: Estimate) -> bool:
-    if estimate.low is None or estimate.high is None or estimate.baseline is None:
+def _clears(metric: Metric, estimate: Estimate, bar: float) -> bool:
+    if estimate.low is None or estimate.high is None:
         return False
-    return all(metric.merit(end - estimate.baseline) > 0 for end in (estimate.low, estimate.high))
+    return all(metric.merit(end - bar) > 0 for end in (estimate.low, estimate.high))
 
 
 def _no_lead(evidence: Evidence) -> Iterator[str]:
     standing = evidence.once(_standing)
     if standing.lead is Lead.NONE:
         yield (
-            f"The model's {standing.metric.title} does not beat {standing.trivial}. Check that "
+            f"The model's {standing.metric.title} does not beat {standing.baseline}. Check that "
             "predictions and true values are on the same rows, then revisit the features or the "
             "threshold."
         )
@@ -107,10 +112,10 @@ def _unclear_lead(evidence: Evidence) -> Iterator[str]:
     standing = evidence.once(_standing)
     if standing.lead is Lead.UNCLEAR:
         yield (
-            f"Its lead over {standing.trivial} could be luck. Test on more rows before relying on "
+            f"Its lead over {standing.baseline} could be luck. Test on more rows before relying on "
             "it."
         )
 
 
-NO_LEAD = Check("no-better-than-baseline", "problem", "No better than a trivial model", _no_lead)
-UNCLEAR_LEAD = Check(NO_LEAD.code, "warning", "Not shown to beat a trivial model", _unclear_lead)
+NO_LEAD = Check("no-better-than-baseline", "problem", "No better than the baseline", _no_lead)
+UNCLEAR_LEAD = Check(NO_LEAD.code, "warning", "Not shown to beat the baseline", _unclear_lead)

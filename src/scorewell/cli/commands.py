@@ -76,6 +76,8 @@ def _verb_arguments(parameters: Mapping[str, object]) -> dict[str, Any]:
             arguments[_VERB_NAMES.get(name, name)] = value
     if isinstance(arguments.get("threshold"), str):
         arguments["threshold"] = _parse_threshold(arguments["threshold"])
+    if arguments.pop("no_time", False):
+        arguments["time"] = False
     if arguments.get("costs"):
         arguments["costs"] = _parse_costs(arguments["costs"])
     return arguments
@@ -112,6 +114,9 @@ def evaluate(
     by: o.By = None,
     feature: o.Features = None,
     time: o.Time = None,
+    series: o.Series = None,
+    baseline: o.Baseline = None,
+    no_time: o.NoTime = False,
     task: o.TaskName = None,
     positive: o.Positive = None,
     label: o.Labels = None,
@@ -124,6 +129,8 @@ def evaluate(
     threshold: o.Threshold = None,
     cost: o.Costs = None,
     n_features: o.FeatureCount = None,
+    season: o.Season = None,
+    horizon: o.Horizon = None,
     require: o.Require = None,
     confidence: o.Confidence = 0.95,
     seed: o.Seed = 0,
@@ -148,6 +155,8 @@ def compare(
     by: o.By = None,
     feature: o.Features = None,
     time: o.Time = None,
+    series: o.Series = None,
+    no_time: o.NoTime = False,
     task: o.TaskName = None,
     positive: o.Positive = None,
     label: o.Labels = None,
@@ -160,6 +169,8 @@ def compare(
     threshold: o.Threshold = None,
     cost: o.Costs = None,
     n_features: o.FeatureCount = None,
+    season: o.Season = None,
+    horizon: o.Horizon = None,
     require: o.Require = None,
     champion: o.Champion = None,
     margin: o.Margin = None,

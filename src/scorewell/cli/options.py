@@ -44,6 +44,12 @@ Features = Annotated[
     list[str] | None, _column("--feature", "Search it for weak spots. Repeatable.")
 ]
 Time = Annotated[str | None, _column("--time", "When each row happened.")]
+NoTime = Annotated[
+    bool,
+    typer.Option("--no-time", help="Use no column of times.", rich_help_panel="How to read them"),
+]
+Series = Annotated[str | None, _column("--series", "Which series each row of a forecast is of.")]
+Baseline = Annotated[str | None, _column("--baseline", "Your own predictions to beat.")]
 Weight = Annotated[str | None, _column("--weight", "Sampling weights.")]
 
 TaskName = Annotated[str | None, _reading("--task", "TASK", "binary, multiclass or regression.")]
@@ -67,6 +73,8 @@ Metrics = Annotated[list[str] | None, _asking("--metric", "NAME", "Only this met
 Threshold = Annotated[
     str | None, _asking("--threshold", "T", "A number, f1, or a goal like 'recall>=0.95'.")
 ]
+Season = Annotated[int | None, _asking("--season", "STEPS", "A cycle, if dates do not show it.")]
+Horizon = Annotated[int | None, _asking("--horizon", "STEPS", "How far ahead it forecasts: 1.")]
 Costs = Annotated[str | None, _asking("--cost", "fp=1,fn=20", "Choose the cheapest threshold.")]
 FeatureCount = Annotated[
     int | None, _asking("--n-features", "N", "The model's number of features, for adjusted R².")

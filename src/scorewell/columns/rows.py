@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 SAMPLE = 200_000
 """The most rows that patterns are looked for in, and that a large input keeps in memory."""
 
+STRETCH = 5_000
+"""Errors that follow one another are sought in this many first rows, and as many spaced ones."""
+
 ROUNDING = 1e-11
 """Errors below this part of the true values are the rounding of floats, and show no pattern."""
 
@@ -29,15 +32,17 @@ class Rows:
     pred: Array | None = None
     score: Array | None = None
     weight: Array | None = None
+    reference: Array | None = None
+    """What `task.reference` predicts, as floats with NaN where it has no value."""
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def map(self, change: Callable[[Array], Array]) -> "Rows":
         """The rows with `change` applied to each array."""
-        optional = (self.pred, self.score, self.weight)
-        pred, score, weight = (None if array is None else change(array) for array in optional)
-        return Rows(self.task, change(self.truth), pred, score, weight)
+        optional = (self.pred, self.score, self.weight, self.reference)
+        changed = (None if array is None else change(array) for array in optional)
+        return Rows(self.task, change(self.truth), *changed)
 
     def take(self, which: slice | Array) -> "Rows":
         return self.map(lambda values: values[which])
@@ -60,6 +65,8 @@ class Observations:
     rows: Rows
     clusters: Labels | None = None
     times: Array | None = None
+    series: Array | None = None
+    """Places among the series of the whole input."""
     by: Sequence[Column] = ()
     features: Sequence[Column] = ()
     place: Place = row_number
@@ -72,14 +79,27 @@ class Observations:
         return None if self.clusters is None else self.clusters.codes
 
     def only(self, which: Array) -> "Observations":
-        """Some of the rows, by their numbers, with their clusters and times alone."""
+        """Some of the rows, by their numbers, with their clusters, times and series alone."""
         clusters = None if self.clusters is None else encode(self.clusters.codes[which], "cluster")
         times = None if self.times is None else self.times[which]
-        return Observations(self.rows.take(which), clusters, times)
+        series = None if self.series is None else self.series[which]
+        return Observations(self.rows.take(which), clusters, times, series)
+
+
+def is_held_whole(rows: int) -> bool:
+    """Whether the sample holds every row, however the input arrives."""
+    return rows <= SAMPLE
 
 
 def sampled_rows(rows: int, seed: int) -> Array | None:
     """The numbers of the rows in the sample, in order; or None if it holds them all."""
-    if rows <= SAMPLE:
+    if is_held_whole(rows):
         return None
     return np.sort(np.random.default_rng(seed).choice(rows, SAMPLE, replace=False, shuffle=False))
+
+
+def stretch_rows(rows: int) -> Array | None:
+    """The first rows and then evenly spaced ones, which show the order; or None for them all."""
+    if rows <= 2 * STRETCH:
+        return None
+    return np.append(np.arange(STRETCH), STRETCH + np.arange(STRETCH) * (rows - STRETCH) // STRETCH)

@@ -12,6 +12,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from scorewell.aliases import Array, Label
+from scorewell.columns.calendar import NO_TIME, as_numbers
 from scorewell.columns.classes import MOST_CLASSES
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels, in_order
@@ -159,6 +160,9 @@ class Census:
     clustered: bool = False
     clusters: list[Label] | None = None
     """Their names in order, unless they are too many."""
+    times: Extent | None = None
+    """As numbers."""
+    series: list[Label] | None = None
 
     @staticmethod
     def of(
@@ -171,6 +175,16 @@ class Census:
         names = clusters.classes if len(clusters.classes) <= MOST_NAMED_CLUSTERS else None
         return Census(rows, weights, groups, True, names)
 
+    def in_time(self, columns: Columns) -> "Census":
+        """With the times and the series of the columns that it is of."""
+        time, series = columns.one("time"), columns.one("series")
+        numbers = np.empty(0) if time is None else as_numbers(np.asarray(time.values))
+        if len(numbers) and numbers.min() <= NO_TIME:
+            numbers = numbers[numbers > NO_TIME]
+        times = Extent(numbers.min().item(), numbers.max().item()) if len(numbers) else None
+        names = None if series is None else series.labels().classes
+        return replace(self, times=times, series=names)
+
     def merge(self, other: "Census") -> "Census":
         if not (self.rows and other.rows):
             return self if self.rows else other
@@ -180,7 +194,40 @@ class Census:
         if self.clusters is not None and other.clusters is not None:
             both = {*self.clusters, *other.clusters}
             names = in_order(both, "cluster") if len(both) <= MOST_NAMED_CLUSTERS else None
-        return Census(self.rows + other.rows, weights, by, self.clustered, names)
+        series = self.series
+        if self.series and other.series and self.series != other.series:
+            series = in_order({*self.series, *other.series}, "series")
+        times = _both(self.times, other.times)
+        return Census(self.rows + other.rows, weights, by, self.clustered, names, times, series)
+
+
+def _both(ours: Extent | None, theirs: Extent | None) -> Extent | None:
+    return ours.merge(theirs) if ours and theirs else ours or theirs
+
+
+class BaselineFacts(NamedTuple):
+    """Of the caller's own reference predictions."""
+
+    name: str
+    title: str
+    missing: int
+    fractional: bool
+    numbers: Extent | None
+
+    @staticmethod
+    def of(column: Column) -> "BaselineFacts":
+        gaps = column.missing()
+        known = column if gaps is None else column.take(np.flatnonzero(~gaps))
+        numbers = Extent.of(known.numbers()) if known.numeric and known.shape[0] else None
+        missing = column.shape[0] - known.shape[0]
+        return BaselineFacts(column.name, column.title, missing, known.has_fractions(), numbers)
+
+    def merge(self, other: "BaselineFacts") -> "BaselineFacts":
+        return self._replace(
+            missing=self.missing + other.missing,
+            fractional=self.fractional or other.fractional,
+            numbers=_both(self.numbers, other.numbers),
+        )
 
 
 @dataclass(frozen=True)
@@ -193,6 +240,7 @@ class Survey:
     scores: ScoreFacts | None
     census: Census
     from_files: bool
+    baseline: BaselineFacts | None = None
 
     @staticmethod
     def of(columns: Columns, expect: Expect) -> "Survey":
@@ -206,7 +254,9 @@ class Survey:
             cluster = counted.one("cluster")
             clusters = None if cluster is None else cluster.labels()
             census = Census.of(len(counted), counted.weight, clusters, counted.all("by"))
-        return Survey(len(columns), truth, pred, scores, census, columns.from_files)
+            census = census.in_time(counted)
+        baseline = next(map(BaselineFacts.of, columns.all("baseline")), None)
+        return Survey(len(columns), truth, pred, scores, census, columns.from_files, baseline)
 
     def merge(self, other: "Survey") -> "Survey":
         return Survey(
@@ -216,6 +266,7 @@ class Survey:
             self.scores.merge(other.scores) if self.scores and other.scores else None,
             self.census.merge(other.census),
             self.from_files,
+            self.baseline.merge(other.baseline) if self.baseline and other.baseline else None,
         )
 
     @property

@@ -1,18 +1,19 @@
 """Summarise an input that is too large for memory, or that lives on a cluster."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from operator import add
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.rows import Observations, sampled_rows
+from scorewell.columns.rows import Observations, sampled_rows, stretch_rows
 from scorewell.columns.survey import Census
 from scorewell.engine.partitions import Partitioned, Reader, SampledRows
+from scorewell.engine.passes import UNIT_ROWS, Engine, Merged, Subject, Wanted
 from scorewell.engine.predictions import (
     Origin,
     Predictions,
@@ -21,190 +22,30 @@ from scorewell.engine.predictions import (
     chooses_threshold,
     in_memory,
 )
-from scorewell.engine.surveying import BatchKey, infer_schema, survey_all
+from scorewell.engine.surveying import BatchKey, Surveyed, infer_schema, survey_all
 from scorewell.engine.sweeps import Sweeper
+from scorewell.engine.timing import settle_whole, with_time
 from scorewell.io.batches import Partition
 from scorewell.metrics.definition import Metric
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.schema.schema import Grouping, Schema
-from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summed, Value
-from scorewell.summaries.runs import Runs, Series, SeriesKey, Sides
-from scorewell.summaries.segments import Layout
+from scorewell.summaries.base import Reduction
+from scorewell.summaries.history import History, LookBack, Timeline
+from scorewell.summaries.runs import Runs
 
-
-@dataclass(frozen=True, eq=False)
-class Subject:
-    """Whose summaries: a model's rows in some view, perhaps with a constant as its prediction."""
-
-    model: str
-    view: View
-    real: "Subject | None" = None
-    constant: Array | None = None
-
-
-class Job(NamedTuple):
-    """`build` is given each subject's batch. With no `merge`, it gives sorted series."""
-
-    subjects: tuple[Subject, ...]
-    build: Callable[..., Any]
-    merge: Callable[[Any, Any], Any] | None
-
-
-class Parts(NamedTuple):
-    """What some batches give in one pass."""
-
-    by_job: list[Any]
-    sample: list[SampledRows]
-
-
-@dataclass(frozen=True)
-class Pass:
-    """What a worker needs in order to do some jobs on any partition."""
-
-    reader: Reader
-    schemas: Mapping[str, Schema]
-    earlier: Mapping[BatchKey, list[Array]]
-    """The rows before each batch: in all, and then in the groups of each `by` column."""
-    jobs: Sequence[Job]
-    sample: Array | None
-    """The rows to keep, by their numbers among those that count."""
-
-    def visit(self, number: int, partition: Partition) -> Iterator[tuple[Parts, Runs]]:
-        for place, chunk in enumerate(self.reader.chunks(partition)):
-            if (number, place) not in self.earlier:
-                continue
-            earlier, sample = self.earlier[number, place], []
-            if self.sample is not None:
-                rows, start = chunk.counted_rows(), earlier[0].item()
-                low, high = self.sample.searchsorted([start, start + len(rows)])
-                sample = [SampledRows.of(chunk, rows[self.sample[low:high] - start])]
-            models = {subject.model for job in self.jobs for subject in job.subjects}
-            encoded = {name: self.schemas[name].encode(chunk.models[name]) for name in models}
-            by_job, runs = self._build(encoded, earlier)
-            yield Parts(by_job, [part for part in sample if len(part.lines.numbers)]), runs
-
-    def _build(
-        self, encoded: Mapping[str, Observations], earlier: list[Array]
-    ) -> tuple[list[Any], Runs]:
-        batches: dict[Subject, Batch] = {}
-
-        def batch(subject: Subject) -> Batch:
-            if subject not in batches:
-                if subject.real is not None and subject.constant is not None:
-                    batches[subject] = batch(subject.real).predicting(subject.constant)
-                else:
-                    grouping = subject.view.grouping
-                    before = earlier[0 if grouping is None else 1 + grouping.index]
-                    batches[subject] = subject.view.batch(encoded[subject.model], before)
-            return batches[subject]
-
-        by_job, runs = [], dict[SeriesKey, Sides]()
-        for number, job in enumerate(self.jobs):
-            with np.errstate(all="ignore"):  # A batch may have no rows of some group.
-                part = job.build(*map(batch, job.subjects))
-            by_job.append(part if job.merge else None)
-            if job.merge is None:
-                for group, all_series in enumerate(part):
-                    runs |= {(number, group, i): each.sides for i, each in enumerate(all_series)}
-        return by_job, runs
-
-    def merge(self, ours: Parts, theirs: Parts) -> Parts:
-        with np.errstate(all="ignore"):
-            by_job = [
-                job.merge(*parts) if job.merge else None
-                for job, *parts in zip(self.jobs, ours.by_job, theirs.by_job, strict=True)
-            ]
-        return Parts(by_job, ours.sample + theirs.sample)
-
-
-class Wanted(NamedTuple):
-    """A job, and where its answer is to be kept."""
-
-    job: Job
-    summaries: "Merged"
-    key: Hashable
-
-
-@dataclass
-class Engine:
-    reader: Reader
-    sweeper: Sweeper
-    schemas: dict[str, Schema]
-    earlier: Mapping[BatchKey, list[Array]]
-
-    def run(self, wanted: Sequence[Wanted], sample: Array | None = None) -> list[SampledRows]:
-        """Do the jobs, and collect any sample, in one pass."""
-        work = Pass(self.reader, self.schemas, self.earlier, [w.job for w in wanted], sample)
-        parts, outlines = self.sweeper.sweep(work.visit, work.merge)
-        assert parts is not None
-        answers = list(parts.by_job)
-        by_job: dict[int, dict[int, list[Series]]] = {}
-        for (number, group, _), series in sorted(outlines.items()):
-            by_job.setdefault(number, {}).setdefault(group, []).append(series)
-        for number, groups in by_job.items():
-            answers[number] = list(groups.values())
-        for each, answer in zip(wanted, answers, strict=True):
-            each.summaries.keep(each.key, answer)
-        return parts.sample
-
-
-def _unit_rows(batch: Batch) -> Array:
-    return batch.layout.sizes
-
-
-UNIT_ROWS = Summed(_unit_rows)
-
-
-class Merged(Summaries):
-    """The summaries of many batches. One that no pass has gathered yet takes a pass of its own."""
-
-    def __init__(self, engine: Engine, subject: Subject, layout: Layout | None = None) -> None:
-        super().__init__(engine.schemas[subject.model].task, subject.view.sampling)
-        self.engine, self.subject, self._layout = engine, subject, layout
-
-    @property
-    def layout(self) -> Layout:
-        if self._layout is None:
-            sizes = self[UNIT_ROWS]
-            self._layout = Layout(np.append(0, sizes.cumsum()), len(sizes))
-        return self._layout
-
-    def keep(self, key: Hashable, value: object) -> None:
-        self._known[key] = value
-
-    def wanting(self, reductions: Sequence[Reduction[Any]]) -> list[Wanted]:
-        return [
-            Wanted(Job((self.subject,), each.builder(self), _merger(each)), self, each)
-            for each in dict.fromkeys(reductions)
-            if each not in self._known
-        ]
-
-    def wanting_both_right(self, other: "Merged") -> Wanted:
-        job = Job((self.subject, other.subject), Batch.both_right, add)
-        return Wanted(job, self, other.subject)
-
-    def _reduce(self, reduction: Reduction[Value]) -> Value:
-        self.engine.run(self.wanting([reduction]))
-        return self[reduction]
-
-    def predicting(self, values: Array) -> "Merged":
-        subject = replace(self.subject, real=self.subject, constant=values)
-        return Merged(self.engine, subject, self.layout)
-
-    def both_right(self, other: Summaries) -> int:
-        assert isinstance(other, Merged)
-        if other.subject not in self._known:
-            self.engine.run([self.wanting_both_right(other)])
-        return int(self._known[other.subject])
-
-
-def _merger(reduction: Reduction[Any]) -> Callable[[Any, Any], Any] | None:
-    return None if isinstance(reduction, Sorted) else reduction.merge
+HISTORY_BYTES = 48
+"""About the memory that each row takes while the history of its series is put in order."""
+LEAST_HISTORY = 2**27
+"""The bytes that a history may take, however little memory is allowed for the batches."""
 
 
 def read_in_batches(
-    requests: Mapping[str, Request], source: Partitioned, sweeper: Sweeper, options: Options
+    requests: Mapping[str, Request],
+    source: Partitioned,
+    sweeper: Sweeper,
+    options: Options,
+    memory: int,
 ) -> dict[str, Predictions]:
     reader, surveyed = survey_all(requests, source, sweeper, options)
     schemas = {
@@ -212,38 +53,93 @@ def read_in_batches(
         for name, survey in surveyed.surveys.items()
     }
     shared = next(iter(schemas.values()))
+    rows = shared.census.rows
     engine = Engine(reader, sweeper, schemas, _earlier(surveyed.censuses, shared.groupings))
-    sample = sampled_rows(shared.census.rows, options.seed)
-
-    def settle(parts: Sequence[SampledRows], notes: list[str]) -> dict[str, Settled]:
-        settled = {}
-        for name, columns in reader.models(SampledRows.joined(parts)).items():
-            found = [*reader.roles[name].notes, *notes]
-            if sample is not None and columns.one("time"):
-                found.append("Autocorrelation was not tested.")
-            origin = Origin(surveyed.surveys[name].rows, surveyed.dropped, found, reader.paths)
-            model = Settled(schemas[name], schemas[name].encode(columns), origin)
-            settled[name] = model.with_threshold(options)
-        return settled
-
+    sample = sampled_rows(rows, options.seed)
     if sample is None:  # The sample is the whole input, so there is no need to read it again.
-        return in_memory(settle(engine.run([], np.arange(shared.census.rows)), []), options.seed)
+        whole = _held(engine, surveyed, engine.run([], np.arange(rows)))
+        return in_memory(settle_whole(whole, options), options.seed)
 
-    if any(chooses_threshold(schema.task, options) for schema in schemas.values()):
-        note = f"The threshold was chosen on a random {len(sample):,} rows."
-        settled = settle(engine.run([], sample), [note])
+    stretch = stretch_rows(rows)
+    stretch = np.arange(rows) if stretch is None else stretch
+    kept = np.union1d(sample, stretch)
+    chooses = any(chooses_threshold(schema.task, options) for schema in schemas.values())
+    if chooses or shared.census.times:  # The sample settles these, so it takes a pass of its own.
+        parts = engine.run([], kept)
+        notes = [f"The threshold was chosen on a random {len(sample):,} rows."] if chooses else []
+        settled = _held(engine, surveyed, parts, kept.searchsorted(sample), notes)
+        gather = partial(_history, engine, next(iter(settled.values())).held, options, memory)
+        models = with_time(settled, options, gather).items()
+        settled = {name: model.with_threshold(options) for name, model in models}
         engine.schemas = {name: model.schema for name, model in settled.items()}
         summaries = _Plan(engine, options)
         engine.run(summaries.first_pass())
     else:
         summaries = _Plan(engine, options)
-        settled = settle(engine.run(summaries.first_pass(), sample), [])
+        parts = engine.run(summaries.first_pass(), kept)
+        settled = with_time(_held(engine, surveyed, parts, kept.searchsorted(sample)), options)
     if later := summaries.second_pass():
         engine.run(later)
+    stretches = _held(engine, surveyed, parts, kept.searchsorted(stretch))
     return {
-        name: Predictions(model, summaries.of(name, None), partial(summaries.of, name))
+        name: Predictions(
+            replace(model, stretch=stretches[name].held),
+            summaries.of(name, None),
+            partial(summaries.of, name),
+        )
         for name, model in settled.items()
     }
+
+
+def _held(
+    engine: Engine,
+    surveyed: Surveyed,
+    parts: Sequence[SampledRows],
+    which: Array | None = None,
+    notes: Sequence[str] = (),
+) -> dict[str, Settled]:
+    """The models with the rows that a pass has kept, or with some of those."""
+    reader, settled = engine.reader, {}
+    for name, columns in reader.models(SampledRows.joined(parts)).items():
+        origin = Origin(
+            rows=surveyed.surveys[name].rows,
+            dropped=surveyed.dropped,
+            notes=[*reader.roles[name].notes, *notes],
+            paths=reader.paths,
+            unanswered=surveyed.unanswered[name],
+        )
+        schema = engine.schemas[name]
+        settled[name] = Settled(schema, schema.encode(columns.take(which)), origin)
+    return settled
+
+
+def _history(
+    engine: Engine, sample: Observations, options: Options, memory: int, timeline: Timeline
+) -> History:
+    """Of all the rows. If that would not fit in memory, only what the sample's forecasts need."""
+    name, schema = next(iter(engine.schemas.items()))
+    join: Callable[[list[History], list[History]], list[History]] = add
+    if schema.census.rows * HISTORY_BYTES > max(memory, LEAST_HISTORY):
+        rules = list(options.foresight.rules(timeline.calendar))
+        join = partial(_thinned, rules, np.unique(timeline.moments(sample)))
+    visit = partial(_histories, engine.reader, name, schema, timeline)
+    parts, _ = engine.sweeper.sweep(visit, join)
+    assert parts is not None
+    return History.joined(parts)
+
+
+def _histories(
+    reader: Reader, model: str, schema: Schema, timeline: Timeline, _: int, partition: Partition
+) -> Iterator[tuple[list[History], Runs]]:
+    for chunk in reader.chunks(partition):
+        if len(chunk.counted_rows()):
+            yield [History.of(timeline, schema.encode(chunk.models[model]))], {}
+
+
+def _thinned(
+    rules: list[LookBack], wanted: Array, ours: list[History], theirs: list[History]
+) -> list[History]:
+    return [History.joined(ours + theirs).thinned(rules, wanted)]
 
 
 def _earlier(
@@ -299,10 +195,11 @@ class _Plan:
             wanted += summaries.wanting(self._reductions(model, grouping))
             of_baselines: dict[Merged, list[Reduction[Any]]] = {}
             for metric in self.metrics[model]:
-                if isinstance(metric.baseline, str):
+                if summaries.task.has_baseline_model(metric):
                     baseline = summaries.task.baseline(summaries, metric)
                     if isinstance(baseline, Merged):
-                        of_baselines.setdefault(baseline, []).extend(metric.source.reductions)
+                        reductions = of_baselines.setdefault(baseline, [UNIT_ROWS])
+                        reductions += [each for each in metric.source.reductions if not each.needs]
             for baseline, reductions in of_baselines.items():
                 wanted += baseline.wanting(reductions)
         return wanted

@@ -51,7 +51,7 @@ class Partitioned:
         tasks = [delayed(part, number) for number, part in enumerate(source.to_delayed())]
         rows = 1 + 10 * HEAD_ROWS // len(tasks)
         heads = source.map_partitions(lambda part: part.head(rows)).compute()
-        return Partitioned(tasks, CachedTable(Frame(heads)), CellReader())
+        return Partitioned(tasks, CachedTable(Frame(heads, with_index=True)), CellReader())
 
 
 class _Head:
@@ -92,6 +92,7 @@ class Chunk(NamedTuple):
     """The rows in which no model lacks a value, or None for all."""
     models: dict[str, Columns]
     """The complete rows."""
+    unanswered: dict[str, int]
 
     @property
     def columns(self) -> Columns:
@@ -128,7 +129,8 @@ class Reader:
         given = self.models(table)
         complete = complete_rows(list(given.values()), self.missing)
         models = {name: columns.take(complete) for name, columns in given.items()}
-        return Chunk(table, batch.lines, complete, models)
+        lacking = {} if complete is None else {m: each.unanswered() for m, each in given.items()}
+        return Chunk(table, batch.lines, complete, models, lacking)
 
     def chunks(self, partition: Partition) -> Iterator[Chunk]:
         for batch in self.batches(partition):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.rows import Observations
+from scorewell.columns.rows import Observations, stretch_rows
 from scorewell.errors import option, plural
 from scorewell.schema.options import Options
 from scorewell.schema.schema import Grouping, Schema
@@ -29,8 +29,7 @@ class View:
         """Models that are given the same `classes` and `seed` have their rows in the same units."""
         census = schema.census
         rows = np.array([census.rows]) if grouping is None else grouping.sizes(census)
-        units = Units.plan(schema.sampling.members(rows), classes, seed)
-        return View(schema.sampling, units, grouping)
+        return View(*schema.sampling.plan(rows, classes, seed), grouping)
 
     def batch(self, observations: Observations, earlier: Array | None = None) -> Batch:
         """`earlier` counts each group's rows in the batches before this one."""
@@ -62,6 +61,8 @@ class Settled:
     """All the rows, or the sample of a large input."""
     origin: Origin
     unmet_goal: str | None = None
+    stretch: Observations | None = None
+    """The `stretch_rows`, if the rows' order means anything."""
 
     @property
     def task(self) -> Task:
@@ -77,6 +78,11 @@ class Settled:
         if dropped:
             notes.append(f"Dropped {plural(dropped, 'row')} with missing values.")
         return [*notes, *self.task.notes]
+
+    def with_stretch(self) -> "Settled":
+        """For a model that holds all its rows, in their order."""
+        some = stretch_rows(len(self.held))
+        return replace(self, stretch=self.held if some is None else self.held.only(some))
 
     def with_threshold(self, options: Options) -> "Settled":
         if options.rule is None or not chooses_threshold(self.task, options):

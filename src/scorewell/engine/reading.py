@@ -8,8 +8,10 @@ from scorewell.aliases import Data
 from scorewell.columns.roles import Columns, complete_rows
 from scorewell.columns.survey import Objection, Survey
 from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
+from scorewell.engine.timing import settle_whole
 from scorewell.errors import InputError, option
 from scorewell.io.tables import CachedTable, is_dask_frame
+from scorewell.schema.clock import UnusableTime
 from scorewell.schema.options import Options, parse_memory
 from scorewell.schema.request import Request, Roles, find_roles, read_ahead
 from scorewell.schema.schema import Schema
@@ -66,7 +68,7 @@ def read(
         with connected(scheduler) if on_cluster else contextlib.nullcontext():
             partitioned = Partitioned.of(table.source if table else data, batch_rows)
             sweeper = Sweeper(partitioned.partitions, BATCHES_IN_MEMORY * batch_rows, on_cluster)
-            yield read_in_batches(requests, partitioned, sweeper, options)
+            yield read_in_batches(requests, partitioned, sweeper, options, budget)
         return
     if table and len(requests) > 1:
         read_ahead(requests.values(), table, options.declared)
@@ -91,7 +93,11 @@ def load(
     declared = options.declared
     roles = {name: find_roles(*source, declared) for name, source in sources.items()}
     while True:
-        given = {name: roles[name].read(source.table) for name, source in sources.items()}
+        try:
+            given = {name: roles[name].read(source.table) for name, source in sources.items()}
+        except UnusableTime as fault:
+            timeless = {n: Source(r.without_time(str(fault)), t) for n, (r, t) in sources.items()}
+            return load(timeless, options, align, share)
         given = align(given) if align else given
         columns, dropped = _complete(given, options.missing)
         columns = share(columns) if share else columns
@@ -104,7 +110,7 @@ def load(
             break
         roles = revised
 
-    def loaded(name: str) -> Loaded:
+    def settle(name: str) -> Settled:
         try:
             schema = Schema.infer(surveys[name], declared)
         except Objection as objection:
@@ -113,10 +119,12 @@ def load(
         paths = table.paths if table else []
         unanswered = given[name].unanswered() if dropped else 0
         origin = Origin(surveys[name].rows, dropped, roles[name].notes, paths, unanswered)
-        settled = Settled(schema, schema.encode(columns[name]), origin)
-        return Loaded(roles[name], columns[name], surveys[name], settled.with_threshold(options))
+        return Settled(schema, schema.encode(columns[name]), origin)
 
-    return {name: loaded(name) for name in sources}
+    settled = settle_whole({name: settle(name) for name in sources}, options)
+    return {
+        name: Loaded(roles[name], columns[name], surveys[name], settled[name]) for name in sources
+    }
 
 
 def _complete(models: dict[str, Columns], missing: str) -> tuple[dict[str, Columns], int]:

@@ -1,5 +1,6 @@
 """The first pass over a large input, which settles its columns and its schema."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from scorewell.engine.sweeps import Sweeper
 from scorewell.errors import InputError, on_command_line
 from scorewell.io.batches import Partition
 from scorewell.io.cells import CellReader
+from scorewell.schema.clock import UnusableTime
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request, find_roles, read_ahead
 from scorewell.schema.schema import Schema
@@ -28,7 +30,9 @@ class Surveyed(NamedTuple):
     """Empty if there are no complete rows."""
     censuses: dict[BatchKey, Census]
     """Of each batch that has rows which count, in order."""
-    dropped: int = 0
+    dropped: int
+    unanswered: Counter[str]
+    """By model."""
     error: InputError | None = None
     """The first. It may go away once it is known how the other batches write the columns."""
 
@@ -41,7 +45,8 @@ class Surveyed(NamedTuple):
             except InputError as clash:
                 error = error or clash
         censuses = self.censuses | later.censuses
-        return Surveyed(cells, surveys, censuses, self.dropped + later.dropped, error)
+        dropped, unanswered = self.dropped + later.dropped, self.unanswered + later.unanswered
+        return Surveyed(cells, surveys, censuses, dropped, unanswered, error)
 
 
 def _survey(
@@ -54,13 +59,13 @@ def _survey(
             if len(chunk.columns):
                 surveys = {name: Survey.of(each, expect) for name, each in chunk.models.items()}
         except InputError as error:
-            yield Surveyed(cells, {}, {}, error=error), {}
+            yield Surveyed(cells, {}, {}, 0, Counter(), error), {}
             continue
         for survey in surveys.values():
             if survey.census.rows:
-                censuses[number, place] = replace(survey.census, clusters=None)
+                censuses[number, place] = replace(survey.census, clusters=None, series=None)
         dropped = len(batch.lines.numbers) - len(chunk.columns)
-        yield Surveyed(cells, surveys, censuses, dropped), {}
+        yield Surveyed(cells, surveys, censuses, dropped, Counter(chunk.unanswered)), {}
 
 
 def survey_all(
@@ -81,6 +86,9 @@ def survey_all(
         if found.cells != reader.cells:
             reader = replace(reader, cells=found.cells)
             continue
+        if isinstance(found.error, UnusableTime):
+            timeless = {name: r.without_time(str(found.error)) for name, r in requests.items()}
+            return survey_all(timeless, source, sweeper, options)
         if found.error:
             raise found.error
         if not found.surveys:

@@ -10,7 +10,7 @@ from scorewell.aliases import Array
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_classes import COUNTS, plus_each_cell, row_weights
-from scorewell.summaries.sampling import Sampling
+from scorewell.summaries.sampling import FLAT, Sampling
 
 if TYPE_CHECKING:
     from scorewell.metrics.definition import Metric
@@ -44,7 +44,7 @@ def influence_on(metric: "Metric", summaries: Summaries) -> Influence:
     value, summary = metric.values(summaries), metric.source
     without = metric.apply(summaries.leave_one_out(summary))
     by_unit = unit_influences(value, without, summaries.filled, summary.leverage(summaries))
-    flawless = np.abs(by_unit).max(1) <= 1e-13
+    flawless = np.abs(by_unit).max(1) <= FLAT
     fall = rise = np.zeros(len(value))
     if (more := summary.with_unseen_rows(summaries, flawless)) is not None:
         fall, rise = _largest_changes(value, metric.apply(more))
@@ -61,7 +61,8 @@ def influence_by_class(metric: "Metric", summaries: Summaries) -> Influence:
     others_weight = np.full(len(own_weight), np.average(own_weight, weights=total.actual))
     more = plus_each_cell(total, own_weight, others_weight)
     fall, rise = _largest_changes(value, metric.apply(more))
-    return Influence(value, unit_influences(value, without, filled), filled.sum(1), fall, rise)
+    by_unit = unit_influences(value, without, filled)
+    return Influence(value, by_unit, summaries.sampling.count(filled), fall, rise)
 
 
 def unit_influences(
@@ -91,7 +92,7 @@ def jackknife_limits(
 ) -> tuple[Array, Array]:
     """Each limit first moves part of a row its own way, then goes t standard errors further."""
     value, variation = influence.value, sampling.variation(influence.by_unit, influence.units)
-    least_freedom = np.clip(influence.units - 1, 1, allowance.least_freedom)
+    least_freedom = np.clip(variation.most_freedom, 1, allowance.least_freedom)
     quantile = stdtrit(np.maximum(variation.freedom, least_freedom), 0.5 + confidence / 2)
 
     def limit(sign: int, unseen: Array) -> Array:
@@ -101,7 +102,8 @@ def jackknife_limits(
         error = np.sqrt(variation.variance + np.maximum(allowance.unseen_row * unseen**2, step**2))
         return _stabilised(value + sign * step, sign * quantile * error, *bounds)
 
-    low, high = limit(-1, influence.unseen_fall), limit(1, influence.unseen_rise)
+    run = sampling.unseen_run
+    low, high = limit(-1, run * influence.unseen_fall), limit(1, run * influence.unseen_rise)
     return np.fmin(low, value), np.fmax(high, value)
 
 

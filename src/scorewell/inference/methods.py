@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -129,21 +130,35 @@ class Proportion(Jackknife):
     from_share: Callable[[Array], Array] = np.asarray
 
     def limits(self, metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
-        if not summaries.sampling.simple:
-            return super().limits(metric, summaries, confidence)
-        return self._exact(summaries.total(metric.source), confidence)
+        influence = partial(self.influence, metric, summaries)
+        return self._of(summaries.total(metric.source), influence, metric, summaries, confidence)
 
     def class_limits(self, metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
         """With each class of a single group as the positive one in turn."""
-        if not summaries.sampling.simple:
-            influence = influence_by_class(metric, summaries)
-            return self._limits_from(influence, metric, summaries, confidence)
-        return self._exact(Counts._make(cell[0] for cell in summaries.total(COUNTS)), confidence)
+        counts = Counts._make(cell[0] for cell in summaries.total(COUNTS))
+        influence = partial(influence_by_class, metric, summaries)
+        return self._of(counts, influence, metric, summaries, confidence)
 
-    def _exact(self, counts: Counts, confidence: float) -> Limits:
+    def _of(
+        self,
+        counts: Counts,
+        influence: Callable[[], Influence],
+        metric: "Metric",
+        summaries: Summaries,
+        confidence: float,
+    ) -> Limits:
+        sampling = summaries.sampling
+        if sampling.weighted or sampling.clustered:
+            return self._limits_from(influence(), metric, summaries, confidence)
         successes, failures = self.parts(counts)
+        if not sampling.independent:
+            found = influence()
+            worth = sampling.worth(found.by_unit, found.units, confidence)
+            successes, failures = successes * worth, failures * worth
         low, high, exact = proportion(successes, successes + failures, confidence)
-        method = np.where(exact, "Clopper-Pearson", "Wilson").astype(object)
+        method = (
+            np.where(exact, "Clopper-Pearson", "Wilson").astype(object) + sampling.method_suffix
+        )
         return Limits(self.from_share(low), self.from_share(high), method)
 
 
@@ -184,7 +199,7 @@ class MedianError(Jackknife):
     def limits(self, metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
         share = self._of_share(metric, summaries)
         variation = summaries.sampling.variation(share.by_unit, share.units)
-        quantile = stdtrit(np.maximum(share.units - 1, 1), 0.5 + confidence / 2)
+        quantile = stdtrit(np.maximum(variation.most_freedom, 1), 0.5 + confidence / 2)
         half = quantile * np.sqrt(variation.variance)
         sizes: Quantiles = summaries.total(ERROR_SIZES)
         low, high = (sizes.quantile(np.clip(0.5 + step, 0, 1)) for step in (-half, half))
@@ -208,7 +223,7 @@ class MedianError(Jackknife):
         share = below.total.sum(1, keepdims=True) / weight
         without = (share * weight - below.total) / (weight - below.weight)
         by_unit, none = -unit_influences(share[:, 0], without, filled), np.zeros(len(value))
-        return Influence(value, by_unit, filled.sum(1), none, none)
+        return Influence(value, by_unit, summaries.filled_units, none, none)
 
 
 def _unless_flat(value: Array, low: Array, high: Array, method: str) -> Limits:

@@ -55,7 +55,7 @@ class FrameBatch:
     lines: Lines
 
     def read(self, kinds: Kinds, reader: CellReader) -> dict[str, Column]:
-        return Frame(self.frame, self.lines.place).read(list(kinds), kinds)
+        return Frame(self.frame, self.lines.place, with_index=True).read(list(kinds), kinds)
 
 
 StoredBatch = FileBatch | FrameBatch

@@ -4,6 +4,7 @@ The whole column decides. What its cells show is kept as a `Notation`, so that a
 file is read in the light of all the others.
 """
 
+import contextlib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
@@ -16,6 +17,7 @@ from scorewell.columns.arrays import convert
 from scorewell.columns.classes import MOST_CLASSES, TRUTH_WORDS, without_zero_decimals
 from scorewell.columns.column import Column, Place
 from scorewell.columns.labels import EXACT_IN_FLOAT, Labels, from_codes
+from scorewell.errors import InputError
 from scorewell.io.names import Kind
 from scorewell.io.times import parse_times
 
@@ -113,6 +115,10 @@ class CellReader:
         cells = cells.cast(pl.String)
         if Kind.TIMES in kind:
             return column.with_values(parse_times(cells, column, self._date_order(cells, column)))
+        if kind is Kind.LIKELY_TIMES:
+            with contextlib.suppress(InputError):
+                return self.read(cells, Kind.TIMES, place)
+            return column.with_values(self._as_text(cells, column))
         if Kind.IDS in kind:
             return column.with_values(self._ids(cells, column))
         if Kind.WORDS in kind:

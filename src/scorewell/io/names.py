@@ -23,6 +23,8 @@ class Kind(Flag):
     UNKNOWN = 0
     IDS = auto()
     TIMES = auto()
+    LIKELY_TIMES = auto()
+    """Times if they can be read as such, and else text."""
     CODES = auto()
     """Classes or groups, among which 1.1 and 1.10, or 01 and 1, are not the same."""
     WORDS = auto()

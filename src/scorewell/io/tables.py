@@ -11,6 +11,9 @@ from scorewell.columns.column import Column, Place, row_number
 from scorewell.errors import InputError
 from scorewell.io.names import FileOptions, Kinds, find_name
 
+TIME_INDEX = "(index)"
+"""The name by which a frame's index is a column, if it holds times."""
+
 
 class Table(Protocol):
     label: str
@@ -27,7 +30,7 @@ class Table(Protocol):
 class Frame:
     """A data frame of any library, or a dictionary of columns."""
 
-    def __init__(self, data: Data, place: Place = row_number) -> None:
+    def __init__(self, data: Data, place: Place = row_number, with_index: bool = False) -> None:
         self.label = "the data"
         self.paths: list[str] = []
         self.advice = ""
@@ -36,8 +39,14 @@ class Frame:
         keys = self.data if isinstance(self.data, Mapping) else self.data.collect_schema().names()
         self.keys = {str(key): key for key in keys}
         self.names = list(self.keys)
+        self.index = time_index(data) if with_index else None
+        if self.index is not None:
+            self.names.append(TIME_INDEX)
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
+        if self.index is not None and TIME_INDEX in names:
+            others = self.read([name for name in names if name != TIME_INDEX], kinds)
+            return others | {TIME_INDEX: self.index}
         keys = [self.keys[name] for name in names]
         if isinstance(self.data, Mapping):
             series = [self.data[key] for key in keys]
@@ -48,6 +57,18 @@ class Frame:
             name: Column(f"column {name!r}", convert(values, f"column {name!r}"), name, self.place)
             for name, values in zip(names, series, strict=True)
         }
+
+
+def time_index(values: object) -> Column | None:
+    """The times in the index of a pandas frame or series, or in one level of it."""
+    index: Any = getattr(values, "index", None)
+    for level in range(getattr(index, "nlevels", 0)):
+        dtype = (index if index.nlevels == 1 else index.levels[level]).dtype
+        if dtype.kind == "M" or dtype.name.startswith("period"):
+            times = index.get_level_values(level)
+            times = times if dtype.kind == "M" else times.to_timestamp()
+            return Column("the index", convert(times, "the index"), TIME_INDEX)
+    return None
 
 
 def _wrapped(frame: Data) -> Any:
@@ -114,12 +135,15 @@ def is_dask_frame(value: object) -> bool:
 
 
 def open_table(
-    data: Data, options: FileOptions, suits: Callable[[Sequence[str]], bool]
+    data: Data,
+    options: FileOptions,
+    suits: Callable[[Sequence[str]], bool],
+    with_index: bool = False,
 ) -> CachedTable:
     """A frame, or the files at some paths. `suits` picks a workbook's sheet by its columns."""
     items = data if isinstance(data, list | tuple) else [data]
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
-        return CachedTable(Frame(data))
+        return CachedTable(Frame(data, with_index=with_index))
     from scorewell.io.files import Files
 
     files = Files([os.fspath(item) for item in items], options, suits)

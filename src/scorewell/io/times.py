@@ -24,6 +24,7 @@ _UNAMBIGUOUS_DATES = [
     "%B %d %Y",
     "%A, %d %B %Y",
     "%A, %B %d, %Y",
+    "%Y-%m",
 ]
 _DATES_BY_ORDER = {
     "dmy": [f"%d{mark}%m{mark}%{year}" for mark, year in product("/.-", "yY")],
@@ -46,8 +47,11 @@ _FIRST_YEAR = 1000
 """An earlier year shows the wrong pattern: %Y reads the 26 of 04/03/26 as the year 26."""
 
 
-def read_times(column: Column, date_order: str | None) -> Array:
-    """The column as `datetime64[us]`, or as numbers if that is what it holds."""
+def read_times(column: Column, date_order: str | None, gaps: bool = False) -> Array:
+    """The column as `datetime64[us]`, or as numbers if that is what it holds.
+
+    If `gaps` are allowed, a missing time is NaT, or minus infinity.
+    """
     values = column.flat().values
     if not isinstance(values, Labels) and values.dtype.kind not in "Miuf":
         values = column.labels()  # Neither times nor numbers, so they are read as text.
@@ -56,7 +60,9 @@ def read_times(column: Column, date_order: str | None) -> Array:
     is_time = values.dtype.kind == "M"
     missing = np.isnat(values) if is_time else ~np.isfinite(values)
     if missing.any():
-        column.refuse(missing, "missing time", "give each row one, or remove those rows")
+        if not gaps:
+            column.refuse(missing, "missing time", "give each row one, or remove those rows")
+        values = values if is_time else np.where(missing, -np.inf, values)
     return values.astype("datetime64[us]", copy=False) if is_time else values
 
 

@@ -47,6 +47,18 @@ def place(segments: Array, cursors: Array) -> None:
 
 
 @kernel
+def find_periods(times: Array, starts: Array, out: Array) -> None:
+    """Add to `out` the place of the last of the ascending `starts` that each time has reached."""
+    # Every row takes each step of the search together, so that their memory reads overlap.
+    span = len(starts)
+    while span > 1:
+        half = np.uint32(span >> 1)
+        for i in range(len(times)):
+            out[i] += half * np.uint32(starts[np.uint32(out[i]) + half] <= times[i])
+        span -= span >> 1
+
+
+@kernel
 def scatter(values: Array, places: Array, out: Array) -> None:
     """Put each value at its place in `out`."""
     for i in range(len(places)):

@@ -11,6 +11,7 @@ from scorewell.inference.jackknife import Allowance
 from scorewell.inference.methods import DeLong, MedianError, NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.summaries.counts import Counts
 
 _share = partial(Metric, range=(0, 1))
@@ -242,7 +243,7 @@ _OF_CLASSES = (
     *(PRECISION, RECALL, F1, SPECIFICITY, NPV, *AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
 )
 _OF_AMOUNTS = (RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS)
-METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS)}
+METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FORECASTS)}
 
 
 def cost_metric(fp: float, fn: float) -> Metric:

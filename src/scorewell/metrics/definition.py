@@ -14,7 +14,7 @@ from scorewell.inference.methods import Jackknife, Method, NoInterval
 from scorewell.metrics.formulas import mean_loss
 from scorewell.summaries.base import Reduction, Summaries, Summary
 from scorewell.summaries.losses import Loss
-from scorewell.summaries.of_amounts import ERROR_SIZES, ERRORS
+from scorewell.summaries.of_amounts import ERROR_SIZES, ERRORS, RELATIVE_ERRORS
 from scorewell.summaries.of_classes import CELLS, COUNTS
 from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.of_scores import RANKS
@@ -25,6 +25,7 @@ SUMMARIES: dict[str, Summary] = {
     "ranks": RANKS,
     "errors": ERRORS,
     "sizes": ERROR_SIZES,
+    "relative": RELATIVE_ERRORS,
 }
 
 
@@ -54,6 +55,8 @@ class Metric:
     baseline: Literal["mean", "median"] | float = "mean"
     """What the trivial model predicts for amounts; or its score, if that is always the same."""
     loss: Loss | None = None
+    per: Loss | None = None
+    """What the total loss is divided by the total of, if not the rows."""
     tasks: tuple[str, ...] = ()
     """The tasks that it applies to, if not all that have its summary."""
     heading: str = ""
@@ -97,7 +100,7 @@ class Metric:
 
     @cached_property
     def source(self) -> Summary:
-        return SUMMARIES[self.summary] if self.loss is None else LossSums(self.loss)
+        return SUMMARIES[self.summary] if self.loss is None else LossSums(self.loss, self.per)
 
     @cached_property
     def inference(self) -> Method:
@@ -129,8 +132,8 @@ class Metric:
         return values
 
     def baselines(self, summaries: Summaries) -> Array:
-        """What the trivial model scores in each group."""
-        if isinstance(self.baseline, str):
+        """What the baseline scores in each group."""
+        if summaries.task.has_baseline_model(self):
             return self.values(summaries.task.baseline(summaries, self))
         return np.full(summaries.layout.groups, float(self.baseline))
 

@@ -97,6 +97,8 @@ def _full_metrics(result: Evaluation) -> TextTable:
         meaning = "; ".join(remark for remark in remarks if remark)
         rows.append([title(name), value, interval, _baseline(estimate), meaning])
     caption = f"The baseline always predicts {presentation(result).baseline}."
+    if result.baseline:
+        caption = f"The baseline is that of {result.baseline}."
     header = ["metric", "value", interval_heading(result), "baseline", "meaning"]
     return TextTable("Metrics", header, rows, "<><><", caption, marked_row=0, prose=True)
 

@@ -143,6 +143,8 @@ class Evaluation(Result, Scored):
     task: str
     headline: str
     """The metric that the verdict rests on."""
+    baseline: str | None = None
+    """What the baseline is, unless it is the trivial model."""
     dropped: int = 0
     positive: Label | None = None
     threshold: float | None = None

@@ -1,7 +1,7 @@
 """The options of a verb, checked, as one value."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Integral, Real
@@ -16,6 +16,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.choosing import check_metrics, metric_for, name_of, usual_metrics
+from scorewell.tasks.naive import Foresight
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,8 @@ class Options:
     threshold: float | str | None = None
     costs: Mapping[str, float] | None = None
     n_features: int | None = None
+    season: int | None = None
+    horizon: int | None = None
     metrics: Sequence[str | Metric] | None = None
     metric: str | Metric | None = None
     require: str | Sequence[str] | None = None
@@ -49,6 +52,11 @@ class Options:
             raise InputError(f"{option('task')} must be one of {listing(TASKS)}, not {self.task!r}")
         if self.missing not in ("error", "drop"):
             raise InputError(f"{option('missing')} must be 'error' or 'drop', not {self.missing!r}")
+        for name, steps in (("season", self.season), ("horizon", self.horizon)):
+            if steps is not None and not (isinstance(steps, Integral) and steps >= 1):
+                raise InputError(f"{option(name)} is a number of steps, 1 or more; not {steps!r}")
+        if self.labels is not None and not isinstance(self.labels, Iterable):
+            raise InputError(f"{option('labels')} takes a list of the classes, not {self.labels!r}")
         self.rule  # noqa: B018  # Parsing the rule checks it.
         named = {name_of(metric): _defined(metric) for metric in self._named}
         for criterion in self.criteria:
@@ -97,6 +105,16 @@ class Options:
             if not costless:
                 chosen[name_of(wanted)] = metric_for(task, wanted)
         return list(chosen.values())
+
+    def leading_metric(self, task: Task) -> Metric:
+        """What decides, for a task whose headline does not depend on the rows."""
+        if self.deciding:
+            return metric_for(task, self.deciding)
+        return task.headline(None, self.metrics_for(task))
+
+    @property
+    def foresight(self) -> Foresight:
+        return Foresight(self.horizon and int(self.horizon), self.season and int(self.season))
 
     @cached_property
     def declared(self) -> Declared:

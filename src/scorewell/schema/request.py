@@ -13,14 +13,29 @@ from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, Colum
 from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import FileOptions, Kind
-from scorewell.io.tables import CachedTable, Frame, Table, is_frame, open_table, own_name
+from scorewell.io.tables import (
+    TIME_INDEX,
+    CachedTable,
+    Frame,
+    Table,
+    is_frame,
+    open_table,
+    own_name,
+    time_index,
+)
 from scorewell.io.times import read_times
-from scorewell.schema import finding
+from scorewell.schema import clock, finding
 from scorewell.tasks.base import Declared
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.scores import is_confidence
 
-_KINDS = {"cluster": Kind.IDS, "key": Kind.IDS, "time": Kind.TIMES, "by": Kind.CODES}
+_KINDS = {
+    "cluster": Kind.IDS,
+    "key": Kind.IDS,
+    "series": Kind.IDS,
+    "by": Kind.CODES,
+    "time": Kind.TIMES,
+}
 
 
 @dataclass(frozen=True)
@@ -29,12 +44,18 @@ class Request:
 
     arguments: Mapping[str, ArrayLike]
     files: FileOptions = field(default_factory=FileOptions)
+    finds_time: bool = False
+    notes: tuple[str, ...] = ()
 
     @staticmethod
     def among(arguments: Mapping[str, Any]) -> "Request":
         """The columns and the file options among a verb's arguments."""
         given = {role: arguments[role] for role in ROLES if arguments.get(role) is not None}
-        return Request(given, file_options(arguments))
+        request = Request(given, file_options(arguments), finds_time="time" not in given)
+        return request.without_time() if given.get("time") is False else request
+
+    def without_time(self, *notes: str) -> "Request":
+        return replace(self.replacing({"time": None}), finds_time=False, notes=notes)
 
     def replacing(self, changes: Mapping[str, ArrayLike]) -> "Request":
         merged = {**self.arguments, **changes}
@@ -54,7 +75,7 @@ class Request:
             return bool(finding.candidates("y_true", names))
 
         self.check_indexes(data)
-        return open_table(data, self.files, suits)
+        return open_table(data, self.files, suits, with_index=True)
 
 
 def file_options(arguments: Mapping[str, Any]) -> FileOptions:
@@ -74,15 +95,20 @@ class Roles:
     codes: bool = False
     """Whether the true and the predicted values are known to be codes of classes."""
     date_order: str | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def kinds(self) -> dict[str, Kind]:
         """Every column that is wanted of the table, with what its role says about it."""
-        by_role = _KINDS | dict.fromkeys(("y_true", "y_pred") if self.codes else (), Kind.CODES)
-        kinds: dict[str, Kind] = {}
+        by_role, kinds = dict(_KINDS), dict[str, Kind]()
+        if self.codes:
+            by_role |= dict.fromkeys(("y_true", "y_pred", "baseline"), Kind.CODES)
         for role, names in self.names.items():
             for name in names:
-                kinds[name] = kinds.get(name, Kind.UNKNOWN) | by_role.get(role, Kind.UNKNOWN)
+                if role == "time" and role in self.inferred:  # Any other role of it comes first.
+                    kinds.setdefault(name, Kind.LIKELY_TIMES)
+                else:
+                    kinds[name] = kinds.get(name, Kind.UNKNOWN) | by_role.get(role, Kind.UNKNOWN)
         return kinds
 
     def read(self, table: Table | None) -> Columns:
@@ -90,14 +116,23 @@ class Roles:
         if table is not None:
             read = table.read(list(self.kinds), self.kinds)
             by_role |= {role: [read[name] for name in names] for role, names in self.names.items()}
-        times = by_role.get("time", [])
-        by_role["time"] = [time.with_values(read_times(time, self.date_order)) for time in times]
+        by_role["time"] = [self._as_times(column) for column in by_role.get("time", [])]
         return Columns.checked(by_role, from_files=bool(table and table.paths))
+
+    def _as_times(self, column: Column) -> Column:
+        """A column that nobody asked for may have gaps, and must not stop the work."""
+        if "time" not in self.inferred:
+            return column.with_values(read_times(column, self.date_order))
+        try:
+            return column.with_values(read_times(column, self.date_order, gaps=True))
+        except InputError as error:
+            raise clock.UnusableTime(f"The rows' times were not used, as {error}.") from None
 
     @property
     def notes(self) -> list[str]:
-        found = [f"{option(role)} {listing(self.names[role])}" for role in self.inferred]
-        return [f"Columns found: {'; '.join(found)}."] if found else []
+        names = {"time": [TIME_INDEX]} | self.names
+        found = [f"{option(role)} {listing(names[role])}" for role in self.inferred]
+        return [f"Columns found: {'; '.join(found)}.", *self.remarks] if found else [*self.remarks]
 
     def with_found(self, role: str, names: Sequence[str]) -> "Roles":
         if not names:
@@ -114,13 +149,20 @@ def find_roles(
     roles that those suggested, it has the last word.
     """
     roles = _given_roles(request, table, declared)
-    if table is None:
-        return roles
+    if table is not None:
+        roles = _with_truth_and_predictions(request, table, roles, declared, survey)
+    return _with_time(request, table, roles)
+
+
+def _with_truth_and_predictions(
+    request: Request, table: Table, roles: Roles, declared: Declared, survey: Survey | None
+) -> Roles:
     if "y_true" not in request.arguments:
         roles = roles.with_found("y_true", [finding.find_truth(table, _free(table, roles))])
     free = _free(table, roles)
     likely = replace(roles, names=_likely_names(request, roles, free))
-    read = table.read(list(likely.kinds), likely.kinds)  # All in one pass over a file.
+    kinds = _time_kinds(request, table, roles) | likely.kinds
+    read = table.read(list(kinds), kinds)  # All in one pass over a file.
     given = roles.values | {role: [read[n] for n in names] for role, names in roles.names.items()}
     truth = given["y_true"][0].flat().settled()
     if "y_pred" in given:
@@ -135,6 +177,32 @@ def find_roles(
     return roles
 
 
+def _time_kinds(request: Request, table: Table, roles: Roles) -> dict[str, Kind]:
+    """The columns that may hold the times. Those that are named as clusters have their say."""
+    if not request.finds_time:
+        return {}
+    may_share = ("by", "features", "key")
+    taken = {name for role, names in roles.names.items() if role not in may_share for name in names}
+    names = clock.time_candidates([name for name in table.names if name not in taken])
+    return dict.fromkeys(names, Kind.LIKELY_TIMES)
+
+
+def _with_time(request: Request, table: Table | None, roles: Roles) -> Roles:
+    if table is not None:
+        kinds = _time_kinds(request, table, roles)
+        roles = roles.with_found("time", clock.find_time(table.read(list(kinds), kinds)))
+    if request.finds_time and "time" not in roles.names:
+        indexes = (time_index(request.arguments.get(role)) for role in ("y_true", "y_pred"))
+        if index := next(filter(None, indexes), None):
+            roles = replace(roles, values=roles.values | {"time": [index]})
+    if any(column.title == TIME_INDEX for column in roles.values.get("time", ())):
+        roles = replace(roles, inferred=(*roles.inferred, "time"))
+    if table is not None and "time" in roles.names and "series" not in request.arguments:
+        others = [name for name in table.names if name not in roles.names.get("key", ())]
+        roles = roles.with_found("series", clock.find_series(others))
+    return roles
+
+
 def _given_roles(request: Request, table: Table | None, declared: Declared) -> Roles:
     request.check_indexes()
     names, values = {}, {}
@@ -144,7 +212,9 @@ def _given_roles(request: Request, table: Table | None, declared: Declared) -> R
         else:
             values[role] = columns_of(role, value)
     codes = declared.task == Multiclass.name
-    return Roles(names, values, codes=codes, date_order=request.files.date_order)
+    return Roles(
+        names, values, codes=codes, date_order=request.files.date_order, remarks=request.notes
+    )
 
 
 def _free(table: Table, roles: Roles) -> list[str]:
@@ -166,7 +236,8 @@ def read_ahead(requests: Iterable[Request], table: Table, declared: Declared) ->
         kinds = dict.fromkeys(kinds, Kind.CODES)
     for request in requests:
         named = {role: v for role, v in request.arguments.items() if _names(role, v, table)}
-        kinds |= _given_roles(replace(request, arguments=named), table, declared).kinds
+        roles = _given_roles(replace(request, arguments=named), table, declared)
+        kinds = _time_kinds(request, table, roles) | kinds | roles.kinds
     table.read(list(kinds), kinds)
 
 

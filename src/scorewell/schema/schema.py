@@ -1,6 +1,6 @@
 """What an input means, settled once from a survey and then applied to every batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from scorewell.summaries.sampling import Sampling, sampling_of
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.choosing import task_type
 from scorewell.tasks.labels import refuse_near_twins
+from scorewell.tasks.naive import Naive
 
 MOST_GROUPS = 10_000
 MOST_GROUP_CLASSES = 200_000
@@ -73,12 +74,19 @@ class Schema:
     census: Census
     sampling: Sampling
     groupings: tuple[Grouping, ...]
+    naive: Naive | None = None
+    """The forecast that is the task's reference, if one is."""
 
     @staticmethod
     def infer(survey: Survey, declared: Declared) -> "Schema":
         if not survey.census.rows:
             refuse_zero_weights(option("sample_weight"))
-        return Schema.of(task_type(survey, declared).settle(survey, declared), survey.census)
+        task = task_type(survey, declared).settle(survey, declared)
+        if survey.baseline and survey.baseline.missing == survey.rows:
+            raise InputError(f"{survey.baseline.name} has no values; fill it in, or leave it out")
+        if survey.baseline:
+            task = task.with_own_baseline(survey.baseline)
+        return Schema.of(task, survey.census)
 
     @staticmethod
     def of(task: Task, census: Census, widening: float = 1.0) -> "Schema":
@@ -88,12 +96,16 @@ class Schema:
     def encode(self, columns: Columns) -> Observations:
         """A batch of complete rows. Those of no weight are left out."""
         columns = columns.take(columns.weighted_rows())
-        cluster, time = columns.one("cluster"), columns.one("time")
-        return Observations(
+        cluster, time, series = map(columns.one, ("cluster", "time", "series"))
+        encoded = Observations(
             rows=self.task.encode(columns),
             clusters=None if cluster is None else cluster.labels(),
             times=None if time is None else np.asarray(time.values),
+            series=None if series is None else series.labels().recoded(self.census.series or ()),
             by=columns.all("by"),
             features=columns.all("features"),
             place=columns.truth.place,
         )
+        if self.naive is None:
+            return encoded
+        return replace(encoded, rows=replace(encoded.rows, reference=self.naive.of(encoded)))

@@ -10,10 +10,10 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.survey import Census
 from scorewell.kernels.threads import parallel_map
+from scorewell.summaries.periods import plan_alone
 from scorewell.summaries.runs import Series, Sides
-from scorewell.summaries.sampling import Sampling, sampling_of
+from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout, Sums, blocks
 from scorewell.summaries.units import Units
 
@@ -79,6 +79,8 @@ class Summary(ABC):
     """Whether two models differ on every row, so that no kind of disagreement goes unseen."""
     pairs_with_baseline: ClassVar[bool] = True
     """Whether a trivial model has influences of its own, for a paired test."""
+    relative: ClassVar[bool] = False
+    """Whether it holds the baseline's errors as well as the model's."""
     smooth: ClassVar[bool] = True
     """Whether leaving out units shows how a formula over it varies."""
 
@@ -165,7 +167,7 @@ class Summaries(ABC):
 
     @cached_property
     def filled_units(self) -> Array:
-        return np.asarray(self.filled.sum(1))
+        return self.sampling.count(self.filled)
 
     def __getitem__(self, reduction: Reduction[Value]) -> Value:
         return self.once(reduction, lambda: self._reduce(reduction))
@@ -188,6 +190,10 @@ class Summaries(ABC):
 
     def predicting(self, values: Array) -> "Summaries":
         """The summaries of giving every row of a group that group's own value."""
+        raise NotImplementedError
+
+    def of_reference(self) -> "Summaries":
+        """The summaries of `task.reference`, in the same units, on the rows that it predicts."""
         raise NotImplementedError
 
     def both_right(self, other: "Summaries") -> int:
@@ -216,17 +222,13 @@ class Batch(Summaries):
     ) -> "Batch":
         """`groups` and `earlier` are as in `Units.arrange`."""
         rows = replace(observations.rows, weight=sampling.scaled(observations.rows.weight))
-        layout, move = units.arrange(len(rows), groups, sampling.keys(observations), earlier)
+        layout, move = sampling.arrange(observations, units, groups, earlier)
         return Batch(rows.map(move), layout, sampling)
 
     @staticmethod
     def of(observations: Observations, seed: int = 0) -> "Batch":
         """Rows as one group, taken on their own."""
-        rows = observations.rows
-        sampling = sampling_of(Census.of(len(rows), rows.weight, observations.clusters, ()))
-        members = sampling.members(np.array([len(rows)]))
-        units = Units.plan(members, len(rows.task.classes), seed)
-        return Batch.arranged(observations, sampling, units)
+        return Batch.arranged(observations, *plan_alone(observations, seed))
 
     @staticmethod
     def for_values(rows: Rows) -> "Batch":
@@ -249,6 +251,16 @@ class Batch(Summaries):
 
     def predicting(self, values: Array) -> "Batch":
         return Batch(replace(self.rows, pred=self.for_each_row(values)), self.layout, self.sampling)
+
+    def of_reference(self) -> "Batch":
+        own, layout = self.rows, self.layout
+        assert own.reference is not None
+        rows = Rows(own.task, own.truth, weight=own.weight, reference=own.reference)
+        unknown = np.flatnonzero(np.isnan(own.reference))
+        if len(unknown):
+            rows = rows.map(lambda values: np.delete(values, unknown))
+            layout = layout._replace(edges=layout.edges - unknown.searchsorted(layout.edges))
+        return Batch(self.task.as_reference(rows), layout, self.sampling)
 
     def both_right(self, other: Summaries) -> int:
         assert isinstance(other, Batch)

@@ -43,7 +43,7 @@ class Errors(NamedTuple):
 
     def aligned(self, axis: int = 0) -> "Errors":
         """Move the parts along `axis` to the origin nearest their mean, so that they add up."""
-        weight = self.weight.sum(axis, keepdims=True)
+        weight = np.maximum(self.weight.sum(axis, keepdims=True), 1e-300)  # It may have no rows.
         mean = (self.weight * self.origin + self.offsets).sum(axis, keepdims=True) / weight
         distance = np.where(self.weight > 0, np.abs(self.origin - mean), np.inf)
         origin = np.take_along_axis(self.origin, distance.argmin(axis, keepdims=True), axis)

@@ -45,6 +45,34 @@ class ErrorSums(SumsByUnit[Errors]):
 ERRORS = ErrorSums()
 
 
+class BothErrors(NamedTuple):
+    model: Errors
+    baseline: Errors
+
+
+class RelativeErrors(Summary):
+    """The model's errors beside those of the baseline for absolute errors."""
+
+    pairs_with_baseline = False
+    relative = True
+
+    @property
+    def reductions(self) -> Sequence[Reduction[Any]]:
+        return (ERRORS,)
+
+    def total(self, summaries: Summaries) -> BothErrors:
+        return BothErrors(*(each.total(ERRORS) for each in self._both(summaries)))
+
+    def leave_one_out(self, summaries: Summaries) -> BothErrors:
+        return BothErrors(*(each.leave_one_out(ERRORS) for each in self._both(summaries)))
+
+    def _both(self, summaries: Summaries) -> tuple[Summaries, Summaries]:
+        return summaries, summaries.task.baseline(summaries, summaries.task.row_error_metric)
+
+
+RELATIVE_ERRORS = RelativeErrors()
+
+
 def _error_sizes(rows: Rows) -> list[Sides]:
     residuals = rows.residuals()
     return [[order_values(np.abs(residuals, out=residuals), rows.weight)]]
@@ -74,7 +102,8 @@ class Quantiles(NamedTuple):
 
     def quantile(self, share: float | Array) -> Array:
         shares = np.broadcast_to(share, len(self.groups))
-        return np.array([g.quantile(s) for g, s in zip(self.groups, shares, strict=True)])
+        pairs = zip(self.groups, shares, strict=True)
+        return np.array([group.quantile(own) if group.weight else np.nan for group, own in pairs])
 
 
 class ErrorSizes(Summary):

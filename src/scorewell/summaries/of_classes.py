@@ -130,7 +130,7 @@ def row_weights(summaries: Summaries) -> Array:
 
 def unseen_weights(summaries: Summaries, flawless: Array) -> Array:
     """The weight of a row that was not seen, by group and class."""
-    if summaries.sampling.independent:
+    if not summaries.sampling.clustered:
         return row_weights(summaries)
     # With no mistake in sight, nothing shows that a unit would not fail as a whole.
     actual = summaries[COUNTS].actual

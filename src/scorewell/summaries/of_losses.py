@@ -17,11 +17,16 @@ class LossSums(SumsByUnit[Losses]):
     every_row_differs = True
 
     loss: Loss
+    per: Loss | None = None
+    """What the losses are a share of, if not the number of rows."""
 
     def build(self, batch: Batch) -> Losses:
         rows = batch.rows
         given = batch.task.loss_input(rows)
         sums = sum_losses(self.loss, rows.truth, given, rows.weight, batch.layout.edges)
+        if self.per is not None:
+            whole = sum_losses(self.per, rows.truth, given, rows.weight, batch.layout.edges)
+            sums = Losses(whole.total, sums.total)
         return Losses._make(map(batch.by_unit, sums))
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses | None:

@@ -94,6 +94,25 @@ def order_values(values: Array, weight: Array | None) -> Ordered:
     return order_in_place([values], weights)[0]
 
 
+def sorted_with_order(numbers: Array) -> tuple[Array, Array | slice]:
+    """Whole numbers in order, and what picks them in that order. Equal ones keep theirs."""
+    if _ascending(numbers):
+        return numbers, slice(None)
+    lowest, place_bits = int(numbers.min()), len(numbers).bit_length()
+    if (int(numbers.max()) - lowest).bit_length() + place_bits > 63:
+        order = numbers.argsort(kind="stable")
+        return numbers[order], order
+    # With each number's place in its low bits, a plain sort does it, several times faster.
+    packed = numbers - lowest
+    packed <<= place_bits
+    packed |= np.arange(len(numbers))
+    order_in_place([packed], None)
+    order = packed & ((1 << place_bits) - 1)
+    packed >>= place_bits
+    packed += lowest
+    return packed, order
+
+
 def select_quantile(
     values: Callable[[slice], Array], rows: int, weight: Array | None, share: float
 ) -> float:

@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from math import frexp
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -11,6 +11,10 @@ from scipy.special import ndtr, ndtri
 from scorewell.aliases import Array, Label
 from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
+from scorewell.summaries.units import Arrangement, Units
+
+FLAT = 1e-13
+"""An influence below this is the rounding of floats."""
 
 
 class Variation(NamedTuple):
@@ -21,21 +25,50 @@ class Variation(NamedTuple):
     """The size of a typical influential unit, with the sign of the longer tail."""
     freedom: Array
     """The degrees of freedom of `variance`."""
+    most_freedom: Array
+    """What those would be if no unit stood out."""
+
+
+class Plan(NamedTuple):
+    """The units of some groups, and the sampling that knows how they vary."""
+
+    sampling: "Sampling"
+    units: Units
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sampling:
     """Independent rows, each of which is a unit."""
 
-    unit: ClassVar[str] = "rows"
-    independent: ClassVar[bool] = True
-    method_suffix: ClassVar[str] = ""
-
     weighted: bool = False
     weight_scale: float = 1.0
     """The caller's weight that counts as 1. Only the ratios of sampling weights matter."""
     widening: float = 1.0
     """How many times wider intervals must be, for folds that share training rows."""
+    unseen_run: float = 1.0
+    """How many rows a limit allows for where it would allow for one, as mistakes come in runs."""
+
+    @property
+    def clustered(self) -> bool:
+        return False
+
+    @property
+    def independent(self) -> bool:
+        return not self.clustered
+
+    @property
+    def unit(self) -> str:
+        """What there must be enough of."""
+        return "clusters" if self.clustered else "rows"
+
+    @property
+    def method_suffix(self) -> str:
+        return " of clusters" if self.clustered else ""
+
+    @property
+    def how_to_grow(self) -> str:
+        """What to add to advice that there should be more rows."""
+        return ", by adding clusters" if self.clustered else ""
 
     @property
     def simple(self) -> bool:
@@ -59,8 +92,29 @@ class Sampling:
         """A number that the rows of one unit share, or None if each row stands alone."""
         return None
 
+    def plan(self, group_rows: Array, classes: int, seed: int) -> Plan:
+        return Plan(self, Units.plan(self.members(group_rows), classes, seed))
+
+    def arrange(
+        self, observations: Observations, units: Units, groups: Array | None, earlier: Array | None
+    ) -> Arrangement:
+        """`groups` and `earlier` are as in `Units.arrange`."""
+        return units.arrange(len(observations), groups, self.keys(observations), earlier)
+
+    def count(self, filled: Array) -> Array:
+        """How many rows or clusters count in each group, given which of its units have rows."""
+        return np.asarray(filled.sum(1))
+
+    def worth(self, influence: Array, units: Array, confidence: float) -> Array:
+        """By group: how many independent rows a row is worth, weights and clusters apart."""
+        return np.ones(len(influence))
+
     def variation(self, influence: Array, units: Array) -> Variation:
-        """From each (group, unit)'s influence, and the number of units that have rows.
+        """From each (group, unit)'s influence, and the `count` of units that have rows."""
+        return self.timeless(influence, units)
+
+    def timeless(self, influence: Array, units: Array) -> Variation:
+        """The variation if time made no difference.
 
         The degrees of freedom are Satterthwaite's: few, when a few units make up the variance.
         """
@@ -70,19 +124,20 @@ class Sampling:
         squares = scaled * scaled
         excess = np.einsum("gu,gu->g", squares, squares) - 1 / units
         freedom = np.minimum(2 / np.maximum(excess, 1e-12), units - 1)
-        return Variation(variance, error * np.einsum("gu,gu->g", squares, scaled), freedom)
+        skew = error * np.einsum("gu,gu->g", squares, scaled)
+        return Variation(variance, skew, freedom, units - 1)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Clusters(Sampling):
     """Rows that are alike within clusters, such as a patient's visits. Each cluster is a unit."""
 
-    unit = "clusters"
-    independent = False
-    method_suffix = " of clusters"
-
     names: list[Label] | None
     """In order; None if they are so many that they are hashed."""
+
+    @property
+    def clustered(self) -> bool:
+        return True
 
     def members(self, group_rows: Array) -> Array:
         count = np.iinfo(np.int64).max if self.names is None else len(self.names)

@@ -25,6 +25,10 @@ MOST_SUMS = 1 << 18
 """About the most sums, over groups, units and classes, that a summary may hold."""
 
 
+def affordable_units(groups: int, classes: int) -> int:
+    return max(FEWEST_BUCKETS, MOST_SUMS // (groups * max(2, classes)))
+
+
 class Arrangement(NamedTuple):
     """`move` puts any column of the rows in the order that `layout` describes."""
 
@@ -43,7 +47,7 @@ class Units:
     @staticmethod
     def plan(members: Array, classes: int, seed: int) -> "Units":
         """`members` are the rows or clusters in each group."""
-        affordable = max(FEWEST_BUCKETS, MOST_SUMS // (len(members) * max(2, classes)))
+        affordable = affordable_units(len(members), classes)
         count = int(members.max())
         if count > min(EXACT_UNITS, affordable):
             count = min(BUCKETS, affordable)

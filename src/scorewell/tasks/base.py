@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -14,8 +14,8 @@ from scorewell.checks.thresholds import Choice, Rule
 from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.survey import Expect, Survey
-from scorewell.errors import InputError, option
+from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.errors import InputError, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
@@ -55,6 +55,14 @@ class Presentation(NamedTuple):
     """What the calibration chart is of."""
 
 
+class Reference(NamedTuple):
+    """Predictions that take the trivial model's place as the baseline."""
+
+    description: str
+    scores: bool = False
+    probabilities: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task(ABC):
     """A subclass is a kind of prediction. An instance is its meaning for one input."""
@@ -76,6 +84,8 @@ class Task(ABC):
     enough_rows: ClassVar[str]
     """How many rows a useful interval takes, in words."""
     presentation: ClassVar[Presentation]
+    looks_back: ClassVar[bool] = False
+    """Whether in time it is a forecast, which must beat repeating its earlier values."""
 
     classes: tuple[Label, ...] = ()
     positive: Label | None = None
@@ -83,6 +93,9 @@ class Task(ABC):
     has_predictions: bool = True
     has_scores: bool = False
     probabilities: bool = False
+    reference: Reference | None = None
+    extra_metrics: tuple[Metric, ...] = ()
+    """Those of `other_metrics` that this input calls for."""
     notes: tuple[str, ...] = ()
     """What was assumed in settling it."""
 
@@ -106,7 +119,30 @@ class Task(ABC):
 
     def encode(self, columns: Columns) -> Rows:
         pred, score = self.encode_predictions(columns)
-        return Rows(self, self.encode_truth(columns.truth), pred, score, columns.weight)
+        reference = next(map(self.encode_reference, columns.all("baseline")), None)
+        return Rows(self, self.encode_truth(columns.truth), pred, score, columns.weight, reference)
+
+    def with_own_baseline(self, facts: BaselineFacts) -> Self:
+        """The task with the caller's own reference predictions."""
+        notes = self.notes
+        if facts.missing:
+            gaps = plural(facts.missing, "row")
+            notes += (f"The baseline has no value in {gaps}, which its figures leave out.",)
+        words = f"the predictions in {facts.title!r}" if facts.title else "your own baseline"
+        return replace(self, reference=Reference(words), notes=notes)
+
+    def as_forecast(self, naive: str | None, notes: Sequence[str]) -> Self:
+        """The task with a naive forecast, in words, as its baseline; or still with a constant."""
+        reference = None if naive is None else Reference(naive)
+        return replace(self, reference=reference, notes=(*self.notes, *notes))
+
+    @abstractmethod
+    def encode_reference(self, column: Column) -> Array:
+        """As `Rows.reference` holds it."""
+
+    @abstractmethod
+    def as_reference(self, rows: Rows) -> Rows:
+        """The rows, each of which has a `reference`, with that as the prediction."""
 
     def unknown_predictions(self, pred: Column) -> Array | None:
         """Which rows of later logs predict something that this task has no place for."""
@@ -135,12 +171,31 @@ class Task(ABC):
         """What to judge the model by in place of a metric that a trivial model could game."""
         return None
 
-    @abstractmethod
+    def uses_reference(self, metric: Metric) -> bool:
+        """Whether there is a reference, and it has what the metric needs."""
+        return self.reference is not None and not metric.source.relative
+
+    def has_baseline_model(self, metric: Metric) -> bool:
+        """If not, the metric's baseline is a fixed number."""
+        return isinstance(metric.baseline, str) or self.uses_reference(metric)
+
     def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
-        """The summaries of the trivial model that the metric is measured against."""
+        """The summaries of the model that the metric is measured against."""
+        if self.uses_reference(metric):
+            return summaries.once(Reference, summaries.of_reference)
+        return self.trivial(summaries, metric)
+
+    def describe_baseline(self, summaries: Summaries, metric: Metric) -> str:
+        if self.reference and (self.uses_reference(metric) or metric.source.relative):
+            return self.reference.description
+        return self.describe_trivial(summaries, metric)
 
     @abstractmethod
-    def describe_baseline(self, summaries: Summaries, metric: Metric) -> str: ...
+    def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
+        """The summaries of a model that knows nothing about any one row."""
+
+    @abstractmethod
+    def describe_trivial(self, summaries: Summaries, metric: Metric) -> str: ...
 
     @property
     def scores_per_row(self) -> int:
@@ -162,6 +217,10 @@ class Task(ABC):
 
     @abstractmethod
     def row_errors(self, rows: Rows) -> RowErrors: ...
+
+    @abstractmethod
+    def row_gaps(self, rows: Rows) -> list[Array]:
+        """A few measures of each row's error, in which to see whether errors follow each other."""
 
     @abstractmethod
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:

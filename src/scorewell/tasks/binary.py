@@ -11,6 +11,7 @@ from scorewell.aliases import Array, Label
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import (
     INVERTED,
@@ -105,6 +106,7 @@ class Binary(Classification):
         absent_class("metrics that need both classes are undefined"),
         LABELS_AS_SCORES,
         miscalibration("are positive"),
+        ORDERED_ROWS,
         weak_slice(percent),
         NO_LEAD,
         UNCLEAR_LEAD,
@@ -220,6 +222,10 @@ class Binary(Classification):
             score = self.loss_input(rows)
             rows = replace(rows, pred=_flagged(score, np.quantile(score, 1 - rows.truth.mean())))
         return super().row_errors(rows)
+
+    def row_gaps(self, rows: Rows) -> list[Array]:
+        (size,) = super().row_gaps(rows)
+        return [np.where(rows.truth == 1, size, -size), size]
 
     def estimated_metric(self) -> Metric | None:
         return catalogue.ROC_AUC if self.has_scores else None

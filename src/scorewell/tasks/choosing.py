@@ -121,7 +121,7 @@ def name_of(metric: str | Metric) -> str:
 def usual_metrics(task: Task) -> list[Metric]:
     """All that apply to the input."""
     named = task.named_metrics()
-    usual = (named[metric.name] for metric in task.usual_metrics)
+    usual = (named[metric.name] for metric in (*task.usual_metrics, *task.extra_metrics))
     return [metric for metric in usual if not task.lacks(metric)]
 
 

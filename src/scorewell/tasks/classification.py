@@ -15,7 +15,7 @@ from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import class_codes, refuse_uncoded
 from scorewell.columns.column import Column
 from scorewell.columns.rows import Rows
-from scorewell.columns.survey import Expect, Survey
+from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, option
 from scorewell.inference.intervals import class_estimates
 from scorewell.metrics import catalogue
@@ -81,6 +81,38 @@ class Classification(Task):
     def unknown_predictions(self, pred: Column) -> Array:
         return class_codes(pred.labels(), self.classes) < 0
 
+    def with_own_baseline(self, facts: BaselineFacts) -> Self:
+        task = super().with_own_baseline(facts)
+        if not (facts.fractional and facts.numbers and task.reference):
+            return task
+        if self.scores_per_row != 1:
+            raise InputError(f"{facts.name} holds fractions; a baseline of classes takes labels")
+        probabilities = facts.numbers.within(0, 1)
+        reference = task.reference._replace(scores=True, probabilities=probabilities)
+        return replace(task, reference=reference)
+
+    def encode_reference(self, column: Column) -> Array:
+        if self.reference and self.reference.scores:
+            return column.numbers().astype(np.float64)
+        labels = column.labels()
+        codes = class_codes(labels, self.classes)
+        refuse_uncoded(column, labels, codes, self.classes, "fix the rows")
+        return np.where(codes < 0, np.nan, codes)
+
+    def as_reference(self, rows: Rows) -> Rows:
+        assert self.reference is not None
+        assert rows.reference is not None
+        if self.reference.scores:
+            return replace(rows, score=rows.reference)
+        return replace(rows, pred=self.narrowed(rows.reference))
+
+    def uses_reference(self, metric: Metric) -> bool:
+        if self.reference is None:
+            return False
+        _, scores, probabilities = self.reference
+        given = {"predictions": not scores, "scores": scores, "losses": probabilities}
+        return given[metric.source.reads]
+
     def lacks(self, metric: Metric) -> str | None:
         available = {
             "predictions": (self.has_predictions, "predicted labels or a threshold"),
@@ -109,14 +141,19 @@ class Classification(Task):
 
     def fairer_metric(self, metric: Metric) -> Metric | None:
         """A constant answer can make recall or F1 look good, so they cannot show skill."""
+        if self.reference and not self.uses_reference(metric):
+            both_have = (catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY)
+            return next(
+                (m for m in both_have if self.uses_reference(m) and not self.lacks(m)), None
+            )
         if metric.source.reads == "predictions" and not metric.shows_skill:
             return catalogue.BALANCED_ACCURACY
         return None
 
-    def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
+    def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
         return summaries.once(BaseRates, lambda: BaseRates(summaries))
 
-    def describe_baseline(self, summaries: Summaries, metric: Metric) -> str:
+    def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
         if metric.source.reads != "predictions":
             return "giving every row the same score"
         return f"always answering {self.classes[class_shares(summaries).argmax()]!r}"
@@ -258,6 +295,11 @@ class Classification(Task):
     def ranking_scores(self, decisions: Array) -> Array:
         """An estimator's decision values for every class, in the form of the task's scores."""
         raise NotImplementedError
+
+    def row_gaps(self, rows: Rows) -> list[Array]:
+        if self.probabilities:
+            return [1 - score_of_truth(rows.truth, self.loss_input(rows))]
+        return [self.row_errors(rows).seen]
 
     def fit_gauge(self) -> tuple[Metric, float]:
         return catalogue.ROC_AUC if self.has_scores else catalogue.BALANCED_ACCURACY, 0.5

@@ -8,6 +8,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
 from scorewell.checks.slices import weak_slice
@@ -55,6 +56,7 @@ class Multiclass(Classification):
         ),
         LABELS_AS_SCORES,
         miscalibration("are right"),
+        ORDERED_ROWS,
         weak_slice(percent),
         NO_LEAD,
         UNCLEAR_LEAD,

@@ -9,20 +9,22 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.checks.base import Evidence
+from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
 from scorewell.checks.residuals import BIASED, HETEROSCEDASTIC, NONLINEAR
 from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
 from scorewell.checks.slices import RowErrors, weak_slice
-from scorewell.checks.unusual import AUTOCORRELATED, OUTLIERS
+from scorewell.checks.unusual import OUTLIERS
 from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
-from scorewell.columns.survey import Expect, Survey
+from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, option
 from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.results.diagnosis import Scatter
 from scorewell.results.evaluation import Evaluation, Residuals
 from scorewell.summaries.base import Reduction, Summaries
@@ -53,6 +55,7 @@ class Regression(Task):
         *(catalogue.RMSE, catalogue.MAE, catalogue.R2, catalogue.adjusted_r2(None), catalogue.MSE),
         *(catalogue.MAPE, catalogue.MEDIAN_ERROR, catalogue.MAX_ERROR, catalogue.BIAS),
     )
+    other_metrics = OF_FORECASTS
     watched_metrics = (catalogue.RMSE, catalogue.MAE)
     row_error_metric = catalogue.MAE
     checks = (
@@ -62,11 +65,13 @@ class Regression(Task):
         HETEROSCEDASTIC,
         OUTLIERS,
         AUTOCORRELATED,
+        ORDERED_ROWS,
         weak_slice(number),
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,
     )
+    looks_back = True
     enough_rows = "some 200 rows"
     presentation = Presentation(
         sections=frozenset(),
@@ -96,6 +101,18 @@ class Regression(Task):
         assert columns.pred is not None
         return self.encode_truth(columns.pred), None
 
+    def with_own_baseline(self, facts: BaselineFacts) -> Self:
+        return replace(super().with_own_baseline(facts), extra_metrics=OF_FORECASTS)
+
+    def as_forecast(self, naive: str | None, notes: Sequence[str]) -> Self:
+        return replace(super().as_forecast(naive, notes), extra_metrics=OF_FORECASTS)
+
+    def encode_reference(self, column: Column) -> Array:
+        return self.encode_truth(column)
+
+    def as_reference(self, rows: Rows) -> Rows:
+        return replace(rows, pred=rows.reference)
+
     def named_metrics(self) -> Mapping[str, Metric]:
         adjusted = catalogue.adjusted_r2(self.n_features)
         return {**super().named_metrics(), adjusted.name: adjusted}
@@ -103,7 +120,7 @@ class Regression(Task):
     def headline(self, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
         return first_of([catalogue.RMSE, catalogue.R2, catalogue.MAE], metrics)
 
-    def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
+    def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
         def constant() -> Summaries:
             if metric.baseline == "median":
                 return summaries.predicting(Quantiles.of(summaries, SORTED_TRUTHS).quantile(0.5))
@@ -111,8 +128,9 @@ class Regression(Task):
 
         return summaries.once(("baseline", metric.baseline), constant)
 
-    def describe_baseline(self, summaries: Summaries, metric: Metric) -> str:
-        return f"always predicting the {'median' if metric.baseline == 'median' else 'mean'}"
+    def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
+        median = metric.baseline == "median" or metric.source.relative
+        return f"always predicting the {'median' if median else 'mean'}"
 
     def loss_input(self, rows: Rows) -> Array:
         assert rows.pred is not None
@@ -123,6 +141,10 @@ class Regression(Task):
 
     def row_errors(self, rows: Rows) -> RowErrors:
         return RowErrors.unexpected(rows, np.abs(rows.residuals()))
+
+    def row_gaps(self, rows: Rows) -> list[Array]:
+        residuals = rows.residuals()
+        return [residuals, np.abs(residuals)]
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         summaries = evidence.summaries

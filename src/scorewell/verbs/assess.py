@@ -26,6 +26,7 @@ def assess(
     evidence = Evidence(
         summaries=summaries,
         held=settled.held,
+        stretch=settled.stretch,
         estimates={metric: estimates(metric, summaries, confidence)[0] for metric in metrics},
         headline=task.headline(task.class_shares(summaries), metrics),
         confidence=confidence,
@@ -55,6 +56,7 @@ def assess(
             for metric in metrics
             if metric.name == criterion.metric
         ],
+        baseline=task.reference and task.reference.description,
         positive=task.positive,
         threshold=task.threshold,
         slices=list(_slices(model, metrics, confidence)),

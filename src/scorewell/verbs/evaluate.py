@@ -26,6 +26,10 @@ def evaluate(
     by: ArrayLike = None,
     features: ArrayLike = None,
     time: ArrayLike = None,
+    series: ArrayLike = None,
+    season: int | None = None,
+    horizon: int | None = None,
+    baseline: ArrayLike = None,
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     n_features: int | None = None,
@@ -57,7 +61,13 @@ def evaluate(
         cluster: What rows have in common when they are not independent, such as a patient.
         by: Columns whose values each get their own metrics, in `slices`.
         features: Columns to search for weak slices and for patterns in the residuals.
-        time: The order of the rows, along which residuals are tested for autocorrelation.
+        time: When each row happened. Intervals and tests then allow for dependence along it, and
+            amounts must beat a naive forecast. An obvious column or index is found unasked, unless
+            this is False.
+        series: Which series each row of a forecast belongs to.
+        season: The steps in a cycle. Days, weeks and years are inferred from regular dates.
+        horizon: How many steps ahead the forecast was made; 1 by default.
+        baseline: Your own reference predictions, in place of the trivial model.
         threshold: The lowest score that is positive; 0.5 by default for probabilities. Or choose
             it with `"f1"`, or with a goal such as `"precision>=0.9"`.
         costs: Such as `{"fp": 1, "fn": 20}`. Adds the metric `cost`, and chooses the threshold.

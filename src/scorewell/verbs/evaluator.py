@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
+
 from scorewell.aliases import ArrayLike
 from scorewell.columns.column import Column, stacked
 from scorewell.columns.labels import Labels
@@ -14,7 +16,7 @@ from scorewell.engine.reading import Source, load
 from scorewell.errors import InputError, listing
 from scorewell.results.evaluation import Evaluation
 from scorewell.schema.options import Options
-from scorewell.schema.request import Request, columns_of
+from scorewell.schema.request import Request, find_roles
 from scorewell.tasks.choosing import check_so_far, expected
 from scorewell.verbs.assess import assess
 
@@ -46,14 +48,15 @@ class Evaluator:
         sample_weight: ArrayLike = None,
         cluster: ArrayLike = None,
         by: ArrayLike = None,
+        time: ArrayLike = None,
+        series: ArrayLike = None,
+        baseline: ArrayLike = None,
     ) -> None:
         """Add a batch. One that is refused changes nothing."""
-        request = Request.among(locals())
-        request.check_indexes()
-        given = {role: columns_of(role, value) for role, value in request.arguments.items()}
-        if not any(column.shape[0] for columns in given.values() for column in columns):
+        roles = find_roles(Request.among(locals()), None, self._options.declared)
+        if not any(column.shape[0] for columns in roles.values.values() for column in columns):
             return
-        batch = self._matched(Columns.checked(given))
+        batch = self._matched(roles.read(None))
         complete = batch.take(complete_rows([batch], self._options.missing))
         survey = Survey.of(complete, expected(self._options.declared)) if len(complete) else None
         try:
@@ -96,7 +99,9 @@ class Evaluator:
 
     def _add(self, batches: Sequence[Columns], survey: Survey | None) -> None:
         if survey is not None:
-            survey = replace(survey, census=replace(survey.census, by=(), clusters=None))
+            survey = replace(
+                survey, census=replace(survey.census, by=(), clusters=None, series=None)
+            )
             merged = self._survey.merge(survey) if self._survey else survey
             if self._survey is None or _labels(merged) != _labels(self._survey):
                 check_so_far(merged, self._options.declared)
@@ -127,7 +132,8 @@ def _copied(batch: Columns) -> Columns:
     """The caller may reuse its buffers."""
 
     def copy(column: Column) -> Column:
-        values = column.settled().values
+        dates = isinstance(column.values, np.ndarray) and column.values.dtype.kind == "M"
+        values = column.values if dates else column.settled().values
         if isinstance(values, Labels):
             return column.with_values(values._replace(codes=values.codes.copy()))
         return column.with_values(values.copy())

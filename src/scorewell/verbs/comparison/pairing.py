@@ -126,7 +126,10 @@ def _rows_by_key(name: str, keys: Column, other: str, other_keys: Column) -> Arr
 
 
 def _sharing_truth(models: dict[str, Columns]) -> dict[str, Columns]:
-    """Each model with the first one's true values, weights and clusters, which must be its own."""
+    """Each model with the first one's true values, weights and clusters, which must be its own.
+
+    Times and series are those of the first model that has any.
+    """
     (name, first), *others = models.items()
     common = {
         role: first.all(role) for role in ("y_true", "sample_weight", "cluster") if first.all(role)
@@ -135,7 +138,13 @@ def _sharing_truth(models: dict[str, Columns]) -> dict[str, Columns]:
     truths = first.truth.take(np.arange(min(HEAD, len(first)))).labels().classes
     if len(truths) <= 2:
         truths = first.truth.labels().classes
-    shared = {name: first}
+    timing = {
+        role: each.all(role)
+        for each in reversed(models.values())
+        for role in ("time", "series")
+        if each.all(role)
+    }
+    shared = {name: first.replacing(timing)}
     for other, columns in others:
         for role, (column,) in common.items():
             (own,) = columns.all(role)
@@ -143,7 +152,7 @@ def _sharing_truth(models: dict[str, Columns]) -> dict[str, Columns]:
                 renamed = Column(f"{own.name} of {other!r}", own.values, own.title, own.place)
                 renamed.refuse(differing, f"mismatched value: it differs from {name!r}", cure)
         spelt = [respelt(column, truths) for column in columns.all("y_pred")]
-        shared[other] = columns.replacing(common | ({"y_pred": spelt} if spelt else {}))
+        shared[other] = columns.replacing(common | timing | ({"y_pred": spelt} if spelt else {}))
     return shared
 
 

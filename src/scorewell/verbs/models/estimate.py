@@ -134,4 +134,4 @@ def remedies(search: Search) -> list[Remedy]:
 def _calibration_error(rows: Rows) -> float:
     if not (rows.task.risks and rows.task.probabilities):
         return np.nan
-    return calibrate(Batch.of(Observations(rows))[rows.task.risks], 0.95).result.error
+    return calibrate(Batch.of(Observations(rows)), 0.95).result.error

@@ -13,6 +13,7 @@ from scorewell.columns.labels import encode
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.survey import Census, Objection
 from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
+from scorewell.engine.timing import with_dependence
 from scorewell.errors import InputError
 from scorewell.inference.methods import PairedTest
 from scorewell.metrics.definition import Metric
@@ -81,8 +82,10 @@ def pooled(
         schema = Schema.of(rows.task, census, _widening(splits))
     except Objection as objection:
         raise InputError(str(objection)) from None
-    settled = Settled(schema, held, Origin(distinct)).with_threshold(options)
-    return in_memory({"": settled}, options.seed)[""]
+    (settled,) = with_dependence(
+        {"": Settled(schema, held, Origin(distinct))}, options.seed
+    ).values()
+    return in_memory({"": settled.with_threshold(options)}, options.seed)[""]
 
 
 def assess_folds(predictions: Predictions, splits: Sequence[Split], options: Options) -> Evaluation:

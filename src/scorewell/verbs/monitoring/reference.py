@@ -78,7 +78,7 @@ def read_reference(table: CachedTable, request: Request, options: Options) -> Re
     labelled, truth_names = None, []
     notes = ["There are no true values, so only drift is checked."]
     if "y_true" in given or truth_is_obvious:
-        own = request.replacing({"features": None, "time": None, "key": None})
+        own = request.replacing({"features": None, "key": None}).without_time()
         (labelled,) = load({"": Source(own, table)}, options).values()
         names, notes = labelled.roles.names, labelled.settled.notes
         predictions = [name for role in PREDICTION_ROLES for name in names.get(role, ())]

@@ -1,7 +1,7 @@
 """The logs as stretches of whole windows: all at once, or as many as fit in memory."""
 
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -14,6 +14,7 @@ from scorewell.io.batches import CellTable, file_partitions
 from scorewell.io.cells import CellReader
 from scorewell.io.files import Files
 from scorewell.io.names import Kind, Kinds
+from scorewell.io.parts import stacked_frames
 from scorewell.io.tables import CachedTable, Table
 from scorewell.io.times import read_times
 from scorewell.progress import progress
@@ -78,10 +79,6 @@ def _frames(files: Files, kinds: Kinds, batch: int) -> Iterator[pl.DataFrame]:
         yield from partition.frames(kinds)
 
 
-def _stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(frames, how="diagonal_relaxed")
-
-
 def _whole_windows(
     frames: Iterator[pl.DataFrame], cut: Cutter
 ) -> Iterator[tuple[pl.DataFrame, Windows]]:
@@ -92,7 +89,7 @@ def _whole_windows(
         return cut(len(frame), frame[_TIME].to_numpy() if _TIME in frame else None, earlier, last)
 
     for frame in frames:
-        waiting = frame if waiting is None else _stacked([waiting, frame])
+        waiting = frame if waiting is None else stacked_frames([waiting, frame])
         edges, names, finished, _ = windows_of(waiting, last=False)
         closed_edges = edges[:-1]
         if closed_rows := int(closed_edges.max()):
@@ -135,7 +132,9 @@ def _in_time_order(
         if end is not None:
             within &= pl.col(_TIME) < end
             near = [each for each in near if each.earliest < end]
-        rows = _stacked([pl.scan_parquet(each.path).filter(within).collect() for each in near])
+        rows = stacked_frames(
+            [pl.scan_parquet(each.path).filter(within).collect() for each in near]
+        )
         yield rows.sort(_TIME, maintain_order=True)
 
 

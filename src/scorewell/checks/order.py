@@ -1,0 +1,116 @@
+"""Errors that follow one another: along time, or along the rows when there is no time."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+import numpy as np
+from scipy.special import ndtr
+
+from scorewell.aliases import Array
+from scorewell.checks.base import Check, Evidence
+from scorewell.columns.calendar import as_numbers
+from scorewell.columns.rows import ROUNDING, Rows, is_held_whole
+from scorewell.errors import option
+
+LEAST_CORRELATION = 0.1
+FEWEST_ROWS = 20
+WINDOWS = (1, 8, 64)
+"""Each error is set against the sum of this many before it, which shows a faint likeness too."""
+FEWEST_WINDOWS = 40
+PLAIN_LIKENESS, PLAIN_Z = 0.15, 4
+"""The likeness adds 30% to a variance. Luck passes both too seldom to need a share of alarms."""
+SORTED, SORTED_CELLS = 0.9, 0.7
+"""A column is sorted, perhaps within groups, if this share of its changes go one way. With only
+the four cells of a confusion matrix, every fourth change goes back to the first."""
+ROWS_FOR_EACH_VALUE = 5
+
+
+def _neighbours(series: Array, window: int = 1) -> tuple[float, float]:
+    """The sum of the correlations of each value with those just before it, and its z-score."""
+    series = series - series.mean()
+    so_far = series.cumsum()
+    products = series[window + 1 :] * (so_far[window:-1] - so_far[: -window - 1])
+    total, spread = float(products.sum()), float(np.linalg.norm(products))
+    if len(series) < FEWEST_ROWS or not spread:
+        return 0.0, 0.0
+    return total / float(series @ series), total / spread
+
+
+def _autocorrelated(evidence: Evidence) -> Iterator[str]:
+    held = evidence.held if is_held_whole(len(evidence.summaries)) else evidence.stretch
+    if held is None or held.times is None:
+        return
+    residuals, times = held.rows.residuals(), as_numbers(held.times)
+    if held.series is not None or not (times[1:] > times[:-1]).all():
+        # Rows at one time are shuffled, since their order in the file means nothing.
+        order = np.random.default_rng(evidence.seed).permutation(len(held))
+        keys = [times[order]] if held.series is None else [times[order], held.series[order]]
+        residuals = residuals[order[np.lexsort(keys)]]
+    correlation, z = _neighbours(residuals.clip(*np.quantile(residuals, [0.005, 0.995])))
+    if abs(correlation) >= LEAST_CORRELATION and 2 * ndtr(-abs(z)) < evidence.level(
+        AUTOCORRELATED.code
+    ):
+        yield (
+            f"Each residual has a correlation of {correlation:.2f} with the one before it in time, "
+            "which the intervals allow for. Lagged or seasonal features could use it."
+        )
+
+
+def _ordered_rows(evidence: Evidence) -> Iterator[str]:
+    stretch = evidence.stretch
+    if stretch is None or stretch.times is not None or stretch.clusters is not None:
+        return
+    rows = stretch.rows
+    for gap in evidence.task.row_gaps(rows):
+        if _follows_order(gap) and not _sorting_explains(gap, rows):
+            yield (
+                "The errors of neighbouring rows are alike, as when rows are in time or come in "
+                f"groups, so the intervals may be far too narrow. Pass {option('time')} (a row "
+                f"number will do) or {option('cluster')}."
+            )
+            return
+
+
+def _follows_order(gap: Array) -> bool:
+    found = (_neighbours(gap, window) for window in WINDOWS if len(gap) >= FEWEST_WINDOWS * window)
+    return any(likeness >= PLAIN_LIKENESS and z >= PLAIN_Z for likeness, z in found)
+
+
+def _sorting_explains(gap: Array, rows: Rows) -> bool:
+    """Whether the rows are sorted by the truth, the prediction or the error, or are exact."""
+    if np.ptp(gap) <= ROUNDING * np.abs(rows.truth).max():
+        return True
+    score = rows.score if rows.score is None or rows.score.ndim == 1 else rows.score.max(1)
+    keys = [key for key in (rows.truth, rows.pred, score) if key is not None]
+    if any(map(_is_sorted, [*keys, gap, np.abs(gap)])):
+        return True
+    codes = [np.unique(key, return_inverse=True)[1] for key in keys]
+    few = [each for each in codes if each.max() < len(gap) / ROWS_FOR_EACH_VALUE]
+    for outer, inner in permutations(few, 2):  # As when a table of counts is written out.
+        cells = outer * len(gap) + inner
+        rises, falls = _changes(cells)
+        each_in_one_run = rises + falls < 2 * len(np.unique(cells))
+        if each_in_one_run or max(rises, falls) >= SORTED_CELLS * (rises + falls):
+            return True
+    means = ((np.bincount(each, gap) / np.bincount(each))[each] for each in few)
+    return not all(_follows_order((gap - mean).round(12)) for mean in means)
+
+
+def _changes(values: Array) -> tuple[int, int]:
+    """How often the values rise, and how often they fall."""
+    return int((values[1:] > values[:-1]).sum()), int((values[1:] < values[:-1]).sum())
+
+
+def _is_sorted(values: Array) -> bool:
+    rises, falls = _changes(values)
+    return rises + falls >= FEWEST_ROWS and max(rises, falls) >= SORTED * (rises + falls)
+
+
+AUTOCORRELATED = Check("autocorrelated", "warning", "Errors follow each other", _autocorrelated, 10)
+ORDERED_ROWS = Check(
+    "ordered-rows",
+    "warning",
+    "The rows are not independent",
+    _ordered_rows,
+    lead="The errors follow the rows' order, so this verdict cannot be sure.",
+)

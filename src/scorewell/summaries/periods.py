@@ -1,0 +1,237 @@
+"""Rows in time. Those of one time may be alike, and so may those of neighbouring times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from scorewell.aliases import Array
+from scorewell.columns.calendar import as_numbers
+from scorewell.columns.rows import Observations
+from scorewell.columns.survey import Census
+from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
+from scorewell.kernels.units import find_periods
+from scorewell.summaries.sampling import FLAT, Plan, Sampling, Variation, sampling_of
+from scorewell.summaries.serial import Tie, long_run, tie_of
+from scorewell.summaries.units import BUCKETS, EXACT_UNITS, Arrangement, Units, affordable_units
+
+MOST_PERIODS = 512
+"""Neighbouring times share a period beyond this. It leaves ample terms for a variance."""
+FEWEST_CELLS = 256
+"""In a group's grid of periods and columns, however many groups there are."""
+FEWEST_COLUMNS = 8
+"""Enough for a group that lies within one period to have an interval."""
+SPANS = 40
+"""Of time, when rows that follow one another are dealt out to be searched or held out."""
+
+
+class TimeEffect(NamedTuple):
+    """What dependence in time does to a variance that ignores it."""
+
+    factor: Array
+    freedom: Array
+    """The most degrees of freedom that the variance then has."""
+
+    def inflation(self, tail: float) -> Array:
+        """How many rows are worth one independent row, to a limit with this chance beyond it."""
+        return np.asarray(self.factor * (stdtrit(self.freedom, tail) / ndtri(tail)) ** 2)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class InTime(Sampling):
+    """A unit is a cell of a grid, whose rows are periods and whose columns are clusters.
+
+    With no clusters, each period's rows are dealt out to the columns. The variance is that of the
+    rows or the clusters, with whatever more the periods show.
+    """
+
+    apart: Sampling
+    """How the rows depend on each other, time apart."""
+    starts: Array
+    """The first time of each period, as from `as_numbers`."""
+    sizes: Array | None
+    """The rows in each period, if every row's time has been seen."""
+    tie: Tie = Tie.NONE
+    """What the rows' errors show, which then counts for every metric."""
+
+    @property
+    def clustered(self) -> bool:
+        return self.apart.clustered
+
+    @property
+    def independent(self) -> bool:
+        return False
+
+    @property
+    def method_suffix(self) -> str:
+        return f"{self.apart.method_suffix} in time"
+
+    @property
+    def how_to_grow(self) -> str:
+        return self.apart.how_to_grow + ("" if self.tie is Tie.NONE else ", over a longer time")
+
+    def plan(self, group_rows: Array, classes: int, seed: int) -> Plan:
+        """Rows or clusters are kept apart if the grid has room, and else are hashed."""
+        room = min(EXACT_UNITS, max(FEWEST_CELLS, affordable_units(len(group_rows), classes)))
+        if self.clustered:
+            members = int(self.apart.members(group_rows).max())
+            coarse = self._in_periods(room // min(members, isqrt(room)))
+        else:
+            coarse = self._in_periods(room // FEWEST_COLUMNS)
+            members = room + 1 if coarse.sizes is None else int(coarse.sizes.max())
+        periods = len(coarse.starts)
+        columns = members
+        if periods * members > room:
+            columns = (room if self.clustered else min(room, BUCKETS)) // periods
+        return Plan(coarse, Units(columns, np.full(len(group_rows), columns < members), seed))
+
+    def _in_periods(self, most: int) -> "InTime":
+        if len(self.starts) <= most:
+            return self
+        kept = np.arange(most) * len(self.starts) // most
+        sizes = None if self.sizes is None else np.add.reduceat(self.sizes, kept)
+        return replace(self, starts=self.starts[kept], sizes=sizes)
+
+    def arrange(
+        self, observations: Observations, units: Units, groups: Array | None, earlier: Array | None
+    ) -> Arrangement:
+        rows, periods = len(observations), len(self.starts)
+        places = self.periods_of(observations)
+        if groups is not None:
+            places += groups.astype(np.int32) * periods
+        keys = self.apart.keys(observations)
+        if keys is None and units.hashed.any():
+            first = 0 if earlier is None else int(earlier.sum())
+            keys = np.arange(first, first + rows)
+        by_period = replace(units, hashed=units.hashed.repeat(periods))
+        layout, move = by_period.arrange(rows, places, keys)
+        return Arrangement(layout._replace(groups=len(units.hashed)), move)
+
+    def periods_of(self, observations: Observations) -> Array:
+        assert observations.times is not None
+        times, out = as_numbers(observations.times), np.zeros(len(observations), np.int32)
+        parts = chunks(len(out), SMALL_CHUNK)
+        parallel_map(lambda part: find_periods(times[part], self.starts, out[part]), parts)
+        return out
+
+    def count(self, filled: Array) -> Array:
+        by_column = np.asarray(self._grid(filled).any(1))
+        return self.apart.count(by_column if self.clustered else filled)
+
+    def variation(self, influence: Array, units: Array) -> Variation:
+        timeless = self.timeless(influence, units)
+        factor, most = self._effect(influence, timeless.variance)
+        # Rows that are alike come together, so that influential ones are fewer and larger.
+        freedom = np.minimum(timeless.freedom / factor, most)
+        most = np.minimum(timeless.most_freedom, most)
+        return Variation(timeless.variance * factor, timeless.skew * factor, freedom, most)
+
+    def effect(self, terms: Array, units: Array) -> TimeEffect:
+        """For sums of `terms`, which are arranged like influences."""
+        return self._effect(terms, self.timeless(terms, units).variance)
+
+    def worth(self, influence: Array, units: Array, confidence: float) -> Array:
+        """Korn and Graubard's (1998) share. With no influence to show it, a row's run decides."""
+        factor, freedom = self.effect(influence, units)
+        factor = np.where(np.abs(influence).max(1) > FLAT, factor, self.unseen_run**2)
+        return 1 / TimeEffect(factor, freedom).inflation((1 - confidence) / 2)
+
+    def _grid(self, by_unit: Array) -> Array:
+        return by_unit.reshape(len(by_unit), len(self.starts), -1)
+
+    def timeless(self, influence: Array, units: Array) -> Variation:
+        if self.clustered:
+            # Each cell was left out alone, which shows less than leaving out its cluster would.
+            scale = np.sqrt(units / np.maximum(units - 1, 1))
+            influence = self._grid(influence).sum(1) * scale[:, None]
+        return self.apart.variation(influence, units)
+
+    def _effect(self, influence: Array, timeless: Array) -> TimeEffect:
+        found = long_run(self._grid(influence), self.tie)
+        total = np.maximum(timeless, found.variance)
+        if self.clustered:  # What lies within both a cluster and a period must count only once.
+            total = np.maximum(total, timeless + found.variance - found.within)
+        with np.errstate(all="ignore"):
+            factor = np.where(timeless > 0, total / timeless, 1)
+            freedom = np.where(found.variance > 0, found.terms * total / found.variance, np.inf)
+        return TimeEffect(factor, freedom)
+
+
+def in_time(apart: Sampling, models: Sequence[Observations], rows: int) -> Sampling:
+    """For `models` that have the same rows: all the `rows`, or a random sample of them."""
+    times = models[0].times
+    if times is None:
+        return apart
+    ordered = np.sort(as_numbers(times))
+    starts = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    if len(starts) > MOST_PERIODS:
+        starts = np.unique(ordered[np.arange(MOST_PERIODS) * len(ordered) // MOST_PERIODS])
+    sizes = np.diff(ordered.searchsorted(starts), append=rows) if len(times) == rows else None
+    sampling = InTime(
+        weighted=apart.weighted,
+        weight_scale=apart.weight_scale,
+        widening=apart.widening,
+        apart=apart,
+        starts=starts,
+        sizes=sizes,
+    )
+    return _with_tie(sampling, models)
+
+
+def _with_tie(sampling: InTime, models: Sequence[Observations]) -> InTime:
+    errors = np.array([gap for each in models for gap in each.rows.task.row_gaps(each.rows)])
+    if (weight := models[0].rows.weight) is not None:
+        errors = (errors - np.average(errors, 1, weight)[:, None]) * (weight / weight.max())
+    of_rows = replace(sampling, apart=Sampling())
+    _, units = of_rows.plan(np.array([len(models[0])]), classes=0, seed=0)
+    sums = _by_unit(of_rows.arrange(models[0], units, None, None), errors)
+    tie = tie_of(sums.reshape(len(sums), len(sampling.starts), -1))
+    factors, _ = replace(of_rows, tie=tie).effect(sums, np.full(len(sums), units.count + 1))
+    return replace(sampling, tie=tie, unseen_run=float(np.sqrt(factors.max())))
+
+
+def _by_unit(arrangement: Arrangement, terms: Array) -> Array:
+    """The sums of (series, row) `terms` about their means, arranged like influences."""
+    layout, move = arrangement
+    of_row = np.repeat(np.arange(layout.units), layout.sizes[0])
+    return np.array([np.bincount(of_row, move(own - own.mean()), layout.units) for own in terms])
+
+
+def plan_alone(observations: Observations, seed: int = 0) -> Plan:
+    """For some rows as one group, taken on their own."""
+    rows = observations.rows
+    apart = sampling_of(Census.of(len(rows), rows.weight, observations.clusters, ()))
+    sampling = in_time(apart, [observations], len(rows))
+    return sampling.plan(np.array([len(rows)]), len(rows.task.classes), seed)
+
+
+class Timing:
+    """What time does to the tests that are made on rows in memory. With no times, nothing."""
+
+    def __init__(self, observations: Observations) -> None:
+        self.observations, self.sampling = observations, None
+        sampling, units = (None, None) if observations.times is None else plan_alone(observations)
+        if isinstance(sampling, InTime) and units is not None:
+            self.sampling = sampling
+            self.arrangement = sampling.arrange(observations, units, None, None)
+
+    def effect(self, terms: Array) -> TimeEffect:
+        """On the sum of each series of (series, row) `terms`."""
+        if self.sampling is None:
+            return TimeEffect(np.ones(len(terms)), np.full(len(terms), np.inf))
+        units = self.sampling.count(self.arrangement.layout.sizes > 0)
+        return self.sampling.effect(_by_unit(self.arrangement, terms), units.repeat(len(terms)))
+
+    def parts(self) -> Array:
+        """A code for each row, so that rows which depend on each other mostly share one."""
+        clusters = self.observations.cluster_codes
+        if clusters is not None:
+            return clusters
+        if self.sampling is None or self.sampling.tie is Tie.NONE:
+            return np.arange(len(self.observations))
+        periods = len(self.sampling.starts)
+        spans = periods if self.sampling.tie is Tie.WITHIN_PERIODS else min(periods, SPANS)
+        return np.asarray(self.sampling.periods_of(self.observations) * spans // periods)

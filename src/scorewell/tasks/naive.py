@@ -1,0 +1,116 @@
+"""The naive forecasts that a model of amounts in time must beat, and the choice among them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.columns.calendar import Calendar
+from scorewell.columns.rows import Observations, Rows
+from scorewell.errors import option
+from scorewell.summaries.history import History, LookBack
+
+LEAST_KNOWN = 0.5
+"""The share of the rows for which a naive forecast must have an earlier value to repeat."""
+FEWEST_IN_A_SERIES = 10
+"""Rows, on average. The mean of fewer would know too much about each of them."""
+
+
+class Foresight(NamedTuple):
+    """The options that say what a forecast could have known."""
+
+    horizon: int | None
+    season: int | None
+
+    def rules(self, calendar: Calendar) -> dict[LookBack, str]:
+        """Each rule, with the value that it repeats in words."""
+        horizon = self.horizon or 1
+        rules = {LookBack(horizon, exact=False): "the last known value"}
+        seasons = {self.season: calendar.span(self.season)} if self.season else calendar.seasons()
+        for season, words in seasons.items():
+            lag = season * ceil(horizon / season)
+            words = words if lag == season else calendar.span(lag)
+            rules[LookBack(lag, exact=True)] = f"the value of {words} before"
+        return rules
+
+    def ahead(self, calendar: Calendar) -> str:
+        article = "a" if self.horizon else "an assumed"
+        return f"{article} horizon of {calendar.span(self.horizon or 1)}"
+
+
+@dataclass(frozen=True)
+class Naive:
+    """With no `rule`, it is each series' mean."""
+
+    history: History
+    rule: LookBack | None
+    description: str
+
+    def of(self, observations: Observations) -> Array:
+        """Each row's forecast, or NaN."""
+        if self.rule is not None:
+            return self.history.forecast(self.rule, self.history.timeline.moments(observations))
+        sums, rows = self.history.by_series
+        return np.asarray((sums / np.maximum(rows, 1))[observations.series])
+
+
+class Choice(NamedTuple):
+    naive: Naive | None
+    """None if one constant for all the rows does best."""
+    notes: list[str]
+
+
+def best_naive(
+    history: History, sample: Observations, foresight: Foresight, absolute: bool
+) -> Choice:
+    """The one with the least squared error on the sample, or the least `absolute` one."""
+    calendar, rows = history.timeline.calendar, sample.rows
+    ahead = foresight.ahead(calendar)
+    of_series = "" if sample.series is None else " of each series"
+    candidates = [
+        Naive(history, rule, f"repeating {words}{of_series}, at {ahead}")
+        for rule, words in foresight.rules(calendar).items()
+    ]
+    series_rows = history.by_series[1]
+    if len(series_rows) > 1 and series_rows.mean() >= FEWEST_IN_A_SERIES:
+        candidates.append(Naive(history, None, "always predicting the mean of each series"))
+    size = np.abs if absolute else np.square
+    errors = [_mean_error(rows, naive.of(sample), size) for naive in candidates]
+    constant = np.median(rows.truth) if absolute else np.average(rows.truth, weights=rows.weight)
+    wins = min(errors) < _mean_error(rows, np.full(len(rows), constant), size)
+    best = candidates[int(np.argmin(errors))] if wins else None
+    return Choice(best, _notes(history, sample, foresight, looked_back=errors[0] < np.inf))
+
+
+def _mean_error(rows: Rows, forecast: Array, size: Callable[[Array], Array]) -> float:
+    known = ~np.isnan(forecast)
+    if known.mean() < LEAST_KNOWN:
+        return np.inf
+    weight = None if rows.weight is None else rows.weight[known]
+    return float(np.average(size(rows.truth[known] - forecast[known]), weights=weight))
+
+
+def _notes(
+    history: History, sample: Observations, foresight: Foresight, looked_back: bool
+) -> list[str]:
+    ahead = foresight.ahead(history.timeline.calendar)
+    if not looked_back:
+        return [
+            f"Most rows have no earlier value at {ahead}, so the baseline could not repeat one. "
+            f"Pass a naive forecast from your own history as {option('baseline')}."
+        ]
+    note = f"The baseline is the best of the mean and the naive forecasts at {ahead}."
+    if foresight.horizon is None:
+        note += f" If the model forecasts further ahead, pass {option('horizon')}."
+    notes = [note]
+    if sample.series is None and history.rows.mean() > 1.5:
+        notes.append(
+            "Rows share their times, so a time's value is their mean. If they are several series, "
+            f"name the column with {option('series')}."
+        )
+    if history.complete_for is not None:
+        notes.append(f"Naive forecasts were made for a random {len(sample):,} rows.")
+    return notes
