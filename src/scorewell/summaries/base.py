@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 Additive = TypeVar("Additive", bound=Sums)
 
+BAD_ERROR = 5.0
+"""Where errors have no limit, a failed row's is this many times the usual one. It is a judgement:
+normal errors reach five standard deviations in under one row in a million."""
+
 
 class Reduction(ABC, Generic[Value]):
     """Something that is built from a batch of rows, and merges with that of another batch."""
@@ -108,6 +112,10 @@ class Summary(ABC):
         which no unit moves the metric.
         """
         return None
+
+    def with_extreme_rows(self, summaries: "Summaries") -> Any:
+        """The same for gates and paired tests, which need a worst row even if there is no limit."""
+        return self.with_unseen_rows(summaries, np.zeros(summaries.layout.groups, bool))
 
     def of_base_rates(self, model: "Summaries") -> Any:
         """`total` for a model that knows only each class's share of a group."""

@@ -9,6 +9,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.summaries.base import (
+    BAD_ERROR,
     Batch,
     Reduction,
     Sorted,
@@ -37,6 +38,21 @@ class ErrorSums(SumsByUnit[Errors]):
         units = self._aligned(summaries)
         rest = without_each(summaries.total(self), units)
         return rest._replace(origin=units.origin, largest=np.full(units.largest.shape, np.nan))
+
+    def with_extreme_rows(self, summaries: Summaries) -> Errors:
+        """A row that is far too low, one that is exact, and one that is far too high."""
+        total = Errors._make(field[:, None] for field in summaries.total(self))
+        weight = total.weight / total.rows
+        residual = BAD_ERROR * np.sqrt(total.squares / total.weight) * np.array([1, 0, -1])
+        return total._replace(
+            rows=total.rows + 1,
+            weight=total.weight + weight,
+            under=total.under + weight * np.maximum(residual, 0),
+            over=total.over + weight * np.maximum(-residual, 0),
+            squares=total.squares + weight * residual**2,
+            offsets=total.offsets + total.offsets / total.rows,
+            offset_squares=total.offset_squares + total.offset_squares / total.rows,
+        )
 
     def _aligned(self, summaries: Summaries) -> Errors:
         return summaries.once((self, "aligned"), lambda: summaries[self].aligned(1))

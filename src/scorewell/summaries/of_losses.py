@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.summaries.base import Batch, Summaries, SumsByUnit
+from scorewell.summaries.base import BAD_ERROR, Batch, Summaries, SumsByUnit
 from scorewell.summaries.losses import Loss, Losses, base_rate_losses, row_losses, sum_losses
 from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
 
@@ -34,6 +34,19 @@ class LossSums(SumsByUnit[Losses]):
         mistakes = summaries.task.confident_mistakes()
         if mistakes is None:
             return None
+        return self._with_rows(summaries, mistakes, flawless)
+
+    def with_extreme_rows(self, summaries: Summaries) -> Losses:
+        """A mistake at the square of a confident one's odds; for amounts, a large loss and none."""
+        mistakes = summaries.task.confident_mistakes()
+        if mistakes is not None:
+            surer = mistakes**2 / (mistakes**2 + (1 - mistakes) ** 2)
+            return self._with_rows(summaries, surer, np.zeros(summaries.layout.groups, bool))
+        weight, total = (field[:, None] for field in summaries.total(self))
+        rows = summaries.layout.sizes.sum(1, keepdims=True)
+        return Losses(weight + weight / rows, total + total / rows * np.array([BAD_ERROR, 0]))
+
+    def _with_rows(self, summaries: Summaries, mistakes: Array, flawless: Array) -> Losses:
         total: Losses = summaries.total(self)
         weights = unseen_weights(summaries, flawless)
         losses = row_losses(self.loss, np.arange(len(mistakes)), mistakes)
