@@ -51,6 +51,25 @@ def influence_on(metric: "Metric", summaries: Summaries) -> Influence:
     return Influence(value, by_unit, summaries.filled_units, fall, rise)
 
 
+class RowEffect(NamedTuple):
+    """How far one more row, as bad or as good as a row can be, would move a metric."""
+
+    fall: float = 0.0
+    rise: float = 0.0
+
+
+def extreme_row_effect(metric: "Metric", summaries: Summaries) -> RowEffect:
+    """For a single group."""
+    with np.errstate(all="ignore"):
+        more = summaries.once(
+            (RowEffect, metric.source), lambda: metric.source.with_extreme_rows(summaries)
+        )
+    if more is None:
+        return RowEffect()
+    fall, rise = _largest_changes(metric.values(summaries), metric.apply(more))
+    return RowEffect(float(fall[0]), float(rise[0]))
+
+
 def influence_by_class(metric: "Metric", summaries: Summaries) -> Influence:
     """The same for each class of a single group, in place of the groups."""
     total = Counts._make(cell[0] for cell in summaries.total(COUNTS))

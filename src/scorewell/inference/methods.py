@@ -2,24 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from math import inf
+from math import inf, sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
 from scorewell.aliases import Array, Values
+from scorewell.inference.gaps import Gap, SignedGap, SizeGap
 from scorewell.inference.jackknife import (
     Allowance,
     Influence,
+    RowEffect,
+    extreme_row_effect,
     influence_by_class,
     influence_on,
     jackknife_limits,
     unit_influences,
 )
-from scorewell.inference.proportions import mcnemar, paired_difference, proportion
+from scorewell.inference.proportions import mcnemar, mcnemar_error, paired_difference, proportion
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_amounts import BELOW_MEDIAN, ERROR_SIZES, Quantiles
@@ -37,17 +40,43 @@ class Limits(NamedTuple):
     method: Array
 
 
+class Classical(NamedTuple):
+    """A textbook test of one pair, with nothing added for few rows."""
+
+    low: float
+    high: float
+    p_value: float
+
+
 class PairedTest(NamedTuple):
-    """One model's value minus another's. With no limits, `method` says why."""
+    """One model's value minus another's. With no limits, `method` says why.
+
+    For a metric that is best at zero, it is the difference of their sizes.
+    """
 
     value: float
     method: str
     low: float | None = None
     high: float | None = None
-    p_value: float | None = None
-    """Two-sided, for the models being equally good."""
     p_deciding: float | None = None
-    """What decides a winner, where `p_value` is known to be too small on few rows."""
+    """It is under one minus the confidence exactly when the limits exclude zero."""
+    gap: Gap | None = None
+    """What the limits and `p_deciding` come from. It gives limits at any other confidence."""
+    classical: Classical | None = None
+
+    @staticmethod
+    def of(
+        value: float, method: str, gap: Gap, confidence: float, classical: Classical | None = None
+    ) -> "PairedTest":
+        low, high = gap.limits(confidence)
+        p_value = gap.p_value()
+        classical = classical or Classical(low, high, p_value)
+        return PairedTest(value, method, low, high, p_value, gap, classical)
+
+    @property
+    def p_value(self) -> float | None:
+        """The textbook one, which can be too small on few rows."""
+        return None if self.classical is None else self.classical.p_value
 
 
 class Method(ABC):
@@ -63,7 +92,10 @@ class Method(ABC):
 
     @abstractmethod
     def test(self, metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
-        """Of `a` minus `b`, which are of the same rows in a single group."""
+        """Of `a` minus `b`, which are of the same units in a single group."""
+
+    def row_effect(self, metric: "Metric", summaries: Summaries) -> RowEffect:
+        return extreme_row_effect(metric, summaries)
 
 
 @dataclass(frozen=True)
@@ -79,7 +111,7 @@ class NoInterval(Method):
         return Limits(none, none, np.full(len(none), f"no interval: {self.reason}", object))
 
     def test(self, metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
-        return PairedTest(_gap(metric, a, b), f"no test: {self.reason}")
+        return PairedTest(gap_value(metric, a, b), f"no test: {self.reason}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,18 +128,46 @@ class Jackknife(Method):
         return self._limits_from(self.influence(metric, summaries), metric, summaries, confidence)
 
     def test(self, metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
-        ours, theirs = self.influence(metric, a), self.influence(metric, b)
-        variance, freedom = _paired_variation(ours, theirs, a)
-        if not (metric.source.every_row_differs and variance):
-            # Allow for a row on which the models disagree, though none may have been seen.
-            fall = min(ours.unseen_fall[0], theirs.unseen_fall[0])
-            rise = min(ours.unseen_rise[0], theirs.unseen_rise[0])
-            variance += self._allowance(metric).unseen_row * float(fall**2 + rise**2)
-        method = f"paired jackknife{a.sampling.method_suffix}"
-        test = _t_test(metric, _gap(metric, a, b), variance, freedom, confidence, method)
+        value, method = gap_value(metric, a, b), f"paired jackknife{a.sampling.method_suffix}"
+        minus = self._allowing_disagreement(metric, a, b, sign=-1)
         if metric.better == "zero":
-            return test._replace(p_value=_p_of_sizes(ours, theirs, a, freedom))
-        return test
+            plus = self._allowing_disagreement(metric, a, b, sign=1)
+            return PairedTest.of(value, method, SizeGap(minus, plus), confidence)
+        classical = _t_test(minus, minus.freedom, confidence)
+        return PairedTest.of(value, method, minus, confidence, classical)
+
+    def _paired(self, metric: "Metric", a: Summaries, b: Summaries, sign: int = -1) -> SignedGap:
+        """`a` minus `b`; or with a `sign` of 1, their sum."""
+        ours, theirs = self.influence(metric, a), self.influence(metric, b)
+        variation = a.sampling.variation(ours.by_unit + sign * theirs.by_unit, ours.units)
+        our_row, their_row = self.row_effect(metric, a), self.row_effect(metric, b)
+        if metric.better == "zero":  # A row that one model gets right does not move its value.
+            either = max(*our_row, *their_row)
+            down, up = either, either
+        else:
+            down, up = our_row.fall + their_row.rise, our_row.rise + their_row.fall
+        return SignedGap(
+            value=float(ours.value[0] + sign * theirs.value[0]),
+            error=float(np.sqrt(variation.variance[0])),
+            freedom=float(max(1, variation.freedom[0])),
+            row_down=down,
+            row_up=up,
+            skew=float(variation.skew[0]),
+            widest=metric.range[1] - metric.range[0] if sign < 0 else inf,
+        )
+
+    def _allowing_disagreement(
+        self, metric: "Metric", a: Summaries, b: Summaries, sign: int
+    ) -> SignedGap:
+        """With the variance of a row on which the models disagree, though none may be seen."""
+        gap = self._paired(metric, a, b, sign)
+        if metric.source.every_row_differs and gap.error:
+            return gap
+        ours, theirs = self.influence(metric, a), self.influence(metric, b)
+        fall = min(ours.unseen_fall[0], theirs.unseen_fall[0])
+        rise = min(ours.unseen_rise[0], theirs.unseen_rise[0])
+        unseen = self._allowance(metric).unseen_row * float(fall**2 + rise**2)
+        return replace(gap, error=sqrt(gap.error**2 + unseen))
 
     def _allowance(self, metric: "Metric") -> Allowance:
         return self.allowance or Allowance(metric.source.unseen_row)
@@ -169,12 +229,15 @@ class ShareRight(Proportion):
     counts_both_right = True
 
     def test(self, metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
-        if not a.sampling.simple:
+        if not _exactly_paired(a, b):
             return super().test(metric, a, b, confidence)
-        both = b.both_right(a)
+        rows, both = len(a), b.both_right(a)
         gains, losses = (int(each.total(COUNTS).tp.sum()) - both for each in (a, b))
-        low, high = paired_difference(gains, losses, len(a), confidence)
-        return PairedTest(_gap(metric, a, b), "mid-p McNemar", low, high, mcnemar(gains, losses))
+        limits = paired_difference(gains, losses, rows, confidence)
+        classical = Classical(*limits, mcnemar(gains, losses))
+        value, error = (gains - losses) / rows, mcnemar_error(gains, losses, rows)
+        gap = SignedGap(value, error, row_down=1 / rows, row_up=1 / rows, widest=1.0)
+        return PairedTest.of(gap_value(metric, a, b), "mid-p McNemar", gap, confidence, classical)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,13 +245,10 @@ class DeLong(Jackknife):
     """For one ROC AUC, whose paired jackknife on independent rows is DeLong's test."""
 
     def test(self, metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
-        ours, theirs = self.influence(metric, a), self.influence(metric, b)
-        variance, freedom = _paired_variation(ours, theirs, a)
-        if not (a.sampling.simple and a.task.scores_per_row == 1 and variance > 1e-24):
+        gap = self._paired(metric, a, b)
+        if not (_exactly_paired(a, b) and a.task.scores_per_row == 1 and gap.error > 1e-12):
             return super().test(metric, a, b, confidence)
-        gap = _gap(metric, a, b)
-        test = _t_test(metric, gap, variance, inf, confidence, "DeLong")
-        return test._replace(p_deciding=_p_value(gap, variance, freedom))
+        return PairedTest.of(gap.value, "DeLong", gap, confidence, _t_test(gap, inf, confidence))
 
 
 class MedianError(Jackknife):
@@ -210,11 +270,24 @@ class MedianError(Jackknife):
         return _unless_flat(share.value, low, high, "order statistics")
 
     def influence(self, metric: "Metric", summaries: Summaries) -> Influence:
+        share = self._of_share(metric, summaries)
+        return share._replace(by_unit=share.by_unit * self._scale(metric, summaries)[:, None])
+
+    def row_effect(self, metric: "Metric", summaries: Summaries) -> RowEffect:
+        """One more row moves the share of errors below the median by half a row."""
+        with np.errstate(all="ignore"):
+            step = float(self._scale(metric, summaries)[0]) / (2 * len(summaries))
+        return RowEffect(step, step)
+
+    def _scale(self, metric: "Metric", summaries: Summaries) -> Array:
         """From the share of errors to their size, by the density that an interval implies."""
-        share, limits = self._of_share(metric, summaries), self.limits(metric, summaries, 0.95)
-        error = np.sqrt(summaries.sampling.variation(share.by_unit, share.units).variance)
-        scale = np.nan_to_num((limits.high - limits.low) / (2 * 1.96 * error))
-        return share._replace(by_unit=share.by_unit * scale[:, None])
+
+        def compute() -> Array:
+            share, limits = self._of_share(metric, summaries), self.limits(metric, summaries, 0.95)
+            error = np.sqrt(summaries.sampling.variation(share.by_unit, share.units).variance)
+            return np.asarray(np.nan_to_num((limits.high - limits.low) / (2 * 1.96 * error)))
+
+        return summaries.once((MedianError, metric), compute)
 
     def _of_share(self, metric: "Metric", summaries: Summaries) -> Influence:
         """The jackknife fails for a quantile, so this is that of the share of errors above it."""
@@ -232,33 +305,17 @@ def _unless_flat(value: Array, low: Array, high: Array, method: str) -> Limits:
     return Limits(np.where(wide, low, np.nan), high, np.where(wide, method, reason).astype(object))
 
 
-def _gap(metric: "Metric", a: Summaries, b: Summaries) -> float:
-    return float(metric.values(a)[0] - metric.values(b)[0])
+def gap_value(metric: "Metric", a: Summaries, b: Summaries) -> float:
+    """`a` minus `b`; in size, for a metric that is best at zero."""
+    ours, theirs = float(metric.values(a)[0]), float(metric.values(b)[0])
+    return abs(ours) - abs(theirs) if metric.better == "zero" else ours - theirs
 
 
-def _paired_variation(ours: Influence, theirs: Influence, of: Summaries) -> tuple[float, float]:
-    """The variance of a difference, and its degrees of freedom."""
-    variation = of.sampling.variation(ours.by_unit - theirs.by_unit, ours.units)
-    return float(variation.variance[0]), float(max(1, variation.freedom[0]))
+def _exactly_paired(a: Summaries, b: Summaries) -> bool:
+    """Whether they are of the very same rows, which are independent and count the same."""
+    return a.sampling.simple and len(a) == len(b)
 
 
-def _p_value(gap: float, variance: float, freedom: float) -> float:
-    if not variance:
-        return 0.0 if gap else 1.0
-    return float(2 * stdtr(freedom, -abs(gap) / variance**0.5))
-
-
-def _t_test(
-    metric: "Metric", gap: float, variance: float, freedom: float, confidence: float, method: str
-) -> PairedTest:
-    half = float(stdtrit(freedom, 0.5 + confidence / 2)) * variance**0.5
-    widest = metric.range[1] - metric.range[0]
-    low, high = max(gap - half, -widest), min(gap + half, widest)
-    return PairedTest(gap, method, low, high, _p_value(gap, variance, freedom))
-
-
-def _p_of_sizes(ours: Influence, theirs: Influence, of: Summaries, freedom: float) -> float:
-    """For a metric that is best at zero: whether the values differ in size, signs aside."""
-    by_unit = np.sign(ours.value) * ours.by_unit - np.sign(theirs.value) * theirs.by_unit
-    variance = float(of.sampling.variation(by_unit, ours.units).variance[0])
-    return _p_value(float(abs(ours.value[0]) - abs(theirs.value[0])), variance, freedom)
+def _t_test(gap: SignedGap, freedom: float, confidence: float) -> Classical:
+    plain = SignedGap(gap.value, gap.error, freedom, widest=gap.widest)
+    return Classical(*plain.limits(confidence), plain.p_value())

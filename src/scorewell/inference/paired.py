@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scorewell.inference.intervals import too_few_units
-from scorewell.inference.methods import PairedTest
+from scorewell.inference.jackknife import RowEffect
+from scorewell.inference.methods import PairedTest, gap_value
 from scorewell.summaries.base import Summaries
 
 if TYPE_CHECKING:
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 
 
 def difference(metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
-    """`a` minus `b`, which are of the same rows in a single group."""
-    gap = float(metric.values(a)[0] - metric.values(b)[0])
+    """`a` minus `b`, which are of the same units in a single group."""
+    gap = gap_value(metric, a, b)
     if isnan(gap):
         return PairedTest(gap, f"undefined: {metric.undefined}")
     if too_few_units(a)[0] and not metric.inference.untestable:
@@ -31,3 +32,23 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
     return [min(1.0, p) for p in adjusted.tolist()]
+
+
+def holm_confidences(p_values: Sequence[float], confidence: float) -> list[float]:
+    """For each test, the confidence at which Holm's steps judge it.
+
+    The tests from the first that is not rejected onwards are all judged at that one's step.
+    """
+    chance = 1 - confidence
+    rejected = sum(adjusted < chance for adjusted in holm(p_values))
+    steps = np.minimum(np.argsort(np.argsort(p_values)), rejected)
+    return [1 - chance / (len(p_values) - step) for step in steps.tolist()]
+
+
+def unanswered_effect(metric: "Metric", summaries: Summaries, unanswered: int) -> RowEffect:
+    """How far rows that were dropped could move a metric, if each were as extreme as can be."""
+    if not unanswered:
+        return RowEffect()
+    fall, rise = metric.inference.row_effect(metric, summaries)
+    diluted = unanswered * (len(summaries) + 1) / (len(summaries) + unanswered)
+    return RowEffect(diluted * fall, diluted * rise)

@@ -44,6 +44,14 @@ def mcnemar(gains: float, losses: float) -> float:
     return float(betainc(more, fewer + 1, 0.5) + below)
 
 
+def mcnemar_error(gains: float, losses: float, rows: float) -> float:
+    """The standard error of a paired difference: Wald's, or the larger one that mid-p implies."""
+    lead = gains - losses
+    wald = (gains + losses - lead**2 / rows) ** 0.5
+    implied = abs(lead / ndtri(mcnemar(gains, losses) / 2)) if lead else 0.0
+    return float(max(wald, implied) / rows)
+
+
 def paired_difference(
     gains: float, losses: float, rows: float, confidence: float
 ) -> tuple[float, float]:
