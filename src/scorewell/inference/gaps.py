@@ -95,17 +95,12 @@ class SignedGap(Gap):
         half = max(half, LEAST_LEAD * square * self.row_down)
         if start > half:
             return start - half
+        # A deficit made of rows of some size adds that size times itself to the variance.
         # Solve (lead + deficit)² = half² + growth * deficit.
-        growth, lead = square * self._variance_per_deficit(half, square), max(start, 0.0)
+        growth, lead = square * max(self.row_down, -self.skew), max(start, 0.0)
         middle = growth / 2 - lead
         deficit = middle + sqrt(middle**2 + half**2 - lead**2)
         return min(start, 0.0) - max(deficit, 0.0)
-
-    def _variance_per_deficit(self, half: float, square: float) -> float:
-        """A failed row's size, by the share of the variance that such rows could make up."""
-        unseen = self.row_down * (half + square * self.row_down)
-        share = unseen / (unseen + self.error**2) if unseen else 0.0
-        return max(share * self.row_down, -self.skew)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,9 @@ from scorewell.summaries.of_classes import COUNTS
 if TYPE_CHECKING:
     from scorewell.metrics.definition import Metric
 
+UNSEEN_ROWS = 4
+"""A sample lacks a kind of row that it should hold this many times in under 2.5% of draws."""
+
 
 class Limits(NamedTuple):
     """By group. Where `low` is NaN, `method` says why there is no interval."""
@@ -274,10 +277,20 @@ class MedianError(Jackknife):
         return share._replace(by_unit=share.by_unit * self._scale(metric, summaries)[:, None])
 
     def row_effect(self, metric: "Metric", summaries: Summaries) -> RowEffect:
-        """One more row moves the share of errors below the median by half a row."""
+        """One more row moves the share of errors below the median by half a row.
+
+        The errors may thin out on one side. So a few rows must also reach as far as the next few
+        errors, and make up what the longer side of the median's own interval has over the other.
+        """
         with np.errstate(all="ignore"):
             step = float(self._scale(metric, summaries)[0]) / (2 * len(summaries))
-        return RowEffect(step, step)
+            limits = self.limits(metric, summaries, 0.95)
+        sizes: Quantiles = summaries.total(ERROR_SIZES)
+        reach = min(0.5, UNSEEN_ROWS / len(summaries))
+        low, median, high = (float(sizes.quantile(0.5 + side * reach)[0]) for side in (-1, 0, 1))
+        lopsided = float(np.nan_to_num(limits.high[0] + limits.low[0] - 2 * median))
+        fall, rise = max(median - low, -lopsided), max(high - median, lopsided)
+        return RowEffect(max(step, fall / UNSEEN_ROWS), max(step, rise / UNSEEN_ROWS))
 
     def _scale(self, metric: "Metric", summaries: Summaries) -> Array:
         """From the share of errors to their size, by the density that an interval implies."""
