@@ -100,11 +100,11 @@ class Options:
     def metrics_for(self, task: Task) -> list[Metric]:
         """Those that the caller names; and unless `metrics` lists them, all that apply."""
         chosen = {m.name: m for m in usual_metrics(task)} if self.metrics is None else {}
+        goal_unmet = self.rule is not None and not task.has_predictions
         for wanted in self._named:
-            costless = wanted is self._cost and not task.has_predictions  # The goal was not met.
-            if not costless:
+            if not (goal_unmet and _defined(wanted).source.reads == "predictions"):
                 chosen[name_of(wanted)] = metric_for(task, wanted)
-        return list(chosen.values())
+        return list(chosen.values()) or usual_metrics(task)
 
     def leading_metric(self, task: Task) -> Metric:
         """What decides, for a task whose headline does not depend on the rows."""
