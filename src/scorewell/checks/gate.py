@@ -3,12 +3,22 @@
 import operator
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from scorewell.errors import InputError, option
+import numpy as np
+
+from scorewell.errors import InputError, option, plural
+from scorewell.inference.jackknife import RowEffect
+from scorewell.inference.paired import unanswered_effect
+from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate, Requirement
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.counts import Counts
+from scorewell.summaries.of_classes import CELLS
 
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+_MIRRORED = {">=": "<=", ">": "<", "<=": ">=", "<": ">"}
 
 
 class Criterion(NamedTuple):
@@ -25,7 +35,7 @@ class Criterion(NamedTuple):
         """`text` states the requirement, and `subject` names the estimate in the message."""
         evidence = f"{subject} is {estimate}"
         if estimate.undefined:
-            return Requirement(text, "too-thin", f"It cannot be checked: {evidence}.")
+            return cannot_check(text, f"{evidence}.")
         ends = [end for end in (estimate.low, estimate.high) if end is not None]
         clear = [_COMPARISONS[self.comparison](end, self.level) for end in ends or [estimate.value]]
         if not any(clear):
@@ -37,6 +47,82 @@ class Criterion(NamedTuple):
             return Requirement(text, "met", f"The whole interval clears the bar: {evidence}.")
         message = f"The data is too thin to tell: {evidence}, which spans the bar. Label more rows."
         return Requirement(text, "too-thin", message)
+
+    def on_size(self) -> "Criterion":
+        """The same bar for a value's size. One from below, like `bias>=-0.1`, is a limit too."""
+        if self.level < 0 or (self.level == 0 and ">" in self.comparison):
+            return Criterion(self.metric, _MIRRORED[self.comparison], abs(self.level))
+        return self
+
+
+def judge(
+    criterion: Criterion, metric: Metric, estimate: Estimate, summaries: Summaries, unanswered: int
+) -> Requirement:
+    """One model's requirement. `unanswered` rows were dropped for lack of its answer."""
+    text = str(criterion)
+
+    def check(found: Estimate) -> Requirement:
+        if metric.better == "zero":
+            return criterion.on_size().check(_size(found), text, f"the size of {metric.title}")
+        return criterion.check(found, text, metric.title)
+
+    if not estimate.undefined and (reason := why_not_shown(metric, summaries)):
+        return cannot_check(text, reason)
+    requirement = check(estimate)
+    if requirement.outcome != "met" or not unanswered:
+        return requirement
+    doubted = _stretched(estimate, unanswered_effect(metric, summaries, unanswered), metric.range)
+    rows = f"{plural(unanswered, 'row')} that the model left unanswered"
+    if check(doubted).outcome == "met":
+        return replace(requirement, message=f"{requirement.message} The {rows} cannot change that.")
+    message = (
+        f"It holds only on the rows that were answered, where {metric.title} is {estimate}. With "
+        f"the {rows}, it could be anywhere in {doubted.texts()[1]}. Have it answer every row."
+    )
+    return Requirement(text, "too-thin", message)
+
+
+def cannot_check(text: str, reason: str) -> Requirement:
+    return Requirement(text, "too-thin", f"It cannot be checked: {reason}")
+
+
+def why_not_shown(metric: Metric, summaries: Summaries) -> str | None:
+    """Why the rows cannot show the metric, even if its formula has a value."""
+    incomparable = summaries.task.incomparable_groups(summaries)
+    if incomparable is None or not incomparable[0] or _ignores_absent_class(metric, summaries):
+        return None
+    return (
+        f"the true values are all of one class, which cannot show {metric.title}. Test on rows "
+        "of every class."
+    )
+
+
+def _ignores_absent_class(metric: Metric, summaries: Summaries) -> bool:
+    """Whether the formula reads only the class that is present, as recall does the positives."""
+    if metric.source != CELLS:
+        return False
+    # Any counts will do, if no two are alike. The second of each pair adds to the absent class.
+    if summaries.total(CELLS).actual[0]:
+        cells = np.array([[2, 2], [3, 11], [5, 5], [7, 13]], float)
+    else:
+        cells = np.array([[2, 11], [3, 3], [5, 13], [7, 7]], float)
+    before, after = metric.apply(Counts(*cells))
+    return bool(before == after)
+
+
+def _size(estimate: Estimate) -> Estimate:
+    """The estimate of the value's distance from zero."""
+    value, low, high = abs(estimate.value), estimate.low, estimate.high
+    if low is None or high is None:
+        return replace(estimate, value=value)
+    return replace(estimate, value=value, low=max(0.0, low, -high), high=max(high, -low))
+
+
+def _stretched(estimate: Estimate, effect: RowEffect, bounds: tuple[float, float]) -> Estimate:
+    assert estimate.low is not None
+    assert estimate.high is not None
+    low, high = estimate.low - effect.fall, estimate.high + effect.rise
+    return replace(estimate, low=max(low, bounds[0]), high=min(high, bounds[1]))
 
 
 def parse_criterion(text: str) -> Criterion | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from scorewell.checks.base import Evidence
+from scorewell.checks.gate import cannot_check, judge
 from scorewell.checks.sample import sample_of
 from scorewell.checks.slices import weak_slices_of
 from scorewell.checks.verdict import verdict
@@ -13,6 +14,7 @@ from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation, Slice
 from scorewell.results.files import full_paths
+from scorewell.results.values import Requirement
 from scorewell.schema.options import Options
 
 
@@ -50,12 +52,7 @@ def assess(
         headline=evidence.headline.name,
         verdict=verdict(evidence),
         findings=findings,
-        requirements=[
-            criterion.check(evidence.estimates[metric], str(criterion), metric.title)
-            for criterion in options.criteria
-            for metric in metrics
-            if metric.name == criterion.metric
-        ],
+        requirements=list(_requirements(evidence, options)),
         baseline=task.reference and task.reference.description,
         positive=task.positive,
         threshold=task.threshold,
@@ -67,6 +64,22 @@ def assess(
         _inputs=full_paths(settled.origin.paths),
     )
     return task.add_details(evaluation, evidence)
+
+
+def _requirements(evidence: Evidence, options: Options) -> Iterator[Requirement]:
+    """Each bar in turn. If there are any, a threshold's goal is one of them."""
+    no_threshold = None
+    if options.criteria and options.rule and evidence.unmet_goal:
+        no_threshold = f"no threshold meets the goal {options.rule.goal}."
+        yield Requirement(f"threshold {options.rule.goal}", "falls-short", evidence.unmet_goal)
+    by_name = {metric.name: metric for metric in evidence.estimates}
+    for criterion in options.criteria:
+        if no_threshold and criterion.metric not in by_name:
+            yield cannot_check(str(criterion), no_threshold)
+            continue
+        metric = by_name[criterion.metric]
+        estimate = evidence.estimates[metric]
+        yield judge(criterion, metric, estimate, evidence.summaries, evidence.unanswered)
 
 
 def _slices(model: Predictions, metrics: Sequence[Metric], confidence: float) -> Iterator[Slice]:
