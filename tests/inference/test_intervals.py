@@ -158,6 +158,6 @@ def test_published_delong_variances_and_tests(reference, published):
     for a, b in (("wfns", "s100b"), ("wfns", "ndka"), ("ndka", "s100b")):
         gap = result.difference(a, b)
         keys = ("p", "diff_ci95_low", "diff_ci95_high")
-        assert [gap.p_value, gap.low, gap.high] == [
+        assert [gap.p_value, gap.classical_low, gap.classical_high] == [
             expected[f"delong_paired_{key}[{a} - {b}]"] for key in keys
         ]

@@ -30,7 +30,14 @@ def _tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
 def _standing(result: Comparison, name: str) -> str:
     if name == result.winner:
         return "winner"
-    return "contender" if name in result.contenders else "beaten"
+    if name in result.contenders:
+        return "contender"
+    leader = next(iter(result.models))
+    for other in result.contenders:
+        gap = result.difference(name, other)
+        if gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high:
+            return "beaten" if other == leader else f"beaten by {other}"
+    return "beaten"
 
 
 def _leaderboard(result: Comparison, brief: bool) -> TextTable:
@@ -48,7 +55,7 @@ def _leaderboard(result: Comparison, brief: bool) -> TextTable:
     header = ["model", "", metric_name, "minus the leader", "p"]
     caption = f"Brackets hold the {interval_heading(result)}."
     if len(rows) > 2:
-        caption += " P-values have Holm's correction."
+        caption += " Differences and p-values have Holm's correction."
     return TextTable("Leaderboard", header, rows, "<<<<>", caption, marked_row=0)
 
 

@@ -10,21 +10,38 @@ from scorewell.results.values import Estimate
 
 @dataclass(frozen=True, kw_only=True)
 class Difference(Estimate):
-    """Model `a`'s value minus model `b`'s, on the same rows."""
+    """Model `a`'s value minus model `b`'s, on the same rows. For `bias` it is of their sizes.
+
+    `low`, `high` and `p_adjusted` come from one estimate, which decides winners and gates.
+    """
 
     a: str
     b: str
     metric: str
     p_value: float | None = None
-    """Two-sided, for this pair alone."""
+    """Two-sided, by the classical test of this pair alone."""
     p_adjusted: float | None = None
-    """After Holm's correction for all the pairs. DeLong's test is also corrected for few rows."""
+    """Corrected for few rows, and by Holm's method for all the pairs, as the interval is."""
+    classical_low: float | None = None
+    """With `classical_high`, the uncorrected interval that goes with `p_value`."""
+    classical_high: float | None = None
 
     def reversed(self) -> "Difference":
         """`b` minus `a`."""
-        low = None if self.high is None else -self.high
-        high = None if self.low is None else -self.low
-        return replace(self, a=self.b, b=self.a, value=-self.value, low=low, high=high)
+        return replace(
+            self,
+            a=self.b,
+            b=self.a,
+            value=-self.value,
+            low=_negated(self.high),
+            high=_negated(self.low),
+            classical_low=_negated(self.classical_high),
+            classical_high=_negated(self.classical_low),
+        )
+
+
+def _negated(limit: float | None) -> float | None:
+    return None if limit is None else -limit
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -38,7 +55,7 @@ class Comparison(Result):
     metric: str
     models: dict[str, Evaluation]
     contenders: list[str]
-    """The models that no other clearly beats."""
+    """The models that no other contender clearly beats."""
     winner: str | None = None
     rows_needed: int | None = None
     """With no winner: about how many more rows would separate the two best, if the gap is real."""

@@ -1,17 +1,12 @@
 """From paired differences to a leaderboard and a sentence."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from math import inf, isnan
-from typing import TypeVar
 
 from scipy.special import ndtri
 
-from scorewell.checks.gate import Criterion
-from scorewell.errors import InputError, listing, option
-from scorewell.inference.methods import PairedTest
-from scorewell.inference.paired import holm
+from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison, Difference
 from scorewell.results.evaluation import Evaluation
@@ -22,8 +17,9 @@ from scorewell.wording import number, roughly
 
 POWER = 0.8
 """The chance of settling a tie that `rows_needed` is worked out for."""
-
-Model = TypeVar("Model")
+ORDERED_ROWS = "ordered-rows"
+ALWAYS_SHOWN = ("invalid-predictions", ORDERED_ROWS)
+"""The codes of findings that put the ranking itself in doubt, whichever model they are of."""
 
 
 def shared_metrics(tasks: Sequence[Task], options: Options) -> list[Metric]:
@@ -37,44 +33,19 @@ def shared_metrics(tasks: Sequence[Task], options: Options) -> list[Metric]:
     return shared
 
 
-def differences(
-    metric: Metric, models: Mapping[str, Model], test: Callable[[Model, Model], PairedTest]
-) -> list[Difference]:
-    """Every pair's difference, with Holm's correction across them."""
-    tests = {(a, b): test(models[a], models[b]) for a, b in combinations(models, 2)}
-    deciding = [1.0 if t.p_value is None else t.p_deciding or t.p_value for t in tests.values()]
-    return [
-        Difference(
-            a=a,
-            b=b,
-            metric=metric.name,
-            value=found.value,
-            low=found.low,
-            high=found.high,
-            method=found.method,
-            p_value=found.p_value,
-            p_adjusted=None if found.p_value is None else adjusted,
-            undefined=metric.undefined if isnan(found.value) else None,
-        )
-        for ((a, b), found), adjusted in zip(tests.items(), holm(deciding), strict=True)
-    ]
-
-
-def rank(models: Mapping[str, Evaluation], metric: Metric, pairs: list[Difference]) -> Comparison:
-    def merit(name: str) -> float:
-        value = models[name][metric.name].value
-        return -inf if isnan(value) else float(metric.merit(value))
-
-    ranked = {name: models[name] for name in sorted(models, key=merit, reverse=True)}
+def rank(
+    models: Mapping[str, Evaluation],
+    metric: Metric,
+    pairs: list[Difference],
+    values: Mapping[str, float] | None = None,
+    unanswered: Mapping[str, int] | None = None,
+) -> Comparison:
+    """`values` are those that the differences are of, if not the evaluations' own."""
+    values = values or {name: model[metric.name].value for name, model in models.items()}
+    unanswered = unanswered or dict.fromkeys(models, 0)
+    merits = {name: -inf if isnan(value) else metric.merit(value) for name, value in values.items()}
+    ranked = {name: models[name] for name in sorted(models, key=merits.__getitem__, reverse=True)}
     best = next(iter(ranked.values()))
-    beaten = {
-        min(pair.a, pair.b, key=merit)
-        for pair in pairs
-        if pair.metric == metric.name
-        and pair.p_adjusted is not None
-        and pair.p_adjusted < 1 - best.confidence
-    }
-    contenders = [name for name in ranked if name not in beaten]
     result = Comparison(
         verdict="",
         task=best.task,
@@ -82,37 +53,65 @@ def rank(models: Mapping[str, Evaluation], metric: Metric, pairs: list[Differenc
         confidence=best.confidence,
         metric=metric.name,
         models=ranked,
-        contenders=contenders,
-        winner=contenders[0] if len(contenders) == 1 else None,
+        contenders=[],
         differences=pairs,
         findings=_findings(ranked),
     )
-    return _concluded(result, metric)
+    contenders = _contenders(result, metric)
+    winner = contenders[0] if len(contenders) == 1 else None
+    result = replace(result, contenders=contenders, winner=winner)
+    result = _concluded(result, metric, values, unanswered)
+    return replace(result, verdict=" ".join([result.verdict, *_reservations(result, unanswered)]))
+
+
+def is_clear_lead(gap: Difference, metric: Metric) -> bool:
+    """Whether the whole interval says that `gap.a` is the better."""
+    if gap.low is None or gap.high is None:
+        return False
+    return gap.low > 0 if metric.better == "higher" else gap.high < 0
+
+
+def _contenders(result: Comparison, metric: Metric) -> list[str]:
+    """From the best down, each model that no contender clearly beats.
+
+    So any two contenders are tied, and one that is left alone has beaten every other model itself.
+    """
+    contenders: list[str] = []
+    for name in result.models:
+        if not any(is_clear_lead(result.difference(other, name), metric) for other in contenders):
+            contenders.append(name)
+    return contenders
 
 
 def _findings(ranked: Mapping[str, Evaluation]) -> list[Finding]:
-    """Every model's problems, and the leader's warnings too."""
+    """Every model's problems and what bears on the ranking, and the leader's warnings too."""
     findings = []
     for place, (name, model) in enumerate(ranked.items()):
         shown = ("problem", "warning") if place == 0 else ("problem",)
         findings += [
             replace(finding, message=f"{name!r}: {finding.message}")
             for finding in model.findings
-            if finding.severity in shown
+            if finding.severity in shown or finding.code in ALWAYS_SHOWN
         ]
     return findings
 
 
-def _concluded(result: Comparison, metric: Metric) -> Comparison:
+def _best_two(result: Comparison) -> tuple[str, str]:
     leader, rival, *_ = result.models if result.winner else result.contenders
+    return leader, rival
+
+
+def _concluded(
+    result: Comparison, metric: Metric, values: Mapping[str, float], unanswered: Mapping[str, int]
+) -> Comparison:
+    leader, rival = _best_two(result)
     gap = result.difference(leader, rival)
     if gap.undefined:
         reason = f"for {rival!r}, {gap.undefined}"
         return replace(result, verdict=f"The models cannot be ranked by {metric.title}: {reason}.")
-    ahead, behind = (
-        number(result.models[name][metric.name].value, abs(gap.value)) for name in (leader, rival)
-    )
-    evidence = f"{metric.title} {ahead} against {behind} for {rival!r}, a difference of {gap}"
+    ahead, behind = (number(values[name], abs(gap.value)) for name in (leader, rival))
+    difference = "a difference in size" if metric.better == "zero" else "a difference"
+    evidence = f"{metric.title} {ahead} against {behind} for {rival!r}, {difference} of {gap}"
     if result.winner:
         return replace(result, verdict=f"{leader!r} wins, with {evidence}.")
     verdict = f"The data cannot tell which model is best: {leader!r} has {evidence}."
@@ -121,16 +120,30 @@ def _concluded(result: Comparison, metric: Metric) -> Comparison:
     if metric.better == "zero":
         return replace(result, verdict=f"{verdict} They are judged by its size, whatever its sign.")
     more = _rows_needed(result, gap)
-    if more is None:
+    if more is None or unanswered[leader] > unanswered[rival]:
         return replace(result, verdict=verdict)
     advice = f"About {roughly(more)} more rows would settle it, if the gap is real."
     return replace(result, verdict=f"{verdict} {advice}", rows_needed=more)
 
 
+def _reservations(result: Comparison, unanswered: Mapping[str, int]) -> Iterator[str]:
+    """What the verdict must add about the rows."""
+    leader, rival = _best_two(result)
+    if unanswered[leader] > min(unanswered.values()):
+        yield (
+            f"But {leader!r} left {plural(unanswered[leader], 'row')} unanswered: the values leave "
+            "out such rows, and the interval allows for failing on them."
+        )
+    findings = [*result.models[leader].findings, *result.models[rival].findings]
+    if any(finding.code == ORDERED_ROWS for finding in findings):
+        yield "This cannot be sure, because the rows' errors follow their order."
+
+
 def _rows_needed(result: Comparison, gap: Difference) -> int | None:
-    if gap.low is None or gap.high is None or abs(gap.value) <= 1e-6 * (gap.high - gap.low):
+    low, high = gap.classical_low, gap.classical_high
+    if low is None or high is None or abs(gap.value) <= 1e-6 * (high - low):
         return None
-    error = (gap.high - gap.low) / 2 / ndtri(0.5 + result.confidence / 2)
+    error = (high - low) / 2 / ndtri(0.5 + result.confidence / 2)
     pairs = len(result.models) * (len(result.models) - 1) / 2
     errors_needed = ndtri(1 - (1 - result.confidence) / 2 / pairs) + ndtri(POWER)
     growth = (errors_needed * error / gap.value) ** 2
@@ -146,24 +159,4 @@ def requirements_of(
         for name, model in models.items()
         if name != exempt
         for requirement in model.requirements
-    ]
-
-
-def no_worse(result: Comparison, metric: Metric, champion: str, margin: float) -> list[Requirement]:
-    """That each challenger is no worse than the champion by more than the margin."""
-    if metric.better == "zero":
-        raise InputError(
-            f"{option('margin')} does not apply to {metric.name!r}; choose another metric"
-        )
-    criterion = Criterion(metric.name, "<=", margin)
-    if metric.better == "higher":
-        criterion = Criterion(metric.name, ">=", -margin)
-    return [
-        criterion.check(
-            result.difference(name, champion),
-            f"{name!r} no worse than {champion!r} by over {margin:g}",
-            f"the difference in {metric.title}",
-        )
-        for name in result.models
-        if name != champion
     ]

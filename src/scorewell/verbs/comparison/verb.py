@@ -9,7 +9,6 @@ from typing import Literal
 from scorewell.aliases import ArrayLike, Data, Label
 from scorewell.engine.predictions import Predictions
 from scorewell.errors import InputError, listing, option
-from scorewell.inference.paired import difference
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.files import full_paths
@@ -17,14 +16,10 @@ from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.tasks.choosing import name_of
 from scorewell.verbs.assess import assess
+from scorewell.verbs.comparison.champion import no_worse, why_no_threshold
 from scorewell.verbs.comparison.pairing import read_models
-from scorewell.verbs.comparison.ranking import (
-    differences,
-    no_worse,
-    rank,
-    requirements_of,
-    shared_metrics,
-)
+from scorewell.verbs.comparison.pairs import differences, paired_test
+from scorewell.verbs.comparison.ranking import rank, requirements_of, shared_metrics
 
 
 def compare(
@@ -95,13 +90,14 @@ def compare(
                 f"{option('champion')} must be one of {listing(models)}, not {champion!r}"
             )
         result, deciding = _compared(models, options)
-    requirements = requirements_of(result.models, champion)
-    if champion is not None:
-        requirements += no_worse(result, deciding, champion, margin or 0.0)
+        requirements = requirements_of(result.models, champion)
+        if champion is not None:
+            requirements += no_worse(result, models, deciding, champion, margin or 0.0)
     return replace(result, requirements=requirements)
 
 
-def _compared(models: dict[str, Predictions], options: Options) -> tuple[Comparison, Metric]:
+def _compared(models: dict[str, Predictions], options: Options) -> tuple[Comparison, Metric | None]:
+    """Also the deciding metric; None if another stands in for it, as a threshold is lacking."""
     evaluations = {name: assess(model, options) for name, model in models.items()}
     settled = [model.settled for model in models.values()]
     shared = shared_metrics([each.task for each in settled], options)
@@ -110,18 +106,21 @@ def _compared(models: dict[str, Predictions], options: Options) -> tuple[Compari
     deciding = first.task.headline(first.task.class_shares(first), asked or shared)
     if reason := deciding.inference.untestable:
         raise InputError(f"{deciding.name} cannot be tested, as {reason}; choose another metric")
-    summaries = {name: model.summaries for name, model in models.items()}
     pairs = []
     for metric in shared:
-        pairs += differences(
-            metric, summaries, partial(difference, metric, confidence=options.confidence)
-        )
+        test = partial(paired_test, metric, options.confidence)
+        pairs += differences(metric, models, test, options.confidence)
+    unanswered = {name: model.settled.origin.unanswered for name, model in models.items()}
     paths = list(dict.fromkeys(path for each in settled for path in each.origin.paths))
+    notes = list(dict.fromkeys(note for each in settled for note in each.notes))
+    stands_in = options.deciding is not None and not asked and bool(why_no_threshold(models))
+    if stands_in:
+        notes.append(f"A model has no threshold, so they are ranked by {deciding.title}.")
     result = replace(
-        rank(evaluations, deciding, pairs),
-        notes=list(dict.fromkeys(note for each in settled for note in each.notes)),
+        rank(evaluations, deciding, pairs, unanswered=unanswered),
+        notes=notes,
         options=options.recorded(),
         sources=paths,
         _inputs=full_paths(paths),
     )
-    return result, deciding
+    return result, None if stands_in else deciding

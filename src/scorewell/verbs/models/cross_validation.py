@@ -20,7 +20,8 @@ from scorewell.schema.options import Options
 from scorewell.schema.request import context_columns
 from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import name_of
-from scorewell.verbs.comparison.ranking import differences, rank, requirements_of, shared_metrics
+from scorewell.verbs.comparison.pairs import differences
+from scorewell.verbs.comparison.ranking import rank, requirements_of, shared_metrics
 from scorewell.verbs.models.data import (
     Features,
     Split,
@@ -231,14 +232,18 @@ def _compared(
     if options.deciding:
         preferred.insert(0, name_of(options.deciding))
     deciding = next(shared[name] for name in (*preferred, *shared) if name in shared)
-    pairs = []
+    pairs, means = [], {}
     for metric in shared.values():
         values = {name: _by_fold(metric, model.folds) for name, model in models.items()}
         test = partial(resampled_t, metric, splits, options.confidence)
-        pairs += differences(metric, values, test)
+        pairs += differences(metric, values, test, options.confidence)
+        means[metric.name] = {name: _mean(by_fold) for name, by_fold in values.items()}
     return replace(
-        rank(evaluations, deciding, pairs),
-        notes=[f"The estimators share {len(splits)} folds; a difference is the mean over them."],
+        rank(evaluations, deciding, pairs, means[deciding.name]),
+        notes=[
+            f"The estimators share {len(splits)} folds; the ranking, the verdict and the "
+            "differences are of the means over them."
+        ],
         options=options.recorded(),
         requirements=requirements_of(evaluations),
     )

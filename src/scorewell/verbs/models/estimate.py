@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scorewell.aliases import Array
 from scorewell.checks.calibration import calibrate
 from scorewell.columns.rows import Observations, Rows
 from scorewell.inference.intervals import estimates
+from scorewell.inference.methods import PairedTest
 from scorewell.inference.paired import difference
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Difference
@@ -19,7 +21,7 @@ from scorewell.results.tuning import Remedy
 from scorewell.results.values import Estimate
 from scorewell.schema.options import Options
 from scorewell.summaries.base import Batch, Summaries
-from scorewell.verbs.comparison.ranking import differences
+from scorewell.verbs.comparison.pairs import differences
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.fitting import score, stack
 from scorewell.verbs.models.folds import assess_folds, pooled, tested_rows
@@ -87,7 +89,7 @@ def judge_held_out(
     confidence = ours.sampling.level(options.confidence)
     if len(untuned) == len(tuned):
         models = {"tuned": ours, "untuned": summaries(untuned)}
-        (gain,) = differences(metric, models, lambda a, b: difference(metric, a, b, confidence))
+        (gain,) = differences(metric, models, partial(_gain, metric, options), options.confidence)
     scored_by = "a locked hold-out" if len(splits) == 1 else "nested cross-validation"
     (estimate,) = estimates(metric, ours, confidence)
     places = tested_rows(splits)
@@ -100,6 +102,15 @@ def judge_held_out(
         evaluation=assess_folds(pooled(data, splits, tuned, options), splits, options),
         predictions={"row": places[order], **rows.task.as_table(rows)},
     )
+
+
+def _gain(metric: Metric, options: Options, tuned: Summaries, untuned: Summaries) -> PairedTest:
+    """The paired test, with its limits and its p-value widened alike for shared training rows."""
+    test = difference(metric, tuned, untuned, options.confidence)
+    if test.gap is None:
+        return test
+    gap = test.gap.widened(tuned.sampling.widening)
+    return PairedTest.of(test.value, test.method, gap, options.confidence)
 
 
 def _with_ranks_as_scores(rows: Rows) -> Rows:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from math import nan
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
@@ -15,6 +14,7 @@ from scorewell.columns.survey import Census, Objection
 from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
 from scorewell.engine.timing import with_dependence
 from scorewell.errors import InputError
+from scorewell.inference.gaps import SignedGap, SizeGap
 from scorewell.inference.methods import PairedTest
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
@@ -115,16 +115,18 @@ def resampled_t(
 ) -> PairedTest:
     """The corrected resampled t-test, on two models' values in each fold."""
     defined = np.isfinite(ours - theirs)
-    gaps = (ours - theirs)[defined]
-    leads = (metric.merit(ours) - metric.merit(theirs))[defined]
-    if len(gaps) < 2:
-        return PairedTest(float(gaps[0]) if len(gaps) else nan, "no test: too few folds")
-    scale, freedom = (1 / len(gaps) + overlap(splits)) ** 0.5, len(gaps) - 1
-    half = float(stdtrit(freedom, 0.5 + confidence / 2) * scale * gaps.std(ddof=1))
-    mean = float(gaps.mean())
-    lead_error = scale * leads.std(ddof=1)
-    if lead_error:
-        p_value = float(2 * stdtr(freedom, -abs(leads.mean()) / lead_error))
-    else:  # Every fold shows the same gap.
-        p_value = 0.0 if mean else 1.0
-    return PairedTest(mean, "corrected resampled t-test", mean - half, mean + half, p_value)
+    ours, theirs = ours[defined], theirs[defined]
+    if not len(ours):
+        return PairedTest(nan, "no test: too few folds")
+    by_size = metric.better == "zero"
+    value = float(abs(ours.mean()) - abs(theirs.mean()) if by_size else (ours - theirs).mean())
+    if len(ours) < 2:
+        return PairedTest(value, "no test: too few folds")
+    scale = (1 / len(ours) + overlap(splits)) ** 0.5
+
+    def mean_of(values: Array) -> SignedGap:
+        return SignedGap(float(values.mean()), float(scale * values.std(ddof=1)), len(values) - 1)
+
+    minus = mean_of(ours - theirs)
+    gap = SizeGap(minus, mean_of(ours + theirs)) if by_size else minus
+    return PairedTest.of(value, "corrected resampled t-test", gap, confidence)

@@ -22,6 +22,8 @@ from scorewell.results.tuning import Trial, Tuning
 from scorewell.schema.options import Options
 from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import metric_for, usual_metrics
+from scorewell.verbs.comparison.champion import compared_by
+from scorewell.verbs.comparison.ranking import is_clear_lead
 from scorewell.verbs.models.data import (
     Features,
     Split,
@@ -302,13 +304,20 @@ def _verdict(result: Tuning, metric: Metric) -> str:
     expect = f"Expect {name} {result.score} on new data."
     if gain is None:
         return expect
-    clear = gain.p_adjusted is not None and gain.p_adjusted < 1 - result.confidence
-    if result.params and clear and metric.merit(gain.value) > 0:
+    name = compared_by(metric)
+    if is_clear_lead(gain.reversed(), metric):
         return (
-            f"{expect} Tuning helped: it changed {name} by {gain} from the estimator's own "
+            f"{expect} Tuning did harm: it changed {name} by {gain}, so keep the estimator's own "
             "settings."
         )
-    return (
-        f"{expect} Tuning gained nothing clear over the estimator's own settings: a change of "
-        f"{gain}."
-    )
+    if not is_clear_lead(gain, metric):
+        return (
+            f"{expect} Tuning gained nothing clear over the estimator's own settings: a change of "
+            f"{gain}."
+        )
+    if not result.params:
+        return (
+            f"{expect} Searches within the folds changed {name} by {gain}, but on all the rows the "
+            "estimator's own settings were the best."
+        )
+    return f"{expect} Tuning helped: it changed {name} by {gain} from the estimator's own settings."
