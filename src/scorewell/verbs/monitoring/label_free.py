@@ -86,7 +86,7 @@ def estimate_alerts(
     )
     cautious = estimated._replace(error_above=CAUTION * estimated.error_above)
     level = significance_levels("estimate", 1, len(ready))
-    for change, value in worsening(metric, exact, cautious, level, ready):
+    for change, value, _ in worsening(metric, exact, cautious, level, ready):
         if change.span == 1:  # The windows' errors have a shared part, which does not average away.
             text = (
                 f"An estimate from the scores alone puts {metric.title} at {number(value)}, down "

@@ -83,8 +83,8 @@ def _least_change(metric: Metric, reference: float) -> float:
 
 def worsening(
     metric: Metric, before: Timeline, after: Timeline, level: Array, ready: Array
-) -> Iterator[tuple[Change, float]]:
-    """The windows that are worse than the reference, with the value that shows it."""
+) -> Iterator[tuple[Change, float, float]]:
+    """The windows that are worse than the reference: the value, and its change's standard error."""
     start = before.value[0]
     if metric.better == "higher":
         error, start_error = after.error_above, before.error_below[0]
@@ -103,8 +103,8 @@ def worsening(
         return Evidence(ndtr(-loss / error), loss / _least_change(metric, start), loss[:, None])
 
     for change in changes(sums, test, level, ready & usable):
-        rows, total, _ = change.sums
-        yield change, total / rows
+        rows, total, variance = change.sums
+        yield change, total / rows, np.sqrt(max(variance, 0) / rows**2 + start_error**2)
 
 
 def conclusive(metric: Metric, before: Estimate, after: Estimate) -> bool:
@@ -116,14 +116,22 @@ def conclusive(metric: Metric, before: Estimate, after: Estimate) -> bool:
     return bool(possible_loss < CONCLUSIVE * _least_change(metric, before.value))
 
 
+def plainly_worse(metric: Metric, before: Estimate, after: Estimate) -> bool:
+    """Whether a window's whole interval is on the worse side of the reference's."""
+    lower, upper = (after, before) if metric.better == "higher" else (before, after)
+    return lower.high is not None and upper.low is not None and lower.high < upper.low
+
+
 def performance_alerts(
-    metric: Metric, before: Timeline, after: Timeline, tests: int, ready: Array
+    metric: Metric, before: Timeline, after: Timeline, tests: int, ready: Array, confidence: float
 ) -> Iterator[Alert]:
     level = significance_levels("performance", tests * LOOKS, len(ready))
-    for change, value in worsening(metric, before, after, level, ready):
+    for change, value, error in worsening(metric, before, after, level, ready):
+        moved, half = value - before.value[0], ndtri(0.5 + confidence / 2) * error
         verb = "fell" if metric.better == "higher" else "rose"
         text = (
             f"{metric.title} {verb} from {number(before.value[0])} to "
-            f"{number(value)}{span_phrase(change)}."
+            f"{number(value)}{span_phrase(change)}, a change of "
+            f"{Estimate(moved, moved - half, moved + half)}."
         )
         yield Alert(change.window, "performance", metric.name, text)

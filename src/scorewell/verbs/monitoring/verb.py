@@ -108,7 +108,7 @@ def monitor(
     if every is not None:
         recorded["every"] = every
     return Monitoring(
-        verdict=verdict(continuing, windows),
+        verdict=verdict(continuing, windows, measures.before),
         findings=list(_concept_change(measures, ready)),
         rows=sum(window.rows for window in windows),
         reference_rows=next(iter(known.columns.values())).shape[0],
@@ -129,7 +129,8 @@ def _alerts(measures: Measures, ready: Array) -> Iterator[Alert]:
     for kind, counted in columns:
         yield from column_alerts(counted, kind, len(columns), ready)
     for metric, start in starts.items():
-        yield from performance_alerts(metric, start, measures.measured(metric), len(starts), ready)
+        measured, confidence = measures.measured(metric), measures.options.confidence
+        yield from performance_alerts(metric, start, measured, len(starts), ready, confidence)
     if estimable := measures.estimable:
         value = measures.before[estimable].value
         yield from label_free.estimate_alerts(estimable, value, measures.estimated(), ready)

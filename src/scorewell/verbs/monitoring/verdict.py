@@ -1,12 +1,15 @@
 """Groups alerts into incidents, and sums those up in the verdict."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from scorewell.errors import listing, plural
+from scorewell.metrics.definition import Metric
 from scorewell.results.monitoring import Alert, AlertKind, Incident, Window
+from scorewell.results.values import Estimate
+from scorewell.verbs.monitoring.performance import plainly_worse
 
 _WORST_FIRST = ("performance", "estimated-performance", "data-quality", "prediction", "feature")
 
@@ -83,7 +86,9 @@ def _newest_measured(windows: Sequence[Window]) -> int | None:
     return None
 
 
-def verdict(incidents: Sequence[Incident], windows: Sequence[Window]) -> str:
+def verdict(
+    incidents: Sequence[Incident], windows: Sequence[Window], reference: Mapping[Metric, Estimate]
+) -> str:
     """The most serious thing that is going on, and where to look."""
     newest = _newest_finished(windows)
     if newest is None:
@@ -109,7 +114,7 @@ def verdict(incidents: Sequence[Incident], windows: Sequence[Window]) -> str:
             f"Performance may have fallen {since(estimated_falls)}; labels will tell. "
             f"{estimated_falls[0].message}{hints}"
         )
-    standing = _standing(windows, newest, measured)
+    standing = _standing(windows, newest, measured, reference)
     changes = drifts + faults + estimated_falls
     if changes:
         conjunction = "but" if standing.holds else "and"
@@ -131,11 +136,24 @@ def _where_to_look(drifts: Sequence[Incident], faults: Sequence[Incident]) -> st
     return text
 
 
-def _standing(windows: Sequence[Window], newest: int, measured: int | None) -> _Standing:
+def _standing(
+    windows: Sequence[Window],
+    newest: int,
+    measured: int | None,
+    reference: Mapping[Metric, Estimate],
+) -> _Standing:
     if measured is None:
         return _Standing(False, "performance cannot be measured without labelled predictions")
     if not windows[measured].conclusive:
         return _Standing(False, "the labels are too few to tell whether performance holds")
+    for metric, before in reference.items():
+        after = windows[measured].metrics[metric.name]
+        if plainly_worse(metric, before, after):
+            clause = (
+                f"{metric.title} is worse in window {measured}, at {after} against {before}, "
+                "though by too little or too briefly for an alert"
+            )
+            return _Standing(False, clause)
     if measured == newest:
         return _Standing(True, "performance holds")
     return _Standing(True, f"performance held up to window {measured}, the last with labels")
