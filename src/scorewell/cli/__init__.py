@@ -5,6 +5,7 @@ import gc
 import sys
 
 from scorewell.cli.commands import app
+from scorewell.cli.output import guarded_stdout, print_error
 from scorewell.errors import InputError, on_command_line
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -18,11 +19,12 @@ def main(arguments: list[str] | None = None) -> None:
         atexit.register(gc.freeze)  # Skips the collection at exit.
     token = on_command_line.set(True)
     try:
-        app(arguments, prog_name="scorewell")
+        with guarded_stdout():
+            app(arguments, prog_name="scorewell")
     except (InputError, ImportError) as error:
         from scorewell.report.terminal import printable
 
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        print_error(printable(str(error)))
         sys.exit(2)
     finally:
         on_command_line.reset(token)

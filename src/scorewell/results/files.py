@@ -35,6 +35,9 @@ def write_whole(target: Path, content: bytes) -> None:
     real = target.resolve()
     partial = real.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        if real.is_char_device() or real.is_fifo():  # Renaming would put a file in its place.
+            real.write_bytes(content)
+            return
         with partial.open("xb") as stream:
             if real.is_file():
                 shutil.copymode(real, partial)
