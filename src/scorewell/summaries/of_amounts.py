@@ -82,6 +82,12 @@ class RelativeErrors(Summary):
     def leave_one_out(self, summaries: Summaries) -> BothErrors:
         return BothErrors(*(each.leave_one_out(ERRORS) for each in self._both(summaries)))
 
+    def with_extreme_rows(self, summaries: Summaries) -> BothErrors:
+        """The model's extreme rows, on which the baseline does as it usually does."""
+        _, baseline = self.total(summaries)
+        usual = Errors._make(field[:, None] for field in baseline)
+        return BothErrors(ERRORS.with_extreme_rows(summaries), usual)
+
     def _both(self, summaries: Summaries) -> tuple[Summaries, Summaries]:
         return summaries, summaries.task.baseline(summaries, summaries.task.row_error_metric)
 
