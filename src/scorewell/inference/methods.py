@@ -153,8 +153,8 @@ class Jackknife(Method):
             value=float(ours.value[0] + sign * theirs.value[0]),
             error=float(np.sqrt(variation.variance[0])),
             freedom=float(max(1, variation.freedom[0])),
-            row_down=down,
-            row_up=up,
+            row_down=a.sampling.unseen_run * down,
+            row_up=a.sampling.unseen_run * up,
             skew=float(variation.skew[0]),
             widest=metric.range[1] - metric.range[0] if sign < 0 else inf,
         )
