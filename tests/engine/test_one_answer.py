@@ -211,7 +211,7 @@ def follows_outline(path, pair, expected):
     if "curves" in path:
         return True
     *estimate, part = path
-    if part not in ("low", "high", "p_value", "p_adjusted"):
+    if part not in ("low", "high", "classical_low", "classical_high", "p_value", "p_adjusted"):
         return False
     metric = expected.get((*estimate, "metric"), estimate[-1])
     if metric not in METRICS or METRICS[metric].summary not in ("ranks", "sizes"):
