@@ -7,12 +7,16 @@ from math import inf
 from typing import Any
 
 from scorewell.aliases import Values
+from scorewell.inference import small_classes
+from scorewell.inference.averages import DeLongOverClasses, OverClasses
 from scorewell.inference.jackknife import Allowance
-from scorewell.inference.methods import DeLong, MedianError, NoInterval, Proportion, ShareRight
+from scorewell.inference.methods import MedianError, NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.forecasts import OF_FORECASTS
+from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
+from scorewell.summaries.of_scores import RANKS
 
 _share = partial(Metric, range=(0, 1))
 _error = partial(Metric, better="lower", range=(0, inf))
@@ -28,6 +32,19 @@ def _weighted(formula: Callable[[Counts], Values], counts: Counts) -> Values:
     return formulas.class_mean(formula(counts), counts.actual)
 
 
+def _macro_method(formula: Callable[[Counts], Values]) -> OverClasses:
+    return OverClasses(plausible=partial(small_classes.macro_average, formula))
+
+
+def _plausible_roc_auc(summaries: Summaries) -> small_classes.Plausible:
+    return small_classes.macro_roc_auc(formulas.roc_auc(summaries.total(RANKS)), summaries)
+
+
+def _plausible_average_precision(summaries: Summaries) -> small_classes.Plausible:
+    areas = formulas.average_precision(summaries.total(RANKS))
+    return small_classes.macro_average_precision(areas, summaries)
+
+
 ROC_AUC = _share(
     "roc_auc",
     partial(_macro, formulas.roc_auc),
@@ -36,7 +53,10 @@ ROC_AUC = _share(
     meaning="how often a positive row outscores a negative one",
     undefined="the true values are all of one class",
     # No one row can move it far, so it needs a smaller allowance than other rankings do.
-    method=DeLong(allowance=Allowance(unseen_row=0.17, skewed_units=0.5, least_freedom=10)),
+    method=DeLongOverClasses(
+        allowance=Allowance(unseen_row=0.17, skewed_units=0.5, least_freedom=10),
+        plausible=_plausible_roc_auc,
+    ),
 )
 AVERAGE_PRECISION = _share(
     "average_precision",
@@ -44,6 +64,7 @@ AVERAGE_PRECISION = _share(
     "ranks",
     meaning="precision, averaged over the thresholds at which each positive is found",
     undefined="there are no positive rows",
+    method=OverClasses(plausible=_plausible_average_precision),
     stronger_test=ROC_AUC,
 )
 ACCURACY = _share(
@@ -66,6 +87,7 @@ BALANCED_ACCURACY = _share(
     formulas.balanced_accuracy,
     "counts",
     meaning="the share that is right in each class, averaged over the classes",
+    method=_macro_method(formulas.recall),
     shows_skill=True,
 )
 PRECISION = _share(
@@ -109,32 +131,38 @@ NPV = _share(
 
 
 def _averages(base: Metric, formula: Callable[[Counts], Values]) -> tuple[Metric, Metric, Metric]:
-    """The macro, weighted and micro averages over the classes."""
+    """The macro, weighted and micro averages. `formula` is NaN for a class with no true rows."""
 
     def average(kind: str, averaged: Callable[[Counts], Values], how: str) -> Metric:
         heading, meaning = f"{base.title} {kind}", f"{base.title} {how}"
         return _share(f"{base.name}_{kind}", averaged, "counts", heading=heading, meaning=meaning)
 
     micro = average("micro", formulas.accuracy, "over all rows together, which equals accuracy")
+    macro = average("macro", partial(_macro, formula), "with every class counting the same")
+    weighted = average(
+        "weighted", partial(_weighted, formula), "with each class counting by its size"
+    )
+    by_size = OverClasses(plausible=partial(small_classes.weighted_average, base.formula))
     return (
-        average("macro", partial(_macro, formula), "with every class counting the same"),
-        average("weighted", partial(_weighted, formula), "with each class counting by its size"),
+        replace(macro, method=_macro_method(base.formula)),
+        replace(weighted, method=by_size),
         replace(micro, method=ACCURACY.method),
     )
 
 
 PRECISION_MACRO, *_OTHER_PRECISIONS = _averages(PRECISION, formulas.precision_of_present)
-RECALL_MACRO, *_OTHER_RECALLS = _averages(RECALL, formulas.recall_of_present)
-F1_MACRO, *_OTHER_F1S = _averages(F1, formulas.f_score)
+RECALL_MACRO, _RECALL_WEIGHTED, _RECALL_MICRO = _averages(RECALL, formulas.recall)
+F1_MACRO, *_OTHER_F1S = _averages(F1, formulas.f1_of_present)
 AVERAGES = (
     *(PRECISION_MACRO, *_OTHER_PRECISIONS),
-    *(RECALL_MACRO, *_OTHER_RECALLS),
+    # Weighted recall equals accuracy, which small classes do not bias.
+    *(RECALL_MACRO, replace(_RECALL_WEIGHTED, method=None), _RECALL_MICRO),
     *(F1_MACRO, *_OTHER_F1S),
 )
 
 MCC = _agreement(
     "mcc",
-    formulas.mcc,
+    formulas.mcc_with_strays,
     heading="MCC",
     meaning="the correlation between true and predicted classes",
     undefined="the true or the predicted labels are all of one class",

@@ -65,13 +65,14 @@ def cost(c: Counts, fp: float, fn: float) -> Values:
 
 
 def precision_of_present(c: Counts) -> Values:
-    """Precision, but 0 for a class that occurs and is never predicted: ignoring it must not pay."""
-    return np.where((c.predicted == 0) & (c.actual > 0), 0.0, precision(c))
+    """Of the classes that have true rows. One never predicted gets 0: ignoring it must not pay."""
+    predicted = c.predicted
+    return np.where(c.actual > 0, c.tp / np.where(predicted, predicted, 1), nan)
 
 
-def recall_of_present(c: Counts) -> Values:
-    """Recall, but 0 for a class that is predicted and never occurs."""
-    return np.where((c.actual == 0) & (c.predicted > 0), 0.0, recall(c))
+def f1_of_present(c: Counts) -> Values:
+    """Of the classes that have true rows."""
+    return np.where(c.actual > 0, f_score(c), nan)
 
 
 def accuracy(c: Counts) -> Values:
@@ -91,10 +92,19 @@ def _covariance(c: Counts) -> Values:
     return (c.tp * c.tn - c.fp * c.fn).sum(-1)
 
 
-def mcc(c: Counts) -> Values:
+def mcc(c: Counts, stray_spread: Values = 0.0) -> Values:
     actual = (c.actual * (c.tn + c.fp)).sum(-1)
-    predicted = (c.predicted * (c.tn + c.fn)).sum(-1)
+    predicted = (c.predicted * (c.tn + c.fn)).sum(-1) + stray_spread
     return np.clip(ratio(_covariance(c), np.sqrt(actual * predicted)), -1, 1)
+
+
+def mcc_with_strays(c: Counts) -> Values:
+    """Predictions that are no class count as one more kind of answer, which is never right."""
+    missed, false_alarms = c.fn.sum(-1), c.fp.sum(-1)
+    strays = missed - false_alarms
+    # With fractional weights, the two sums differ by rounding even if there are no strays.
+    strays = np.where(strays > 1e-12 * missed, strays, 0.0)
+    return mcc(c, strays * (c.tp.sum(-1) + false_alarms))
 
 
 def kappa(c: Counts) -> Values:
