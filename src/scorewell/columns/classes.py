@@ -154,12 +154,17 @@ def label_named(given: Label, classes: Sequence[Label]) -> Label:
     return int(number) if number.is_integer() else number
 
 
+def loose_spelling(label: str) -> str:
+    """The label without the differences of case and spaces that do not make another class."""
+    return " ".join(normalize("NFKC", label).casefold().split())
+
+
 def near_twins(labels: Iterable[Label]) -> tuple[str, str] | None:
     """The first label that differs from an earlier one only by case or spaces, and that one."""
     seen: dict[str, str] = {}
     for label in labels:
         if isinstance(label, str):
-            twin = seen.setdefault(" ".join(normalize("NFKC", label).casefold().split()), label)
+            twin = seen.setdefault(loose_spelling(label), label)
             if twin != label:
                 return label, twin
     return None

@@ -14,6 +14,7 @@ from scorewell.checks.thresholds import Choice, Rule
 from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
+from scorewell.columns.strays import Strays
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, option, plural
 from scorewell.metrics.definition import Metric
@@ -98,6 +99,8 @@ class Task(ABC):
     """Those of `other_metrics` that this input calls for."""
     notes: tuple[str, ...] = ()
     """What was assumed in settling it."""
+    strays: Strays | None = None
+    """The predicted labels that are no class, if there are any."""
 
     # Reading the input.
 
