@@ -68,6 +68,8 @@ class Confusion:
     fn: int | float | None = None
     """False negatives: type II errors."""
     tp: int | float | None = None
+    strays: list[int | float] | None = None
+    """For each class, the weight of the rows whose prediction is no class, which no cell holds."""
 
     def __post_init__(self) -> None:
         size = len(self.labels)
@@ -83,7 +85,7 @@ class Confusion:
         for actual, predicted in zip(*np.unravel_index(commonest, mistakes.shape), strict=True):
             if mistakes[actual, predicted]:
                 weight = self.matrix[actual][predicted]
-                share = weight / sum(self.matrix[actual])
+                share = weight / self._class_weight(actual)
                 pairs.append((self.labels[actual], self.labels[predicted], weight, share))
         return pairs
 
@@ -95,12 +97,17 @@ class Confusion:
         # Minus each class's false positives and false negatives, so that the worst sorts first.
         merit = 2 * matrix.diagonal() - matrix.sum(axis=0) - matrix.sum(axis=1)
         kept = np.sort(np.argsort(merit)[:count])
-        return Confusion([self.labels[i] for i in kept], matrix[kept][:, kept].tolist())
+        strays = self.strays and [self.strays[i] for i in kept]
+        cells = matrix[kept][:, kept].tolist()
+        return Confusion([self.labels[i] for i in kept], cells, strays=strays)
 
     def shares(self, labels: list[Label]) -> list[list[float]]:
         """The cells of some classes, each as a share of its whole row."""
         places = [self.labels.index(label) for label in labels]
-        return [[self.matrix[i][j] / (sum(self.matrix[i]) or 1) for j in places] for i in places]
+        return [[self.matrix[i][j] / (self._class_weight(i) or 1) for j in places] for i in places]
+
+    def _class_weight(self, place: int) -> float:
+        return sum(self.matrix[place]) + (self.strays[place] if self.strays else 0)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.matrix, dtype)
