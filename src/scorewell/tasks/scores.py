@@ -12,6 +12,7 @@ from scorewell.columns.survey import ScoreFacts, Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.tasks.base import Declared
 from scorewell.tasks.labels import found_classes
+from scorewell.tasks.strays import without_strays
 
 NOT_PROBABILITIES = "The scores are not probabilities, so log loss and Brier score do not apply."
 SOFTMAX = "The scores are ranked by their softmax."
@@ -94,7 +95,7 @@ def is_confidence(survey: Survey, declared: Declared) -> bool:
     scores = survey.scores
     if not (scores and scores.width == 1 and survey.pred and survey.pred.counts):
         return False
-    classes = found_classes(survey)
+    classes = found_classes(without_strays(survey, declared))
     if len(classes) > 2:
         return scores.extent.within(1 / len(classes) - 0.005, 1)
     named = class_named(scores.titles[0], classes, survey.truth.title, alone=True)
