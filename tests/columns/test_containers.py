@@ -103,7 +103,7 @@ def test_dropped_rows_are_counted():
         ({}, "no predictions"),
         ({"y_pred": ["0", "1", "1"]}, "text in both"),
         ({"y_pred": [0, "a", 1]}, "mixes kinds"),
-        ({"y_pred": [0, 1, 7]}, "row 2: 7 is not one of"),
+        ({"y_pred": [0, 0, 7]}, "row 2: 7 is not one of"),
         ({"y_pred": "guess"}, "data="),
         ({"y_pred": [[0, 1]] * 3}, "y_score"),
         ({"y_pred": [0, 1, 1], "positive": 2}, "not one of the classes"),

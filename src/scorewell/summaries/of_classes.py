@@ -20,8 +20,10 @@ class ClassCounts(SumsByUnit[Counts]):
 
     def build(self, batch: Batch) -> Counts:
         rows, classes = batch.rows, len(batch.task.classes)
-        pred = rows.truth if rows.pred is None else rows.pred  # The classes' weights still count.
-        cells = count_classes(rows.truth, pred, rows.weight, classes, batch.layout.edges)
+        pred, codes = _predictions(batch)
+        cells = count_classes(rows.truth, pred, rows.weight, codes, batch.layout.edges)
+        if codes > classes:
+            cells = cells.of_class(slice(classes))
         return Counts._make(map(batch.by_unit, cells))
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Counts:
@@ -64,6 +66,22 @@ class PositiveCells(SumsByUnit[Counts]):
         return COUNTS.base_rate_units(model).of_class(1)
 
 
+def _predictions(batch: Batch) -> tuple[Array, int]:
+    """The predicted codes, and how many codes there are: one more than the classes if any stray.
+
+    With two classes there is only one way to be wrong, so a stray counts as the wrong class.
+    Otherwise it would be a true negative whenever the row is negative.
+    """
+    rows, classes = batch.rows, len(batch.task.classes)
+    if rows.pred is None:  # The classes' weights still count.
+        return rows.truth, classes
+    if batch.task.strays is None:
+        return rows.pred, classes
+    if classes == 2:
+        return np.where(rows.pred == classes, 1 - rows.truth, rows.pred), classes
+    return rows.pred, classes + 1
+
+
 def plus_each_cell(total: Counts, positive: Array, negative: Array) -> Counts:
     """The counts with one more row in each cell in turn. The arrays are such a row's weights."""
     weights = Counts(tp=positive, fp=negative, fn=positive, tn=negative)
@@ -74,9 +92,8 @@ def plus_each_cell(total: Counts, positive: Array, negative: Array) -> Counts:
 
 
 def _confusion_matrix(batch: Batch) -> Array:
-    rows = batch.rows
-    assert rows.pred is not None
-    return np.asarray(count_pairs(rows.truth, rows.pred, rows.weight, len(batch.task.classes)))
+    rows, (pred, codes) = batch.rows, _predictions(batch)
+    return np.asarray(count_pairs(rows.truth, pred, rows.weight, codes)[: len(batch.task.classes)])
 
 
 def _powers_by_class(power: int, batch: Batch) -> Array:
@@ -100,7 +117,7 @@ def _weight_squares(batch: Batch) -> Array:
 COUNTS = ClassCounts()
 CELLS = PositiveCells()
 CONFUSION_MATRIX = Summed(_confusion_matrix)
-"""Of all groups together."""
+"""Of all groups together. Strays among more than two classes are a further column."""
 CLASS_ROWS = Summed(_class_rows)
 """The number of rows, by group and class."""
 WEIGHT_SQUARES = Summed(_weight_squares)

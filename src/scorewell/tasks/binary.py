@@ -1,5 +1,6 @@
 """Two classes, of which the model looks for one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from math import nan
@@ -8,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from scorewell.aliases import Array, Label
+from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
@@ -32,7 +34,8 @@ from scorewell.columns.classes import binary_pair, label_named
 from scorewell.columns.headings import class_named
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.survey import Survey
+from scorewell.columns.strays import Strays
+from scorewell.columns.survey import ScoreFacts, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
@@ -52,6 +55,7 @@ from scorewell.tasks.scores import (
     read_score_columns,
     softmax,
 )
+from scorewell.tasks.strays import renames_a_pair
 from scorewell.wording import number, percent
 
 
@@ -104,6 +108,7 @@ class Binary(Classification):
         suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
         imbalance(_threshold_advice),
         absent_class("metrics that need both classes are undefined"),
+        *INVALID_PREDICTIONS,
         LABELS_AS_SCORES,
         miscalibration("are positive"),
         ORDERED_ROWS,
@@ -125,11 +130,16 @@ class Binary(Classification):
     @classmethod
     def check_so_far(cls, survey: Survey, declared: Declared) -> None:
         super().check_so_far(survey, declared)
-        if len(classes := found_classes(survey)) > 2:
-            refuse_extra_classes(survey, classes)
+        truths = replace(survey, pred=None)  # Further rows could show any prediction to be a stray.
+        if len(classes := found_classes(truths)) > 2:
+            refuse_extra_classes(truths, classes)
 
     @classmethod
-    def settle(cls, survey: Survey, declared: Declared) -> Self:
+    def spelt_differently(cls, survey: Survey, declared: Declared) -> bool:
+        return renames_a_pair(survey, declared)
+
+    @classmethod
+    def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
         classes, scores, columns = cls.settle_classes(survey, declared), survey.scores, None
         if scores and scores.width > 1:
             columns = read_score_columns(survey, classes, declared.labels is not None)
@@ -152,6 +162,7 @@ class Binary(Classification):
             )
         elif scores:
             task = replace(task, has_scores=True, probabilities=scores.extent.within(0, 1))
+            _refuse_doubtful_score(survey, scores, pair)
             if is_confidence(survey, declared):
                 note = confidence_note(scores, "and is read as such")
                 task = replace(task, score_form=ScoreForm.CONFIDENCE, notes=(note,))
@@ -180,7 +191,7 @@ class Binary(Classification):
         return replace(self, threshold=threshold, has_predictions=True, notes=tuple(notes))
 
     def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
-        pred = self.encode_truth(columns.pred) if columns.pred else None
+        pred = self.encode_answers(columns.pred) if columns.pred else None
         score = columns.score
         if score is None:
             return pred, None
@@ -197,14 +208,15 @@ class Binary(Classification):
         if not self.has_scores:
             return super().choose_threshold(rule, held, seed)
         choice = choose_threshold(rule, held, seed)
+        task = replace(self, strays=None)  # The predicted labels are no longer used.
         if choice.threshold is None:
-            return replace(self, threshold=None, has_predictions=False), choice
+            return replace(task, threshold=None, has_predictions=False), choice
         note = (
             f"The threshold was chosen {rule}. To allow for that, each row is scored by the "
             "threshold that the other rows would have chosen."
         )
         notes = (*self.notes, note)
-        return replace(self, threshold=choice.threshold, has_predictions=True, notes=notes), choice
+        return replace(task, threshold=choice.threshold, has_predictions=True, notes=notes), choice
 
     def ranking_headline(self, rare: int) -> Metric:
         """Average precision is about the positive class, so it says little if that is usual."""
@@ -257,6 +269,16 @@ class Binary(Classification):
 
 def _flagged(score: Array, threshold: float) -> Array:
     return (score >= threshold).view(np.int8)
+
+
+def _refuse_doubtful_score(survey: Survey, scores: ScoreFacts, pair: Sequence[Label]) -> None:
+    """Beside strays, nothing shows whether a score that is never under a half is a confidence."""
+    named = class_named(scores.titles[0], pair, survey.truth.title, alone=True)
+    if named is None and scores.extent.within(0.5, 1) and Strays.of(survey.pred, pair):
+        raise InputError(
+            f"{scores.name} could be the probability of the predicted label, but some predicted "
+            f"labels are not one of {listing(pair)}; fix those rows, or leave out the scores"
+        )
 
 
 def _negative_and_positive(

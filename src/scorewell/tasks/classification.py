@@ -1,5 +1,6 @@
 """What the tasks with classes have in common."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -15,6 +16,7 @@ from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import class_codes, refuse_uncoded
 from scorewell.columns.column import Column
 from scorewell.columns.rows import Rows
+from scorewell.columns.strays import Strays
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, option
 from scorewell.inference.intervals import class_estimates
@@ -35,6 +37,7 @@ from scorewell.summaries.of_classes import (
 from scorewell.summaries.of_scores import RANKED_SCORES, rankings
 from scorewell.tasks.base import Declared, Estimator, Task, finite_predictions, first_of
 from scorewell.tasks.labels import check_labels, check_overlap, declared_classes, found_classes
+from scorewell.tasks.strays import no_word_matches, without_strays
 
 CURVE_POINTS = 1_000
 """Curves with more distinct scores are thinned to about this many points, over all classes."""
@@ -55,12 +58,31 @@ class Classification(Task):
 
     @classmethod
     def check_so_far(cls, survey: Survey, declared: Declared) -> None:
-        check_labels(survey, declared)
+        check_labels(without_strays(survey, declared), declared)
+
+    @classmethod
+    def settle(cls, survey: Survey, declared: Declared) -> Self:
+        task = cls.settle_answers(survey, declared)
+        if task.threshold is not None:  # It replaces the predicted labels.
+            return task
+        return replace(task, strays=Strays.of(survey.pred, task.classes))
+
+    @classmethod
+    @abstractmethod
+    def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
+        """The classes, and what the scores mean."""
+
+    @classmethod
+    def spelt_differently(cls, survey: Survey, declared: Declared) -> bool:
+        """Whether the predictions that are no class look like other names for the classes."""
+        return no_word_matches(survey, declared)
 
     @classmethod
     def settle_classes(cls, survey: Survey, declared: Declared) -> list[Label]:
         if declared.n_features is not None:
             raise InputError(f"{option('n_features')} is for regression; leave it out")
+        if not cls.spelt_differently(survey, declared):
+            survey = without_strays(survey, declared)
         check_labels(survey, declared)
         if declared.labels is None:
             check_overlap(survey)
@@ -74,11 +96,18 @@ class Classification(Task):
             refuse_uncoded(column, labels, codes, self.classes, cure)
         return self.narrowed(codes)
 
+    def encode_answers(self, column: Column) -> Array:
+        """Predicted labels. A stray has the code after the last class's."""
+        codes = self.narrowed(class_codes(column.labels(), self.classes))
+        return codes if self.strays is None else np.where(codes < 0, len(self.classes), codes)
+
     def narrowed(self, codes: Array) -> Array:
         """In one of two types, so that kernels are compiled for few."""
         return codes.astype(np.int8 if len(self.classes) < 128 else np.int32, copy=False)
 
-    def unknown_predictions(self, pred: Column) -> Array:
+    def unknown_predictions(self, pred: Column) -> Array | None:
+        if self.strays:  # They were mistakes in the reference, so they must be in the logs too.
+            return None
         return class_codes(pred.labels(), self.classes) < 0
 
     def with_own_baseline(self, facts: BaselineFacts) -> Self:
@@ -187,7 +216,9 @@ class Classification(Task):
         if not self.probabilities:
             return RowErrors.unexpected(rows, wrong)
         assert rows.pred is not None
-        sureness = score_of_truth(rows.pred, self.loss_input(rows))
+        # A stray has no score, so the true class's says how likely a mistake was.
+        scored = np.where(rows.pred < len(self.classes), rows.pred, rows.truth)
+        sureness = score_of_truth(scored, self.loss_input(rows))
         # A mistake tells more, the further above chance the model's odds were.
         stress = (logit(sureness) + np.log(len(self.classes) - 1)).clip(*STRESS)
         return RowErrors(rows, wrong, 1 - sureness, stress)
@@ -207,9 +238,11 @@ class Classification(Task):
 
     def _confusion(self, summaries: Summaries) -> Confusion:
         matrix, scale = summaries[CONFUSION_MATRIX], summaries.sampling.weight_scale
-        cells = (matrix if scale == 1 else matrix * scale).tolist()
+        matrix, count = matrix if scale == 1 else matrix * scale, len(self.classes)
+        cells = matrix[:, :count].tolist()
         if self.positive is None:
-            return Confusion(list(self.classes), cells)
+            strays = matrix[:, count].tolist() if matrix.shape[1] > count else None
+            return Confusion(list(self.classes), cells, strays=strays)
         (tn, fp), (fn, tp) = cells
         return Confusion(list(self.classes), cells, tn=tn, fp=fp, fn=fn, tp=tp)
 

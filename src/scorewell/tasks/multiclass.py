@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
 from scorewell.checks.order import ORDERED_ROWS
@@ -51,9 +52,8 @@ class Multiclass(Classification):
         inverted_scores(lambda _: ". Nothing was flipped. Check the order of the score columns."),
         suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
         imbalance(),
-        absent_class(
-            "averages leave it out, but if it is predicted its precision, recall and F1 are 0"
-        ),
+        absent_class("averages over the classes leave it out"),
+        *INVALID_PREDICTIONS,
         LABELS_AS_SCORES,
         miscalibration("are right"),
         ORDERED_ROWS,
@@ -72,7 +72,7 @@ class Multiclass(Classification):
     logits: bool = False
 
     @classmethod
-    def settle(cls, survey: Survey, declared: Declared) -> Self:
+    def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
         refuse_options(
             cls.name,
             {"positive": declared.positive, "threshold": declared.threshold},
@@ -102,7 +102,7 @@ class Multiclass(Classification):
     def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
         score = columns.score if self.has_scores else None
         if columns.pred:
-            pred = self.encode_truth(columns.pred)
+            pred = self.encode_answers(columns.pred)
         else:
             assert score is not None
             pred = self.narrowed(score.argmax(1))
