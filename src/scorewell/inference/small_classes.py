@@ -16,7 +16,7 @@ import numpy as np
 from scorewell.aliases import Array, Values
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
-from scorewell.summaries.of_classes import COUNTS, class_weights
+from scorewell.summaries.of_classes import COUNTS, class_weights, row_weights
 
 ClassFormula = Callable[[Counts], Values]
 """Each class's value, or NaN where its counts give none."""
@@ -102,7 +102,10 @@ def macro_average_precision(areas: Array, summaries: Summaries) -> Plausible:
     above it for normal scores, with 20 to 2,000 classes of 1 to 100 rows.
     """
     units = _units_of_class(summaries)
-    smallness = np.where(units > 0, np.maximum(units, 1) ** -PRECISION_DECAY, 0)
+    sizes = units
+    if summaries.sampling.independent:  # A unit may be a bucket of many rows.
+        sizes = class_weights(summaries) / row_weights(summaries)
+    smallness = np.where(units > 0, np.maximum(sizes, 1) ** -PRECISION_DECAY, 0)
 
     def bias_of_one_row(area: Array) -> Array:
         return np.asarray(np.sqrt(area) * (1 - area))
