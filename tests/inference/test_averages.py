@@ -87,6 +87,13 @@ def test_a_tail_that_is_mostly_unseen_gets_no_macro_interval():
     assert both.difference("a", "b").method.startswith("no test")
 
 
+def test_classes_that_are_hardly_ever_predicted_get_no_macro_precision():
+    truth, pred = labels(1000, 6000, seed=7)
+    result = evaluated(truth, np.where(np.arange(6000) < 50, pred, 0))
+    assert result["precision_macro"].low is None
+    assert "predicted too seldom" in result["precision_macro"].method
+
+
 def test_classes_that_a_model_ignores_do_not_widen_its_precision():
     truth, pred = labels(20, 10_000, seed=4)
     plain = replace(PRECISION_MACRO, name="plain", method=Jackknife())

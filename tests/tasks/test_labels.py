@@ -26,8 +26,11 @@ def guesses(classes, seed=0):
 
 
 def assert_confusion(result, truth, pred):
-    expected = reference.confusion_matrix(truth, pred)
+    """A prediction that is no true class is in no cell."""
+    classes = np.unique(truth)
+    expected = reference.confusion_matrix(truth, pred, labels=classes)
     assert result.confusion.matrix == expected.tolist()
+    assert result["accuracy"].value == pytest.approx(np.mean(truth == pred))
 
 
 @pytest.mark.parametrize("column", ["actual", "predicted"])
@@ -101,8 +104,14 @@ def test_truths_in_one_column_and_a_third_word_in_the_other(truths, column, memo
     codes[column][-5:] = 2
     pl.DataFrame({name: words[each] for name, each in codes.items()}).write_csv(tmp_path / "a.csv")
     result = sw.evaluate(data=tmp_path, task="multiclass", memory=memory)
-    assert result.confusion.labels == sorted(words)
-    assert_confusion(result, words[truth], words[pred])
+    if column == "actual":
+        assert result.confusion.labels == sorted(words)
+        assert_confusion(result, words[truth], words[pred])
+    else:  # The third word is a stray, which with two classes counts as the wrong one.
+        assert [str(label).upper() for label in result.confusion.labels] == [
+            *map(str.upper, truths)
+        ]
+        assert_confusion(result, truth, np.where(pred == 2, 1 - truth, pred))
 
 
 def test_predicted_dates_for_true_numbers_are_refused():

@@ -8,13 +8,13 @@ from scorewell.columns.classes import (
     MOST_CLASSES,
     class_places,
     distinct_labels,
-    label_named,
     loose_spelling,
     usual_pair,
 )
 from scorewell.columns.strays import stray_counts
 from scorewell.columns.survey import ColumnFacts, Survey
 from scorewell.tasks.base import Declared
+from scorewell.tasks.labels import declared_classes
 
 
 def without_strays(survey: Survey, declared: Declared) -> Survey:
@@ -79,9 +79,9 @@ def _could_be_answers(pred: ColumnFacts, survey: Survey) -> bool:
 
 def _known_classes(survey: Survey, pred: ColumnFacts, declared: Declared) -> list[Label]:
     """The true or the declared classes, and any predicted ones that the input has a place for."""
+    if named := declared_classes(replace(survey, pred=None), declared):
+        return named
     classes = distinct_labels(survey.truth.labels)
-    if declared.labels is not None:
-        return [label_named(label, classes) for label in declared.labels]
     if pred.text != survey.truth.text:
         return list(usual_pair(classes) or classes)
     others = list(stray_counts(pred, classes))
