@@ -108,9 +108,8 @@ def test_truths_in_one_column_and_a_third_word_in_the_other(truths, column, memo
         assert result.confusion.labels == sorted(words)
         assert_confusion(result, words[truth], words[pred])
     else:  # The third word is a stray, which with two classes counts as the wrong one.
-        assert [str(label).upper() for label in result.confusion.labels] == [
-            *map(str.upper, truths)
-        ]
+        labels = [str(label).upper() for label in result.confusion.labels]
+        assert labels == [word.upper() for word in truths]
         assert_confusion(result, truth, np.where(pred == 2, 1 - truth, pred))
 
 
