@@ -103,7 +103,7 @@ def macro_average_precision(areas: Array, summaries: Summaries) -> Plausible:
     """
     units = _units_of_class(summaries)
     sizes = units
-    if summaries.sampling.independent:  # A unit may be a bucket of many rows.
+    if not summaries.sampling.clustered:  # A unit may be a bucket of many rows.
         sizes = class_weights(summaries) / row_weights(summaries)
     smallness = np.where(units > 0, np.maximum(sizes, 1) ** -PRECISION_DECAY, 0)
 
@@ -128,7 +128,7 @@ def _by_class(formula: ClassFormula, summaries: Summaries) -> _ByClass:
         value, weights = np.nan_to_num(value), class_weights(summaries)
         return _ByClass(
             value=value,
-            bias=changes.sum(1) * (1 - 1 / summaries.filled_units[:, None]),
+            bias=changes.sum(1) * (1 - 1 / summaries.filled.sum(1, keepdims=True)),
             fragile=vanishes.any(1),
             blank=_chance_of_a_value(~defined & (weights > 0), summaries),
             held_out=value * (weights - lost) + np.einsum("guk,guk->gk", actual, changes),
