@@ -52,6 +52,13 @@ def test_strays_are_mistakes_of_one_kind(weighted, labels):
     assert len(finding.message) < 400
 
 
+def test_the_printed_matrix_has_one_column_for_all_strays():
+    result = sw.evaluate(TOPICS * 4, ["Hm", "Well", "shipping", *TOPICS * 3])
+    lines = [line.split() for line in repr(result).splitlines()]
+    assert ["refund", "0", "3", "0", "1"] in lines
+    assert "(no class)" in result._repr_html_()
+
+
 def test_thousands_of_distinct_strays_are_a_problem_and_not_too_many_classes():
     result = sw.evaluate(*answered(TOPICS, 12_000, 6000))
     assert result.confusion.labels == TOPICS

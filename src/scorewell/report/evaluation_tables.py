@@ -157,8 +157,13 @@ def _confusion_matrix(confusion: Confusion) -> TextTable:
     labels = [str(label) for label in shown.labels]
     header = ["actual \\ predicted", *labels]
     rows = [[label, *row] for label, row in zip(labels, cells, strict=True)]
-    align = "<" + ">" * len(labels)
     shades = confusion.shares(shown.labels)
+    if shown.strays:
+        header.append("(no class)")
+        for row, shade, weight in zip(rows, shades, shown.strays, strict=True):
+            row.append(amount(weight))
+            shade.append(0.0)
+    align = "<" + ">" * (len(header) - 1)
     return TextTable("Confusion matrix", header, rows, align, caption, shades=shades)
 
 
