@@ -117,7 +117,7 @@ def test_baseline_is_the_score_of_a_trivial_model(arguments):
         if arguments["task"] != "regression":
             rates = np.bincount(truth, weight) / np.bincount(truth, weight).sum()
             pred, score = rates.argmax(), rates[1] if len(rates) == 2 else rates
-        elif METRICS[name].baseline == "median":
+        elif METRICS[name].baseline == "median" or name == "relative_mae":
             pred = score = sk.median_absolute_error(truth, 0 * truth, sample_weight=weight)
         else:
             pred = score = np.average(truth, weights=weight)

@@ -1,5 +1,6 @@
 """No verdict disagrees with its own interval or p-value. The cases lie near the edge on purpose."""
 
+import re
 from collections import Counter
 from itertools import combinations
 
@@ -84,6 +85,36 @@ def test_compare():
             seen["met", worst <= margin] += 1
     assert len(seen) == 4
     assert min(seen.values()) >= 10
+
+
+def test_evaluate():
+    """The verdict quotes the model's own interval, or else that of its lead over the baseline."""
+    rng, seen = np.random.default_rng(0), Counter()
+    for _ in range(300):
+        rows = rng.choice([40, 200])
+        signal, noise = rng.normal(size=(2, rows))
+        strength = rng.uniform(1, 5) / rows**0.5
+        truth = strength * signal + noise
+        given = {"y_true": truth, "y_pred": strength * signal}
+        metric = rng.choice(["rmse", "mae", "r2", "relative_mae"])
+        if rng.random() < 0.5:
+            given = {"y_true": truth > 0, "y_score": expit(1.6 * strength * signal)}
+            metric = rng.choice(["roc_auc", "average_precision", "accuracy", "log_loss"])
+        time = np.arange(rows) if rng.random() < 0.3 else None
+        verdict = sw.evaluate(**given, time=time, metrics=str(metric)).verdict
+        quoted = re.search(r"against (\S+) for.*?(?:difference of \S+ \[(\S+), (\S+)\]|$)", verdict)
+        low, high, bar = quoted[2], quoted[3], 0
+        if low is None:
+            (low, high), bar = re.search(r"\[(\S+), (\S+)\]", verdict).groups(), quoted[1]
+        low, high, bar = map(float, (low, high, bar))
+        if "model beats the baseline:" in verdict and "whether" not in verdict:
+            assert not low < bar < high, verdict
+            seen["clear", bar == 0] += 1
+        elif "cannot tell" in verdict:
+            assert low <= bar <= high, verdict
+            seen["unclear"] += 1
+    assert len(seen) == 3
+    assert min(seen.values()) >= 5
 
 
 def learnable(rng, classes, rows=120):

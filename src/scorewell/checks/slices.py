@@ -92,8 +92,9 @@ def _is_worse(
     if here @ seen < WORSE * max(rest @ seen, here @ expected + max(rest @ (seen - expected), 0)):
         return False
     allowance, deviation = max(float(rest @ excess), 0.0), excess - rest @ excess
-    by_row = (here * (excess - here @ excess) - rest * deviation)[None]
-    terms, (factor, freedom) = sample.unit_sums(by_row), sample.timing.effect(by_row)
+    centred = np.where(inside, excess - here @ excess, deviation)
+    terms = sample.unit_sums(((here - rest) * centred)[None])
+    factor, freedom = sample.timing.effect_on_contrast(here - rest, centred)
     variance = max(float((terms**2).sum()), here @ here * (rest @ deviation**2), 1e-300)
     if sample.rows.task.probabilities and sample.clusters is None:
         # The probabilities give the variance, which the slice's own mistakes would inflate.

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from scorewell.aliases import Array
 from scorewell.inference.jackknife import jackknife_limits
@@ -72,14 +71,10 @@ class OverClasses(Jackknife):
             trivial = isinstance(b, BaseRates)
             return plain if trivial else PairedTest(plain.value, f"no test: {reason}")
         lowest, highest = self._plausible_gap(metric, a, b)
-        error, freedom = self._error_of_gap(metric, a, b)
-        half = float(stdtrit(freedom, 0.5 + confidence / 2)) * error
-        low = max(min(lowest - half, plain.value), -1.0)
-        high = min(max(highest + half, plain.value), 1.0)
-        # The least gap in the value's own direction, so that the p-value agrees with the limits.
-        sure = max(lowest if plain.value > 0 else -highest, 0.0) if plain.value else 0.0
-        p_value = float(2 * stdtr(freedom, -sure / error)) if error else float(not sure)
-        return PairedTest(plain.value, plain.method + _ALLOWING, low, high, p_value)
+        down, up = max(plain.value - lowest, 0.0), max(highest - plain.value, 0.0)
+        assert plain.gap is not None
+        gap = plain.gap.doubted(down, up)
+        return PairedTest.of(plain.value, plain.method + _ALLOWING, gap, confidence)
 
     def _range(self, metric: "Metric", summaries: Summaries) -> Plausible:
         def compute() -> Plausible:
@@ -104,15 +99,6 @@ class OverClasses(Jackknife):
         unlike = min((of_gap / (of_first + of_second)) ** 0.5 / UNLIKE, 1.0) if of_gap else 0.0
         doubt = wide - narrow + 2 * unlike * narrow
         return ours - theirs - doubt, ours - theirs + doubt
-
-    def _error_of_gap(self, metric: "Metric", a: Summaries, b: Summaries) -> tuple[float, float]:
-        """The standard error, allowing for an unseen row of disagreement, and its freedom."""
-        ours, theirs = self.influence(metric, a), self.influence(metric, b)
-        variation = a.sampling.variation(ours.by_unit - theirs.by_unit, ours.units)
-        fall = min(ours.unseen_fall[0], theirs.unseen_fall[0])
-        rise = min(ours.unseen_rise[0], theirs.unseen_rise[0])
-        variance = variation.variance[0] + self._allowance(metric).unseen_row * (fall**2 + rise**2)
-        return float(variance**0.5), float(max(1, variation.freedom[0]))
 
 
 @dataclass(frozen=True, kw_only=True)

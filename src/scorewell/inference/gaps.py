@@ -32,7 +32,7 @@ class Gap(ABC):
 
     @abstractmethod
     def doubted(self, down: float, up: float) -> "Gap":
-        """When rows that were left out could move the value that far."""
+        """When rows that were left out, or a bias, could move the value that much further."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class SignedGap(Gap):
         return replace(self, error=self.error * factor)
 
     def doubted(self, down: float, up: float) -> "SignedGap":
-        return replace(self, doubt_down=down, doubt_up=up)
+        return replace(self, doubt_down=self.doubt_down + down, doubt_up=self.doubt_up + up)
 
     def _reversed(self) -> "SignedGap":
         return replace(

@@ -145,8 +145,8 @@ def _averages(base: Metric, formula: Callable[[Counts], Values]) -> tuple[Metric
     by_size = OverClasses(plausible=partial(small_classes.weighted_average, base.formula))
     return (
         replace(macro, method=_macro_method(base.formula)),
-        replace(weighted, method=by_size),
-        replace(micro, method=ACCURACY.method),
+        replace(weighted, method=by_size, minor=True),
+        replace(micro, method=ACCURACY.method, minor=True),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import singledispatch
 
 from scorewell.errors import listing
-from scorewell.metrics.catalogue import AVERAGES, F1_MACRO, PRECISION_MACRO, RECALL_MACRO
+from scorewell.metrics.catalogue import METRICS
 from scorewell.results.base import Result
 from scorewell.results.evaluation import Slice
 from scorewell.results.values import Estimate
@@ -15,10 +15,6 @@ BRIEF_ROWS = 6
 """The most rows of classes, windows or incidents in a summary, which should fit on a screen."""
 FULL_ROWS = 100
 """The same limit in a full report. The JSON has every row."""
-
-_MINOR_AVERAGES = {
-    metric.name for metric in AVERAGES if metric not in (PRECISION_MACRO, RECALL_MACRO, F1_MACRO)
-}
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,7 @@ def cell(estimate: Estimate) -> str:
 
 def is_essential(metric: str) -> bool:
     """Whether a summary shows the metric. Of the averages over classes, it keeps the macro one."""
-    return metric not in _MINOR_AVERAGES
+    return not (metric in METRICS and METRICS[metric].minor)
 
 
 def group_name(group: Slice) -> str:

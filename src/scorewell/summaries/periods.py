@@ -225,6 +225,22 @@ class Timing:
         units = self.sampling.count(self.arrangement.layout.sizes > 0)
         return self.sampling.effect(_by_unit(self.arrangement, terms), units.repeat(len(terms)))
 
+    def effect_on_contrast(self, weights: Array, values: Array) -> TimeEffect:
+        """On `weights @ values`, where the weights sum to 0 and set some rows against others.
+
+        If those rows lie close together in time, they cannot show how much their own mean could
+        vary. So the weights are also tried at every shift in time.
+        """
+        own = self.effect(np.array([weights * values, values]))
+        if self.sampling is None or self.sampling.tie is Tie.NONE or not values.any():
+            return TimeEffect(own.factor[:1], own.freedom[:1])
+        periods = self.sampling.periods_of(self.observations)
+        means = np.bincount(periods, values) / np.bincount(periods)
+        spectrum = np.fft.fft(np.bincount(periods, weights)) * np.fft.fft(means)
+        over_shifts = np.sum(np.abs(spectrum[1:]) ** 2) / len(means) ** 2
+        factor = over_shifts / (weights @ weights * values.var())
+        return TimeEffect(np.maximum(own.factor[:1], factor), own.freedom.min(keepdims=True))
+
     def parts(self) -> Array:
         """A code for each row, so that rows which depend on each other mostly share one."""
         clusters = self.observations.cluster_codes

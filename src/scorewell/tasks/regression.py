@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
 from scorewell.checks.residuals import BIASED, HETEROSCEDASTIC, NONLINEAR
@@ -66,6 +67,7 @@ class Regression(Task):
         OUTLIERS,
         AUTOCORRELATED,
         ORDERED_ROWS,
+        *INVALID_PREDICTIONS,
         weak_slice(number),
         NO_LEAD,
         UNCLEAR_LEAD,
