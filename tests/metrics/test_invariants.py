@@ -27,9 +27,7 @@ def adjusted_r2(truth, pred, sample_weight):
 
 
 def relative_mae(truth, pred, sample_weight):
-    """The best constant for absolute errors is one of the true values."""
-    errors = partial(sk.mean_absolute_error, truth, sample_weight=sample_weight)
-    return errors(pred) / min(errors(np.full(len(truth), value)) for value in np.unique(truth))
+    return 1 - sk.d2_absolute_error_score(truth, pred, sample_weight=sample_weight)
 
 
 def wape(truth, pred, sample_weight):

@@ -63,8 +63,8 @@ class Calendar:
     @staticmethod
     def of(times: Array, ends: Array, share: float) -> "Calendar":
         """From a `share` of the rows' times, and the first and the last of them all."""
-        numbers = np.unique(np.concatenate([as_numbers(times), ends]))
-        numbers = numbers[numbers > NO_TIME]
+        numbers = np.sort(np.concatenate([as_numbers(times), ends]))
+        numbers = numbers[np.append(True, numbers[1:] != numbers[:-1]) & (numbers > NO_TIME)]
         plain = Count.MICROSECONDS if times.dtype.kind == "M" else Count.NUMBERS
         count = _date_count(numbers) if plain is Count.MICROSECONDS else plain
         counted = count.of(numbers)
@@ -79,7 +79,7 @@ class Calendar:
         return Calendar(plain, numbers[0].item(), size, False, FINEST + 1)
 
     def steps(self, numbers: Array) -> Array:
-        """From the first time. None of the times may be missing."""
+        """From the first time."""
         steps = (self.count.of(numbers) - self.first) / self.size
         return np.asarray(np.rint(steps, out=steps), np.int64)
 

@@ -121,7 +121,7 @@ def _history(
     join: Callable[[list[History], list[History]], list[History]] = add
     if schema.census.rows * HISTORY_BYTES > max(memory, LEAST_HISTORY):
         rules = list(options.foresight.rules(timeline.calendar))
-        join = partial(_thinned, rules, np.unique(timeline.moments(sample)))
+        join = partial(_thinned, rules, np.unique(timeline.moments(sample).ascending))
     visit = partial(_histories, engine.reader, name, schema, timeline)
     parts, _ = engine.sweeper.sweep(visit, join)
     assert parts is not None
@@ -133,7 +133,8 @@ def _histories(
 ) -> Iterator[tuple[list[History], Runs]]:
     for chunk in reader.chunks(partition):
         if len(chunk.counted_rows()):
-            yield [History.of(timeline, schema.encode(chunk.models[model]))], {}
+            rows = schema.encode(chunk.models[model])
+            yield [History.of(timeline, rows, timeline.moments(rows))], {}
 
 
 def _thinned(

@@ -11,7 +11,7 @@ from scorewell.engine.predictions import Settled
 from scorewell.errors import InputError, option
 from scorewell.schema.options import Options
 from scorewell.summaries.history import History, Timeline
-from scorewell.summaries.periods import in_time
+from scorewell.summaries.periods import InTime, in_time
 from scorewell.tasks.naive import best_naive
 
 FEW_TIMES = 5
@@ -35,18 +35,20 @@ def with_time(
     if first.held.times is None:
         _refuse_without_time(first, options)
         return dict(models)
-    models = with_dependence(models, options.seed)
+    samples = _samples(models, options.seed)
+    models = _with_sampling(models, samples)
     census = first.schema.census
     if not first.task.looks_back or first.task.reference or census.times is None:
         return models
-    sample = _sample(first.held, options.seed)
+    sample = samples[0]
     assert sample.times is not None
     calendar = Calendar.of(sample.times, np.array(census.times), len(sample) / census.rows)
     timeline = Timeline(calendar, len(census.series or [None]))
-    history = gather(timeline) if gather else History.of(timeline, first.held)
+    moments = timeline.moments(first.held)
+    history = gather(timeline) if gather else History.of(timeline, first.held, moments)
     deciding = options.leading_metric(first.task)
     naive, notes = best_naive(history, sample, options.foresight, deciding.baseline == "median")
-    forecast = None if naive is None else naive.of(first.held)
+    forecast = None if naive is None else naive.of(first.held, moments)
 
     def settled(model: Settled) -> Settled:
         task = model.task.as_forecast(naive.description if naive else None, notes)
@@ -57,11 +59,16 @@ def with_time(
 
 
 def with_dependence(models: Mapping[str, Settled], seed: int) -> dict[str, Settled]:
+    """For rows that are no forecast of one series after another, such as those of folds."""
+    return _with_sampling(models, _samples(models, seed))
+
+
+def _with_sampling(
+    models: Mapping[str, Settled], samples: list[Observations]
+) -> dict[str, Settled]:
     schema = next(iter(models.values())).schema
-    samples = [_sample(model.held, seed) for model in models.values()]
     sampling, notes = in_time(schema.sampling, samples, schema.census.rows), []
-    times = samples[0].times
-    if times is not None and len(np.unique(times[:1000])) < FEW_TIMES > len(np.unique(times)):
+    if isinstance(sampling, InTime) and len(sampling.starts) < FEW_TIMES:
         notes.append(
             f"The rows have fewer than {FEW_TIMES} different times, so the intervals may not hold "
             "for other times."
@@ -76,9 +83,10 @@ def with_dependence(models: Mapping[str, Settled], seed: int) -> dict[str, Settl
     }
 
 
-def _sample(held: Observations, seed: int) -> Observations:
-    some = None if held.times is None else sampled_rows(len(held), seed)
-    return held if some is None else held.only(some)
+def _samples(models: Mapping[str, Settled], seed: int) -> list[Observations]:
+    held = [model.held for model in models.values()]
+    some = None if held[0].times is None else sampled_rows(len(held[0]), seed)
+    return held if some is None else [each.only(some) for each in held]
 
 
 def _refuse_without_time(model: Settled, options: Options) -> None:

@@ -10,7 +10,8 @@ from scorewell.aliases import Array
 from scorewell.columns.calendar import NO_TIME, Calendar, as_numbers
 from scorewell.columns.rows import Observations
 from scorewell.kernels.history import look_back
-from scorewell.kernels.threads import chunks, parallel_map
+from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
+from scorewell.summaries.losses import sum_losses
 from scorewell.summaries.ordered import sorted_with_order
 
 UNDATED = -1
@@ -24,6 +25,22 @@ class LookBack(NamedTuple):
     exact: bool
 
 
+class Moments(NamedTuple):
+    """Those of some rows, in order."""
+
+    ascending: Array
+    order: Array | None
+    """The rows that they are of, or None if the rows are in this order."""
+
+    def pick(self, values: Array) -> Array:
+        """A column of the rows, in this order."""
+        order, out = self.order, np.empty_like(values)
+        if order is None:
+            return values
+        parallel_map(lambda part: values.take(order[part], 0, out[part], "clip"), chunks(len(out)))
+        return out
+
+
 @dataclass(frozen=True)
 class Timeline:
     """Numbers each moment of each series, so that a series' moments are adjacent and in order."""
@@ -31,21 +48,20 @@ class Timeline:
     calendar: Calendar
     series: int
 
-    def moments(self, observations: Observations) -> Array:
+    def moments(self, observations: Observations) -> Moments:
         assert observations.times is not None
         times, series = as_numbers(observations.times), observations.series
         out = np.empty(len(times), np.int64)
 
         def fill(part: slice) -> None:
             dated = times[part] > NO_TIME
-            moments = out[part]
-            moments[:] = UNDATED
-            moments[dated] = self.calendar.steps(times[part][dated])
+            moments = self.calendar.steps(np.where(dated, times[part], 0))
             if series is not None:
-                moments += dated * (series[part].astype(np.int64) * self.calendar.length)
+                moments += series[part].astype(np.int64) * self.calendar.length
+            out[part] = np.where(dated, moments, UNDATED)
 
-        parallel_map(fill, chunks(len(out)))
-        return out
+        parallel_map(fill, chunks(len(out), SMALL_CHUNK))
+        return Moments(*sorted_with_order(out))
 
 
 @dataclass(frozen=True)
@@ -57,53 +73,54 @@ class History:
     sums: Array
     rows: Array
     by_series: Array
-    """The sum of each series' true values, and its rows."""
+    """Each series' rows, and the sum of their true values."""
     complete_for: Array | None = None
     """If it has been thinned: the moments whose past it still holds."""
 
     @staticmethod
-    def of(timeline: Timeline, observations: Observations) -> "History":
-        truth, series = observations.rows.truth, observations.series
-        by_series = np.zeros((2, timeline.series))
-        if series is not None:
-            by_series[:] = [np.bincount(series, w, timeline.series) for w in (truth, None)]
-        moments, rows = timeline.moments(observations), np.ones(len(truth), np.int32)
-        return History(timeline, moments, truth, rows, by_series)._in_order()
+    def of(timeline: Timeline, observations: Observations, moments: Moments) -> "History":
+        truth = moments.pick(observations.rows.truth)
+        edges = moments.ascending.searchsorted(
+            np.arange(timeline.series + 1) * timeline.calendar.length
+        )
+        by_series = np.array(sum_losses(lambda value, _: value, truth, truth, None, edges))
+        ones = np.broadcast_to(np.int64(1), len(truth))
+        return History(timeline, moments.ascending, truth, ones, by_series)._pooled()
 
     @staticmethod
     def joined(parts: Sequence["History"]) -> "History":
+        moments = Moments(*sorted_with_order(np.concatenate([part.moments for part in parts])))
         return replace(
             parts[0],
-            moments=np.concatenate([part.moments for part in parts]),
-            sums=np.concatenate([part.sums for part in parts]),
-            rows=np.concatenate([part.rows for part in parts]),
+            moments=moments.ascending,
+            sums=moments.pick(np.concatenate([part.sums for part in parts])),
+            rows=moments.pick(np.concatenate([part.rows for part in parts])),
             by_series=np.sum([part.by_series for part in parts], 0),
-        )._in_order()
+        )._pooled()
 
-    def _in_order(self) -> "History":
-        moments, order = sorted_with_order(self.moments)
-        sums, rows = self.sums[order], self.rows[order]
-        new = np.append(True, moments[1:] != moments[:-1])[: len(moments)]
-        if not new.all():
-            starts = np.flatnonzero(new)
-            sums, rows = np.add.reduceat(sums, starts), np.add.reduceat(rows, starts)
-            moments = moments[starts]
-        return replace(self, moments=moments, sums=sums, rows=rows)
+    def _pooled(self) -> "History":
+        """With each moment once."""
+        differs = self.moments[1:] != self.moments[:-1]
+        if differs.all():
+            return self
+        starts = np.append(0, np.flatnonzero(differs) + 1)
+        sums, rows = np.add.reduceat(self.sums, starts), np.add.reduceat(self.rows, starts)
+        return replace(self, moments=self.moments[starts], sums=sums, rows=rows)
 
-    def forecast(self, rule: LookBack, moments: Array) -> Array:
-        """NaN where the history has no such value."""
-        ascending, order = sorted_with_order(moments)
-        values = np.empty(len(moments))
+    def forecast(self, rule: LookBack, moments: Moments) -> Array:
+        """For each of the rows that have the moments; NaN where the history has no such value."""
+        out = np.empty(len(moments.ascending))
 
         def fill(part: slice) -> None:
-            places = self._places(rule, ascending[part])
-            values[part] = np.where(places < 0, np.nan, self.sums[places] / self.rows[places])
+            wanted = moments.ascending[part]
+            places = self._places(rule, wanted)
+            if self.complete_for is not None:
+                places[~np.isin(wanted, self.complete_for)] = -1
+            values = self.sums[places] / self.rows[places]
+            values[places < 0] = np.nan
+            out[part if moments.order is None else moments.order[part]] = values
 
-        parallel_map(fill, chunks(len(moments)))
-        if self.complete_for is not None:
-            values[~np.isin(ascending, self.complete_for)] = np.nan
-        out = np.empty(len(values))
-        out[order] = values
+        parallel_map(fill, chunks(len(out), SMALL_CHUNK))
         return out
 
     def _places(self, rule: LookBack, ascending: Array) -> Array:

@@ -94,23 +94,28 @@ def order_values(values: Array, weight: Array | None) -> Ordered:
     return order_in_place([values], weights)[0]
 
 
-def sorted_with_order(numbers: Array) -> tuple[Array, Array | slice]:
-    """Whole numbers in order, and what picks them in that order. Equal ones keep theirs."""
+def sorted_with_order(numbers: Array) -> tuple[Array, Array | None]:
+    """Whole numbers, which are overwritten, in order; and where each was, if any has moved."""
     if _ascending(numbers):
-        return numbers, slice(None)
+        return numbers, None
     lowest, place_bits = int(numbers.min()), len(numbers).bit_length()
     if (int(numbers.max()) - lowest).bit_length() + place_bits > 63:
         order = numbers.argsort(kind="stable")
         return numbers[order], order
     # With each number's place in its low bits, a plain sort does it, several times faster.
-    packed = numbers - lowest
-    packed <<= place_bits
-    packed |= np.arange(len(numbers))
-    order_in_place([packed], None)
-    order = packed & ((1 << place_bits) - 1)
-    packed >>= place_bits
-    packed += lowest
-    return packed, order
+    order, parts = np.empty(len(numbers), np.int64), chunks(len(numbers), SMALL_CHUNK)
+
+    def pack(part: slice) -> None:
+        numbers[part] = (numbers[part] - lowest) << place_bits | np.arange(part.start, part.stop)
+
+    def unpack(part: slice) -> None:
+        order[part] = numbers[part] & ((1 << place_bits) - 1)
+        numbers[part] = (numbers[part] >> place_bits) + lowest
+
+    parallel_map(pack, parts)
+    order_in_place([numbers], None)
+    parallel_map(unpack, parts)
+    return numbers, order
 
 
 def select_quantile(

@@ -11,7 +11,7 @@ from scorewell.aliases import Array
 from scorewell.columns.calendar import Calendar
 from scorewell.columns.rows import Observations, Rows
 from scorewell.errors import option
-from scorewell.summaries.history import History, LookBack
+from scorewell.summaries.history import History, LookBack, Moments
 
 LEAST_KNOWN = 0.5
 """The share of the rows for which a naive forecast must have an earlier value to repeat."""
@@ -49,12 +49,13 @@ class Naive:
     rule: LookBack | None
     description: str
 
-    def of(self, observations: Observations) -> Array:
-        """Each row's forecast, or NaN."""
+    def of(self, observations: Observations, moments: Moments | None = None) -> Array:
+        """Each row's forecast, or NaN. The rows' `moments` save time if they are at hand."""
         if self.rule is not None:
-            return self.history.forecast(self.rule, self.history.timeline.moments(observations))
-        sums, rows = self.history.by_series
-        return np.asarray((sums / np.maximum(rows, 1))[observations.series])
+            moments = moments or self.history.timeline.moments(observations)
+            return self.history.forecast(self.rule, moments)
+        rows, sums = self.history.by_series
+        return np.asarray((sums / np.where(rows, rows, np.nan))[observations.series])
 
 
 class Choice(NamedTuple):
@@ -74,11 +75,12 @@ def best_naive(
         Naive(history, rule, f"repeating {words}{of_series}, at {ahead}")
         for rule, words in foresight.rules(calendar).items()
     ]
-    series_rows = history.by_series[1]
+    series_rows = history.by_series[0]
     if len(series_rows) > 1 and series_rows.mean() >= FEWEST_IN_A_SERIES:
         candidates.append(Naive(history, None, "always predicting the mean of each series"))
     size = np.abs if absolute else np.square
-    errors = [_mean_error(rows, naive.of(sample), size) for naive in candidates]
+    moments = history.timeline.moments(sample)
+    errors = [_mean_error(rows, naive.of(sample, moments), size) for naive in candidates]
     constant = np.median(rows.truth) if absolute else np.average(rows.truth, weights=rows.weight)
     wins = min(errors) < _mean_error(rows, np.full(len(rows), constant), size)
     best = candidates[int(np.argmin(errors))] if wins else None
@@ -106,7 +108,7 @@ def _notes(
     if foresight.horizon is None:
         note += f" If the model forecasts further ahead, pass {option('horizon')}."
     notes = [note]
-    if sample.series is None and history.rows.mean() > 1.5:
+    if sample.series is None and history.rows[:1000].mean() > 1.5:
         notes.append(
             "Rows share their times, so a time's value is their mean. If they are several series, "
             f"name the column with {option('series')}."
