@@ -1,5 +1,6 @@
 """Input beyond a limit is refused before it can use much memory."""
 
+import gc
 import gzip
 import tracemalloc
 
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 import scorewell as sw
+from scorewell.columns.rows import Rows
 from scorewell.io import formats
+from tests.problems import TASKS, problem
 
 ROWS = np.arange(200_000)
 SMALL = {"x": [1.5, 2.5, 2.0]}
@@ -47,3 +50,17 @@ def test_files(cause, tmp_path, monkeypatch):
     (path := tmp_path / "rows.gz").write_bytes(gzip.compress(FILES[cause], 1))
     with pytest.raises(sw.InputError, match=cause):
         sw.evaluate(data=path)
+
+
+@pytest.mark.parametrize("time", [None, np.arange(300)])
+@pytest.mark.parametrize("task", TASKS)
+def test_no_copy_of_the_rows_waits_for_the_garbage_collector(task, time):
+    arguments = problem(task, 300, 0) | {"time": time, "by": np.arange(300) % 2}
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(each, Rows) for each in gc.get_objects())
+        sw.evaluate(**arguments)
+        assert sum(isinstance(each, Rows) for each in gc.get_objects()) == before
+    finally:
+        gc.enable()

@@ -1,5 +1,6 @@
 """Summaries of true and predicted classes."""
 
+import weakref
 from functools import partial
 
 import numpy as np
@@ -163,7 +164,8 @@ class BaseRates(Summaries):
 
     def __init__(self, model: Summaries) -> None:
         super().__init__(model.task, model.sampling)
-        self.model = model
+        # The model keeps its baseline, and a cycle would keep its rows in memory after their use.
+        self.model: Summaries = weakref.proxy(model)
 
     @property
     def layout(self) -> Layout:
