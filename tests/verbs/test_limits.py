@@ -56,6 +56,7 @@ def test_files(cause, tmp_path, monkeypatch):
 @pytest.mark.parametrize("task", TASKS)
 def test_no_copy_of_the_rows_waits_for_the_garbage_collector(task, time):
     arguments = problem(task, 300, 0) | {"time": time, "by": np.arange(300) % 2}
+    sw.evaluate(**arguments)  # Loading a kernel leaves cycles of its own.
     gc.collect()
     gc.disable()
     try:
