@@ -76,3 +76,10 @@ def test_a_real_pattern_is_still_found_in_time():
     actual = 3 * signal + lingering(rng, 1500) + 0.4 * age**2
     result = sw.evaluate(actual, 3 * signal + 0.4, features={"age": age}, time=np.arange(1500))
     assert {"nonlinear", "autocorrelated"} <= codes(result)
+
+
+def test_counts_in_order_are_not_taken_for_a_table_of_counts():
+    rng = np.random.default_rng(0)
+    predicted = rng.integers(200, size=3000)
+    actual = predicted + np.rint(20 * lingering(rng, 3000))
+    assert "ordered-rows" in codes(sw.evaluate(actual, predicted))

@@ -89,7 +89,9 @@ def _sorting_explains(gap: Array, rows: Rows) -> bool:
     for outer, inner in permutations(few, 2):  # As when a table of counts is written out.
         cells = outer * len(gap) + inner
         rises, falls = _changes(cells)
-        each_in_one_run = rises + falls < 2 * len(np.unique(cells))
+        distinct = len(np.unique(cells))
+        cells_recur = distinct < len(gap) / ROWS_FOR_EACH_VALUE  # A lone row is always one run.
+        each_in_one_run = cells_recur and rises + falls < 2 * distinct
         if each_in_one_run or max(rises, falls) >= SORTED_CELLS * (rises + falls):
             return True
     means = ((np.bincount(each, gap) / np.bincount(each))[each] for each in few)
