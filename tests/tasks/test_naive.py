@@ -28,6 +28,10 @@ def error_of(naive, rows):
     return pytest.approx(np.sqrt(((rows["actual"] - naive) ** 2).mean()), rel=1e-9)
 
 
+def codes(result):
+    return {finding.code for finding in result.findings}
+
+
 def shifted(rows, steps):
     return rows.groupby("shop")["actual"].shift(steps)
 
@@ -193,3 +197,12 @@ def test_the_command_line_takes_the_same_options(cli, tmp_path):
     assert status == 0
     assert "at a horizon of 2 days" in " ".join(out.split())
     assert "--time 'date'" not in cli("evaluate", path, "--no-time")[1]
+
+
+def test_series_of_unlike_sizes_do_not_make_a_model_suspicious():
+    rows = forecasts(DAYS, series=5)
+    honest = sw.evaluate(data=rows, series="shop")
+    assert honest["r2"].value > 0.999
+    assert "suspiciously-perfect" not in codes(honest)
+    leaky = rows.assign(predicted=0.99 * rows["actual"] + 0.01 * rows["predicted"])
+    assert "suspiciously-perfect" in codes(sw.evaluate(data=leaky, series="shop"))

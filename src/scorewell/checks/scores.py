@@ -18,6 +18,8 @@ CLEARLY_BELOW_CHANCE = 0.45
 NEARLY_PERFECT = 0.999
 FEWEST_PERFECT_ROWS = 30
 """Fewer rows can all be right by luck."""
+MOST_SHORTFALL = 0.01
+"""Of the baseline's, from a perfect score. A judgement: for R², an RMSE ten times smaller."""
 
 
 def inverted_scores(advice: Callable[[Estimate], str]) -> Check:
@@ -45,6 +47,9 @@ def _nearly_perfect(metrics: tuple[Metric, ...], evidence: Evidence) -> Iterator
     if metric is None or len(evidence.summaries) < FEWEST_PERFECT_ROWS:
         return
     estimate = evidence.estimates[metric]
+    baseline = estimate.baseline if evidence.task.uses_reference(metric) else None
+    if baseline is not None and 1 - estimate.value > MOST_SHORTFALL * (1 - baseline):
+        return  # The baseline is nearly perfect too, as when series differ widely in size.
     if estimate.value >= NEARLY_PERFECT and (estimate.low is None or estimate.low > 0.9):
         yield (
             f"The model's {metric.title} is {number(estimate.value)}, which real problems seldom "
