@@ -99,14 +99,17 @@ def test_rows_with_no_date_still_count(rows):
     assert result["mae"].baseline == pytest.approx(dated["actual"].diff().abs().mean())
 
 
-def test_a_date_may_also_be_a_group_but_not_a_cluster(rows, tmp_path):
+def test_a_date_may_also_be_a_group_or_a_cluster(rows, tmp_path):
     path = tmp_path / "rows.csv"
     rows.assign(date=DAYS[:10].repeat(30)).to_csv(path, index=False)
     grouped = sw.evaluate(data=path, by="date")
     assert grouped.slices[0].value == "2023-01-01"
     assert grouped["mae"].method.endswith("in time")
     assert all(each["mae"].low is not None for each in grouped.slices)
-    assert sw.evaluate(data=path, cluster="date")["mae"].method.endswith("of clusters")
+    for memory in ("1GB", 20_000):
+        clustered = sw.evaluate(data=path, cluster="date", memory=memory)
+        assert clustered["mae"].method.endswith("of clusters in time")
+        assert clustered["mae"].baseline == pytest.approx(grouped["mae"].baseline)
 
 
 def test_series_are_found_beside_a_time(rows):

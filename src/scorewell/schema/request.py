@@ -178,10 +178,10 @@ def _with_truth_and_predictions(
 
 
 def _time_kinds(request: Request, table: Table, roles: Roles) -> dict[str, Kind]:
-    """The columns that may hold the times. Those that are named as clusters have their say."""
+    """The columns that may hold the times."""
     if not request.finds_time:
         return {}
-    may_share = ("by", "features", "key")
+    may_share = ("by", "cluster", "features", "key")
     taken = {name for role, names in roles.names.items() if role not in may_share for name in names}
     names = clock.time_candidates([name for name in table.names if name not in taken])
     return dict.fromkeys(names, Kind.LIKELY_TIMES)
