@@ -122,3 +122,18 @@ def test_series_are_found_beside_a_time(rows):
 def test_separate_tables_share_the_time_of_either(rows):
     tables = {"old": rows.assign(predicted=rows["predicted"] + 1), "new": rows.assign(date=DAYS)}
     assert sw.compare(data=tables).difference("old", "new").method.endswith("in time")
+
+
+@pytest.mark.parametrize("memory", ["1GB", 20_000])
+@pytest.mark.parametrize("names", [[None, "a", "b"], [None, 1, 2]])
+@pytest.mark.parametrize("persists", [True, False])
+def test_rows_with_no_series_still_count(persists, names, memory, rows, tmp_path):
+    data = rows.assign(ds=np.tile(DAYS[:100], 3), unique_id=pd.Series(names).repeat(100).array)
+    if not persists:
+        data["actual"] = np.random.default_rng(0).normal(np.repeat([0, 10, 20], 100))
+    data.to_csv(tmp_path / "rows.csv", index=False)
+    result = sw.evaluate(data=tmp_path / "rows.csv", memory=memory)
+    by_series = data.groupby("unique_id")["actual"]
+    naive = by_series.shift() if persists else by_series.transform("mean")
+    assert result.rows == 300
+    assert result["mse"].baseline == pytest.approx(((data["actual"] - naive) ** 2).mean())

@@ -14,7 +14,7 @@ SINGLE_ROLES = ("y_true", "y_pred", "sample_weight", "cluster", "time", "series"
 """The arguments that take one column."""
 ROLES = (*SINGLE_ROLES, "y_score", "by", "features")
 """Every argument of a verb that takes columns."""
-REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "sample_weight", "cluster", "series")
+REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "sample_weight", "cluster")
 """The roles in which no value may be missing."""
 PREDICTION_ROLES = ("y_pred", "y_score")
 
@@ -50,7 +50,7 @@ class Columns:
         for role in SINGLE_ROLES:
             if role in by_role:
                 by_role[role] = [by_role[role][0].flat()]
-        for role in (*REQUIRED_ROLES, "baseline"):
+        for role in (*REQUIRED_ROLES, "series", "baseline"):
             if role in by_role:
                 by_role[role] = [column.settled() for column in by_role[role]]
         return Columns(by_role, from_files)

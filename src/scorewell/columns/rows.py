@@ -66,7 +66,7 @@ class Observations:
     clusters: Labels | None = None
     times: Array | None = None
     series: Array | None = None
-    """Places among the series of the whole input."""
+    """Places among the series of the whole input, or `MISSING`."""
     by: Sequence[Column] = ()
     features: Sequence[Column] = ()
     place: Place = row_number

@@ -194,7 +194,7 @@ class Census:
         if self.clusters is not None and other.clusters is not None:
             both = {*self.clusters, *other.clusters}
             names = in_order(both, "cluster") if len(both) <= MOST_NAMED_CLUSTERS else None
-        series = self.series
+        series = self.series or other.series
         if self.series and other.series and self.series != other.series:
             series = in_order({*self.series, *other.series}, "series")
         times = _both(self.times, other.times)

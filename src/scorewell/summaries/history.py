@@ -8,6 +8,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.calendar import NO_TIME, Calendar, as_numbers
+from scorewell.columns.labels import MISSING
 from scorewell.columns.rows import Observations
 from scorewell.kernels.history import look_back
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
@@ -15,7 +16,7 @@ from scorewell.summaries.losses import sum_losses
 from scorewell.summaries.ordered import sorted_with_order
 
 UNDATED = -1
-"""The moment of a row that has no time."""
+"""The moment of a row that has no time, or no series where others have one."""
 
 
 class LookBack(NamedTuple):
@@ -58,6 +59,7 @@ class Timeline:
             moments = self.calendar.steps(np.where(dated, times[part], 0))
             if series is not None:
                 moments += series[part].astype(np.int64) * self.calendar.length
+                dated &= series[part] != MISSING
             out[part] = np.where(dated, moments, UNDATED)
 
         parallel_map(fill, chunks(len(out), SMALL_CHUNK))

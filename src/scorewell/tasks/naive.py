@@ -9,6 +9,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.calendar import Calendar
+from scorewell.columns.labels import MISSING
 from scorewell.columns.rows import Observations, Rows
 from scorewell.errors import option
 from scorewell.summaries.history import History, LookBack, Moments
@@ -55,7 +56,8 @@ class Naive:
             moments = moments or self.history.timeline.moments(observations)
             return self.history.forecast(self.rule, moments)
         rows, sums = self.history.by_series
-        return np.asarray((sums / np.where(rows, rows, np.nan))[observations.series])
+        means = sums / np.where(rows, rows, np.nan)
+        return np.where(observations.series == MISSING, np.nan, means[observations.series])
 
 
 class Choice(NamedTuple):
