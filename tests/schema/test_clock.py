@@ -4,6 +4,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 import scorewell as sw
 
@@ -137,3 +138,8 @@ def test_rows_with_no_series_still_count(persists, names, memory, rows, tmp_path
     naive = by_series.shift() if persists else by_series.transform("mean")
     assert result.rows == 300
     assert result["mse"].baseline == pytest.approx(((data["actual"] - naive) ** 2).mean())
+
+
+def test_cross_validation_takes_no_time_as_evaluate_does(rows):
+    given = Ridge(), rows[["predicted"]], rows["actual"]
+    assert figures(sw.cross_validate(*given, time=False)) == figures(sw.cross_validate(*given))

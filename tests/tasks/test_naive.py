@@ -182,6 +182,7 @@ def test_an_own_baseline_of_classes_takes_labels_or_scores():
         ({"season": 1.5}, "season= is a number of steps"),
         ({"time": False, "season": 7}, "season= needs the rows' times"),
         ({"time": False, "series": "shop"}, "series= needs the rows' times"),
+        ({"series": ["shop", "date"]}, "series= has 2 columns; pass one"),
         ({"baseline": "shop"}, "non-numeric value"),
         ({"baseline": np.full(200, np.nan)}, "baseline has no values"),
     ],
@@ -206,3 +207,8 @@ def test_series_of_unlike_sizes_do_not_make_a_model_suspicious():
     assert "suspiciously-perfect" not in codes(honest)
     leaky = rows.assign(predicted=0.99 * rows["actual"] + 0.01 * rows["predicted"])
     assert "suspiciously-perfect" in codes(sw.evaluate(data=leaky, series="shop"))
+
+
+def test_a_horizon_in_seconds_is_named():
+    rows = forecasts(pd.date_range("2023-01-01", periods=200, freq="10s"))
+    assert "a horizon of 30 seconds" in sw.evaluate(data=rows, horizon=3).verdict

@@ -10,7 +10,13 @@ from scorewell.errors import plural
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
-_UNITS = {"week": 7 * DAY, "day": DAY, "hour": 3600 * SECOND, "minute": 60 * SECOND}
+_UNITS = {
+    "week": 7 * DAY,
+    "day": DAY,
+    "hour": 3600 * SECOND,
+    "minute": 60 * SECOND,
+    "second": SECOND,
+}
 _CYCLES = {DAY: "one day", 7 * DAY: "one week", 364 * DAY: "52 weeks", 365 * DAY: "one year"}
 
 NO_TIME = np.iinfo(np.int64).min

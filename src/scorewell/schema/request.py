@@ -253,6 +253,8 @@ def _names(role: str, value: ArrayLike, table: Table | None) -> list[str]:
         return [own_name(table, value)]
     if table is None or not isinstance(value, list | tuple):
         return []
+    if role == "series" and _are_names(value) and set(value) <= set(table.names):
+        return list(value)  # Such as a shop and an item. Several are refused by their number.
     most = 1 if role in SINGLE_ROLES else len(table.names)  # A longer list holds labels.
     return (
         [own_name(table, name) for name in value]

@@ -79,6 +79,7 @@ def read_data(
 ) -> TrainingData:
     if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
         raise InputError(f"{estimator!r} is not an estimator; pass one with fit and get_params")
+    time = None if time is False else time
     arguments = {"y": target, "sample_weight": sample_weight, "groups": groups, "time": time}
     check_indexes([("X", features), *arguments.items()])
     truth, weight, cluster, times = (_columns(*each) for each in arguments.items())
