@@ -82,4 +82,4 @@ def test_counts_in_order_are_not_taken_for_a_table_of_counts():
     rng = np.random.default_rng(0)
     predicted = rng.integers(200, size=3000)
     actual = predicted + np.rint(20 * lingering(rng, 3000))
-    assert "ordered-rows" in codes(sw.evaluate(actual, predicted))
+    assert "ordered-rows" in codes(sw.evaluate(actual, predicted, task="regression"))
