@@ -212,3 +212,24 @@ def test_series_of_unlike_sizes_do_not_make_a_model_suspicious():
 def test_a_horizon_in_seconds_is_named():
     rows = forecasts(pd.date_range("2023-01-01", periods=200, freq="10s"))
     assert "a horizon of 30 seconds" in sw.evaluate(data=rows, horizon=3).verdict
+
+
+@pytest.mark.parametrize("memory", ["1GB", 20_000])
+def test_a_lead_cannot_come_from_rows_that_the_baseline_lacks(memory, tmp_path):
+    rng = np.random.default_rng(0)
+    actual = rng.normal(0, 20, 2000)
+    hard = np.arange(2000) % 2 == 0
+    predicted = actual + rng.normal(0, np.where(hard, 5, 1))
+    old = np.where(hard, predicted, np.nan)
+    rows = pd.DataFrame({"actual": actual, "predicted": predicted, "old": old})
+    rows.to_parquet(tmp_path / "rows.parquet")
+    result = sw.evaluate(data=tmp_path / "rows.parquet", baseline="old", memory=memory)
+    assert result["rmse"].high < result["rmse"].baseline
+    assert "no better than the baseline on the rows that both predict" in result.verdict
+    assert "threshold" not in result.findings[0].message
+
+
+def test_the_naive_forecast_is_no_better_than_itself():
+    rows = forecasts(DAYS)
+    result = sw.evaluate(data=rows.assign(predicted=rows["actual"].shift().bfill()))
+    assert result.verdict.startswith("The model is no better than the baseline")
