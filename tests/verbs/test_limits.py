@@ -60,8 +60,8 @@ def test_no_copy_of_the_rows_waits_for_the_garbage_collector(task, time):
     gc.collect()
     gc.disable()
     try:
-        before = sum(isinstance(each, Rows) for each in gc.get_objects())
+        before = sum(type(each) is Rows for each in gc.get_objects())
         sw.evaluate(**arguments)
-        assert sum(isinstance(each, Rows) for each in gc.get_objects()) == before
+        assert sum(type(each) is Rows for each in gc.get_objects()) == before
     finally:
         gc.enable()
