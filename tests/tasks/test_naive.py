@@ -78,7 +78,8 @@ def test_the_last_known_value_of_each_series(times, horizon):
     naive = shifted(rows, horizon or 1)
     assert result["rmse"].baseline == error_of(naive, rows)
     errors = (rows["actual"] - naive).abs()
-    assert result["relative_mae"].value == pytest.approx(result["mae"].value / errors.mean())
+    own = (rows["actual"] - rows["predicted"]).abs().where(errors.notna())
+    assert result["relative_mae"].value == pytest.approx(own.mean() / errors.mean())
     assert result["median_absolute_error"].baseline == pytest.approx(errors.median())
     known = naive.notna()
     assert result["r2"].baseline == pytest.approx(sk.r2_score(rows["actual"][known], naive[known]))
@@ -223,7 +224,10 @@ def test_a_lead_cannot_come_from_rows_that_the_baseline_lacks(memory, tmp_path):
     old = np.where(hard, predicted, np.nan)
     rows = pd.DataFrame({"actual": actual, "predicted": predicted, "old": old})
     rows.to_parquet(tmp_path / "rows.parquet")
-    result = sw.evaluate(data=tmp_path / "rows.parquet", baseline="old", memory=memory)
+    options = {"baseline": "old", "require": "relative_mae<=0.9", "memory": memory}
+    result = sw.evaluate(data=tmp_path / "rows.parquet", **options)
+    assert result["relative_mae"].value == pytest.approx(1)
+    assert not result.passed
     assert result["rmse"].high < result["rmse"].baseline
     assert "no better than the baseline on the rows that both predict" in result.verdict
     assert "threshold" not in result.findings[0].message
@@ -233,3 +237,13 @@ def test_the_naive_forecast_is_no_better_than_itself():
     rows = forecasts(DAYS)
     result = sw.evaluate(data=rows.assign(predicted=rows["actual"].shift().bfill()))
     assert result.verdict.startswith("The model is no better than the baseline")
+
+
+def test_a_baseline_of_labels_may_have_gaps_beside_a_matrix_of_scores():
+    rng = np.random.default_rng(0)
+    actual, old = rng.integers(3, size=(2, 300))
+    scores = rng.dirichlet(np.ones(3), 300) / 2 + np.eye(3)[actual] / 2
+    known = np.arange(300) % 3 > 0
+    result = sw.evaluate(actual, y_score=scores, baseline=np.where(known, old, np.nan))
+    assert result["accuracy"].baseline == pytest.approx((actual == old)[known].mean())
+    assert "The model beats the baseline:" in result.verdict

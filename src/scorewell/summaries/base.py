@@ -261,14 +261,22 @@ class Batch(Summaries):
         return Batch(replace(self.rows, pred=self.for_each_row(values)), self.layout, self.sampling)
 
     def of_reference(self) -> "Batch":
-        own, layout = self.rows, self.layout
-        assert own.reference is not None
+        shared = self.shared_with_reference()
+        own = shared.rows
         rows = Rows(own.task, own.truth, weight=own.weight, reference=own.reference)
-        unknown = np.flatnonzero(np.isnan(own.reference))
-        if len(unknown):
-            rows = rows.map(lambda values: np.delete(values, unknown))
-            layout = layout._replace(edges=layout.edges - unknown.searchsorted(layout.edges))
-        return Batch(self.task.as_reference(rows), layout, self.sampling)
+        return Batch(self.task.as_reference(rows), shared.layout, self.sampling)
+
+    def shared_with_reference(self) -> "Batch":
+        """The rows in the same units, less any in which the reference has a gap."""
+
+        def without_gaps() -> Batch:
+            rows, layout = self.rows, self.layout
+            if rows.reference is not None and len(gaps := np.flatnonzero(np.isnan(rows.reference))):
+                rows = rows.map(lambda values: np.delete(values, gaps, axis=0))
+                layout = layout._replace(edges=layout.edges - gaps.searchsorted(layout.edges))
+            return Batch(rows, layout, self.sampling)
+
+        return self.once("shared with the reference", without_gaps)
 
     def both_right(self, other: Summaries) -> int:
         assert isinstance(other, Batch)

@@ -58,7 +58,15 @@ class ErrorSums(SumsByUnit[Errors]):
         return summaries.once((self, "aligned"), lambda: summaries[self].aligned(1))
 
 
+class SharedErrorSums(ErrorSums):
+    """Of the rows that the baseline predicts too."""
+
+    def build(self, batch: Batch) -> Errors:
+        return super().build(batch.shared_with_reference())
+
+
 ERRORS = ErrorSums()
+SHARED_ERRORS = SharedErrorSums()
 
 
 class BothErrors(NamedTuple):
@@ -67,29 +75,30 @@ class BothErrors(NamedTuple):
 
 
 class RelativeErrors(Summary):
-    """The model's errors beside those of the baseline for absolute errors."""
+    """The model's errors beside those of the baseline for absolute errors, on the same rows."""
 
     pairs_with_baseline = False
     relative = True
 
     @property
     def reductions(self) -> Sequence[Reduction[Any]]:
-        return (ERRORS,)
+        return (SHARED_ERRORS,)
 
     def total(self, summaries: Summaries) -> BothErrors:
-        return BothErrors(*(each.total(ERRORS) for each in self._both(summaries)))
+        return BothErrors(summaries.total(SHARED_ERRORS), self._baseline(summaries).total(ERRORS))
 
     def leave_one_out(self, summaries: Summaries) -> BothErrors:
-        return BothErrors(*(each.leave_one_out(ERRORS) for each in self._both(summaries)))
+        baseline = self._baseline(summaries).leave_one_out(ERRORS)
+        return BothErrors(summaries.leave_one_out(SHARED_ERRORS), baseline)
 
     def with_extreme_rows(self, summaries: Summaries) -> BothErrors:
         """The model's extreme rows, on which the baseline does as it usually does."""
         _, baseline = self.total(summaries)
         usual = Errors._make(field[:, None] for field in baseline)
-        return BothErrors(ERRORS.with_extreme_rows(summaries), usual)
+        return BothErrors(SHARED_ERRORS.with_extreme_rows(summaries), usual)
 
-    def _both(self, summaries: Summaries) -> tuple[Summaries, Summaries]:
-        return summaries, summaries.task.baseline(summaries, summaries.task.row_error_metric)
+    def _baseline(self, summaries: Summaries) -> Summaries:
+        return summaries.task.baseline(summaries, summaries.task.row_error_metric)
 
 
 RELATIVE_ERRORS = RelativeErrors()
