@@ -49,7 +49,7 @@ def overlapping(horizon, rng, rows):
 
 def seasonal(rng, rows):
     """A cycle of 12 steps that the model misses, in noise that recurs with it."""
-    cycle = np.sin(2 * np.pi * (np.arange(rows) + rng.integers(12)) / 12)
+    cycle = np.sin(2 * np.pi * np.arange(rows) / 12)
     return 0.6 * cycle + 0.82**0.5 * lingering(0.5, rng, rows, lag=12)
 
 
@@ -158,7 +158,7 @@ def power(name, runs):
     return wins / runs
 
 
-def main(runs=1000):
+def main(runs=400):
     keys, runs = list(product(DRAWS, METRICS, SIZES)), int(runs)
     with ProcessPoolExecutor() as pool:
         cells = pool.map(partial(cell, runs), *zip(*keys, strict=True), chunksize=len(SIZES))
