@@ -93,10 +93,12 @@ def test_a_found_column_that_cannot_be_read_does_not_stop_the_work(memory, rows,
     assert any("were not used" in note and "'soon'" in note for note in result.notes)
 
 
-def test_rows_with_no_date_still_count(rows):
-    result = sw.evaluate(data=rows.assign(date=DAYS.where(np.arange(300) % 100 != 50)))
+@pytest.mark.parametrize("dates", [DAYS, DAYS.strftime("%Y%m%d").astype(float)])
+def test_rows_with_no_date_still_count(dates, rows):
+    result = sw.evaluate(data=rows.assign(date=dates.where(np.arange(300) % 100 != 50)))
     dated = rows[np.arange(300) % 100 != 50]
     assert result.rows == 300
+    assert "horizon of 1 day" in " ".join(result.notes)
     assert result["mae"].baseline == pytest.approx(dated["actual"].diff().abs().mean())
 
 
@@ -137,6 +139,7 @@ def test_rows_with_no_series_still_count(persists, names, memory, rows, tmp_path
     by_series = data.groupby("unique_id")["actual"]
     naive = by_series.shift() if persists else by_series.transform("mean")
     assert result.rows == 300
+    assert "horizon of 1 day" in " ".join(result.notes)
     assert result["mse"].baseline == pytest.approx(((data["actual"] - naive) ** 2).mean())
 
 

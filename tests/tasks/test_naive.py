@@ -49,6 +49,7 @@ CYCLES = {
     "days of a year": (pd.date_range("2021-01-01", periods=1000), 365, "one year"),
     "working days": (pd.bdate_range("2023-01-01", periods=200), 5, "one week"),
     "changing clocks": (DAYS.tz_localize("Europe/Berlin"), 7, "one week"),
+    "dates as numbers": (DAYS.strftime("%Y%m%d").astype(int), 7, "one week"),
     "eastern months": (
         pd.date_range("2015-01-01", periods=60, freq="MS", tz="Asia/Tokyo"),
         12,

@@ -122,9 +122,10 @@ class Roles:
     def _as_times(self, column: Column) -> Column:
         """A column that nobody asked for may have gaps, and must not stop the work."""
         if "time" not in self.inferred:
-            return column.with_values(read_times(column, self.date_order))
+            return column.with_values(clock.as_dates(read_times(column, self.date_order)))
         try:
-            return column.with_values(read_times(column, self.date_order, gaps=True))
+            times = read_times(column, self.date_order, gaps=True)
+            return column.with_values(clock.as_dates(times))
         except InputError as error:
             raise clock.UnusableTime(f"The rows' times were not used, as {error}.") from None
 
