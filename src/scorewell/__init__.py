@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from scorewell.metrics.definition import Metric as Metric
     from scorewell.results.comparison import Comparison as Comparison
     from scorewell.results.evaluation import Evaluation as Evaluation
-    from scorewell.results.loading import load as load
     from scorewell.results.monitoring import Monitoring as Monitoring
     from scorewell.results.tuning import Tuning as Tuning
     from scorewell.results.values import Estimate as Estimate
@@ -19,10 +18,13 @@ if TYPE_CHECKING:
     from scorewell.verbs.comparison import compare as compare
     from scorewell.verbs.evaluate import evaluate as evaluate
     from scorewell.verbs.evaluator import Evaluator as Evaluator
+    from scorewell.verbs.loading import load as load
     from scorewell.verbs.models.cross_validation import cross_validate as cross_validate
     from scorewell.verbs.models.least_squares import ols as ols
     from scorewell.verbs.models.tuning import tune as tune
     from scorewell.verbs.monitoring import monitor as monitor
+    from scorewell.verbs.monitoring import profile as profile
+    from scorewell.verbs.monitoring.profiles import Profile as Profile
 else:
     # Names load on first use, so that `--help` and a single metric do not pay for the rest.
     _HOMES = {
@@ -34,11 +36,13 @@ else:
         "tune": "verbs.models.tuning",
         "Tuning": "results.tuning",
         "monitor": "verbs.monitoring",
+        "profile": "verbs.monitoring",
+        "Profile": "verbs.monitoring.profiles",
         "Monitoring": "results.monitoring",
         "Evaluator": "verbs.evaluator",
         "Metric": "metrics.definition",
         "Evaluation": "results.evaluation",
-        "load": "results.loading",
+        "load": "verbs.loading",
         "Estimate": "results.values",
         "Finding": "results.values",
     }

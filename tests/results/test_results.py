@@ -7,7 +7,8 @@ import pytest
 import scorewell as sw
 from tests.problems import TASKS, problem
 
-SAMPLES = sorted((Path(__file__).parents[1] / "formats").glob("*.json"))
+FORMATS = Path(__file__).parents[1] / "formats"
+SAMPLES = sorted(set(FORMATS.glob("*.json")) - set(FORMATS.glob("*_profile.json")))
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import scorewell as sw
 from benchmarks.alarms import caught, false_alarms, period
-from scorewell.verbs.monitoring.measuring import Measures
+from scorewell.verbs.monitoring.run import Run
 
 
 @pytest.fixture
@@ -120,8 +120,8 @@ def test_data_quality_across_files(draw, tmp_path):
     faults = [alert.message for alert in result.alerts if alert.kind == "data-quality"]
     assert [text.split(",")[0] for text in faults] == [
         "x0 has turned constant.",
-        "zone has categories that the reference lacks",
-        "x1 is gone: it is missing in every row",
+        "zone has new values",
+        "x1 is gone: it is missing in every row.",
     ]
 
 
@@ -201,11 +201,9 @@ def test_late_labels_from_the_command_line(draw, cli, tmp_path, monkeypatch):
     families = {
         f.name: f.samples for f in text_string_to_metric_families((tmp_path / "m.prom").read_text())
     }
-    assert {"kind": "performance", "subject": "roc_auc"} in [
+    assert {"model": "m", "kind": "performance", "subject": "roc_auc", "segment": ""} in [
         sample.labels for sample in families["scorewell_alert"]
     ]
-    pl.concat([logs[:5]] * 2).select("id", "actual").write_csv("late.csv")
-    assert "duplicate key" in cli(*command)[2]
 
 
 def test_census(reference):
@@ -282,10 +280,8 @@ def test_logs_larger_than_memory_give_the_same_result(cutting, draw, tmp_path, m
         part.drop(["x1"] * (number == 3)).write_parquet(tmp_path / f"log{number}.parquet")
     logs.filter(pl.col("id") < 5000).select("id", "actual").write_csv(tmp_path / "late.csv")
     given = {"outcomes": tmp_path / "late.csv", "key": "id", **cutting}
-    reference, sizes, add = draw(2000), [], Measures.add
-    monkeypatch.setattr(
-        Measures, "add", lambda *args: (sizes.append(args[2].edges[-1]), add(*args))
-    )
+    reference, sizes, add = draw(2000), [], Run.add
+    monkeypatch.setattr(Run, "add", lambda *args: (sizes.append(args[2].edges[-1]), add(*args)))
     found, expected = (
         sw.monitor(reference, tmp_path / "log*", memory=size, **given) for size in ("400kB", "1GB")
     )

@@ -79,7 +79,9 @@ def _verb_arguments(parameters: Mapping[str, object]) -> dict[str, Any]:
     if arguments.pop("no_time", False):
         arguments["time"] = False
     if arguments.get("costs"):
-        arguments["costs"] = _parse_costs(arguments["costs"])
+        arguments["costs"] = _parse_numbers(arguments["costs"])
+    if arguments.get("tolerance"):
+        arguments["tolerance"] = _parse_numbers(",".join(arguments["tolerance"]))
     return arguments
 
 
@@ -91,16 +93,16 @@ def _parse_threshold(text: str) -> float | str:
         return text
 
 
-def _parse_costs(text: str) -> dict[str, float] | str:
-    """The costs in text like `fp=1,fn=20`. Any other text is kept, for the verb to refuse."""
-    costs = {}
+def _parse_numbers(text: str) -> dict[str, float] | str:
+    """The numbers in text like `fp=1,fn=20`. Any other text is kept, for the verb to refuse."""
+    numbers = {}
     for part in text.split(","):
         name, _, value = part.partition("=")
         try:
-            costs[name.strip()] = float(value)
+            numbers[name.strip()] = float(value)
         except ValueError:
             return text
-    return costs
+    return numbers
 
 
 @app.command()
@@ -205,14 +207,19 @@ def _model_names(files: Sequence[str]) -> Sequence[str]:
 
 @app.command()
 def monitor(
-    reference: Annotated[str, typer.Argument(metavar="REFERENCE", help="From when all was well.")],
+    reference: Annotated[
+        str, typer.Argument(metavar="REFERENCE", help="From when all was well; or its profile.")
+    ],
     current: Annotated[list[str], typer.Argument(metavar="CURRENT...", help="The logs since.")],
     truth: o.Truth = None,
     pred: o.Pred = None,
     score: o.Scores = None,
     feature: o.Watched = None,
     time: o.Time = None,
-    key: o.Key = None,
+    weight: o.Weight = None,
+    cluster: o.Cluster = None,
+    by: o.Segments = None,
+    key: o.RowKey = None,
     outcomes: o.Outcomes = None,
     task: o.TaskName = None,
     positive: o.Positive = None,
@@ -226,6 +233,9 @@ def monitor(
     until: o.Until = None,
     metric: o.Metrics = None,
     threshold: o.Level = None,
+    tolerance: o.Tolerance = None,
+    fail_on: o.FailOn = None,
+    name: o.Name = None,
     confidence: o.Confidence = 0.95,
     memory: o.Memory = "1GiB",
     output: o.Outputs = None,
@@ -233,6 +243,39 @@ def monitor(
 ) -> None:
     """Check production logs against a reference period. Exits 1 while an alert stands."""
     _finish(sw.monitor(**_verb_arguments(locals())), output, as_json)
+
+
+@app.command()
+def profile(
+    reference: Annotated[
+        list[str], typer.Argument(metavar="REFERENCE...", help="From when all was well.")
+    ],
+    output: o.ProfilePath,
+    truth: o.Truth = None,
+    pred: o.Pred = None,
+    score: o.Scores = None,
+    feature: o.Watched = None,
+    time: o.Time = None,
+    weight: o.Weight = None,
+    cluster: o.Cluster = None,
+    by: o.Segments = None,
+    key: o.RowKey = None,
+    task: o.TaskName = None,
+    positive: o.Positive = None,
+    label: o.Labels = None,
+    missing: o.Missing = "error",
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    sheet: o.Sheet = None,
+    date_order: o.DateOrder = None,
+    metric: o.Metrics = None,
+    threshold: o.Level = None,
+    confidence: o.Confidence = 0.95,
+) -> None:
+    """Save what is normal in a reference period, for monitor. It holds no rows."""
+    made = sw.profile(**_verb_arguments(locals()))
+    made.save(output)
+    print(made, *made.notes, f"Saved as {output}.", sep="\n")
 
 
 @app.command()

@@ -115,6 +115,17 @@ Watched = Annotated[list[str] | None, _column("--feature", "Watch only this. Rep
 Every = Annotated[str | None, _asking("--every", "1w|5000", "A window's period or rows.")]
 Until = Annotated[str | None, _asking("--until", "TIME|now", "The logs are complete up to then.")]
 Outcomes = Annotated[str | None, _reading("--outcomes", "FILE", "True values that came later.")]
+Segments = Annotated[list[str] | None, _column("--by", "Watch each of its values. Repeatable.")]
+RowKey = Annotated[str | None, _column("--key", "What names a row, and joins its outcome.")]
+Tolerance = Annotated[
+    list[str] | None,
+    _asking("--tolerance", "NAME=SIZE", "The least change that matters. Repeatable."),
+]
+FailOn = Annotated[
+    list[str] | None, _asking("--fail-on", "KIND", "Exit 1 only for this. Repeatable.")
+]
+Name = Annotated[str | None, _option("--name", "NAME", "Output", "The model's name.")]
+ProfilePath = Annotated[str, _option("--output", "FILE", "Output", "Save as .json.", "-o")]
 Level = Annotated[float | None, _asking("--threshold", "T", "The lowest score that is positive.")]
 
 Outputs = Annotated[

@@ -114,7 +114,8 @@ class CellReader:
             return column.with_values(convert(cells, column.name))
         cells = cells.cast(pl.String)
         if Kind.TIMES in kind:
-            return column.with_values(parse_times(cells, column, self._date_order(cells, column)))
+            order, lenient = self._date_order(cells, column), Kind.LENIENT in kind
+            return column.with_values(parse_times(cells, column, order, lenient))
         if kind is Kind.LIKELY_TIMES:
             with contextlib.suppress(InputError):
                 return self.read(cells, Kind.TIMES, place)

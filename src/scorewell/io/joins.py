@@ -9,16 +9,20 @@ from scorewell.columns.column import Column
 
 def matching_rows(keys: Column, other: Column) -> Array:
     """For each row, the row of the other table that has its key, or -1. Keys must be unique."""
-    ours, theirs = _unique_keys(keys), _unique_keys(other)
+    return first_matches(_unique_keys(keys), _unique_keys(other))
+
+
+def first_matches(ours: pl.Series, theirs: pl.Series) -> Array:
+    """For each key, the first of the others that is the same, or -1."""
     if ours.dtype != theirs.dtype:  # One table's keys may be text, and the other's numbers.
         ours, theirs = ours.cast(pl.String), theirs.cast(pl.String)
-    rows = theirs.to_frame().with_row_index("row")
+    rows = theirs.to_frame().with_row_index("row").filter(theirs.is_first_distinct())
     joined = ours.to_frame().join(rows, on="key", how="left", maintain_order="left")
     return joined["row"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def _unique_keys(column: Column) -> pl.Series:
-    keys = _as_series(column.flat().settled())
+    keys = as_keys(column)
     if keys.has_nulls():
         column.refuse(keys.is_null().to_numpy(), "missing key", "give each row one")
     repeats = ~keys.is_first_distinct()
@@ -28,10 +32,14 @@ def _unique_keys(column: Column) -> pl.Series:
     return keys
 
 
-def _as_series(column: Column) -> pl.Series:
+def as_keys(column: Column) -> pl.Series:
+    """Whole numbers or text, with null where there is none."""
+    column = column.flat().settled()
     values = column.values
     if isinstance(values, np.ndarray) and values.dtype.kind in "iu":
-        return pl.Series("key", values)
+        return pl.Series("key", values).cast(
+            pl.UInt64 if values.max(initial=0) >= 2**63 else pl.Int64
+        )
     codes, labels, _ = column.labels()
     if all(type(label) is int and abs(label) < 2**63 for label in labels):
         distinct = pl.Series("key", [*labels, None], pl.Int64)

@@ -23,6 +23,8 @@ class Kind(Flag):
     UNKNOWN = 0
     IDS = auto()
     TIMES = auto()
+    LENIENT = auto()
+    """A few unreadable times are gaps."""
     LIKELY_TIMES = auto()
     """Times if they can be read as such, and else text."""
     CODES = auto()

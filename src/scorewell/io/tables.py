@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 from scorewell.aliases import Data
@@ -57,6 +58,16 @@ class Frame:
             name: Column(f"column {name!r}", convert(values, f"column {name!r}"), name, self.place)
             for name, values in zip(names, series, strict=True)
         }
+
+    def first(self, name: str) -> object:
+        """A column's first value, as its own library gives it."""
+        key = self.keys[name]
+        if isinstance(self.data, Mapping):
+            return next(iter(self.data[key]), None)
+        head = self.data.select(key).drop_nulls().head(1)
+        return next(
+            iter((head.collect() if hasattr(head, "collect") else head)[key].to_list()), None
+        )
 
 
 def time_index(values: object) -> Column | None:
@@ -132,6 +143,34 @@ def is_frame(value: object) -> bool:
 
 def is_dask_frame(value: object) -> bool:
     return hasattr(type(value), "to_delayed")
+
+
+def is_empty(data: Data) -> bool:
+    """Whether it is only files of no bytes, or a table of no columns."""
+    if paths := _paths_in(data):
+        return all(map(_has_no_bytes, paths))
+    return (is_frame(data) or isinstance(data, Mapping)) and not Frame(data).names
+
+
+def without_empty_files(data: Data) -> Data:
+    """The same data less any files of no bytes, such as a log just begun, unless all are so."""
+    paths = _paths_in(data)
+    filled = [path for path in paths if not _has_no_bytes(path)]
+    return filled if 0 < len(filled) < len(paths) else data
+
+
+def _paths_in(data: Data) -> list[str]:
+    """The files that it stands for; none if it is a frame."""
+    items = data if isinstance(data, list | tuple) else [data]
+    if not items or not all(isinstance(item, str | os.PathLike) for item in items):
+        return []
+    from scorewell.io.files import expand
+
+    return expand([os.fspath(item) for item in items])
+
+
+def _has_no_bytes(path: str) -> bool:
+    return Path(path).is_file() and not Path(path).stat().st_size
 
 
 def open_table(

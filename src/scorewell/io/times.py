@@ -43,20 +43,24 @@ _ENDINGS = [
 ]
 """What may follow a date."""
 
+_MOST_HOPELESS = 3
 _FIRST_YEAR = 1000
 """An earlier year shows the wrong pattern: %Y reads the 26 of 04/03/26 as the year 26."""
 
 
-def read_times(column: Column, date_order: str | None, gaps: bool = False) -> Array:
+def read_times(
+    column: Column, date_order: str | None, gaps: bool = False, lenient: bool = False
+) -> Array:
     """The column as `datetime64[us]`, or as numbers if that is what it holds.
 
-    If `gaps` are allowed, a missing time is NaT, or minus infinity.
+    If `gaps` are allowed, a missing time is NaT, or minus infinity. If `lenient`, so is an
+    unreadable one, unless most are.
     """
     values = column.flat().values
     if not isinstance(values, Labels) and values.dtype.kind not in "Miuf":
         values = column.labels()  # Neither times nor numbers, so they are read as text.
     if isinstance(values, Labels):
-        values = parse_times(_as_cells(values), column, date_order)
+        values = parse_times(_as_cells(values), column, date_order, lenient)
     is_time = values.dtype.kind == "M"
     missing = np.isnat(values) if is_time else ~np.isfinite(values)
     if missing.any():
@@ -75,7 +79,9 @@ def _as_cells(labels: Labels) -> "pl.Series":
     return texts.gather(labels.codes.astype(np.int64))
 
 
-def parse_times(cells: "pl.Series", column: Column, date_order: str | None) -> Array:
+def parse_times(
+    cells: "pl.Series", column: Column, date_order: str | None, lenient: bool = False
+) -> Array:
     """Text as times, or as numbers if it holds only those. Errors name `column`."""
     import polars as pl
 
@@ -83,12 +89,15 @@ def parse_times(cells: "pl.Series", column: Column, date_order: str | None) -> A
         raise InputError(f"{option('date_order')} must be 'dmy' or 'mdy', not {date_order!r}")
     cells = cells.str.strip_chars().replace("", None)
     numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count():
+    allowed = cells.count() // 2 if lenient else 0
+    if numbers.null_count() - cells.null_count() <= allowed and (numbers.count() or not allowed):
         return numbers.to_numpy()
+    if "," in cells.drop_nulls()[0]:  # Python's logging writes 15:30:00,123.
+        cells = cells.str.replace(r"(:\d\d),(\d)", "$1.$2")
 
     best, *others = sorted(_readings(cells, date_order), key=pl.Series.null_count)
     unreadable = best.is_null() & cells.is_not_null()
-    if unreadable.any():
+    if unreadable.sum() > allowed:
         column.refuse(
             unreadable.to_numpy(),
             f"unreadable time: {cells.filter(unreadable)[0]!r}",
@@ -117,19 +126,22 @@ def _readings(cells: "pl.Series", date_order: str | None) -> list["pl.Series"]:
 def _read_all(cells: "pl.Series", date_patterns: list[str]) -> "pl.Series":
     """Find the pattern of the first unread cell, read every cell that fits it, and repeat.
 
-    The search stops at a cell that fits no pattern. Cells that are still unread are null.
+    The search gives up after a few cells that fit no pattern. Cells that are still unread are null.
     """
     import polars as pl
 
     times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells))
-    while True:
+    hopeless: list[str] = []
+    while len(hopeless) < _MOST_HOPELESS:
         unread = cells.filter(times.is_null() & cells.is_not_null())
+        unread = unread.filter(~unread.is_in(hopeless)) if hopeless else unread
         if unread.is_empty():
-            return times
-        pattern = _find_pattern(unread.head(1), date_patterns)
-        if pattern is None:
-            return times
-        times = times.fill_null(cells.to_frame().select(_to_time(pattern)).to_series())
+            break
+        if pattern := _find_pattern(unread.head(1), date_patterns):
+            times = times.fill_null(cells.to_frame().select(_to_time(pattern)).to_series())
+        else:
+            hopeless.append(unread[0])
+    return times
 
 
 def _find_pattern(cell: "pl.Series", date_patterns: list[str]) -> str | None:

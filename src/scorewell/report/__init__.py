@@ -1,5 +1,7 @@
 """Draws results, and computes nothing."""
 
+from pathlib import Path
+
 # Importing these modules registers each kind of result's tables and charts.
 from scorewell.report import comparison, evaluation_charts, evaluation_tables, monitoring, tuning  # noqa: F401
 from scorewell.report.charts import plot
@@ -12,10 +14,11 @@ from scorewell.results.monitoring import Monitoring
 __all__ = ["as_fragment", "as_text", "plot", "render"]
 
 
-def render(result: Result, suffix: str) -> str:
+def render(result: Result, target: Path) -> str:
     """The content of a `.html`, `.md` or `.prom` file."""
+    suffix = target.suffix.lower()
     if suffix == ".prom" and isinstance(result, Monitoring):
-        return as_prometheus(result)
+        return as_prometheus(result, result.name or target.stem)
     if suffix == ".md":
         return as_markdown(result)
     from scorewell.report.page import as_page  # Only HTML needs Jinja.

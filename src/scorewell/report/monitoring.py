@@ -92,6 +92,8 @@ def _window_row(window: Window, metrics: list[str], estimated: list[str]) -> lis
 @charts.register
 def _charts(result: Monitoring) -> dict[str, Chart]:
     caption = "The grey band is the reference's interval. Triangles mark alerts."
+    if any(alert.segment and alert.subject in result.reference for alert in result.alerts):
+        caption += " The lines are of all rows, though some alerts are of one segment."
     by_kind = {
         metric: Chart(title(metric), caption, partial(_draw_timeline, result, metric))
         for metric in result.reference

@@ -9,30 +9,35 @@ Samples = Mapping[tuple[str, ...], float | None]
 """A gauge's values, keyed by the values of its labels. None is left out."""
 
 
-def as_prometheus(result: Monitoring) -> str:
-    """The present state, in the text format that a textfile collector reads."""
+def as_prometheus(result: Monitoring, model: str) -> str:
+    """The present state, in the text format that a textfile collector reads.
+
+    Every sample has the label `model`, as the collector drops files whose samples collide.
+    """
     from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
     registry = CollectorRegistry()
 
     def gauge(name: str, meaning: str, value: float) -> None:
-        Gauge(f"scorewell_{name}", meaning, registry=registry).set(value)
+        labelled_gauge(name, meaning, [], {(): value})
 
     def labelled_gauge(name: str, meaning: str, labels: list[str], samples: Samples) -> None:
         if not samples:
             return
-        family = Gauge(f"scorewell_{name}", meaning, labels, registry=registry)
+        family = Gauge(f"scorewell_{name}", meaning, ["model", *labels], registry=registry)
         for label_values, value in samples.items():
             if value is not None:
-                family.labels(*label_values).set(value)
+                family.labels(model, *label_values).set(value)
 
     ongoing: Samples = {
-        (incident.kind, incident.subject): 1 for incident in result.incidents if incident.ongoing
+        (each.kind, each.subject, each.segment or ""): 1
+        for each in result.incidents
+        if each.ongoing
     }
     gauge("alerts", "How many alerts stand.", len(ongoing))
-    labelled_gauge("alert", "An alert that stands.", ["kind", "subject"], ongoing)
+    labelled_gauge("alert", "An alert that stands.", ["kind", "subject", "segment"], ongoing)
 
-    finished = [window for window in result.windows if window.finished and window.rows]
+    finished = [window for window in result.windows if window.finished]
     labelled_gauge(
         "metric",
         "A metric, from the newest window that has it.",
@@ -43,7 +48,9 @@ def as_prometheus(result: Monitoring) -> str:
         newest = finished[-1]
         gauge("window", "The newest finished window.", newest.index)
         gauge("rows", "Its rows.", newest.rows)
-        gauge("labelled_ratio", "Its share of rows with labels.", newest.labelled / newest.rows)
+        gauge(
+            "labelled_ratio", "Its share of rows with labels.", newest.labelled / (newest.rows or 1)
+        )
         drift: Samples = {(column,): share for column, share in newest.drift.items()}
         labelled_gauge("drift_ratio", "The share of a column that moved.", ["column"], drift)
     return generate_latest(registry).decode()
@@ -52,7 +59,7 @@ def as_prometheus(result: Monitoring) -> str:
 def _metric_samples(reference: dict[str, Estimate], windows: Sequence[Window]) -> Samples:
     sources = {"reference": reference, "measured": {}, "estimate": {}}
     for window in windows:  # The newest that has any is the one that remains.
-        if window.metrics:
+        if window.metrics and not window.selective:
             sources["measured"] = window.metrics
         if window.estimated:
             sources["estimate"] = window.estimated

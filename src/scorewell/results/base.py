@@ -84,7 +84,7 @@ class Result:
         """Write the kind of file that the path's ending names. `sw.load` reopens `.json`."""
         target = check_target(path, [*self._inputs, *self.sources], self.suffixes)
         suffix = target.suffix.lower()
-        content = self.to_json() + "\n" if suffix == ".json" else _report().render(self, suffix)
+        content = self.to_json() + "\n" if suffix == ".json" else _report().render(self, target)
         write_whole(target, content.encode(errors="backslashreplace"))
 
     def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Figure":

@@ -50,3 +50,13 @@ def write_whole(target: Path, content: bytes) -> None:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def is_saved_profile(data: object) -> bool:
+    if not isinstance(data, str | os.PathLike) or Path(data).suffix.lower() != ".json":
+        return False
+    path = Path(data).expanduser()
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"".join(file.read(200).split()).startswith(b'{"kind":"profile"')

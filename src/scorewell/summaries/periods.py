@@ -112,10 +112,7 @@ class InTime(Sampling):
 
     def periods_of(self, observations: Observations) -> Array:
         assert observations.times is not None
-        times, out = as_numbers(observations.times), np.zeros(len(observations), np.int32)
-        parts = chunks(len(out), SMALL_CHUNK)
-        parallel_map(lambda part: find_periods(times[part], self.starts, out[part]), parts)
-        return out
+        return periods_of(as_numbers(observations.times), self.starts)
 
     def count(self, filled: Array) -> Array:
         by_column = np.asarray(self._grid(filled).any(1))
@@ -158,6 +155,15 @@ class InTime(Sampling):
             factor = np.where(timeless > 0, total / timeless, 1)
             freedom = np.where(found.variance > 0, found.terms * total / found.variance, np.inf)
         return TimeEffect(factor, freedom)
+
+
+def periods_of(values: Array, starts: Array) -> Array:
+    """The place of the last of the ascending `starts` that each value has reached, or 0."""
+    out = np.zeros(len(values), np.int32)
+    parallel_map(
+        lambda part: find_periods(values[part], starts, out[part]), chunks(len(out), SMALL_CHUNK)
+    )
+    return out
 
 
 def in_time(apart: Sampling, models: Sequence[Observations], rows: int) -> Sampling:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from enum import Enum
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -230,6 +231,32 @@ class Task(ABC):
         """The evaluation with the figures that are particular to the task."""
 
     # Monitoring.
+
+    def settings(self) -> dict[str, Any]:
+        """What encoding later logs takes, as plain values and with no row's text."""
+        found = {each.name: getattr(self, each.name) for each in fields(self)}
+        del found["notes"], found["reference"], found["extra_metrics"]
+        found["strays"] = self.strays is not None
+        return {
+            key: value.name if isinstance(value, Enum) else value for key, value in found.items()
+        }
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        values = {**settings, "classes": tuple(settings["classes"])}
+        values["strays"] = Strays(0, 0, 0, ()) if settings["strays"] else None
+        for each in fields(cls):
+            if isinstance(each.default, Enum):
+                values[each.name] = type(each.default)[settings[each.name]]
+        return cls(**values)
+
+    def unknown_truths(self, truth: Column) -> Array:
+        """Which rows of later logs have no true value that this task has a place for."""
+        return np.zeros(truth.shape[0], bool)
+
+    def observed_and_expected(self, rows: Rows) -> tuple[Array, Array] | None:
+        """Each row's outcome and what was foretold, if the predictions are on its scale."""
+        return None
 
     def incomparable_groups(self, summaries: Summaries) -> Array | None:
         """The groups in which a metric would measure something else than it does overall."""

@@ -245,6 +245,9 @@ class Binary(Classification):
     def outcomes_by_score(self, rows: Rows) -> tuple[Array, Array]:
         return self.loss_input(rows), rows.truth == 1
 
+    def observed_and_expected(self, rows: Rows) -> tuple[Array, Array] | None:
+        return None if rows.pred is None else (rows.truth == 1, rows.pred == 1)
+
     def metric_of_bands(self, successes: Array, failures: Array) -> Array:
         misordered = (failures * (successes.cumsum(-1) - successes / 2)).sum(-1)
         ranks = Ranks(successes.sum(-1), failures.sum(-1), misordered, precision=nan)

@@ -282,6 +282,9 @@ class Classification(Task):
                 curves.append(curve)
         return curves
 
+    def unknown_truths(self, truth: Column) -> Array:
+        return class_codes(truth.labels(), self.classes) < 0
+
     def incomparable_groups(self, summaries: Summaries) -> Array:
         """Those with a single class."""
         return np.asarray(np.count_nonzero(class_weights(summaries), axis=1) < 2)

@@ -165,6 +165,9 @@ class Regression(Task):
         quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
         return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())
 
+    def observed_and_expected(self, rows: Rows) -> tuple[Array, Array]:
+        return rows.truth, self.loss_input(rows)
+
     def for_estimator(self, estimator: Estimator) -> Self:
         return self
 

@@ -4,19 +4,28 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, rel_entr
+from scipy.special import rel_entr
 
 from scorewell.aliases import Array
 
 # These are judgements. benchmarks/alarms.py measures the false and missed alarms that result.
 FALSE_ALARM = 0.05
 """The chance of any false alarm, over all columns, metrics and windows."""
-BUDGET_SHARES = {"performance": 0.35, "estimate": 0.1, "drift": 0.35, "quality": 0.2}
+BUDGET_SHARES = {
+    "performance": 0.3,
+    "calibration": 0.1,
+    "estimate": 0.05,
+    "drift": 0.35,
+    "quality": 0.15,
+    "volume": 0.05,
+}
 """How that chance is divided among the families of tests."""
 EARLY_WINDOWS = 25
 """Half of the budget goes to this many first windows, and the rest lasts for ever."""
 SPANS = (2, 4, 8, 16, 32)
 """How many recent windows are pooled, to catch a change that is too slow to show in one."""
+SURE = 1.645
+"""A change must matter even when it is this many of the days' and clusters' errors smaller."""
 
 
 class Evidence(NamedTuple):
@@ -63,9 +72,11 @@ def changes(
         poolable = np.where((ready & ~stands_out)[:, np.newaxis], sums, 0)
         running_totals = np.vstack([np.zeros_like(sums[:1]), poolable]).cumsum(axis=0)
         stops = np.arange(1, len(sums) + 1)
-        for span in SPANS:
-            recent = running_totals[stops] - running_totals[np.maximum(stops - span, 0)]
-            pooled = test(recent)
+        starts = np.maximum(stops - np.array(SPANS)[:, np.newaxis], 0)
+        by_span = running_totals[stops] - running_totals[starts]
+        tested = (np.split(part, len(SPANS)) for part in test(by_span.reshape(-1, sums.shape[1])))
+        for span, recent, *parts in zip(SPANS, by_span, *tested, strict=True):
+            pooled = Evidence(*parts)
             clear = (pooled.p_value < level / 2 / len(SPANS)) & (pooled.size >= 1)
             new = ready & (shortest_span == 0) & clear & _agrees(alone, pooled)
             shortest_span[new] = span
@@ -85,10 +96,8 @@ def span_phrase(change: Change) -> str:
     return f" over the last {change.span} windows" if change.span > 1 else ""
 
 
-def equal_shares_p_value(
-    hits: Array, rows: Array, reference_hits: Array, reference_rows: Array
-) -> Array:
-    """The two-sided likelihood-ratio test of a 2 by 2 table, with a continuity correction."""
+def equal_shares_z(hits: Array, rows: Array, reference_hits: Array, reference_rows: Array) -> Array:
+    """The likelihood-ratio test of a 2 by 2 table, with a continuity correction, as a z's size."""
     all_hits = hits + reference_hits
     expected_hits = rows * all_hits / (rows + reference_rows)
     expected_reference_hits = all_hits - expected_hits
@@ -104,4 +113,4 @@ def equal_shares_p_value(
         rel_entr(np.maximum(expected + shift, 0), np.maximum(expected, 1e-12))
         for expected, shift in cells
     )
-    return np.asarray(2 * ndtr(-np.sqrt(np.maximum(deviance, 0))))
+    return np.asarray(np.sqrt(np.maximum(deviance, 0)))

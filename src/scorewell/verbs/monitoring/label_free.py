@@ -1,6 +1,7 @@
 """Estimate a metric before the labels arrive, assuming that each score means what it did."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from math import isfinite
 
 import numpy as np
@@ -8,12 +9,14 @@ from scipy.special import ndtr, ndtri
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
-from scorewell.metrics.definition import Metric
 from scorewell.results.monitoring import Alert
 from scorewell.results.values import Estimate
+from scorewell.summaries.periods import periods_of
+from scorewell.tasks.base import Task
+from scorewell.verbs.monitoring.bins import Bins, above
 from scorewell.verbs.monitoring.evidence import significance_levels
-from scorewell.verbs.monitoring.histograms import count_bins
-from scorewell.verbs.monitoring.performance import LEAST_FALL, Timeline, worsening
+from scorewell.verbs.monitoring.performance import LEAST_FALL, MetricNorm, Timeline, Watch
+from scorewell.verbs.monitoring.selection import Exposure, Selection
 from scorewell.wording import number
 
 # The first four are judgements. docs/monitoring.md gives the error of the estimate that results.
@@ -30,47 +33,91 @@ CAUTION = 1.5
 """An alert needs this many times the usual evidence; `benchmarks.alarms` checks the result."""
 
 
-def estimate(reference: Rows, start: float, logs: Rows, edges: Array, seed: int) -> Timeline:
-    """The task's `estimated_metric` in each window, which was `start` in the reference.
+@dataclass(frozen=True)
+class Bands:
+    """What each band of scores meant in the reference."""
 
-    The reference gives each band of scores its rate of success, and a window's mix of bands does
-    the rest. Only the change from the reference's own mix is used, which cancels the banding.
-    """
-    task = reference.task
-    score, success = task.outcomes_by_score(reference)
-    bands = int(np.clip(len(score) // ROWS_IN_A_BAND, 2, MOST_BANDS))
-    cuts = np.unique(np.quantile(score, np.arange(1, bands) / bands).astype(np.float64))
-    sizes, hits = _rows_by_band(score, cuts), _rows_by_band(score[success], cuts)
-    logged_score, _ = task.outcomes_by_score(logs)
-    mixes = count_bins(logged_score, edges, cuts).bins
-    # A band that the reference lacks, above tied top scores, takes after the one below it.
-    nearest = np.maximum.accumulate(np.where(sizes > 0, np.arange(len(sizes)), 0))
+    cuts: Array
+    sizes: Array
+    hits: Array
+    stated: Array | None
+    """The sum of each band's scores, if those are probabilities."""
 
-    def metric(mix: Array, rates: Array) -> Array:
-        return task.metric_of_bands(mix * rates[..., nearest], mix * (1 - rates[..., nearest]))
+    @staticmethod
+    def of(reference: Rows) -> "Bands":
+        score, success = reference.task.outcomes_by_score(reference)
+        bands = int(np.clip(len(score) // ROWS_IN_A_BAND, 2, MOST_BANDS))
+        cuts = above(np.quantile(score, np.arange(1, bands) / bands).astype(np.float64))
+        band, weight = cuts.searchsorted(score), reference.weight
+        sizes, hits, stated = (
+            np.bincount(band, each if weight is None else each * weight, len(cuts) + 1)
+            for each in (np.ones(len(score)), success, score)
+        )
+        return Bands(cuts, sizes, hits, stated if reference.task.probabilities else None)
 
-    rng, rates = np.random.default_rng(seed), hits / np.maximum(sizes, 1)
-    # Jeffreys' prior adds half a success and half a failure to each band.
-    drawn_rates = rng.beta(hits + 0.5, sizes - hits + 0.5, (DRAWS, len(sizes)))
-    drawn_start = metric(rng.gamma(sizes, size=drawn_rates.shape), drawn_rates)
+    @property
+    def _nearest(self) -> Array:
+        """A band that the reference lacks, above tied top scores, takes after the one below it."""
+        return np.maximum.accumulate(np.where(self.sizes > 0, np.arange(len(self.sizes)), 0))
 
-    def standard_error(mix: Array) -> float:
-        # Every window starts from the same draws, so its error does not depend on the others.
-        drawn_mix = np.random.default_rng(seed + 1).gamma(mix + UNSEEN_ROWS, size=drawn_rates.shape)
-        return float(np.std(metric(drawn_mix, drawn_rates) - drawn_start))
+    def _per_row(self, sums: Array) -> Array:
+        return np.asarray((sums / np.maximum(self.sizes, 1e-300))[self._nearest])
 
-    error, rows = np.array([standard_error(mix) for mix in mixes]), mixes.sum(1)
-    value = np.clip(start + metric(mixes, rates) - metric(sizes, rates), 0, 1)
-    return Timeline(np.where(rows >= FEWEST_ROWS, value, np.nan), error, error, rows)
+    def chance(self, score: Array) -> Array:
+        """Of success: a probability less its band's usual excess, or else the band's rate."""
+        if self.stated is None:
+            return self._by_score(self._per_row(self.hits), score)
+        return np.asarray(score + self._by_score(self._per_row(self.hits - self.stated), score))
+
+    def _by_score(self, by_band: Array, score: Array) -> Array:
+        starts = np.append(-np.inf, np.nextafter(self.cuts, np.inf))
+        return np.asarray(by_band[periods_of(score.astype(np.float64, copy=False), starts)])
+
+    def _metric(self, task: Task, mix: Array, rates: Array) -> Array:
+        rates = rates[..., self._nearest]
+        return task.metric_of_bands(mix * rates, mix * (1 - rates))
+
+    def influences(self, reference: Rows) -> Array:
+        """How much each row moves the estimate, times the number of rows."""
+        task, rates = reference.task, self._per_row(self.hits)
+        one_more = self._metric(task, self.sizes + np.eye(len(self.sizes)), rates)
+        by_band = (one_more - self._metric(task, self.sizes, rates)) * self.sizes.sum()
+        return self._by_score(by_band, task.outcomes_by_score(reference)[0])
+
+    def changes(self, logs: Rows, windows: Selection, seed: int) -> Timeline:
+        """How far each window's mix of bands moves the task's `estimated_metric`.
+
+        Only the change from the reference's own mix is used, which cancels the banding.
+        """
+        task, sizes, rates = logs.task, self.sizes, self._per_row(self.hits)
+        score, _ = task.outcomes_by_score(logs)
+        mixes = Bins(self.cuts).histograms(score, Selection(windows.edges), logs.weight).bins
+        rng, misses = np.random.default_rng(seed), np.maximum(sizes - self.hits, 0)
+        # Jeffreys' prior adds half a success and half a failure to each band.
+        drawn_rates = rng.beta(self.hits + 0.5, misses + 0.5, (DRAWS, len(sizes)))
+        drawn_start = self._metric(task, rng.gamma(sizes, size=drawn_rates.shape), drawn_rates)
+        # The root of a count has a standard deviation of a half. Every window has the same draws,
+        # so its error does not depend on the others.
+        noise = rng.normal(0, 0.5, drawn_rates.shape)
+
+        def standard_error(mix: Array) -> float:
+            if mix.sum() < FEWEST_ROWS:
+                return np.nan
+            drawn = (np.sqrt(mix + UNSEEN_ROWS) + noise) ** 2
+            return float(np.std(self._metric(task, drawn, drawn_rates) - drawn_start))
+
+        error = np.array([standard_error(mix) for mix in mixes])
+        change = self._metric(task, mixes, rates) - self._metric(task, sizes, rates)
+        return Timeline(change, error, error, windows.sizes)
 
 
-def _rows_by_band(score: Array, cuts: Array) -> Array:
-    return np.asarray(count_bins(score, np.array([0, len(score)]), cuts).bins[0])
+def _estimated(changes: Timeline, norm: MetricNorm) -> Array:
+    return np.asarray(np.clip(norm.estimate.value + changes.value, 0, 1))
 
 
-def as_estimates(estimated: Timeline, before: Timeline, confidence: float) -> list[Estimate | None]:
-    error = np.hypot(estimated.error_above, (before.error_above[0] + before.error_below[0]) / 2)
-    value, half = estimated.value, ndtri(0.5 + confidence / 2) * error
+def as_estimates(changes: Timeline, norm: MetricNorm, confidence: float) -> list[Estimate | None]:
+    error = np.hypot(changes.error_above, norm.errors.mean())
+    value, half = _estimated(changes, norm), ndtri(0.5 + confidence / 2) * error
     return [
         Estimate(middle, low, high, method="an estimate, without labels") if isfinite(low) else None
         for middle, low, high in np.clip([value, value - half, value + half], 0, 1).T.tolist()
@@ -78,33 +125,29 @@ def as_estimates(estimated: Timeline, before: Timeline, confidence: float) -> li
 
 
 def estimate_alerts(
-    metric: Metric, start: float, estimated: Timeline, ready: Array
+    watch: Watch, changes: Timeline, exposure: Exposure, level: Array, ready: Array
 ) -> Iterator[Alert]:
     # The errors are of the change from the reference, so the reference's own is already in them.
-    exact = Timeline(
-        np.array([start]), error_above=np.zeros(1), error_below=np.zeros(1), rows=np.array([np.inf])
+    usual = replace(watch.norm.usual, mean=np.zeros(1))
+    exact = watch._replace(norm=replace(watch.norm, errors=np.zeros(2), usual=usual))
+    cautious = changes._replace(
+        value=_estimated(changes, watch.norm), error_above=CAUTION * changes.error_above
     )
-    cautious = estimated._replace(error_above=CAUTION * estimated.error_above)
-    level = significance_levels("estimate", 1, len(ready))
-    for change, value, _ in worsening(metric, exact, cautious, level, ready):
+    for change, value, expected, _ in exact.falls(cautious, exposure, level, ready):
         if change.span == 1:  # The windows' errors have a shared part, which does not average away.
             text = (
-                f"An estimate from the scores alone puts {metric.title} at {number(value)}, down "
-                f"from {number(start)}."
+                f"An estimate from the scores alone puts {watch.metric.title} at {number(value)}, "
+                f"down from {number(expected)}."
             )
-            yield Alert(change.window, "estimated-performance", metric.name, text)
+            yield Alert(change.window, "estimated-performance", watch.metric.name, text)
 
 
 def disagreements(
-    before: Timeline, actual: Timeline, estimated: Timeline, ready: Array
+    norm: MetricNorm, actual: Timeline, changes: Timeline, exposure: Exposure, ready: Array
 ) -> list[int]:
     """The windows whose labels contradict the estimate."""
-    gap = actual.value - estimated.value
-    errors = np.where(
-        gap < 0,
-        np.hypot(actual.error_above, before.error_below[0]),
-        np.hypot(actual.error_below, before.error_above[0]),
-    )
-    level = significance_levels("estimate", 1, len(gap))
-    clear = 2 * ndtr(-np.abs(gap) / np.hypot(errors, estimated.error_above)) < level
+    gap, (above, below) = actual.value - _estimated(changes, norm), norm.errors
+    of_rows = np.where(gap < 0, actual.error_above**2 + below**2, actual.error_below**2 + above**2)
+    error = np.sqrt(of_rows + changes.error_above**2 + norm.unrest(exposure)[0])
+    clear = 2 * ndtr(-np.abs(gap) / error) < significance_levels("estimate", 1, len(gap))
     return list(np.flatnonzero(ready & clear & (np.abs(gap) >= LEAST_FALL)).tolist())

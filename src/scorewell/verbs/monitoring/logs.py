@@ -1,40 +1,192 @@
 """Read logs as the reference was read, with labels that may come late."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from scorewell.aliases import Array
 from scorewell.columns.classes import respelt
 from scorewell.columns.column import Column, check_lengths
-from scorewell.columns.labels import from_codes
+from scorewell.columns.labels import Labels, from_codes
 from scorewell.columns.roles import PREDICTION_ROLES, Columns
 from scorewell.columns.rows import Rows
-from scorewell.engine.reading import Loaded
 from scorewell.errors import InputError
 from scorewell.io.cells import ABSENT
-from scorewell.io.joins import matching_rows
+from scorewell.io.joins import as_keys, first_matches
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.tables import Table, own_name
-from scorewell.verbs.monitoring.reference import Reference
-
-
-class Logs(NamedTuple):
-    """Some rows of the logs, under the reference's names."""
-
-    columns: dict[str, Column]
-    late_truth: Column | None = None
-    late_rows: Array | None = None
-    """For each row of the logs, its row in `late_truth`, or -1."""
+from scorewell.verbs.monitoring.bins import as_numbers
+from scorewell.verbs.monitoring.selection import Selection, Traffic
+from scorewell.verbs.monitoring.setup import Setup
+from scorewell.verbs.monitoring.sieve import Sieve, Sifted, logged_times
 
 
 class Predicted(NamedTuple):
-    """The rows that have usable predictions. Only the `labelled` ones have true values."""
+    """The rows that have usable predictions. The marks are for all the rows of the logs."""
 
     rows: Rows
     usable: Array
-    """Which rows of the logs they are."""
     labelled: Array
+    """Those that are usable and have a true value."""
+    mislabelled: Array
+    """Those whose true value is no class, or whose outcomes disagree."""
+    matched: int
+    """How many have an outcome."""
+
+    def picked(self, selection: Selection) -> Rows:
+        """The selection must hold only usable rows."""
+        if selection.order is None:
+            return self.rows
+        places = selection.order
+        return self.rows.take(places if self.usable.all() else (self.usable.cumsum() - 1)[places])
+
+
+@dataclass(frozen=True)
+class Logs:
+    """Some rows of the logs or of the reference, under the reference's names."""
+
+    setup: Setup
+    columns: dict[str, Column]
+    times: Array | None
+    dirt: Array | None
+    """As in `Sifted`."""
+    outcomes: Table | None = None
+    earlier: int = 0
+    """How many rows of the logs came before these."""
+
+    def __len__(self) -> int:
+        return next(iter(self.columns.values())).shape[0]
+
+    @cached_property
+    def traffic(self) -> Traffic:
+        """A row with no cluster stands alone, and one with no usable weight has none."""
+        cluster, weight = (
+            self.columns.get(self.setup.one(r) or "") for r in ("cluster", "sample_weight")
+        )
+        clusters = weights = None
+        if cluster is not None:
+            clusters = _hashes(as_keys(cluster)) >> 34
+            if (alone := as_keys(cluster).is_null()).any():
+                clusters = np.where(alone, self._places(), clusters)
+        if weight is not None:
+            weights = as_numbers(weight).astype(np.float64)
+            weights = np.where(np.isfinite(weights) & (weights > 0), weights, 0)
+        return Traffic(self.times, clusters, weights)
+
+    def _places(self) -> Array:
+        """Each row's place in time among all the logs, which batches and later rows leave alone."""
+        if self.times is None:
+            return self.earlier + np.arange(len(self))
+        return self.earlier + self.times.argsort(kind="stable").argsort()
+
+    def unweighted(self) -> Array | None:
+        """The rows whose weight is missing, infinite or negative. Zero is a weight."""
+        if (name := self.setup.one("sample_weight")) is None:
+            return None
+        weights = as_numbers(self.columns[name])
+        return np.asarray(~np.isfinite(weights) | (weights < 0))
+
+    @cached_property
+    def predicted(self) -> Predicted | None:
+        """A row with a missing prediction, or one of no class, shows in data quality alone."""
+        task, truth = self.setup.task, self.setup.one("y_true")
+        if task is None or truth is None or not len(self):
+            return None
+        by_role = {
+            role: [
+                _finite(self.columns[name], role == "y_score" or not task.classes) for name in names
+            ]
+            for role in ("y_true", *PREDICTION_ROLES)
+            if (names := self.setup.roles.get(role))
+        }
+        for scores in by_role.get("y_score", ()):
+            _check_width(scores, len(task.classes))
+        given, usable = Columns.checked(by_role), np.ones(len(self), bool)
+        faults = [column.missing() for role in PREDICTION_ROLES for column in given.all(role)]
+        if given.pred:
+            faults.append(task.unknown_predictions(given.pred))
+        for fault in faults:
+            if fault is not None:
+                usable &= ~fault
+        if self.traffic.weight is not None:
+            usable &= self.traffic.weight > 0
+        if not usable.any():
+            return None
+        codes, labelled, mislabelled = self._truths(given.truth)
+        matched = 0
+        if self.outcomes is not None:
+            codes = codes.copy()
+            matched = self._add_outcomes(self.outcomes, codes, labelled, mislabelled)
+        kept = None if usable.all() else np.flatnonzero(usable)
+        rows = Rows(
+            task, codes if kept is None else codes[kept], *task.encode_predictions(given.take(kept))
+        )
+        return Predicted(rows, usable, labelled & usable, mislabelled, matched)
+
+    def _truths(self, column: Column) -> tuple[Array, Array, Array]:
+        """Their codes or amounts, which rows have one, and which have one that is no class."""
+        assert self.setup.task is not None
+        task, missing = self.setup.task, column.missing()
+        present = np.ones(column.shape[0], bool) if missing is None else ~missing
+        unknown = task.unknown_truths(column) & present
+        if unknown.any():
+            codes, labels, _ = column.labels()
+            column = column.with_values(
+                from_codes(np.where(unknown, -1, codes), labels, column.name)
+            )
+        return task.encode_truth(column), present & ~unknown, unknown
+
+    def _add_outcomes(self, table: Table, codes: Array, labelled: Array, mislabelled: Array) -> int:
+        """A late label outranks a logged one. Gives the number of rows that have an outcome."""
+        key, truth = outcome_kinds(self.setup)
+        late = _with_gaps(read_columns(table, outcome_kinds(self.setup)), table, self.setup)
+        if not late[key].shape[0] or self.setup.task is None:
+            return 0
+        theirs, known, unknown = self._truths(
+            _finite(late[truth].flat(), not self.setup.task.classes).settled()
+        )
+        keys, own_keys = as_keys(late[key]), as_keys(self.columns[key])
+        with_value = np.flatnonzero(known | unknown)
+        places = first_matches(own_keys, keys.gather(with_value))
+        rows = np.flatnonzero(places >= 0)
+        places = with_value[places[rows]]
+        bad = unknown | _disagreeing(keys, theirs, known)
+        codes[rows], labelled[rows], mislabelled[rows] = theirs[places], ~bad[places], bad[places]
+        return len(rows)
+
+
+def _check_width(scores: Column, classes: int) -> None:
+    """Lists of another length are another model's, and say nothing of the reference's classes."""
+    if len(scores.shape) > 1 and scores.shape[1] not in (1, classes):
+        raise InputError(
+            f"{scores.name} has {scores.shape[1]} scores in each row, but the reference has "
+            f"{classes} classes; give a reference from the same model"
+        )
+
+
+def _disagreeing(keys: pl.Series, values: Array, known: Array) -> Array:
+    if keys.n_unique() == len(keys):
+        return np.zeros(len(keys), bool)
+    table = pl.DataFrame({"key": keys, "value": values, "known": known})
+    kinds = pl.col("value").filter("known").n_unique().over("key")
+    return table.select(kinds > 1).to_series().to_numpy()
+
+
+def _hashes(values: pl.Series) -> Array:
+    return np.asarray((values.hash(0).to_numpy() >> np.uint64(1)).view(np.int64))
+
+
+def _finite(column: Column, numbers: bool) -> Column:
+    """With a gap for each infinite value and, if it should hold `numbers`, for each word."""
+    values = column.values
+    if numbers and len(column.shape) == 1:
+        values = as_numbers(column)
+    if not isinstance(values, Labels) and values.dtype.kind == "f" and np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
+    return column if values is column.values else column.with_values(values)
 
 
 def own_kinds(table: Table, kinds: Kinds) -> dict[str, tuple[str, Kind]]:
@@ -50,81 +202,83 @@ def own_kinds(table: Table, kinds: Kinds) -> dict[str, tuple[str, Kind]]:
     return present
 
 
-def outcome_kinds(reference: Reference) -> Kinds:
-    assert reference.key is not None
-    assert reference.truth is not None
-    return {reference.key: Kind.IDS, reference.truth: reference.kinds[reference.truth] & Kind.WORDS}
+def outcome_kinds(setup: Setup) -> Kinds:
+    """The key, and then the true values."""
+    key, truth = setup.roles["key"][0], setup.roles["y_true"][0]
+    return {key: Kind.IDS, truth: setup.kinds[truth] & Kind.WORDS}
 
 
-def _read(table: Table, kinds: Kinds) -> dict[str, Column]:
+def read_columns(table: Table, kinds: Kinds) -> dict[str, Column]:
     """A column that the table lacks is missing in every row."""
     present = own_kinds(table, kinds)
     own = dict(present.values())
     read = table.read(list(own), own)
-    check_lengths(*read.values())
+    if next(iter(read.values())).shape[0]:
+        check_lengths(*read.values())
     gone = np.broadcast_to(np.nan, next(iter(read.values())).shape[:1])
     columns = {name: Column(f"column {name!r}", gone, name) for name in kinds}
-    return columns | {name: read[spelling] for name, (spelling, _) in present.items()}
+    return columns | {name: _as_matrix(read[spelling]) for name, (spelling, _) in present.items()}
 
 
-def _with_gaps(columns: dict[str, Column], table: Table, reference: Reference) -> dict[str, Column]:
+def _as_matrix(column: Column) -> Column:
+    """Lists of numbers as rows, with a row of gaps for one that is missing or of an odd length."""
+    values = column.values
+    if isinstance(values, Labels) or values.dtype != object or values.ndim > 1:
+        return column
+    lengths = np.array([len(v) if isinstance(v, list | tuple | np.ndarray) else 0 for v in values])
+    if not lengths.any():
+        return column
+    width = np.bincount(lengths[lengths > 0]).argmax()
+    whole = np.flatnonzero(lengths == width)
+    matrix = np.full((len(values), width), np.nan)
+    matrix[whole] = column.with_values(np.stack(values[whole].tolist())).numbers()
+    return column.with_values(matrix)
+
+
+def _with_gaps(columns: dict[str, Column], table: Table, setup: Setup) -> dict[str, Column]:
     """In a file's columns of words, `NA` or `None` is a gap unless the reference has that word."""
-    for name, known in reference.words.items():
+    for name, known in setup.words.items():
         if table.paths and name in columns:
             codes, labels, _ = columns[name].labels()
-            gaps = {word for word in labels if str(word).casefold() in ABSENT} - known
+            gaps = {word for word in labels if str(word).casefold() in ABSENT} - set(known)
             kept = [None if word in gaps else word for word in labels]
             columns[name] = columns[name].with_values(from_codes(codes, kept, name))
     return columns
 
 
-def read_logs(reference: Reference, logs: Table, outcomes: Table | None) -> Logs:
-    columns = _with_gaps(_read(logs, reference.kinds), logs, reference)
-    labelled, key, truth = reference.labelled, reference.key, reference.truth
-    if labelled is None or truth is None:
-        return Logs(columns)
-    pred = labelled.columns.pred
-    if pred and labelled.survey.pred:  # So that a new spelling is not taken for drift.
-        columns[pred.title] = respelt(columns[pred.title].settled(), labelled.survey.pred.labels)
-    if outcomes is None or key is None:
-        return Logs(columns)
-    late = _with_gaps(_read(outcomes, outcome_kinds(reference)), outcomes, reference)
-    return Logs(columns, late[truth].flat().settled(), matching_rows(columns[key], late[key]))
+def sift(setup: Setup, table: Table, sieve: Sieve, date_order: str | None) -> Sifted:
+    time, key = setup.one("time"), setup.one("key")
+    if time is None and key is None:
+        return Sifted(None, None, None)
+    names = [name for name in (time, key, *(setup.predictions if key else ())) if name]
+    columns = read_columns(table, {name: setup.kinds[name] for name in names})
+    content = np.zeros(columns[names[0]].shape[0], np.int64)
+    for name in setup.predictions if key else ():
+        values = columns[name].settled().values
+        if isinstance(values, Labels):
+            content ^= _hashes(as_keys(columns[name]).cast(pl.String))
+        else:
+            numbers = values if values.ndim == 1 else values[:, 0]
+            content ^= _hashes(pl.Series(numbers.astype(np.float32)))
+    times = None if time is None else logged_times(columns[time], date_order)
+    return sieve.sift(len(content), times, None if key is None else columns[key], content)
 
 
-def read_predicted(reference: Loaded, logs: Logs) -> Predicted | None:
-    """A row with a missing prediction, or one of an unknown class, shows in data quality alone."""
-    task, roles = reference.settled.task, ("y_true", *PREDICTION_ROLES)
-    by_role = {
-        role: [logs.columns[column.title] for column in reference.columns.all(role)]
-        for role in roles
-    }
-    columns = Columns.checked(by_role)
-    faults = [column.missing() for role in PREDICTION_ROLES for column in columns.all(role)]
-    if columns.pred:
-        faults.append(task.unknown_predictions(columns.pred))
-    usable = np.ones(len(columns), bool)
-    for fault in faults:
-        if fault is not None:
-            usable &= ~fault
-    if not usable.any():
-        return None
-    kept = None if usable.all() else np.flatnonzero(usable)
-    columns = columns.take(kept)
-    rows, labelled = task.encode(columns), _present(columns.truth)
-    if logs.late_truth is None or logs.late_rows is None:
-        return Predicted(rows, usable, labelled)
-
-    late_rows = logs.late_rows[usable]
-    matched = np.flatnonzero(late_rows >= 0)
-    matched = matched[_present(logs.late_truth)[late_rows[matched]]]
-    truth = rows.truth.copy()
-    if len(matched):  # A late label outranks a logged one.
-        truth[matched] = task.encode_truth(logs.late_truth.take(late_rows[matched]))
-        labelled[matched] = True
-    return Predicted(Rows(task, truth, rows.pred, rows.score), usable, labelled)
+def read_logs(setup: Setup, table: Table, sifted: Sifted, outcomes: Table | None = None) -> Logs:
+    kinds = {name: kind for name, kind in setup.kinds.items() if Kind.TIMES not in kind}
+    columns = _with_gaps(read_columns(table, kinds), table, setup)
+    if sifted.kept is not None:
+        columns = {name: column.take(sifted.kept) for name, column in columns.items()}
+    if (pred := setup.one("y_pred")) and setup.spellings:  # A new spelling is no drift.
+        columns[pred] = respelt(columns[pred].settled(), setup.spellings)
+    return Logs(setup, columns, sifted.times, sifted.dirt, outcomes)
 
 
-def _present(column: Column) -> Array:
-    missing = column.missing()
-    return np.ones(column.shape[0], bool) if missing is None else ~missing
+def flat_columns(column: Column, name: str) -> list[Column]:
+    """A column of lists, such as each class's score, as a column for each place."""
+    if len(column.shape) == 1:
+        return [replace(column, title=name)]
+    return [
+        Column(column.name, values, f"{name}[{place}]", column.place)
+        for place, values in enumerate(column.numbers().T)
+    ]

@@ -1,172 +1,171 @@
-"""Measure each window: its columns' histograms, its metrics, and their estimate."""
+"""Measure each window: its columns' histograms, its metrics, their estimate, and its outcomes."""
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.column import Column
+from scorewell.columns.labels import Labels
 from scorewell.columns.rows import Observations, Rows
-from scorewell.errors import InputError
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
-from scorewell.results.monitoring import AlertKind, Window
 from scorewell.results.values import Estimate
 from scorewell.schema.options import Options
 from scorewell.summaries.base import Batch
-from scorewell.summaries.sampling import Sampling
+from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.units import Units
-from scorewell.tasks.base import Task
-from scorewell.verbs.monitoring import label_free, performance
-from scorewell.verbs.monitoring.drift import moved_shares
-from scorewell.verbs.monitoring.histograms import Histograms, histograms
-from scorewell.verbs.monitoring.logs import Logs, Predicted, read_predicted
+from scorewell.verbs.monitoring.bins import Histogram
+from scorewell.verbs.monitoring.calibration import Outcomes
+from scorewell.verbs.monitoring.drift import STUCK, ColumnNorm
+from scorewell.verbs.monitoring.logs import Logs, Predicted
+from scorewell.verbs.monitoring.norms import Norms, most_repeated
 from scorewell.verbs.monitoring.performance import Timeline
-from scorewell.verbs.monitoring.reference import Reference
-from scorewell.verbs.monitoring.windows import Windows, check_count
+from scorewell.verbs.monitoring.selection import Exposure, Selection
 
 UNITS = 256
 """Of resampling in a window. It is fixed, so that later rows change no earlier interval."""
+SELECTIVE_GAP, SELECTIVE_LEVEL = 0.1, 1e-3
+"""Labels are selective if this share of their predictions lies elsewhere than the window's."""
+
+
+class Stretch(NamedTuple):
+    """Some whole windows of the logs."""
+
+    logs: Logs
+    windows: Selection
+    days: Array
+    """How long each window lasts."""
+    values: dict[str, Array]
+    """Each watched column, as its bins take it."""
 
 
 class Measures:
-    """The reference's figures, and those of the windows that `add` has been given."""
+    """The figures of one segment, or of all the rows, in the windows that it has been given."""
 
-    def __init__(self, reference: Reference, options: Options) -> None:
-        self.reference, self.options = reference, options
-        self.windows: list[Window] = []
-        self.before: dict[Metric, Estimate] = {}
-        """The metrics that are watched, with their values in the reference."""
-        self.starts: dict[Metric, Timeline] = {}
-        """The same values with their standard errors, each as a timeline of one window."""
-        self.estimable: Metric | None = None
-        """The metric that scores alone can estimate, if there is one."""
-        self._columns: dict[tuple[AlertKind, str], list[Histograms]] = defaultdict(list)
-        self._measured: dict[Metric, list[Timeline]] = defaultdict(list)
-        self._estimated: list[Timeline] = []
-        if reference.labelled is None:
-            return
-        settled = reference.labelled.settled
-        summaries = Batch.of(settled.held, options.seed)
-        for metric in _watched(settled.task, options):
-            (self.before[metric],) = estimates(metric, summaries, options.confidence)
-            self.starts[metric] = Timeline.of(metric, summaries, np.array([0]), 1)
-        metric_of_scores = settled.task.estimated_metric()
-        if metric_of_scores in self.before and self.before[metric_of_scores].low is not None:
-            self.estimable = metric_of_scores
+    def __init__(self, norms: Norms, metrics: list[Metric], options: Options) -> None:
+        self.norms, self.options = norms, options
+        self.metrics = [metric for metric in metrics if metric.name in norms.metrics]
+        self.estimates: list[dict[str, Estimate]] = []
+        self._parts: dict[object, list[Array]] = defaultdict(list)
 
-    def measured(self, metric: Metric) -> Timeline:
-        return Timeline.joined(self._measured[metric])
+    def __getitem__(self, key: object) -> Array:
+        """What `add` kept under the key, with a row for each window."""
+        return np.concatenate(self._parts[key])
 
-    def estimated(self) -> Timeline:
-        return Timeline.joined(self._estimated)
+    def counts(self, norm: ColumnNorm) -> Array:
+        return np.hstack([self["counts", norm.name], self["exposure"]])
 
-    def columns(self) -> list[tuple[AlertKind, Histograms]]:
-        return [(kind, Histograms.joined(parts)) for (kind, _), parts in self._columns.items()]
+    def timeline(self, key: object) -> Timeline:
+        return Timeline(*self[key].T)
 
-    def add(self, logs: Logs, cuts: Windows) -> None:
-        start, count = len(self.windows), len(cuts.names)
-        check_count(start + count)
-        sizes, finished = np.diff(cuts.edges).tolist(), cuts.finished.tolist()
-        windows = [
-            Window(start + i, cuts.names[i], sizes[i], labelled=0, finished=finished[i])
-            for i in range(count)
-        ]
-        self._add_drift(logs, cuts, windows)
-        measured, estimated = {}, Timeline.blank(count)
-        labelled = self.reference.labelled
-        if labelled and (predicted := read_predicted(labelled, logs)):
-            rows, known, edges = _by_window(predicted, cuts)
-            measured = self._measure(rows, known, edges, windows)
-            if self.estimable:
-                reference = labelled.settled.held.rows
-                estimated = self._estimate(self.estimable, reference, rows, edges, windows)
-        for metric in self.before:
-            self._measured[metric].append(measured.get(metric, Timeline.blank(count)))
-        self._estimated.append(estimated)
-        self.windows += windows
+    def _keep(self, key: object, by_window: Array) -> None:
+        self._parts[key].append(by_window)
 
-    def _add_drift(self, logs: Logs, cuts: Windows, windows: list[Window]) -> None:
-        reference = self.reference
-        for name in (*reference.predictions, *reference.features):
-            kind: AlertKind = "prediction" if name in reference.predictions else "feature"
-            pairs = zip(_flat(reference.columns[name]), _flat(logs.columns[name]), strict=True)
-            for before, after in pairs:
-                counted = histograms(before, after, cuts)
-                self._columns[kind, counted.name].append(counted)
-                with np.errstate(all="ignore"):
-                    shares = moved_shares(counted)
-                for index in np.flatnonzero(np.isfinite(shares)):
-                    windows[index].drift[counted.name] = round(float(shares[index]), 6)
+    def add(self, stretch: Stretch, predictions: int) -> None:
+        """The first of the columns are the `predictions`."""
+        logs, windows, days, values = stretch
+        weight = logs.traffic.weights(windows)
+        exposure = logs.traffic.exposure(windows, days)
+        self._keep("exposure", exposure.packed)
+        for norm in self.norms.columns:
+            counts = norm.bins.histograms(values[norm.name], windows, weight)
+            self._keep(("counts", norm.name), counts.packed)
+            self._keep(("repeats", norm.name), _repeats(norm, counts, values[norm.name], windows))
+        predicted = logs.predicted
+        labelled = Selection(np.zeros(len(days) + 1, int), np.zeros(0, int))
+        usable = labelled
+        if predicted is not None:
+            usable, labelled = windows.where(predicted.usable), windows.where(predicted.labelled)
+        self._keep("labelled", labelled.sizes)
+        self._keep("selective", self._selective(stretch, usable, labelled, predictions))
+        of_labelled = exposure if labelled is windows else logs.traffic.exposure(labelled, days)
+        self._keep("labelled exposure", of_labelled.packed)
+        self._add_labelled(logs, predicted, labelled)
+        self._add_estimate(logs, predicted, usable)
 
-    def _measure(
-        self, rows: Rows, labelled: Array, edges: Array, windows: list[Window]
-    ) -> dict[Metric, Timeline]:
-        """Fills in the metrics of the windows that have labels."""
-        counts = np.array([np.count_nonzero(labelled[a:b]) for a, b in pairwise(edges)])
-        used = np.flatnonzero(counts)
-        if not len(used):
-            return {}
-        groups = np.repeat(np.arange(len(used), dtype=np.int32), counts[used])
-        units = Units(UNITS, counts[used] > UNITS, self.options.seed)
-        observations = Observations(rows if labelled.all() else rows.take(labelled))
-        summaries = Batch.arranged(observations, Sampling(), units, groups)
-        confidence = self.options.confidence
-        found = {metric: estimates(metric, summaries, confidence) for metric in self.before}
-        main = next(iter(self.before))
-        for group, index in enumerate(used.tolist()):
-            windows[index] = replace(
-                windows[index],
-                labelled=int(counts[index]),
-                conclusive=performance.conclusive(main, self.before[main], found[main][group]),
-                metrics={metric.name: by_group[group] for metric, by_group in found.items()},
+    def _selective(
+        self, stretch: Stretch, usable: Selection, labelled: Selection, predictions: int
+    ) -> Array:
+        """Kolmogorov and Smirnov's test of the labelled rows' predictions against the others'."""
+        some, others = labelled.sizes, usable.sizes - labelled.sizes
+        found = np.zeros(len(some), bool)
+        if not (some * others).any():
+            return found
+        for norm in self.norms.columns[:predictions]:
+            whole, part = (
+                norm.bins.histograms(stretch.values[norm.name], rows, None).bins.cumsum(1)
+                for rows in (usable, labelled)
             )
-        return {
-            metric: Timeline.of(metric, summaries, used, len(windows)) for metric in self.before
-        }
+            with np.errstate(all="ignore"):
+                gap = np.abs(part / part[:, -1:] - whole / whole[:, -1:]).max(1)
+                apart = gap * (some + others) / others
+                p_value = 2 * np.exp(-2 * apart**2 / (1 / some + 1 / others))
+            found |= (gap >= SELECTIVE_GAP) & (p_value < SELECTIVE_LEVEL)
+        return found
 
-    def _estimate(
-        self, metric: Metric, reference: Rows, rows: Rows, edges: Array, windows: list[Window]
-    ) -> Timeline:
-        """Fills in the windows' estimates."""
-        start = self.starts[metric]
-        timeline = label_free.estimate(reference, start.value[0], rows, edges, self.options.seed)
-        found = label_free.as_estimates(timeline, start, self.options.confidence)
-        for window, estimate in zip(windows, found, strict=True):
-            if estimate:
-                window.estimated[metric.name] = estimate
-        return timeline
-
-
-def _watched(task: Task, options: Options) -> list[Metric]:
-    chosen = options.metrics_for(task)
-    if options.metrics is None:
-        return [metric for metric in task.watched_metrics if metric in chosen]
-    for metric in chosen:
-        if metric.better == "zero" or metric.inference.untestable:
-            raise InputError(
-                f"{metric.name!r} cannot be tested for getting worse; watch another metric"
+    def _add_labelled(self, logs: Logs, predicted: Predicted | None, labelled: Selection) -> None:
+        count, used = len(labelled.sizes), np.flatnonzero(labelled.sizes)
+        found: list[dict[str, Estimate]] = [{} for _ in range(count)]
+        timelines = {metric: Timeline.blank(count) for metric in self.metrics}
+        sums = np.zeros((count, 3))
+        if predicted is not None and len(used):
+            rows = replace(predicted.picked(labelled), weight=logs.traffic.weights(labelled))
+            summaries = self._summaries(
+                rows, logs, Selection(np.unique(labelled.edges), labelled.order)
             )
-    return chosen
+            for metric in self.metrics:
+                timelines[metric] = Timeline.of(metric, summaries, used, count)
+                by_group = estimates(metric, summaries, self.options.confidence)
+                for window, estimate in zip(used.tolist(), by_group, strict=True):
+                    found[window][metric.name] = estimate
+            if self.norms.outcomes and (outcomes := Outcomes.of(rows, self.norms.bands)):
+                sums = outcomes.sums(labelled, rows.weight)
+        self.estimates += found
+        self._keep("outcomes", sums)
+        for metric, timeline in timelines.items():
+            self._keep(metric, np.column_stack(timeline))
+
+    def _summaries(self, rows: Rows, logs: Logs, windows: Selection) -> Batch:
+        weighted, seed = rows.weight is not None, self.options.seed
+        if logs.traffic.clusters is None:
+            units = Units(UNITS, windows.sizes > UNITS, seed)
+            return Batch.arranged(
+                Observations(rows), Sampling(weighted=weighted), units, windows.runs()
+            )
+        names, codes = np.unique(windows.pick(logs.traffic.clusters), return_inverse=True)
+        observations = Observations(rows, Labels(codes, names.tolist()))
+        units = Units(UNITS, np.ones(len(windows.sizes), bool), seed)
+        sampling = Clusters(weighted=weighted, names=None)
+        return Batch.arranged(observations, sampling, units, windows.runs())
+
+    def _add_estimate(self, logs: Logs, predicted: Predicted | None, usable: Selection) -> None:
+        timeline, bands = Timeline.blank(len(usable.sizes)), self.norms.bands
+        if predicted is not None and bands is not None and self.norms.estimate is not None:
+            rows = replace(predicted.picked(usable), weight=logs.traffic.weights(usable))
+            timeline = bands.changes(rows, usable, self.options.seed)
+        self._keep("estimated", np.column_stack(timeline))
+
+    def labelled_exposure(self) -> Exposure:
+        return Exposure(self["labelled exposure"])
 
 
-def _flat(column: Column) -> list[Column]:
-    """A column of lists, such as each class's score, as a column for each place."""
-    if len(column.shape) == 1:
-        return [column]
-    return [
-        Column(column.name, values, f"{column.title}[{place}]", column.place)
-        for place, values in enumerate(column.numbers().T)
-    ]
-
-
-def _by_window(logs: Predicted, cuts: Windows) -> tuple[Rows, Array, Array]:
-    """The rows in order of window, which of them are labelled, and the windows' edges."""
-    if cuts.order is None and logs.usable.all():
-        return logs.rows, logs.labelled, cuts.edges
-    order = np.arange(len(logs.usable)) if cuts.order is None else cuts.order
-    kept = logs.usable[order]
-    places = (logs.usable.cumsum() - 1)[order[kept]]
-    return logs.rows.take(places), logs.labelled[places], np.append(0, kept.cumsum())[cuts.edges]
+def _repeats(norm: ColumnNorm, counts: Histogram, values: Array, windows: Selection) -> Array:
+    """The rows that each window's commonest value is worth, where it could be stuck; else 0."""
+    fullest, usual = counts.bins.max(1), norm.before.bins / max(norm.before.present, 1e-300)
+    suspect = (fullest == counts.present) & (fullest > 0) & (usual.max() < 1 - STUCK)
+    if norm.tied is not None:
+        suspect |= (counts.bins - usual * counts.present[:, None]).max(
+            1
+        ) > STUCK / 2 * counts.present
+    repeats = np.zeros(len(fullest))
+    for window in np.flatnonzero(suspect).tolist():
+        rows = slice(*windows.edges[window : window + 2])
+        own = values[rows] if windows.order is None else values[windows.order[rows]]
+        if norm.bins.cuts is None:  # The last two bins hold several categories each.
+            repeats[window] = counts.bins[window, :-2].max(initial=0)
+        else:
+            share = most_repeated(own) / np.count_nonzero(np.isfinite(own))
+            repeats[window] = share * counts.present[window]
+    return repeats

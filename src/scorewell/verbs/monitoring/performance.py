@@ -1,11 +1,12 @@
 """Metrics by window against the reference."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from scorewell.aliases import Array
 from scorewell.inference.intervals import estimates
@@ -13,13 +14,9 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.monitoring import Alert
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Summaries
-from scorewell.verbs.monitoring.evidence import (
-    Change,
-    Evidence,
-    changes,
-    significance_levels,
-    span_phrase,
-)
+from scorewell.verbs.monitoring.evidence import SURE, Change, Evidence, changes, span_phrase
+from scorewell.verbs.monitoring.selection import Exposure
+from scorewell.verbs.monitoring.usual import Spread, Usual
 from scorewell.wording import number
 
 LEAST_FALL = 0.02
@@ -32,8 +29,8 @@ FAR_TAILS = 0.999
 """Alerts are decided far out, so standard errors are read from an interval at this level."""
 CONCLUSIVE = 5
 """A window has enough labels if it rules out this many times the least change that matters."""
-FEWEST_FLAWLESS_ROWS = 30
-"""A reference with no interval, such as a flawless one, is taken as exact from this size."""
+FEWEST_REFERENCE_ROWS = 30
+"""From this size a reference can show that performance holds, and a flawless one is exact."""
 _TINY = 1e-300
 """Keeps the least change above zero when the reference is perfect, since it is divided by."""
 
@@ -71,67 +68,114 @@ class Timeline(NamedTuple):
         return Timeline._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _least_change(metric: Metric, reference: float) -> float:
+def least_change(metric: Metric, reference: float) -> float:
     lowest, highest = metric.range
     if metric.better == "higher" and isfinite(highest - lowest):
         return LEAST_FALL
-    best = highest if metric.better == "higher" else lowest
-    if not isfinite(best):
-        best = 0
-    return LEAST_RISE * abs(reference - best) + _TINY
+    return LEAST_RISE * abs(reference - _best(metric)) + _TINY
 
 
-def worsening(
-    metric: Metric, before: Timeline, after: Timeline, level: Array, ready: Array
-) -> Iterator[tuple[Change, float, float]]:
-    """The windows that are worse than the reference: the value, and its change's standard error."""
-    start = before.value[0]
-    if metric.better == "higher":
-        error, start_error = after.error_above, before.error_below[0]
-    else:
-        error, start_error = after.error_below, before.error_above[0]
-    if not isfinite(start_error):
-        start_error = 0.0 if before.rows[0] >= FEWEST_FLAWLESS_ROWS else np.nan
-    usable = np.isfinite(after.value + error)
-    # Adding these up over windows gives their mean by rows, and its variance.
-    sums = np.where(usable, [after.rows, after.rows * after.value, (after.rows * error) ** 2], 0).T
+def _stretch(metric: Metric, value: Array, expected: Array) -> Array:
+    """A bad day multiplies errors more than it adds to them, so its effect grows on the way.
 
-    def test(sums: Array) -> Evidence:
-        rows, totals, variances = sums.T
-        loss = metric.merit(start) - metric.merit(totals / rows)
-        error = np.sqrt(variances.clip(0) / rows**2 + start_error**2)
-        return Evidence(ndtr(-loss / error), loss / _least_change(metric, start), loss[:, None])
-
-    for change in changes(sums, test, level, ready & usable):
-        rows, total, variance = change.sums
-        yield change, total / rows, np.sqrt(max(variance, 0) / rows**2 + start_error**2)
+    This puts the days' variation on the scale of logarithms, or for a bounded metric of roots.
+    """
+    growth = np.abs((value - _best(metric)) / (expected - _best(metric)))
+    bounded = isfinite(metric.range[1] - metric.range[0])
+    stretch = (1 + np.sqrt(growth)) / 2 if bounded else (growth - 1) / np.log(growth)
+    return np.where(np.isfinite(growth) & (growth > 1.001), stretch, 1)
 
 
-def conclusive(metric: Metric, before: Estimate, after: Estimate) -> bool:
-    """Whether the worse end of a window's interval rules out a large fall."""
+def _best(metric: Metric) -> float:
+    best = metric.range[1 if metric.better == "higher" else 0]
+    return best if isfinite(best) else 0.0
+
+
+@dataclass(frozen=True)
+class MetricNorm:
+    """A metric in the reference."""
+
+    estimate: Estimate
+    errors: Array
+    """Its standard errors above and below, as if every day were alike."""
+    usual: Usual
+    """How it varies from one day or hour to the next."""
+    comparable: bool = True
+
+    def unrest(self, exposure: Exposure) -> tuple[Array, Spread]:
+        """By window: the variance that days and hours add to a change from the reference."""
+        usual, spread = self.usual, self.usual.spread(exposure).of(0)
+        return usual.variance[0] * (spread.own + spread.reference - 1 / usual.rows), spread
+
+
+class Fall(NamedTuple):
+    change: Change
+    value: float
+    expected: float
+    error: float
+    """Of their difference."""
+
+
+class Watch(NamedTuple):
+    metric: Metric
+    norm: MetricNorm
+    least: float
+    """The smallest change that matters."""
+
+    def falls(
+        self, after: Timeline, exposure: Exposure, level: Array, ready: Array
+    ) -> Iterator[Fall]:
+        """The windows that are worse than such windows of the reference."""
+        error = after.error_above if self.metric.better == "higher" else after.error_below
+        usable = np.isfinite(after.value + error) & self.norm.comparable
+        # Adding these up over windows gives their mean by rows, and its variance.
+        own = np.column_stack([after.rows, after.rows * after.value, (after.rows * error) ** 2])
+        sums = np.where(usable[:, None], np.hstack([own, exposure.packed]), 0)
+        for change in changes(sums, lambda each: self._test(each)[0], level, ready & usable):
+            _, *figures = self._test(change.sums[None])
+            yield Fall(change, *(float(each[0]) for each in figures))
+
+    def _test(self, sums: Array) -> tuple[Evidence, Array, Array, Array]:
+        """And the value, the expected one and the standard error of their difference."""
+        metric, norm = self.metric, self.norm
+        rows, totals, variances = sums[:, :3].T
+        start_error = norm.errors[1 if metric.better == "higher" else 0]
+        if not isfinite(start_error):
+            start_error = 0.0 if norm.usual.rows >= FEWEST_REFERENCE_ROWS else np.nan
+        unrest, spread = norm.unrest(Exposure(sums[:, 3:]))
+        value, expected = totals / rows, norm.estimate.value + spread.expected
+        stretch = _stretch(metric, value, expected)
+        of_rows = variances.clip(0) / rows**2 + start_error**2
+        error, loss = np.sqrt(of_rows + unrest * stretch**2), metric.merit(expected - value)
+        p_value = spread.tail(loss / error, (of_rows + unrest) / max(norm.usual.variance[0], _TINY))
+        size = (loss - SURE * np.sqrt(unrest)) / self.least
+        return Evidence(p_value, size, loss[:, None]), value, expected, error
+
+    def alerts(
+        self, after: Timeline, exposure: Exposure, level: Array, ready: Array, confidence: float
+    ) -> Iterator[Alert]:
+        for change, value, expected, error in self.falls(after, exposure, level, ready):
+            moved, half = value - expected, ndtri(0.5 + confidence / 2) * error
+            verb = "fell" if self.metric.better == "higher" else "rose"
+            text = (
+                f"{self.metric.title} {verb} from {number(expected)} to {number(value)}"
+                f"{span_phrase(change)}, a change of {Estimate(moved, moved - half, moved + half)}."
+            )
+            yield Alert(change.window, "performance", self.metric.name, text)
+
+
+def conclusive(metric: Metric, norm: MetricNorm, after: Estimate) -> bool:
+    """Whether the window's interval and the reference's each rule out a large fall."""
+    before = norm.estimate
     worst = after.low if metric.better == "higher" else after.high
-    if worst is None or before.low is None:
+    best = before.high if metric.better == "higher" else before.low
+    if worst is None or best is None or norm.usual.rows < FEWEST_REFERENCE_ROWS:
         return False
-    possible_loss = metric.merit(before.value) - metric.merit(worst)
-    return bool(possible_loss < CONCLUSIVE * _least_change(metric, before.value))
+    possible_losses = metric.merit(before.value - worst), metric.merit(best - before.value)
+    return bool(max(possible_losses) < CONCLUSIVE * least_change(metric, before.value))
 
 
 def plainly_worse(metric: Metric, before: Estimate, after: Estimate) -> bool:
     """Whether a window's whole interval is on the worse side of the reference's."""
     lower, upper = (after, before) if metric.better == "higher" else (before, after)
     return lower.high is not None and upper.low is not None and lower.high < upper.low
-
-
-def performance_alerts(
-    metric: Metric, before: Timeline, after: Timeline, tests: int, ready: Array, confidence: float
-) -> Iterator[Alert]:
-    level = significance_levels("performance", tests * LOOKS, len(ready))
-    for change, value, error in worsening(metric, before, after, level, ready):
-        moved, half = value - before.value[0], ndtri(0.5 + confidence / 2) * error
-        verb = "fell" if metric.better == "higher" else "rose"
-        text = (
-            f"{metric.title} {verb} from {number(before.value[0])} to "
-            f"{number(value)}{span_phrase(change)}, a change of "
-            f"{Estimate(moved, moved - half, moved + half)}."
-        )
-        yield Alert(change.window, "performance", metric.name, text)

@@ -1,7 +1,10 @@
 """The logs as stretches of whole windows: all at once, or as many as fit in memory."""
 
+import re
 import tempfile
 from collections.abc import Generator, Iterator
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -15,12 +18,19 @@ from scorewell.io.cells import CellReader
 from scorewell.io.files import Files
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.parts import stacked_frames
-from scorewell.io.tables import CachedTable, Table
-from scorewell.io.times import read_times
+from scorewell.io.tables import CachedTable, Frame, Table, own_name
 from scorewell.progress import progress
 from scorewell.summaries.ordered import spaced
-from scorewell.verbs.monitoring.logs import Logs, outcome_kinds, own_kinds, read_logs
-from scorewell.verbs.monitoring.reference import Reference
+from scorewell.verbs.monitoring.logs import (
+    Logs,
+    outcome_kinds,
+    own_kinds,
+    read_columns,
+    read_logs,
+    sift,
+)
+from scorewell.verbs.monitoring.setup import Setup
+from scorewell.verbs.monitoring.sieve import Sieve, Sifted
 from scorewell.verbs.monitoring.windows import Windows
 
 ROW_BYTES, COLUMN_BYTES = 100, 30
@@ -29,10 +39,12 @@ BATCHES_IN_MEMORY = 3
 """A batch gets this part of the memory, which leaves room for a window that spans two."""
 FEWEST_BATCH_ROWS = 16
 """However little memory is allowed."""
+COUNTED_AT_ONCE = 1_000_000
 MARKS_PER_BATCH = 64
 """How many of a batch's times are kept, to plan the ranges in which the rows are read back."""
 
 _TIME = "\0time"
+_DIRT = ("\0undated", "\0conflicting")
 
 
 class Cutter(Protocol):
@@ -41,35 +53,38 @@ class Cutter(Protocol):
 
 
 def stretches(
-    reference: Reference,
+    setup: Setup,
     logs: CachedTable,
     outcomes: CachedTable | None,
     cut: Cutter,
+    sieve: Sieve,
     memory: int,
     date_order: str | None,
 ) -> Generator[tuple[Logs, Windows], None, None]:
     """Each stretch's columns, and its windows."""
-    own, files = own_kinds(logs, reference.kinds), logs.source
+    own, files = own_kinds(logs, setup.kinds), logs.source
     row_bytes = ROW_BYTES + COLUMN_BYTES * len(own)
     batch = max(FEWEST_BATCH_ROWS, memory // (BATCHES_IN_MEMORY * row_bytes))
     if logs.stored_rows <= BATCHES_IN_MEMORY * batch or not isinstance(files, Files):
-        whole = read_logs(reference, logs, outcomes)
-        times = read_times(whole.columns[reference.time], date_order) if reference.time else None
-        rows = next(iter(whole.columns.values())).shape[0]
-        yield whole, cut(rows, times, earlier=0, last=True)
+        read_columns(logs, setup.kinds)  # All in one pass over a file.
+        whole = read_logs(setup, logs, sift(setup, logs, sieve, date_order), outcomes)
+        if len(whole):
+            yield whole, cut(len(whole), whole.times, earlier=0, last=True)
         return
-    frames, cells = _frames(files, dict(own.values()), batch), files.cell_reader()
+    cells, time, key = files.cell_reader(), setup.one("time"), setup.one("key")
+    frames = _sifted(_frames(files, dict(own.values()), batch), setup, files, cells, sieve)
     with tempfile.TemporaryDirectory(prefix="scorewell-") as folder, progress("Reading") as show:
-        if reference.time:
-            time, _ = own[reference.time]
-            frames = _in_time_order(_timed(frames, time, files, cells), batch, Path(folder))
+        if time:
+            frames = _in_time_order(frames, batch, Path(folder))
         done = 0
         for frame, windows in _whole_windows(frames, cut):
             late: Table | None = outcomes
-            if outcomes and reference.key and reference.truth:
-                key, _ = own[reference.key]
-                late = _with_keys(outcomes, outcome_kinds(reference), frame[key], batch)
-            yield read_logs(reference, CellTable.of([frame], files, cells), late), windows
+            if outcomes and key:
+                late = _with_keys(outcomes, outcome_kinds(setup), frame[own[key][0]], batch)
+            times = frame[_TIME].to_numpy() if time else None
+            sifted = Sifted(None, times, frame.select(_DIRT).to_numpy().T)
+            stretch = read_logs(setup, CellTable.of([frame], files, cells), sifted, late)
+            yield replace(stretch, earlier=done), windows
             done += len(frame)
             show(done / logs.stored_rows)
 
@@ -90,21 +105,32 @@ def _whole_windows(
 
     for frame in frames:
         waiting = frame if waiting is None else stacked_frames([waiting, frame])
-        edges, names, finished, _ = windows_of(waiting, last=False)
+        edges, names, finished, _, bounds = windows_of(waiting, last=False)
         closed_edges = edges[:-1]
         if closed_rows := int(closed_edges.max()):
-            yield waiting[:closed_rows], Windows(closed_edges, names[:-1], finished[:-1])
+            bounds = None if bounds is None else bounds[:-1]
+            yield (
+                waiting[:closed_rows],
+                Windows(closed_edges, names[:-1], finished[:-1], None, bounds),
+            )
             waiting, earlier = waiting[closed_rows:], earlier + closed_rows
     if waiting is not None:
         yield waiting, windows_of(waiting, last=True)
 
 
-def _timed(
-    frames: Iterator[pl.DataFrame], time: str, files: Files, cells: CellReader
+def _sifted(
+    frames: Iterator[pl.DataFrame], setup: Setup, files: Files, cells: CellReader, sieve: Sieve
 ) -> Iterator[pl.DataFrame]:
+    """The rows that count, with their times and the dirt before each."""
     for frame in frames:
-        column = CellTable.of([frame], files, cells).read([time], {time: Kind.TIMES})[time]
-        yield frame.with_columns(pl.Series(_TIME, read_times(column, cells.date_order)))
+        kept, times, dirt = sift(
+            setup, CellTable.of([frame], files, cells), sieve, cells.date_order
+        )
+        frame = frame if kept is None else frame[kept]
+        dirt = np.zeros((len(_DIRT), len(frame)), np.int64) if dirt is None else dirt
+        frame = frame.with_columns(map(pl.Series, _DIRT, dirt))
+        if len(frame):
+            yield frame if times is None else frame.with_columns(pl.Series(_TIME, times))
 
 
 class _Spill(NamedTuple):
@@ -126,6 +152,8 @@ def _in_time_order(
             refuse_spill(folder.parent, error)
         spills.append(_Spill(path, times.min(), times.max()))
         marks.append(spaced(times, 2 + MARKS_PER_BATCH * len(times) // batch))
+    if not spills:
+        return
     starts = np.unique(np.sort(np.concatenate(marks))[::MARKS_PER_BATCH])
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         within, near = pl.col(_TIME) >= start, [each for each in spills if each.latest >= start]
@@ -161,3 +189,29 @@ def _with_keys(outcomes: CachedTable, kinds: Kinds, keys: pl.Series, batch: int)
         for frame in _frames(files, own, batch)
     ]
     return CellTable.of(frames, files, files.cell_reader()) if any(map(len, frames)) else None
+
+
+def outcome_rows(outcomes: CachedTable, setup: Setup) -> int:
+    """How many there are."""
+    key, _ = own_kinds(outcomes, outcome_kinds(setup))[setup.roles["key"][0]]
+    if isinstance(outcomes.source, Files):
+        return sum(map(len, _frames(outcomes.source, {key: Kind.IDS}, COUNTED_AT_ONCE)))
+    return outcomes.read([key], {key: Kind.IDS})[key].shape[0]
+
+
+def has_zone(logs: CachedTable, name: str) -> bool:
+    """Whether the first times say where they are from. Unix times are in UTC."""
+    name, source = own_name(logs, name), logs.source
+    if isinstance(source, Files):
+        frames = _frames(source, {name: Kind.TIMES}, COUNTED_AT_ONCE)
+        first = next(
+            (value for frame in frames for value in frame[name].drop_nulls().head(1)), None
+        )
+    else:
+        assert isinstance(source, Frame)
+        first = source.first(name)
+    if isinstance(first, datetime):
+        return first.tzinfo is not None
+    return bool(
+        re.search(r"^[\d.]+$|:\d\d[\d.,]* ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$", str(first).strip())
+    )

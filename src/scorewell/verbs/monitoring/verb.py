@@ -1,34 +1,39 @@
 """The `monitor` verb."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
 import numpy as np
 
 from scorewell.aliases import Array, Data, Label
-from scorewell.errors import InputError, option
-from scorewell.io.tables import CachedTable, open_table
+from scorewell.errors import InputError, option, plural
+from scorewell.io.tables import CachedTable, is_empty, without_empty_files
 from scorewell.metrics.definition import Metric
 from scorewell.results.files import full_paths
-from scorewell.results.monitoring import Alert, Monitoring
-from scorewell.results.values import Finding
+from scorewell.results.monitoring import Alert, Monitoring, Window
 from scorewell.schema.options import Options, parse_memory
 from scorewell.schema.request import Request
-from scorewell.verbs.monitoring import label_free
-from scorewell.verbs.monitoring.drift import column_alerts
-from scorewell.verbs.monitoring.measuring import Measures
-from scorewell.verbs.monitoring.performance import performance_alerts
-from scorewell.verbs.monitoring.reference import read_reference
-from scorewell.verbs.monitoring.stretches import stretches
+from scorewell.verbs.monitoring.profiles import Profile
+from scorewell.verbs.monitoring.references import opened, profile_of, watched_metrics
+from scorewell.verbs.monitoring.run import Run
+from scorewell.verbs.monitoring.sieve import Sieve
+from scorewell.verbs.monitoring.stretches import has_zone, outcome_rows, stretches
+from scorewell.verbs.monitoring.tolerances import Tolerances, deciding_kinds
+from scorewell.verbs.monitoring.usual import FEWEST_FOR_WEEKS
 from scorewell.verbs.monitoring.verdict import incidents, verdict
-from scorewell.verbs.monitoring.windows import Windows, cut
-from scorewell.wording import number
+from scorewell.verbs.monitoring.windows import Windows, cut, present_time
+
+ADVISED_DAYS = 28
+"""Of reference, which show each weekday four times."""
+FEWEST_MATCHED = 0.5
+"""Outcomes go astray if under this part of them, and of the logs' rows, are matched."""
 
 
 def monitor(
-    reference: Data,
+    reference: Data | Profile,
     current: Data,
     *,
     y_true: str | None = None,
@@ -36,6 +41,9 @@ def monitor(
     y_score: str | Sequence[str] | None = None,
     features: str | Sequence[str] | None = None,
     time: str | None = None,
+    sample_weight: str | None = None,
+    cluster: str | None = None,
+    by: str | Sequence[str] | None = None,
     every: int | str | None = None,
     until: str | datetime | None = None,
     outcomes: Data = None,
@@ -45,6 +53,9 @@ def monitor(
     labels: Sequence[Label] | None = None,
     threshold: float | None = None,
     metrics: Sequence[str | Metric] | None = None,
+    tolerance: Mapping[str, float] | None = None,
+    fail_on: str | Sequence[str] | None = None,
+    name: str | None = None,
     missing: Literal["error", "drop"] = "error",
     confidence: float = 0.95,
     seed: int = 0,
@@ -57,14 +68,20 @@ def monitor(
     """Check prediction logs against a reference period, window by window.
 
     Args:
-        reference: A frame or files from a time when the model was known to be good.
+        reference: A frame or files from a time when the model was known to be good; or its
+            `profile`, or the path of a saved one.
         current: The logs since. A row without a true value is pending.
         features: The columns to check for drift. By default all the others, except ids and times.
-        time: The column that orders the logs.
+        time: The column that orders the logs. In the reference, it shows how days differ.
+        by: Columns whose values are each watched as a segment.
         every: A window's number of rows, or a period such as `"1w"`.
         until: When the logs are complete up to, such as `"now"`. It finishes the last window.
         outcomes: A frame or files of true values that came later, joined by the column `key`.
+        key: What names a row. A row that is logged again counts once.
         metrics: What to watch, in place of the usual two.
+        tolerance: The least change that matters, by kind of alert, metric or column.
+        fail_on: The kinds of alert that decide `passed`; all by default.
+        name: The model's, for the Prometheus label `model`; by default the output file's stem.
         missing: For the reference.
         memory: Logs that would need more than this are read a few windows at a time.
 
@@ -76,81 +93,134 @@ def monitor(
     """
     arguments = locals()
     options, request = Options.among(arguments), Request.among(arguments)
-    if (outcomes is None) != (key is None):
-        raise InputError(f"{option('outcomes')} and {option('key')} go together; pass both")
-
-    def opened(data: Data) -> CachedTable:
-        return open_table(data, request.files, suits=lambda _: False)
-
-    before, logs = opened(reference), opened(current)
-    late = None if outcomes is None else opened(outcomes)
-    known = read_reference(before, request, options)
-    notes = list(known.notes)
-    if known.truth and not late and known.truth.casefold() not in map(str.casefold, logs.names):
-        notes.append(f"The logs have no column {known.truth!r}, so every row is pending.")
+    deciding, known = deciding_kinds(fail_on), profile_of(reference, request, options)
+    options = replace(options, confidence=known.confidence)
+    setup, watched = known.setup, watched_metrics(known, options)
+    subjects = [*(metric.name for metric in watched), *(norm.name for norm in known.norms.columns)]
+    tolerances = Tolerances(tolerance, subjects)
+    logs = opened(without_empty_files(current), request)
+    late, late_rows = _outcomes(outcomes, known, request)
+    period = None if known.period is None else known.period.view("datetime64[us]")
+    sieve = Sieve(period, live=until == "now")
+    if sieve.live:
+        until = present_time(any(has_zone(logs, name) for name in setup.roles.get("time", ())))
 
     def cutter(rows: int, times: Array | None, earlier: int, last: bool) -> Windows:
         return cut(rows, times, every, until if last else None, earlier)
 
-    measures = Measures(known, options)
-    with closing(stretches(known, logs, late, cutter, parse_memory(memory), date_order)) as parts:
+    run = Run(known, watched, options)
+    parts = stretches(
+        setup, logs, late if late_rows else None, cutter, sieve, parse_memory(memory), date_order
+    )
+    with closing(parts), np.errstate(all="ignore"):
         for stretch, cuts in parts:
-            measures.add(stretch, cuts)
-    windows = measures.windows
-    ready = np.array([window.finished and window.rows > 0 for window in windows])
-    with np.errstate(all="ignore"):
-        alerts = sorted(_alerts(measures, ready), key=lambda alert: alert.window)
-    continuing = incidents(alerts, windows)
-    paths = [*before.paths, *logs.paths]
-    if late:
-        paths += late.paths
+            run.add(stretch, cuts)
+        if not run.has_rows:
+            if sieve.waiting.any():
+                cure = f"check {option('time')}"
+                raise InputError(f"{logs.label} has no rows with a usable time; {cure}")
+            raise InputError("the logs have no rows; check that they are still being written")
+        windows = run.windows()
+        alerts, distributions = run.judge(tolerances)
+        alerts += [
+            *run.volume_alerts(windows, tolerances),
+            *run.dirt_alerts(sieve.waiting, tolerances),
+        ]
+        alerts += _unmatched(late_rows, run.matched, windows)
+        findings = list(run.findings(windows))
+    alerts = [_dated(alert, windows) for alert in sorted(alerts, key=lambda alert: alert.window)]
+    before = {metric: known.norms.metrics[metric.name].estimate for metric in watched}
+    continuing = incidents(alerts, windows, before)
+    paths = [*known.sources, *logs.paths, *(late.paths if late else ())]
     recorded = options.recorded()
-    if every is not None:
-        recorded["every"] = every
+    recorded |= {
+        key: arguments[key] for key in ("every", "tolerance") if arguments[key] is not None
+    }
     return Monitoring(
-        verdict=verdict(continuing, windows, measures.before),
-        findings=list(_concept_change(measures, ready)),
+        verdict=verdict(continuing, windows, before) + _too_short(known),
+        findings=findings,
         rows=sum(window.rows for window in windows),
-        reference_rows=next(iter(known.columns.values())).shape[0],
-        reference={metric.name: estimate for metric, estimate in measures.before.items()},
+        reference_rows=known.rows,
+        reference={metric.name: estimate for metric, estimate in before.items()},
         windows=windows,
         alerts=alerts,
         incidents=continuing,
-        confidence=confidence,
-        notes=notes,
+        distributions=distributions,
+        fail_on=deciding,
+        name=name,
+        confidence=known.confidence,
+        notes=[
+            *known.notes,
+            *_unused_until(until, run),
+            *_notes(known, logs, late, run.dirty_rows() + sieve.waiting.sum(), sieve),
+        ],
         options=recorded,
         sources=paths,
         _inputs=full_paths(paths),
     )
 
 
-def _alerts(measures: Measures, ready: Array) -> Iterator[Alert]:
-    columns, starts = measures.columns(), measures.starts
-    for kind, counted in columns:
-        yield from column_alerts(counted, kind, len(columns), ready)
-    for metric, start in starts.items():
-        measured, confidence = measures.measured(metric), measures.options.confidence
-        yield from performance_alerts(metric, start, measured, len(starts), ready, confidence)
-    if estimable := measures.estimable:
-        value = measures.before[estimable].value
-        yield from label_free.estimate_alerts(estimable, value, measures.estimated(), ready)
+def _outcomes(outcomes: Data, known: Profile, request: Request) -> tuple[CachedTable | None, int]:
+    """The table, and its number of rows."""
+    if outcomes is None:
+        return None, 0
+    if not known.setup.one("key"):
+        raise InputError(f"{option('outcomes')} and {option('key')} go together; pass both")
+    if known.setup.task is None or is_empty(outcomes):
+        return None, 0
+    table = opened(without_empty_files(outcomes), request)
+    return table, outcome_rows(table, known.setup)
 
 
-def _concept_change(measures: Measures, ready: Array) -> Iterator[Finding]:
-    metric = measures.estimable
-    if metric is None:
-        return
-    contradicting = label_free.disagreements(
-        measures.starts[metric], measures.measured(metric), measures.estimated(), ready
-    )
-    if contradicting:
-        latest = measures.windows[max(contradicting)]
-        yield Finding(
-            "concept-change",
-            "warning",
-            "The relation between inputs and outcome changed, first in window "
-            f"{min(contradicting)}. In window {latest.index} the scores alone estimated "
-            f"{metric.title} at {number(latest.estimated[metric.name].value)}, but the labels show "
-            f"{latest.metrics[metric.name]}. Do not rely on the estimate until the model is "
-            "refitted.",
+def _unmatched(outcomes: int, matched: int, windows: list[Window]) -> Iterator[Alert]:
+    ready = [window for window in windows if window.finished and window.rows]
+    due = [window.rows for window in windows]
+    if matched:  # Rows after the newest labels are pending, and the outcomes may go back further.
+        newest = max((window.index for window in windows if window.labelled), default=len(due))
+        due = due[: max(newest, 1)]
+    if ready and matched < FEWEST_MATCHED * min(outcomes, sum(due)):
+        some = f"Only {matched:,}" if matched else "None"
+        text = (
+            f"{some} of the {outcomes:,} outcomes match a key in the logs; check that both write "
+            "the keys alike."
         )
+        yield Alert(ready[-1].index, "volume", "outcomes", text)
+
+
+def _dated(alert: Alert, windows: list[Window]) -> Alert:
+    name = windows[alert.window].name
+    message = f"{name}: {alert.message}" if name[:1].isdigit() else alert.message
+    return replace(alert, date=name, message=message)
+
+
+def _too_short(known: Profile) -> str:
+    if not known.setup.one("time") or known.days >= FEWEST_FOR_WEEKS:
+        return ""
+    if not known.days:
+        lack = "The reference has no times with which to"
+    elif known.period is None:
+        lack = f"The reference has only {plural(known.days, 'time')}, too few to"
+    else:
+        lack = f"The reference is too short, at {plural(known.days, 'day')}, to"
+    enough = f"{ADVISED_DAYS} {'times' if known.days and known.period is None else 'days'}"
+    return f" {lack} show what varies anyway, so alerts may be false: give it {enough} or more."
+
+
+def _unused_until(until: str | datetime | None, run: Run) -> Iterator[str]:
+    if until is not None and not run.has_periods:
+        yield (
+            f"{option('until')} has no effect, since the windows are not periods of the calendar; "
+            "so nothing can show that the logs have stopped."
+        )
+
+
+def _notes(
+    known: Profile, logs: CachedTable, late: CachedTable | None, dirty: int, sieve: Sieve
+) -> Iterator[str]:
+    truth = known.setup.one("y_true")
+    if truth and not late and truth.casefold() not in map(str.casefold, logs.names):
+        yield f"The logs have no column {truth!r}, so every row is pending."
+    if sieve.retried:
+        yield f"Left out as logged before: {plural(sieve.retried, 'row')}."
+    if dirty:
+        yield f"Left out for an unusable time or a conflicting key: {plural(dirty, 'row')}."

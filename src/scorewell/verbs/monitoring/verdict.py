@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from scorewell.errors import listing, plural
+from scorewell.errors import plural
 from scorewell.metrics.definition import Metric
-from scorewell.results.monitoring import Alert, AlertKind, Incident, Window
+from scorewell.results.monitoring import ALERT_KINDS, Alert, AlertKind, Incident, Window
 from scorewell.results.values import Estimate
 from scorewell.verbs.monitoring.performance import plainly_worse
-
-_WORST_FIRST = ("performance", "estimated-performance", "data-quality", "prediction", "feature")
 
 # These three are judgements.
 _MAX_QUIET_WINDOWS = 1
@@ -19,6 +17,8 @@ _MAX_QUIET_WINDOWS = 1
 _ENOUGH_LABELS = 0.9
 """A window with this share of the labels of the one that showed a fall could show it too."""
 _MAX_NAMED_COLUMNS = 3
+_DATA_FIRST = "check the data before the model"
+"""The advice while data quality alerts too, since retraining does not mend a broken column."""
 
 
 class _Standing(NamedTuple):
@@ -28,23 +28,26 @@ class _Standing(NamedTuple):
     clause: str
 
 
-def incidents(alerts: Sequence[Alert], windows: Sequence[Window]) -> list[Incident]:
+def incidents(
+    alerts: Sequence[Alert], windows: Sequence[Window], reference: Mapping[Metric, Estimate]
+) -> list[Incident]:
     """One incident for each run of alerts of one kind and subject. The worst comes first."""
 
     def priority(incident: Incident) -> tuple[bool, int, int, float]:
         drift = windows[incident.last].drift.get(incident.subject, 0)
-        return not incident.ongoing, _WORST_FIRST.index(incident.kind), -incident.last, -drift
+        return not incident.ongoing, ALERT_KINDS.index(incident.kind), -incident.last, -drift
 
-    return sorted((_incident(run, windows) for run in _runs(alerts, windows)), key=priority)
+    return sorted(
+        (_incident(run, windows, reference) for run in _runs(alerts, windows)), key=priority
+    )
 
 
 def _runs(alerts: Sequence[Alert], windows: Sequence[Window]) -> list[list[Alert]]:
     """The alerts of each kind and subject, split at quiet spells. Empty windows are not counted."""
-    with_rows = [window.index for window in windows if window.rows]
-    position = {index: place for place, index in enumerate(with_rows)}
-    by_topic: dict[tuple[AlertKind, str], list[Alert]] = defaultdict(list)
+    position = list(accumulate(window.rows > 0 for window in windows))
+    by_topic: dict[tuple[AlertKind, str, str | None], list[Alert]] = defaultdict(list)
     for alert in alerts:
-        by_topic[alert.kind, alert.subject].append(alert)
+        by_topic[alert.kind, alert.subject, alert.segment].append(alert)
     runs = []
     for topic_alerts in by_topic.values():
         runs.append([topic_alerts[0]])
@@ -56,17 +59,39 @@ def _runs(alerts: Sequence[Alert], windows: Sequence[Window]) -> list[list[Alert
     return runs
 
 
-def _incident(run: Sequence[Alert], windows: Sequence[Window]) -> Incident:
+def _incident(
+    run: Sequence[Alert], windows: Sequence[Window], reference: Mapping[Metric, Estimate]
+) -> Incident:
     latest = run[-1]
-    if latest.kind == "performance":
+
+    def still_worse(window: Window) -> bool:
+        """A fall that has lasted is not over just because it no longer alerts."""
+        return (
+            len(run) > 1
+            and latest.segment is None
+            and any(
+                plainly_worse(metric, before, window.metrics[metric.name])
+                for metric, before in reference.items()
+                if metric.name == latest.subject and window.metrics
+            )
+        )
+
+    if latest.kind in ("performance", "calibration"):
         # Windows that are still short of labels cannot show that a fall is over.
         enough = _ENOUGH_LABELS * windows[latest.window].labelled
         later = [window for window in windows[latest.window + 1 :] if window.finished]
-        ongoing = not any(window.conclusive or window.labelled >= enough for window in later)
+        telling = (each for each in later if not (each.selective or still_worse(each)))
+        ongoing = not any(window.conclusive or window.labelled >= enough for window in telling)
     else:
-        ongoing = latest.window == _newest_finished(windows)
+        ongoing = latest.window >= (_newest_finished(windows) or 0)
     return Incident(
-        run[0].window, latest.window, latest.kind, latest.subject, latest.message, ongoing
+        run[0].window,
+        latest.window,
+        latest.kind,
+        latest.subject,
+        latest.message,
+        ongoing,
+        latest.segment,
     )
 
 
@@ -81,7 +106,8 @@ def _newest_finished(windows: Sequence[Window]) -> int | None:
 def _newest_measured(windows: Sequence[Window]) -> int | None:
     """The index of the newest finished window that has a metric with an interval."""
     for window in reversed(windows):
-        if window.finished and any(metric.low is not None for metric in window.metrics.values()):
+        has_interval = any(metric.low is not None for metric in window.metrics.values())
+        if window.finished and has_interval and not window.selective:
             return window.index
     return None
 
@@ -90,10 +116,7 @@ def verdict(
     incidents: Sequence[Incident], windows: Sequence[Window], reference: Mapping[Metric, Estimate]
 ) -> str:
     """The most serious thing that is going on, and where to look."""
-    newest = _newest_finished(windows)
-    if newest is None:
-        return "No window has finished yet, so nothing has been checked."
-    measured = _newest_measured(windows)
+    newest, measured = _newest_finished(windows), _newest_measured(windows)
 
     def ongoing(kind: AlertKind) -> list[Incident]:
         return [incident for incident in incidents if incident.ongoing and incident.kind == kind]
@@ -102,20 +125,31 @@ def verdict(
         start = windows[min(incident.first for incident in some)]
         return f"since window {start.index} ({start.name})"
 
-    falls = ongoing("performance")
+    falls, shortfalls, surprises = ongoing("performance"), ongoing("volume"), ongoing("calibration")
     estimated_falls = ongoing("estimated-performance")
     drifts = ongoing("feature") + ongoing("prediction")
     faults = ongoing("data-quality")
     hints = _where_to_look(drifts, faults)
+    if shortfalls:
+        also = f" Performance also fell {since(falls)}." if falls else ""
+        lead = f"Data is missing {since(shortfalls)}: check the pipeline."
+        return f"{lead} {shortfalls[0].message}{also}{hints}"
+    if newest is None:
+        return "No window has finished yet, so nothing has been checked."
     if falls:
-        return f"Performance fell {since(falls)}: consider retraining. {falls[0].message}{hints}"
-    if estimated_falls and measured != newest:
+        advice = _DATA_FIRST if faults else "consider retraining"
+        return f"Performance fell {since(falls)}: {advice}. {falls[0].message}{hints}"
+    if surprises:
+        lead = f"Outcomes have parted from the predictions {since(surprises)}"
+        advice = _DATA_FIRST if faults else "recalibrate or retrain"
+        return f"{lead}: {advice}. {surprises[0].message}{hints}"
+    if estimated_falls:
         return (
             f"Performance may have fallen {since(estimated_falls)}; labels will tell. "
             f"{estimated_falls[0].message}{hints}"
         )
     standing = _standing(windows, newest, measured, reference)
-    changes = drifts + faults + estimated_falls
+    changes = drifts + faults
     if changes:
         conjunction = "but" if standing.holds else "and"
         return f"Inputs moved {since(changes)}, {conjunction} {standing.clause}.{hints}"
@@ -128,12 +162,22 @@ def verdict(
 def _where_to_look(drifts: Sequence[Incident], faults: Sequence[Incident]) -> str:
     text = ""
     if drifts:
-        columns = [drift.subject for drift in drifts]
-        text += f" Moved most: {listing(columns, _MAX_NAMED_COLUMNS)}."
+        text += f" Moved most: {_subjects(drifts)}."
     if faults:
-        columns = [fault.subject for fault in faults]
-        text += f" Check the data in {listing(columns, _MAX_NAMED_COLUMNS)}."
+        text += f" Check the data in {_subjects(faults)}."
     return text
+
+
+def _subjects(some: Sequence[Incident]) -> str:
+    """The first few columns, each with its segment."""
+    named = list(
+        dict.fromkeys(
+            f"{each.subject!r} where {each.segment}" if each.segment else repr(each.subject)
+            for each in some
+        )
+    )
+    shown, more = ", ".join(named[:_MAX_NAMED_COLUMNS]), len(named) - _MAX_NAMED_COLUMNS
+    return f"{shown} and {more:,} more" if more > 0 else shown
 
 
 def _standing(
@@ -142,10 +186,12 @@ def _standing(
     measured: int | None,
     reference: Mapping[Metric, Estimate],
 ) -> _Standing:
-    if measured is None:
+    if windows[newest].selective and measured is None:
+        return _Standing(False, "the labels are too selective to show performance")
+    if measured is None and not any(each.finished and each.labelled for each in windows):
         return _Standing(False, "performance cannot be measured without labelled predictions")
-    if not windows[measured].conclusive:
-        return _Standing(False, "the labels are too few to tell whether performance holds")
+    if measured is None or not windows[measured].conclusive:
+        return _Standing(False, "the labels are too few to show how the model performs")
     for metric, before in reference.items():
         after = windows[measured].metrics[metric.name]
         if plainly_worse(metric, before, after):
@@ -156,4 +202,6 @@ def _standing(
             return _Standing(False, clause)
     if measured == newest:
         return _Standing(True, "performance holds")
-    return _Standing(True, f"performance held up to window {measured}, the last with labels")
+    return _Standing(
+        True, f"performance held up to window {measured}, the last with labels that show it"
+    )

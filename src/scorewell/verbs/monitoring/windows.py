@@ -36,6 +36,8 @@ class Windows(NamedTuple):
     """For each window, whether all of its rows have arrived."""
     order: Array | None = None
     """The indexes that sort the rows by time, or None if they are already sorted."""
+    bounds: Array | None = None
+    """For periods of the calendar: each one's start, and the end of the last."""
 
 
 class _Unit(NamedTuple):
@@ -149,7 +151,7 @@ def _by_period(times: Array | None, every: int | str, until: str | datetime | No
         bounds = _calendar_bounds(times[0], last, multiple, unit)
     starts, ends = bounds[:-1], bounds[1:]
     finished = ends <= max(complete_until, times[-1])
-    return Windows(times.searchsorted(bounds), _names(starts, unit), finished)
+    return Windows(times.searchsorted(bounds), _names(starts, unit), finished, bounds=bounds)
 
 
 def _parse_period(every: int | str) -> tuple[int, _Unit]:
@@ -166,10 +168,15 @@ def _parse_period(every: int | str) -> tuple[int, _Unit]:
     )
 
 
+def present_time(zoned: bool) -> datetime:
+    """What `until="now"` means: times with no zone are taken to be local."""
+    return datetime.now(UTC) if zoned else datetime.now()
+
+
 def _parse_until(until: str | datetime) -> np.datetime64:
     """The time that `until` names. One with a zone becomes UTC, as the logs' times do."""
     try:
-        moment = datetime.now(UTC) if until == "now" else datetime.fromisoformat(str(until))
+        moment = datetime.fromisoformat(str(until))
     except ValueError:
         raise InputError(f"{option('until')} takes 'now' or a time like 2026-03-04 15:30") from None
     if moment.tzinfo is not None:

@@ -1,0 +1,86 @@
+"""Say how a column has changed."""
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.results.monitoring import Distribution
+from scorewell.verbs.monitoring.bins import Histogram
+from scorewell.verbs.monitoring.drift import (
+    ColumnNorm,
+    Counted,
+    Seen,
+    missing_shares,
+    moved,
+    new_share,
+    usual_shares,
+)
+from scorewell.wording import number, percent
+
+MOSTLY_ONE_WAY = 0.4
+"""Values have shifted, and not spread, if the other way has under this part of the movement."""
+ONE_BIN = 0.7
+"""Values have piled up if one bin has gained this part of all that has moved."""
+
+
+def describe_drift(norm: ColumnNorm, sums: Array) -> str:
+    """As the predicate of a sentence."""
+    windows = Counted.unpack(sums[None])
+    seen, after, before = Seen.of(norm, windows), Histogram(windows.counts.packed[0]), norm.before
+    was, now, names = usual_shares(norm, seen), after.bins / after.present, norm.bins.names()
+    if norm.discrete:
+        most = int((np.abs(now - was) / np.sqrt(now + was + 1e-9) * (was > 0)).argmax())
+        which = f"its {names[most]}" if norm.bins.private else f"the value {names[most]!r}"
+        shares = f"from {percent(was[most])} to {percent(now[most])} of rows"
+        return f"changed its mix: {which} went {shares}"
+    assert norm.bins.cuts is not None
+    share, running = float(moved(norm, seen)[0]), (now - was).cumsum()
+    most, inner = int((now - was).argmax()), np.flatnonzero(before.bins)[1:-1]
+    if most in inner and (now - was)[most] >= ONE_BIN * (now - was).clip(0).sum():
+        low, high = norm.bins.cuts[most - 1 : most + 1]
+        return (
+            f"piled up: values between {low:.4g} and {high:.4g} went from {percent(was[most])} to "
+            f"{percent(now[most])} of rows"
+        )
+    down, up = running.max(), -running.min()
+    if min(down, up) >= MOSTLY_ONE_WAY * max(down, up):
+        verb = "widened" if running.argmax() < running.argmin() else "narrowed"
+        return f"{verb}: {percent(share)} of its distribution moved"
+    old_mean, new_mean = float(before.total / before.present), float(after.total / after.present)
+    step, like = abs(new_mean - old_mean), max(abs(old_mean), abs(new_mean))
+    text = (
+        f"shifted {'up' if up > down else 'down'} by {percent(share)} of its distribution, and its "
+        f"mean went from {number(old_mean, step, like)} to {number(new_mean, step, like)}"
+    )
+    if norm.deviation:
+        text += f" ({(new_mean - old_mean) / norm.deviation:+z.2f} standard deviations)"
+    return text
+
+
+def describe_gaps(norm: ColumnNorm, sums: Array) -> str:
+    share, usual = missing_shares(norm, sums)
+    if share == 1:
+        return "is gone: it is missing in every row"
+    verb = "more" if share > usual else "fewer"
+    return f"has {verb} missing values: {percent(share)} of rows, against {percent(usual)} before"
+
+
+def describe_news(norm: ColumnNorm, sums: Array) -> str:
+    share = percent(new_share(norm, sums))
+    if norm.discrete:
+        return f"has new values, which the reference lacks, in {share} of rows"
+    return f"has new values, far outside the reference's range, in {share} of rows; check its unit"
+
+
+def distribution(norm: ColumnNorm, sums: Array, window: int, segment: str | None) -> Distribution:
+    """The column's bins that have any rows, and its gaps, in the reference and in some windows."""
+    after = Counted.unpack(sums[None]).counts.packed[0]
+    was, now = (each[:-1] / max(each[:-1].sum(), 1e-300) for each in (norm.reference, after))
+    used, names = np.flatnonzero(was + now), [*norm.bins.names(), "missing"]
+    return Distribution(
+        column=norm.name,
+        window=window,
+        bins=[names[place] for place in used],
+        before=was[used].round(6).tolist(),
+        after=now[used].round(6).tolist(),
+        segment=segment,
+    )
