@@ -24,7 +24,7 @@ CALLS = {
     "at most 2,000 columns": lambda: sw.evaluate([0, 1], [0, 1], features=np.zeros((2, 2001))),
     "limit is 10,000": lambda: sw.monitor(SMALL, {"x": ROWS}, every=1),
     "stray time": lambda: sw.monitor(
-        SMALL, SMALL | {"t": ["1026-01-01", "2026-01-01", "2026-01-02"]}, time="t", every="1min"
+        SMALL, SMALL | {"t": ["2016-01-01", "2026-01-01", "2026-01-02"]}, time="t", every="1min"
     ),
 }
 FILES = {
