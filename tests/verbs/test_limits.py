@@ -58,10 +58,11 @@ def test_no_copy_of_the_rows_waits_for_the_garbage_collector(task, time):
     arguments = problem(task, 300, 0) | {"time": time, "by": np.arange(300) % 2}
     sw.evaluate(**arguments)  # Loading a kernel leaves cycles of its own.
     gc.collect()
-    gc.disable()
+    gc.set_debug(gc.DEBUG_SAVEALL)  # What only the collector could free is then kept as garbage.
     try:
-        before = sum(type(each) is Rows for each in gc.get_objects())
         sw.evaluate(**arguments)
-        assert sum(type(each) is Rows for each in gc.get_objects()) == before
+        gc.collect()
+        assert not any(type(each) is Rows for each in gc.garbage)
     finally:
-        gc.enable()
+        gc.set_debug(0)
+        gc.garbage.clear()

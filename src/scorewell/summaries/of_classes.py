@@ -45,6 +45,9 @@ class ClassCounts(SumsByUnit[Counts]):
         )
 
     def base_rate_units(self, model: Summaries) -> Counts:
+        return model.once((self, "base rates"), partial(self._of_commonest, model))
+
+    def _of_commonest(self, model: Summaries) -> Counts:
         actual, totals = model[self].actual, class_weights(model)
         commonest = np.arange(totals.shape[1]) == totals.argmax(1)[:, None, None]
         tp, fn = actual * commonest, actual * ~commonest
