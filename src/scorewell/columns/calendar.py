@@ -6,6 +6,7 @@ from enum import Enum, auto
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.columns.labels import distinct
 from scorewell.errors import plural
 
 SECOND = 1_000_000
@@ -69,8 +70,8 @@ class Calendar:
     @staticmethod
     def of(times: Array, ends: Array, share: float) -> "Calendar":
         """From a `share` of the rows' times, and the first and the last of them all."""
-        numbers = np.sort(np.concatenate([as_numbers(times), ends]))
-        numbers = numbers[np.append(True, numbers[1:] != numbers[:-1]) & (numbers > NO_TIME)]
+        numbers = distinct(np.sort(np.concatenate([as_numbers(times), ends])))
+        numbers = numbers[numbers > NO_TIME]
         plain = Count.MICROSECONDS if times.dtype.kind == "M" else Count.NUMBERS
         count = _date_count(numbers) if plain is Count.MICROSECONDS else plain
         counted = count.of(numbers)

@@ -82,6 +82,11 @@ def from_codes(codes: Array, values: Sequence[Any], name: str) -> Labels:
     return Labels(Labels(codes, labels).recoded(classes), classes, complete)
 
 
+def distinct(ascending: Array) -> Array:
+    """Each value once. On values that are in order already, it is far quicker than `np.unique`."""
+    return np.asarray(ascending[np.append(True, ascending[1:] != ascending[:-1])])
+
+
 def in_order(labels: Collection[Any], name: str) -> list[Any]:
     """The labels sorted, which needs them to be all text or all numbers."""
     try:

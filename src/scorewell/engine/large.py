@@ -31,7 +31,7 @@ from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.schema.schema import Grouping, Schema
 from scorewell.summaries.base import Reduction
-from scorewell.summaries.history import History, LookBack, Timeline
+from scorewell.summaries.history import History, LookBack, MomentScale
 from scorewell.summaries.runs import Runs
 
 HISTORY_BYTES = 48
@@ -114,27 +114,27 @@ def _held(
 
 
 def _history(
-    engine: Engine, sample: Observations, options: Options, memory: int, timeline: Timeline
+    engine: Engine, sample: Observations, options: Options, memory: int, scale: MomentScale
 ) -> History:
     """Of all the rows. If that would not fit in memory, only what the sample's forecasts need."""
     name, schema = next(iter(engine.schemas.items()))
     join: Callable[[list[History], list[History]], list[History]] = add
     if schema.census.rows * HISTORY_BYTES > max(memory, LEAST_HISTORY):
-        rules = list(options.foresight.rules(timeline.calendar))
-        join = partial(_thinned, rules, np.unique(timeline.moments(sample).ascending))
-    visit = partial(_histories, engine.reader, name, schema, timeline)
+        rules = list(options.foresight.rules(scale.calendar))
+        join = partial(_thinned, rules, np.unique(scale.moments(sample).ascending))
+    visit = partial(_histories, engine.reader, name, schema, scale)
     parts, _ = engine.sweeper.sweep(visit, join)
     assert parts is not None
     return History.joined(parts)
 
 
 def _histories(
-    reader: Reader, model: str, schema: Schema, timeline: Timeline, _: int, partition: Partition
+    reader: Reader, model: str, schema: Schema, scale: MomentScale, _: int, partition: Partition
 ) -> Iterator[tuple[list[History], Runs]]:
     for chunk in reader.chunks(partition):
         if len(chunk.counted_rows()):
             rows = schema.encode(chunk.models[model])
-            yield [History.of(timeline, rows, timeline.moments(rows))], {}
+            yield [History.of(scale, rows, scale.moments(rows))], {}
 
 
 def _thinned(

@@ -10,14 +10,14 @@ from scorewell.columns.rows import Observations, sampled_rows
 from scorewell.engine.predictions import Settled
 from scorewell.errors import InputError, option
 from scorewell.schema.options import Options
-from scorewell.summaries.history import History, Timeline
+from scorewell.summaries.history import History, MomentScale
 from scorewell.summaries.periods import InTime, in_time
 from scorewell.tasks.naive import best_naive
 
 FEW_TIMES = 5
 """Fewer cannot show how results vary from one time to the next, unless they vary a great deal."""
 
-Gather = Callable[[Timeline], History]
+Gather = Callable[[MomentScale], History]
 """Gives the history of all the rows."""
 
 
@@ -43,9 +43,9 @@ def with_time(
     sample = samples[0]
     assert sample.times is not None
     calendar = Calendar.of(sample.times, np.array(census.times), len(sample) / census.rows)
-    timeline = Timeline(calendar, len(census.series or [None]))
-    moments = timeline.moments(first.held)
-    history = gather(timeline) if gather else History.of(timeline, first.held, moments)
+    scale = MomentScale(calendar, len(census.series or [None]))
+    moments = scale.moments(first.held)
+    history = gather(scale) if gather else History.of(scale, first.held, moments)
     deciding = options.leading_metric(first.task)
     naive, notes = best_naive(history, sample, options.foresight, deciding.baseline == "median")
     forecast = None if naive is None else naive.of(first.held, moments)

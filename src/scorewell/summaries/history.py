@@ -43,7 +43,7 @@ class Moments(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Timeline:
+class MomentScale:
     """Numbers each moment of each series, so that a series' moments are adjacent and in order."""
 
     calendar: Calendar
@@ -70,7 +70,7 @@ class Timeline:
 class History:
     """The mean true value at each moment that has any rows. The moments ascend."""
 
-    timeline: Timeline
+    scale: MomentScale
     moments: Array
     sums: Array
     rows: Array
@@ -80,14 +80,12 @@ class History:
     """If it has been thinned: the moments whose past it still holds."""
 
     @staticmethod
-    def of(timeline: Timeline, observations: Observations, moments: Moments) -> "History":
+    def of(scale: MomentScale, observations: Observations, moments: Moments) -> "History":
         truth = moments.pick(observations.rows.truth)
-        edges = moments.ascending.searchsorted(
-            np.arange(timeline.series + 1) * timeline.calendar.length
-        )
+        edges = moments.ascending.searchsorted(np.arange(scale.series + 1) * scale.calendar.length)
         by_series = np.array(sum_losses(lambda value, _: value, truth, truth, None, edges))
         ones = np.broadcast_to(np.int64(1), len(truth))
-        return History(timeline, moments.ascending, truth, ones, by_series)._pooled()
+        return History(scale, moments.ascending, truth, ones, by_series)._pooled()
 
     @staticmethod
     def joined(parts: Sequence["History"]) -> "History":
@@ -126,14 +124,14 @@ class History:
         return out
 
     def _places(self, rule: LookBack, ascending: Array) -> Array:
-        calendar, places = self.timeline.calendar, np.empty(len(ascending), np.int64)
+        calendar, places = self.scale.calendar, np.empty(len(ascending), np.int64)
         look_back(self.moments, ascending, calendar.length, calendar.regular, *rule, places)
         return places
 
     def thinned(self, rules: Sequence[LookBack], wanted: Array) -> "History":
         """Only what the rules need at the `wanted` moments, which ascend."""
         kept = np.zeros(len(self.moments) + 1, bool)  # The last is for moments with no past.
-        if self.timeline.calendar.regular:
+        if self.scale.calendar.regular:
             for rule in rules:
                 kept[self._places(rule, wanted)] = True
         else:  # A lag counts moments, so those in between must stay.

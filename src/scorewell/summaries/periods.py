@@ -10,6 +10,7 @@ from scipy.special import ndtri, stdtrit
 
 from scorewell.aliases import Array
 from scorewell.columns.calendar import as_numbers
+from scorewell.columns.labels import distinct
 from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
@@ -115,8 +116,9 @@ class InTime(Sampling):
         return periods_of(as_numbers(observations.times), self.starts)
 
     def count(self, filled: Array) -> Array:
-        by_column = np.asarray(self._grid(filled).any(1))
-        return self.apart.count(by_column if self.clustered else filled)
+        if self.clustered:
+            filled = np.asarray(self._grid(filled).any(1))
+        return self.apart.count(filled)
 
     def variation(self, influence: Array, units: Array) -> Variation:
         timeless = self.timeless(influence, units)
@@ -172,7 +174,7 @@ def in_time(apart: Sampling, models: Sequence[Observations], rows: int) -> Sampl
     if times is None:
         return apart
     ordered = np.sort(as_numbers(times))
-    starts = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    starts = distinct(ordered)
     if len(starts) > MOST_PERIODS:
         starts = np.unique(ordered[np.arange(MOST_PERIODS) * len(ordered) // MOST_PERIODS])
     sizes = np.diff(ordered.searchsorted(starts), append=rows) if len(times) == rows else None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array, Values
+from scorewell.columns.labels import distinct
 from scorewell.kernels.ranks import count_equal, level_contributions, rank_sums, split
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import level_sums
@@ -102,7 +103,7 @@ class Ranking(NamedTuple):
                 thinned += [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
             sides = thinned
         scores = order_in_place([np.concatenate(sides)], None)[0].values
-        thresholds = scores[np.concatenate([[True], scores[1:] != scores[:-1]])]
+        thresholds = distinct(scores)
         return CurveCounts(thresholds, *(side.at_least(thresholds) for side in self))
 
 

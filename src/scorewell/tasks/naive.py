@@ -53,14 +53,14 @@ class Naive:
     def of(self, observations: Observations, moments: Moments | None = None) -> Array:
         """Each row's forecast, or NaN. The rows' `moments` save time if they are at hand."""
         if self.rule is not None:
-            moments = moments or self.history.timeline.moments(observations)
+            moments = moments or self.history.scale.moments(observations)
             return self.history.forecast(self.rule, moments)
         rows, sums = self.history.by_series
         means = sums / np.where(rows, rows, np.nan)
         return np.where(observations.series == MISSING, np.nan, means[observations.series])
 
 
-class Choice(NamedTuple):
+class BestNaive(NamedTuple):
     naive: Naive | None
     """None if one constant for all the rows does best."""
     notes: list[str]
@@ -68,9 +68,9 @@ class Choice(NamedTuple):
 
 def best_naive(
     history: History, sample: Observations, foresight: Foresight, absolute: bool
-) -> Choice:
+) -> BestNaive:
     """The one with the least squared error on the sample, or the least `absolute` one."""
-    calendar, rows = history.timeline.calendar, sample.rows
+    calendar, rows = history.scale.calendar, sample.rows
     ahead = foresight.ahead(calendar)
     of_series = "" if sample.series is None else " of each series"
     candidates = [
@@ -81,12 +81,12 @@ def best_naive(
     if len(series_rows) > 1 and series_rows.mean() >= FEWEST_IN_A_SERIES:
         candidates.append(Naive(history, None, "always predicting the mean of each series"))
     size = np.abs if absolute else np.square
-    moments = history.timeline.moments(sample)
+    moments = history.scale.moments(sample)
     errors = [_mean_error(rows, naive.of(sample, moments), size) for naive in candidates]
     constant = np.median(rows.truth) if absolute else np.average(rows.truth, weights=rows.weight)
     wins = min(errors) < _mean_error(rows, np.full(len(rows), constant), size)
     best = candidates[int(np.argmin(errors))] if wins else None
-    return Choice(best, _notes(history, sample, foresight, looked_back=errors[0] < np.inf))
+    return BestNaive(best, _notes(history, sample, foresight, looked_back=errors[0] < np.inf))
 
 
 def _mean_error(rows: Rows, forecast: Array, size: Callable[[Array], Array]) -> float:
@@ -100,7 +100,7 @@ def _mean_error(rows: Rows, forecast: Array, size: Callable[[Array], Array]) -> 
 def _notes(
     history: History, sample: Observations, foresight: Foresight, looked_back: bool
 ) -> list[str]:
-    ahead = foresight.ahead(history.timeline.calendar)
+    ahead = foresight.ahead(history.scale.calendar)
     if not looked_back:
         return [
             f"Most rows have no earlier value at {ahead}, so the baseline could not repeat one. "

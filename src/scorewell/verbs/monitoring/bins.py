@@ -8,7 +8,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Label
 from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels, look_up
+from scorewell.columns.labels import Labels, distinct, look_up
 from scorewell.kernels.counts import bin_counts, code_counts
 from scorewell.summaries.segments import reduce_segments
 from scorewell.verbs.monitoring.selection import Selection
@@ -88,7 +88,7 @@ class Bins:
     def values(self, column: Column) -> Array:
         """What `histograms` takes: numbers, with NaN for a gap; or each category's bin."""
         if self.categories is None:
-            return as_numbers(column)
+            return numbers_or_gaps(column)
         labels, rare = column.flat().labels(), self.count - 2
         bin_of = {label: min(place, rare) for place, label in enumerate(self.categories)}
         keys = map(_checksum, labels.classes) if self.private else labels.classes
@@ -148,18 +148,18 @@ def _of_numbers(finite: Array) -> Bins:
     if not len(finite):
         return Bins(np.zeros(1))
     sample = np.sort(finite[:: 1 + len(finite) // QUANTILE_SAMPLE]).astype(np.float64)
-    distinct = sample[np.append(True, sample[1:] != sample[:-1])]
-    few = len(distinct) <= min(MOST_CODES, max(1, len(sample) / ROWS_FOR_EACH_CODE))
-    if few and not (distinct % 1).any() and np.abs(distinct).max() < 2**20:
-        after_a_gap = distinct[np.diff(distinct, prepend=-np.inf) > 1]
-        return Bins(np.union1d(distinct, after_a_gap - 0.5), codes=True)
+    values = distinct(sample)
+    few = len(values) <= min(MOST_CODES, max(1, len(sample) / ROWS_FOR_EACH_CODE))
+    if few and not (values % 1).any() and np.abs(values).max() < 2**20:
+        after_a_gap = values[np.diff(values, prepend=-np.inf) > 1]
+        return Bins(np.union1d(values, after_a_gap - 0.5), codes=True)
     lowest, highest = float(finite.min()), float(finite.max())
     span = highest - lowest or 1e-3 * abs(highest)
     inner = sample[np.arange(1, QUANTILE_BINS) * (len(sample) - 1) // QUANTILE_BINS]
     far = [lowest - span, highest + span]
     if lowest >= 0 and lowest - span < 0 < sample[-1]:
         far = [-1e-300, 0, sample[sample.searchsorted(0, "right")] / 4, highest + span]
-    inner = distinct[:-1] if few else inner[inner < highest]
+    inner = values[:-1] if few else inner[inner < highest]
     return Bins(above(np.concatenate([inner, far])))
 
 
@@ -167,7 +167,7 @@ def _checksum(label: object) -> int:
     return zlib.crc32(str(label).encode(errors="backslashreplace"))
 
 
-def as_numbers(column: Column) -> Array:
+def numbers_or_gaps(column: Column) -> Array:
     """The column as numbers. In production a stray word is a fault to report, like a gap."""
     column = column.flat().settled()
     labels = column.values

@@ -38,9 +38,12 @@ class Outcomes(NamedTuple):
         pair = rows.task.observed_and_expected(rows)
         return None if pair is None else Outcomes(*pair)
 
+    def gaps(self) -> Array:
+        return np.subtract(self.observed, self.expected, dtype=np.float64)
+
     def sums(self, selection: Selection, weight: Array | None) -> Array:
         """By run: of the gaps, their squares, and the outcomes."""
-        gaps = np.subtract(self.observed, self.expected, dtype=np.float64)
+        gaps = self.gaps()
         terms = (gaps, gaps * gaps, self.observed)
         return np.column_stack([selection.sums(t if weight is None else t * weight) for t in terms])
 

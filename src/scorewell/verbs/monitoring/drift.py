@@ -12,7 +12,7 @@ from scorewell.aliases import Array
 from scorewell.verbs.monitoring.bins import Bins, Histogram
 from scorewell.verbs.monitoring.evidence import SURE, Change, Evidence, changes, equal_shares_z
 from scorewell.verbs.monitoring.selection import Exposure
-from scorewell.verbs.monitoring.usual import FAR, Spread, Usual
+from scorewell.verbs.monitoring.usual import FAR, Expectation, Usual
 
 # These are judgements, which docs/monitoring.md states and benchmarks/alarms.py tries out.
 NEW_OF_MISSING = 1 / 3
@@ -126,7 +126,7 @@ class Seen(NamedTuple):
 
     value: Array
     rows: Array
-    spread: Spread
+    spread: Expectation
 
     @staticmethod
     def of(norm: ColumnNorm, windows: Counted) -> "Seen":
@@ -149,7 +149,7 @@ class Seen(NamedTuple):
         return Seen(self.value[:, statistics], self.rows[:, statistics], self.spread.of(statistics))
 
     def only(self, windows: Array) -> "Seen":
-        spread = Spread._make(each[windows] for each in self.spread)
+        spread = Expectation._make(each[windows] for each in self.spread)
         return Seen(self.value[windows], self.rows[windows], spread)
 
     def share_z(self) -> Array:

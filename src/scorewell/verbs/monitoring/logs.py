@@ -18,7 +18,7 @@ from scorewell.io.cells import ABSENT
 from scorewell.io.joins import as_keys, first_matches
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.tables import Table, own_name
-from scorewell.verbs.monitoring.bins import as_numbers
+from scorewell.verbs.monitoring.bins import numbers_or_gaps
 from scorewell.verbs.monitoring.selection import Selection, Traffic
 from scorewell.verbs.monitoring.setup import Setup
 from scorewell.verbs.monitoring.sieve import Sieve, Sifted, logged_times
@@ -68,11 +68,12 @@ class Logs:
         )
         clusters = weights = None
         if cluster is not None:
-            clusters = _hashes(as_keys(cluster)) >> 34
-            if (alone := as_keys(cluster).is_null()).any():
+            keys = as_keys(cluster)
+            clusters = _hashes(keys) >> 34
+            if (alone := keys.is_null()).any():
                 clusters = np.where(alone, self._places(), clusters)
         if weight is not None:
-            weights = as_numbers(weight).astype(np.float64)
+            weights = numbers_or_gaps(weight).astype(np.float64)
             weights = np.where(np.isfinite(weights) & (weights > 0), weights, 0)
         return Traffic(self.times, clusters, weights)
 
@@ -86,7 +87,7 @@ class Logs:
         """The rows whose weight is missing, infinite or negative. Zero is a weight."""
         if (name := self.setup.one("sample_weight")) is None:
             return None
-        weights = as_numbers(self.columns[name])
+        weights = numbers_or_gaps(self.columns[name])
         return np.asarray(~np.isfinite(weights) | (weights < 0))
 
     @cached_property
@@ -183,7 +184,7 @@ def _finite(column: Column, numbers: bool) -> Column:
     """With a gap for each infinite value and, if it should hold `numbers`, for each word."""
     values = column.values
     if numbers and len(column.shape) == 1:
-        values = as_numbers(column)
+        values = numbers_or_gaps(column)
     if not isinstance(values, Labels) and values.dtype.kind == "f" and np.isinf(values).any():
         values = np.where(np.isinf(values), np.nan, values)
     return column if values is column.values else column.with_values(values)

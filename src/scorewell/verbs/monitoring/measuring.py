@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.labels import Labels
 from scorewell.columns.rows import Observations, Rows
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
@@ -134,8 +133,7 @@ class Measures:
             return Batch.arranged(
                 Observations(rows), Sampling(weighted=weighted), units, windows.runs()
             )
-        names, codes = np.unique(windows.pick(logs.traffic.clusters), return_inverse=True)
-        observations = Observations(rows, Labels(codes, names.tolist()))
+        observations = Observations(rows, logs.traffic.cluster_labels(windows))
         units = Units(UNITS, np.ones(len(windows.sizes), bool), seed)
         sampling = Clusters(weighted=weighted, names=None)
         return Batch.arranged(observations, sampling, units, windows.runs())
@@ -156,9 +154,8 @@ def _repeats(norm: ColumnNorm, counts: Histogram, values: Array, windows: Select
     fullest, usual = counts.bins.max(1), norm.before.bins / max(norm.before.present, 1e-300)
     suspect = (fullest == counts.present) & (fullest > 0) & (usual.max() < 1 - STUCK)
     if norm.tied is not None:
-        suspect |= (counts.bins - usual * counts.present[:, None]).max(
-            1
-        ) > STUCK / 2 * counts.present
+        excess = counts.bins - usual * counts.present[:, None]
+        suspect |= excess.max(1) > STUCK / 2 * counts.present
     repeats = np.zeros(len(fullest))
     for window in np.flatnonzero(suspect).tolist():
         rows = slice(*windows.edges[window : window + 2])

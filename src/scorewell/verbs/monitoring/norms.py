@@ -8,7 +8,6 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels
 from scorewell.columns.rows import Observations, Rows
 from scorewell.inference.intervals import estimates
 from scorewell.inference.methods import Jackknife
@@ -61,16 +60,16 @@ class _Units:
     def __init__(self, logs: Logs, rows: Selection) -> None:
         traffic = logs.traffic
         self.rows, self.weight, self.cells = rows, traffic.weights(rows), None
-        self.by_time = rows
+        self.by_time = Selection(rows.edges)  # Of the picked rows, as is `by_bucket`.
         if traffic.times is not None and rows.edges[-1]:
             self.cells = Cells.of(rows.pick(traffic.times), rows.edges)
-            self.by_time = Selection(self.cells.edges, rows.order)
+            self.by_time = Selection(self.cells.edges)
         self.by_bucket, self.cluster_pairs = None, 0.0
         if traffic.clusters is not None and rows.edges[-1]:
             bucket = rows.pick(traffic.clusters) % CLUSTER_BUCKETS
             order = bucket.argsort(kind="stable")
             edges = bucket[order].searchsorted(np.arange(CLUSTER_BUCKETS + 1))
-            self.by_bucket = Selection(edges, order)  # Of the picked rows.
+            self.by_bucket = Selection(edges, order)
             self.cluster_pairs = traffic.exposure(rows, np.ones(1)).pairs()[2].item()
 
     def sizes(self, runs: Selection) -> Array:
@@ -80,7 +79,7 @@ class _Units:
     def usual(self, values: Array) -> Usual:
         """Of one number for each picked row."""
         terms = values if self.weight is None else values * self.weight
-        mean, by_time = np.average(values, weights=self.weight), Selection(self.by_time.edges)
+        mean, by_time = np.average(values, weights=self.weight), self.by_time
         variance = np.array([np.average((values - mean) ** 2, weights=self.weight)])
         usual = Usual.of(by_time.sums(terms)[:, None], self.sizes(by_time), variance, self.cells)
         if self.by_bucket is None:
@@ -109,14 +108,13 @@ def learn(
     if (outcomes := Outcomes.of(held, norms.bands)) is None:
         return norms
     rate = float(np.average(outcomes.observed, weights=units.weight)) if held.task.classes else None
-    gaps = np.subtract(outcomes.observed, outcomes.expected, dtype=np.float64)
-    return replace(norms, outcomes=units.usual(gaps), rate=rate)
+    return replace(norms, outcomes=units.usual(outcomes.gaps()), rate=rate)
 
 
 @np.errstate(all="ignore")
 def _of_column(units: _Units, watched: Watched) -> ColumnNorm:
     column, bins, values, is_prediction = watched
-    values, by_time = units.rows.pick(values), Selection(units.by_time.edges)
+    values, by_time = units.rows.pick(values), units.by_time
     by_cell = bins.histograms(values, by_time, units.weight)
     whole = Histogram(by_cell.packed.sum(0))
     design = drift.design_of(bins, whole)
@@ -142,8 +140,8 @@ def _of_column(units: _Units, watched: Watched) -> ColumnNorm:
 def _seen_once(column: Column, bins: Bins, whole: Histogram) -> float:
     """The share of rows whose category or code no other row has, if it would not count as new."""
     sizes = whole.bins if bins.codes else np.zeros(0)
-    if bins.categories is not None and isinstance(labels := column.labels(), Labels):
-        sizes = np.sort(labels.sizes())[::-1][: len(bins.categories)]
+    if bins.categories is not None:
+        sizes = np.sort(column.labels().sizes())[::-1][: len(bins.categories)]
     return float(np.count_nonzero(sizes == 1) / max(sizes.sum(), 1))
 
 
@@ -168,10 +166,7 @@ def _of_metrics(
     held: Rows, logs: Logs, units: _Units, metrics: list[Metric], options: Options
 ) -> dict[str, MetricNorm]:
     traffic, confidence = logs.traffic, options.confidence
-    clusters = None
-    if traffic.clusters is not None:
-        names, codes = np.unique(units.rows.pick(traffic.clusters), return_inverse=True)
-        clusters = Labels(codes, names.tolist())
+    clusters = traffic.cluster_labels(units.rows)
     timeless = in_time = Batch.of(Observations(held, clusters), options.seed)
     by_cell = None
     if traffic.times is not None and units.cells is not None:
@@ -196,7 +191,7 @@ def _usual_metric(
     metric: Metric, estimate: Estimate, timeless: Batch, by_cell: Batch | None, units: _Units
 ) -> Usual:
     """A metric moves like the mean of its rows' influences. Clusters are in its own errors."""
-    sizes = units.sizes(Selection(units.by_time.edges))
+    sizes = units.sizes(units.by_time)
     sums, variance = np.zeros((len(sizes), 1)), np.zeros(1)
     if by_cell is not None and isinstance(metric.inference, Jackknife) and estimate.low is not None:
         with np.errstate(all="ignore"):

@@ -16,7 +16,7 @@ from scorewell.results.values import Estimate
 from scorewell.summaries.base import Summaries
 from scorewell.verbs.monitoring.evidence import SURE, Change, Evidence, changes, span_phrase
 from scorewell.verbs.monitoring.selection import Exposure
-from scorewell.verbs.monitoring.usual import Spread, Usual
+from scorewell.verbs.monitoring.usual import Expectation, Usual
 from scorewell.wording import number
 
 LEAST_FALL = 0.02
@@ -102,7 +102,7 @@ class MetricNorm:
     """How it varies from one day or hour to the next."""
     comparable: bool = True
 
-    def unrest(self, exposure: Exposure) -> tuple[Array, Spread]:
+    def unrest(self, exposure: Exposure) -> tuple[Array, Expectation]:
         """By window: the variance that days and hours add to a change from the reference."""
         usual, spread = self.usual, self.usual.spread(exposure).of(0)
         return usual.variance[0] * (spread.own + spread.reference - 1 / usual.rows), spread

@@ -1,7 +1,6 @@
 """A profile: all that monitoring needs of the reference, with none of its rows."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from scorewell.errors import InputError, listing, option, plural
 from scorewell.io.tables import CachedTable
 from scorewell.kernels.threads import parallel_map
 from scorewell.metrics.definition import Metric
-from scorewell.results.files import PathLike, check_target, full_paths, write_whole
+from scorewell.results.files import PathLike, check_target, write_whole
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.tasks.base import Task
@@ -70,8 +69,7 @@ class Profile:
         """Write it to a `.json` file, whose path `monitor` takes as the reference."""
         from scorewell.verbs.monitoring.storage import as_json
 
-        inputs = full_paths(path for path in self.sources if Path(path).exists())
-        write_whole(check_target(path, inputs, [".json"]), as_json(self))
+        write_whole(check_target(path, self.sources, [".json"]), as_json(self))
 
 
 def make_profile(table: CachedTable, request: Request, options: Options) -> Profile:

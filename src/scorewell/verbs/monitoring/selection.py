@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.columns.labels import Labels, encode
 
 HOUR = 3_600_000_000
 HOURS_AS_ONE = 4
@@ -123,6 +124,10 @@ class Traffic(NamedTuple):
         weight, runs = selection.pick(self.weight), selection.runs()
         total, squares = np.bincount(runs, weight), np.bincount(runs, weight**2)
         return np.asarray(weight * (total / np.maximum(squares, 1e-300))[runs])
+
+    def cluster_labels(self, selection: Selection) -> Labels | None:
+        """Of the picked rows."""
+        return None if self.clusters is None else encode(selection.pick(self.clusters), "cluster")
 
     def exposure(self, selection: Selection, days: Array) -> Exposure:
         """`days` is how long each run lasts."""

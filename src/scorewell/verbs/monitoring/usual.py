@@ -30,7 +30,7 @@ CLUSTER_BUCKETS = 1000
 _DAYS, _HOURS, _CLUSTERS = range(3)
 
 
-class Spread(NamedTuple):
+class Expectation(NamedTuple):
     """By window and statistic. Variances are in units of one row's."""
 
     expected: Array
@@ -48,8 +48,8 @@ class Spread(NamedTuple):
         tail[far] = stdtr(freedom[far], -z[far])
         return np.asarray(tail)
 
-    def of(self, statistics: slice | Array | int) -> "Spread":
-        return Spread._make(part[:, statistics] for part in self)
+    def of(self, statistics: slice | Array | int) -> "Expectation":
+        return Expectation._make(part[:, statistics] for part in self)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Usual:
     weekly: Cycle | None = None
     daily: Cycle | None = None
 
-    def spread(self, exposure: Exposure) -> Spread:
+    def spread(self, exposure: Exposure) -> Expectation:
         expected = np.tile(self.mean, (len(exposure.rows), 1))
         # Only a part of the reference shows what a weekday or an hour is like.
         of_weekdays = of_hours = np.ones(len(exposure.rows))
@@ -96,7 +96,7 @@ class Usual:
         own, theirs = np.array(exposure.pairs()), self.pairs[:, None] * [of_weekdays, of_both, ones]
         own[_DAYS] = np.minimum(self.memory * own[_DAYS], 1)
         theirs[_DAYS] *= self.memory
-        return Spread(
+        return Expectation(
             expected=expected,
             own=own.T @ self.likeness,
             reference=(of_both / self.rows)[:, None] + theirs.T @ self.likeness,
