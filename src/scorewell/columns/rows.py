@@ -34,13 +34,15 @@ class Rows:
     weight: Array | None = None
     reference: Array | None = None
     """What `task.reference` predicts, as floats with NaN where it has no value."""
+    fold: Array | None = None
+    """The number of the fold whose model predicted each row, if there are several."""
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def map(self, change: Callable[[Array], Array]) -> "Rows":
         """The rows with `change` applied to each array."""
-        optional = (self.pred, self.score, self.weight, self.reference)
+        optional = (self.pred, self.score, self.weight, self.reference, self.fold)
         changed = (None if array is None else change(array) for array in optional)
         return Rows(self.task, change(self.truth), *changed)
 

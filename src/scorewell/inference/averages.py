@@ -82,7 +82,10 @@ class OverClasses(Jackknife):
                 value = metric.values(summaries)
                 return Plausible(value, value, np.zeros(len(value)), np.zeros(len(value)))
             found = self.plausible(summaries)
-            return found._replace(low=found.low.clip(0, 1), high=found.high.clip(0, 1))
+            # The range is that of all the rows together, from which a mean over folds differs.
+            shift = metric.values(summaries) - metric.apply(summaries.total(metric.source))
+            low, high = ((end + np.nan_to_num(shift)).clip(0, 1) for end in (found.low, found.high))
+            return found._replace(low=low, high=high)
 
         return summaries.once((Plausible, metric), compute)
 

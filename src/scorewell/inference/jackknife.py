@@ -1,5 +1,6 @@
 """How much each unit moves a metric, and the limits that follow from that."""
 
+from collections.abc import Sequence
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,6 +43,8 @@ class Allowance(NamedTuple):
 def influence_on(metric: "Metric", summaries: Summaries) -> Influence:
     """The delete-one-unit jackknife of a metric in each group."""
     value, summary = metric.values(summaries), metric.source
+    if folds := summaries.folds(summary):
+        return _influence_on_mean(metric, value, folds, summaries.filled_units)
     without = metric.apply(summaries.leave_one_out(summary))
     by_unit = unit_influences(value, without, summaries.filled, summary.leverage(summaries))
     flawless = np.abs(by_unit).max(1) <= FLAT
@@ -49,6 +52,30 @@ def influence_on(metric: "Metric", summaries: Summaries) -> Influence:
     if (more := summary.with_unseen_rows(summaries, flawless)) is not None:
         fall, rise = _largest_changes(value, metric.apply(more))
     return Influence(value, by_unit, summaries.filled_units, fall, rise)
+
+
+def _influence_on_mean(
+    metric: "Metric", mean: Array, folds: Sequence[Summaries], units: Array
+) -> Influence:
+    """On the mean over the folds.
+
+    A fold's own influences add up to zero, so they hide how the folds differ, which is all that
+    there is to see if a fold is one cluster or has one positive row. So each fold's distance from
+    the mean is shared out among its units too.
+    """
+    by_fold = [influence_on(metric, fold) for fold in folds]
+    count = np.maximum(sum(~np.isnan(each.value) for each in by_fold), 1)
+    by_unit = np.zeros(by_fold[0].by_unit.shape)
+    for fold, found in zip(folds, by_fold, strict=True):
+        leverage = metric.source.leverage(fold)
+        say = np.square(fold.layout.sizes if leverage is None else leverage, dtype=np.float64)
+        distance = (found.value - mean) * np.sqrt(count / np.maximum(count - 1, 1))
+        shared_out = say * (distance / say.sum(1))[:, None]
+        by_unit += np.nan_to_num(found.by_unit + shared_out) / count[:, None]
+    # One more row would fall in a typical fold, which has a share of the mean.
+    fall = sum(each.unseen_fall for each in by_fold) / count**2
+    rise = sum(each.unseen_rise for each in by_fold) / count**2
+    return Influence(mean, by_unit, units, fall, rise)
 
 
 class RowEffect(NamedTuple):
@@ -60,6 +87,9 @@ class RowEffect(NamedTuple):
 
 def extreme_row_effect(metric: "Metric", summaries: Summaries) -> RowEffect:
     """For a single group."""
+    if folds := summaries.folds(metric.source):  # The row falls in one of them.
+        fall, rise = np.mean([extreme_row_effect(metric, fold) for fold in folds], 0) / len(folds)
+        return RowEffect(float(fall), float(rise))
     with np.errstate(all="ignore"):
         more = summaries.once(
             (RowEffect, metric.source), lambda: metric.source.with_extreme_rows(summaries)

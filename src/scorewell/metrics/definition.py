@@ -12,7 +12,7 @@ from scorewell.aliases import Array, Values
 from scorewell.errors import InputError, listing
 from scorewell.inference.methods import Jackknife, Method, NoInterval
 from scorewell.metrics.formulas import mean_loss
-from scorewell.summaries.base import Reduction, Summaries, Summary
+from scorewell.summaries.base import Reduction, Summaries, Summary, mean_over_folds
 from scorewell.summaries.losses import Loss
 from scorewell.summaries.of_amounts import ERROR_SIZES, ERRORS, RELATIVE_ERRORS
 from scorewell.summaries.of_classes import CELLS, COUNTS
@@ -125,6 +125,8 @@ class Metric:
 
     def values(self, summaries: Summaries) -> Array:
         """The metric in each group."""
+        if folds := summaries.folds(self.source):
+            return mean_over_folds([self.values(fold) for fold in folds])
         values = summaries.once(self, lambda: self.apply(summaries.total(self.source)))
         if values.shape != (summaries.layout.groups,):
             raise InputError(
@@ -135,6 +137,8 @@ class Metric:
 
     def baselines(self, summaries: Summaries) -> Array:
         """What the baseline scores in each group."""
+        if folds := summaries.folds(self.source):
+            return mean_over_folds([self.baselines(fold) for fold in folds])
         if summaries.task.has_baseline_model(self):
             return self.values(summaries.task.baseline(summaries, self))
         return np.full(summaries.layout.groups, float(self.baseline))

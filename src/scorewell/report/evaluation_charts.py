@@ -115,7 +115,7 @@ def _slices_chart(result: Evaluation, column: str) -> Chart:
 
 def _draw_scores(result: Evaluation, axes: Axes) -> None:
     """A histogram of each class's scores, recovered from the steps of the ROC curve."""
-    curve = result.curves[0]
+    curve = result.threshold_curves[0]
     scores = np.array(curve.threshold[::-1])
     edges = np.histogram_bin_edges(scores, _SCORE_BINS)
     entries: list[LegendEntry] = []

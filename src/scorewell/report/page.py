@@ -51,7 +51,7 @@ def _slider(result: Result) -> dict[str, object] | None:
         return None
     if "threshold slider" not in presentation(result).sections:
         return None
-    curve = result.curves[0]
+    curve = result.threshold_curves[0]
     thresholds = curve.threshold[::-1]
     if result.threshold is None:
         start = len(thresholds) // 2

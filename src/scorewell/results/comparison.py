@@ -1,11 +1,15 @@
 """The result of `compare`."""
 
 from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from scorewell.errors import InputError, listing
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +78,7 @@ class Comparison(Result):
         )
 
     def tables(self) -> RecordMakers:
+        of_folds: RecordMakers = {"folds": self._fold_records, "predictions": self._predictions}
         return {
             "metrics": lambda: [
                 record
@@ -81,4 +86,17 @@ class Comparison(Result):
                 for record in model.records(model=name)
             ],
             "differences": lambda: [asdict(gap) for gap in self.differences],
+            **(of_folds if any(model.folds for model in self.models.values()) else {}),
         }
+
+    def _fold_records(self) -> list[dict[str, object]]:
+        return [row for name, each in self.models.items() for row in each.fold_records(model=name)]
+
+    def _predictions(self) -> "pl.DataFrame":
+        import polars as pl
+
+        frames = [
+            model.to_frame("predictions").select(pl.lit(name).alias("model"), pl.all())
+            for name, model in self.models.items()
+        ]
+        return pl.concat(frames, how="diagonal")

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from scorewell.aliases import Array, Label
-from scorewell.errors import listing
+from scorewell.errors import InputError, listing
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
-from scorewell.results.fitting import Coefficient, LinearFit, Validation
+from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
 from scorewell.results.values import Estimate
 
 
@@ -158,6 +158,9 @@ class Evaluation(Result, Scored):
     confusion: Confusion | None = None
     per_class: list[ClassResult] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
+    """After cross-validation, each is the mean of the folds' curves."""
+    pooled_curves: list[Curve] = field(default_factory=list)
+    """After cross-validation, those of all the folds' rows together."""
     residuals: Residuals | None = None
     slices: list[Slice] = field(default_factory=list)
     weak_slices: list[WeakSlice] = field(default_factory=list)
@@ -167,13 +170,22 @@ class Evaluation(Result, Scored):
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
     fit: LinearFit | None = None
     meanings: dict[str, str] = field(default_factory=dict)
+    folds: list[Fold] = field(default_factory=list)
+    _predictions: dict[str, Array] | None = field(default=None, compare=False)
+    """The columns of the out-of-fold predictions. They are not saved."""
 
     @property
     def classes(self) -> dict[Label, ClassResult]:
         """Each class's own metrics, by label."""
         return {result.label: result for result in self.per_class}
 
+    @property
+    def threshold_curves(self) -> list[Curve]:
+        """The curves whose points are what one threshold does to all the rows."""
+        return self.pooled_curves or self.curves
+
     def tables(self) -> RecordMakers:
+        of_folds: RecordMakers = {"folds": self.fold_records, "predictions": self.predictions}
         return {
             "metrics": self.records,
             "classes": self._class_records,
@@ -182,7 +194,23 @@ class Evaluation(Result, Scored):
             "coefficients": self._coefficient_records,
             "residuals": self._residual_records,
             "slices": self._slice_records,
+            **(of_folds if self.folds else {}),
         }
+
+    def fold_records(self, **keys: object) -> list[dict[str, object]]:
+        """A table row for each fold, led by the columns in `keys`."""
+        return [
+            {**keys, "fold": number, "training_rows": fold.training_rows, "rows": fold.rows}
+            | fold.values
+            for number, fold in enumerate(self.folds)
+        ]
+
+    def predictions(self) -> dict[str, Array]:
+        if self._predictions is None:
+            raise InputError(
+                "predictions are not saved with a result; take them from the one that was returned"
+            )
+        return self._predictions
 
     def _class_records(self) -> list[dict[str, object]]:
         records = []

@@ -12,6 +12,15 @@ class LearningPoint:
 
 
 @dataclass(frozen=True)
+class Fold:
+    """Each metric on one fold's held-out rows, if it is defined there."""
+
+    training_rows: int
+    rows: int
+    values: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Validation:
     """One metric on the training and on the held-out rows, averaged over the folds."""
 

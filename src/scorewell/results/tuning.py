@@ -55,8 +55,11 @@ class Tuning(Result):
     importances: dict[str, float] = field(default_factory=dict)
     remedies: list[Remedy] = field(default_factory=list)
     interrupted: bool = False
+    estimator: str | None = None
+    """The name of the model's class."""
+    threshold: float | None = None
+    """That by which `model` predicts its labels, if one was given or chosen."""
     _model: Any = field(default=None, compare=False)
-    _predictions: dict[str, Any] | None = field(default=None, compare=False)
 
     @property
     def model(self) -> Any:
@@ -66,7 +69,8 @@ class Tuning(Result):
     def tables(self) -> RecordMakers:
         return {
             "trials": lambda: [_trial_record(trial) for trial in self.trials],
-            "predictions": lambda: self._predictions or [],
+            "predictions": self.evaluation.predictions if self.evaluation else list,
+            "folds": self.evaluation.fold_records if self.evaluation else list,
         }
 
 

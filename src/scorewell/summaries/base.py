@@ -153,6 +153,13 @@ def without_each(total: Additive, units: Additive) -> Additive:
     return type(total)(*(whole[:, None] - part for whole, part in pairs))
 
 
+def mean_over_folds(values: Sequence[Array] | Array) -> Array:
+    """Folds in which a value is undefined are left out."""
+    defined = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(defined, values, 0).sum(0) / defined.sum(0))
+
+
 class Summaries(ABC):
     """The reductions of one model's rows in some groups, each built when it is first needed."""
 
@@ -195,6 +202,13 @@ class Summaries(ABC):
 
     @abstractmethod
     def _reduce(self, reduction: Reduction[Value]) -> Value: ...
+
+    def folds(self, summary: Summary) -> Sequence["Summaries"]:
+        """Each fold's rows in the same units, if the summary must not mix them; otherwise none.
+
+        Each fold's model has a scale of its own, so scores are ranked within a fold.
+        """
+        return ()
 
     def predicting(self, values: Array) -> "Summaries":
         """The summaries of giving every row of a group that group's own value."""
@@ -270,13 +284,29 @@ class Batch(Summaries):
         """The rows in the same units, less any in which the reference has a gap."""
 
         def without_gaps() -> Batch:
-            rows, layout = self.rows, self.layout
-            if rows.reference is not None and len(gaps := np.flatnonzero(np.isnan(rows.reference))):
-                rows = rows.map(lambda values: np.delete(values, gaps, axis=0))
-                layout = layout._replace(edges=layout.edges - gaps.searchsorted(layout.edges))
-            return Batch(rows, layout, self.sampling)
+            reference = self.rows.reference
+            if reference is None or not (gaps := np.isnan(reference)).any():
+                return Batch(self.rows, self.layout, self.sampling)
+            return self._part(self.rows, np.flatnonzero(~gaps))
 
         return self.once("shared with the reference", without_gaps)
+
+    def folds(self, summary: Summary) -> Sequence["Batch"]:
+        fold = self.rows.fold
+        if fold is None or summary.reads != "scores":
+            return ()
+
+        def apart() -> list[Batch]:
+            rows, order = replace(self.rows, fold=None), fold.argsort(kind="stable")
+            places = np.split(order, np.flatnonzero(np.diff(fold[order])) + 1)
+            return [self._part(rows, each) for each in places]
+
+        return self.once("folds", apart)
+
+    def _part(self, rows: Rows, kept: Array) -> "Batch":
+        """The rows at some ascending places, in the same units."""
+        layout = self.layout._replace(edges=kept.searchsorted(self.layout.edges))
+        return Batch(rows.take(kept), layout, self.sampling)
 
     def both_right(self, other: Summaries) -> int:
         assert isinstance(other, Batch)

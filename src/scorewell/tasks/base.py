@@ -290,10 +290,19 @@ class Task(ABC):
     ) -> Rows:
         """The rows with a fitted model's predictions; given a metric, only those that it needs."""
 
-    def with_threshold(self, rows: Rows, threshold: float) -> Rows:
+    def check_threshold(self) -> None:
+        """Refuse a threshold, unless it can apply."""
         raise InputError(
             f"{option('threshold')} does not apply to a {self.name} task; leave it out"
         )
+
+    def with_threshold(self, rows: Rows, threshold: float) -> Rows:
+        self.check_threshold()
+        raise NotImplementedError
+
+    def outcomes_and_forecasts(self, rows: Rows) -> tuple[Array, Array] | None:
+        """What happened, and its mean according to the model: amounts, or probabilities."""
+        return None
 
     @abstractmethod
     def fit_gauge(self) -> tuple[Metric, float]:

@@ -178,11 +178,14 @@ class Binary(Classification):
     def _scores_run_to_one(self) -> bool:
         return self.probabilities or self.score_form is ScoreForm.SOFTMAX_COLUMN
 
-    def _at_threshold(self, threshold: float) -> Self:
+    def check_threshold(self) -> None:
         if not self.has_scores:
             raise InputError(
                 f"{option('threshold')} needs scores; pass them as {option('y_score')}"
             )
+
+    def _at_threshold(self, threshold: float) -> Self:
+        self.check_threshold()
         notes = list(self.notes)
         if self.has_predictions:
             notes.append("The threshold replaces the predicted labels.")

@@ -23,7 +23,7 @@ from scorewell.inference.intervals import class_estimates
 from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.losses import score_of_truth
-from scorewell.results.evaluation import ClassResult, Confusion, Curve, Evaluation
+from scorewell.results.evaluation import ClassResult, Confusion, Evaluation
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_classes import (
     CLASS_ROWS,
@@ -34,13 +34,12 @@ from scorewell.summaries.of_classes import (
     class_shares,
     class_weights,
 )
-from scorewell.summaries.of_scores import RANKED_SCORES, rankings
+from scorewell.summaries.of_scores import RANKED_SCORES
 from scorewell.tasks.base import Declared, Estimator, Task, finite_predictions, first_of
+from scorewell.tasks.curves import with_curves
 from scorewell.tasks.labels import check_labels, check_overlap, declared_classes, found_classes
 from scorewell.tasks.strays import no_word_matches, without_strays
 
-CURVE_POINTS = 1_000
-"""Curves with more distinct scores are thinned to about this many points, over all classes."""
 SURPRISE = 0.05
 """The probability that a confident mistake gives to the true class."""
 STRESS = (0.3, 3)
@@ -231,7 +230,7 @@ class Classification(Task):
                 evaluation, confusion=self._confusion(summaries), per_class=per_class
             )
         if any(metric.source.reads == "scores" for metric in evidence.estimates):
-            evaluation = replace(evaluation, curves=self._curves(summaries))
+            evaluation = with_curves(evaluation, summaries)
         if calibrated := evidence.once(calibration_of):
             evaluation = replace(evaluation, calibration=calibrated.result)
         return evaluation
@@ -261,26 +260,6 @@ class Classification(Task):
             )
             for code, label in enumerate(self.classes)
         ]
-
-    def _curves(self, summaries: Summaries) -> list[Curve]:
-        scale, count = summaries.sampling.weight_scale, self.scores_per_row
-        curves = []
-        for label, ranking in zip(self.classes[-count:], rankings(summaries), strict=True):
-            positives, negatives = ranking.positives.weight, ranking.negatives.weight
-            if positives and negatives:
-                ascending = ranking.curve(max(CURVE_POINTS // count, 100), self.threshold)
-                thresholds, tp, fp = (values[::-1] for values in ascending)
-                curve = Curve(
-                    label=label,
-                    positives=positives * scale,
-                    negatives=negatives * scale,
-                    threshold=thresholds.tolist(),
-                    recall=(tp / positives).tolist(),
-                    false_positive_rate=(fp / negatives).tolist(),
-                    precision=(tp / (tp + fp)).tolist(),
-                )
-                curves.append(curve)
-        return curves
 
     def unknown_truths(self, truth: Column) -> Array:
         return class_codes(truth.labels(), self.classes) < 0
@@ -336,6 +315,11 @@ class Classification(Task):
         if self.probabilities:
             return [1 - score_of_truth(rows.truth, self.loss_input(rows))]
         return [self.row_errors(rows).seen]
+
+    def outcomes_and_forecasts(self, rows: Rows) -> tuple[Array, Array] | None:
+        if not self.probabilities:
+            return None
+        return self.as_scores(np.eye(len(self.classes))[rows.truth]), self.loss_input(rows)
 
     def fit_gauge(self) -> tuple[Metric, float]:
         return catalogue.ROC_AUC if self.has_scores else catalogue.BALANCED_ACCURACY, 0.5

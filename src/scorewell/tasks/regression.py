@@ -176,6 +176,9 @@ class Regression(Task):
     ) -> Rows:
         return replace(rows, pred=finite_predictions(model.predict(features)).reshape(len(rows)))
 
+    def outcomes_and_forecasts(self, rows: Rows) -> tuple[Array, Array]:
+        return rows.truth, self.loss_input(rows)
+
     def fit_gauge(self) -> tuple[Metric, float]:
         return catalogue.R2, 0.0
 

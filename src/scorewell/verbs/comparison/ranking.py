@@ -37,11 +37,9 @@ def rank(
     models: Mapping[str, Evaluation],
     metric: Metric,
     pairs: list[Difference],
-    values: Mapping[str, float] | None = None,
     unanswered: Mapping[str, int] | None = None,
 ) -> Comparison:
-    """`values` are those that the differences are of, if not the evaluations' own."""
-    values = values or {name: model[metric.name].value for name, model in models.items()}
+    values = {name: model[metric.name].value for name, model in models.items()}
     unanswered = unanswered or dict.fromkeys(models, 0)
     merits = {name: -inf if isnan(value) else metric.merit(value) for name, value in values.items()}
     ranked = {name: models[name] for name in sorted(models, key=merits.__getitem__, reverse=True)}

@@ -117,7 +117,7 @@ def _compared(models: dict[str, Predictions], options: Options) -> tuple[Compari
     if stands_in:
         notes.append(f"A model has no threshold, so they are ranked by {deciding.title}.")
     result = replace(
-        rank(evaluations, deciding, pairs, unanswered=unanswered),
+        rank(evaluations, deciding, pairs, unanswered),
         notes=notes,
         options=options.recorded(),
         sources=paths,

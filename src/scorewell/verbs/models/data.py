@@ -1,14 +1,11 @@
-"""Training data, and its splits."""
+"""The rows that an estimator is fitted on, checked and encoded."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import model_selection as selection
 from sklearn.base import is_classifier, is_regressor
-from sklearn.utils import _safe_indexing
+from sklearn.utils import _safe_indexing, get_tags
 
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.column import Column, check_indexes, check_lengths
@@ -16,7 +13,7 @@ from scorewell.columns.labels import Labels
 from scorewell.columns.roles import REQUIRED_ROLES, Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import Objection, Survey
-from scorewell.errors import InputError, plural
+from scorewell.errors import InputError
 from scorewell.io.times import read_times
 from scorewell.schema.schema import Schema
 from scorewell.tasks.base import Declared, Estimator, Task
@@ -24,8 +21,6 @@ from scorewell.tasks.choosing import expected, task_to_fit
 
 Features = Any
 """Whatever the estimator takes: an array, a frame, a sparse matrix or a list."""
-Splitter = Any
-"""A number of folds, a scikit-learn splitter, or pairs of training and test rows."""
 
 
 class Split(NamedTuple):
@@ -42,6 +37,8 @@ class TrainingData:
     rows: Rows
     groups: Array | None = None
     times: Array | None = None
+    pairwise: bool = False
+    """Whether the features are a kernel or distances, with a column for each training row."""
 
     def __len__(self) -> int:
         return len(self.target)
@@ -60,11 +57,28 @@ class TrainingData:
         weights = np.bincount(self.strata, self.rows.weight)
         return np.asarray(weights / weights.sum())
 
-    def take(self, which: Array) -> "TrainingData":
-        groups = None if self.groups is None else self.groups[which]
-        times = None if self.times is None else self.times[which]
+    def take(self, which: Array, trained_on: Array | None = None) -> "TrainingData":
+        """Some rows to fit on; or to predict, by a model that was `trained_on` others."""
         features = _safe_indexing(self.features, which)
-        return TrainingData(features, self.target[which], self.rows.take(which), groups, times)
+        if self.pairwise:
+            features = _safe_indexing(features, which if trained_on is None else trained_on, axis=1)
+        return replace(
+            self,
+            features=features,
+            target=self.target[which],
+            rows=self.rows.take(which),
+            groups=None if self.groups is None else self.groups[which],
+            times=None if self.times is None else self.times[which],
+        )
+
+    def sides(self, split: Split) -> tuple["TrainingData", "TrainingData"]:
+        return self.take(split.train), self.take(split.test, split.train)
+
+    def in_time_order(self) -> "TrainingData":
+        """So that an estimator which splits its own rows, as a search does, can follow time."""
+        if self.times is None or self.pairwise or (self.times[:-1] <= self.times[1:]).all():
+            return self
+        return self.take(self.times.argsort(kind="stable"))
 
 
 def read_data(
@@ -77,8 +91,7 @@ def read_data(
     groups: ArrayLike,
     time: ArrayLike,
 ) -> TrainingData:
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
-        raise InputError(f"{estimator!r} is not an estimator; pass one with fit and get_params")
+    check_estimator(estimator)
     time = None if time is False else time
     arguments = {"y": target, "sample_weight": sample_weight, "groups": groups, "time": time}
     check_indexes([("X", features), *arguments.items()])
@@ -93,7 +106,12 @@ def read_data(
         for column in columns.all(role):
             if (gaps := column.missing()) is not None:
                 column.refuse(gaps, "missing value", "fill them in or remove those rows")
-    task = _settle(estimator, columns, declared)
+    task, pairwise = _settle(estimator, columns, declared), is_pairwise(estimator)
+    if pairwise and getattr(features, "shape", None) != (count, count):
+        raise InputError(
+            "the estimator takes a precomputed kernel or distances, so X must be a square array, "
+            "with a column for each row"
+        )
     values = columns.truth.values
     data = TrainingData(
         features=features,
@@ -101,10 +119,25 @@ def read_data(
         rows=Rows(task, task.encode_truth(columns.truth), weight=columns.weight),
         groups=cluster[0].settled().labels().codes if cluster else None,
         times=read_times(times[0], None) if times else None,
+        pairwise=pairwise,
     )
     if data.strata is not None and not np.ptp(data.strata):
         raise InputError(f"{columns.truth.name} has only one class; a classifier needs two or more")
     return data
+
+
+def check_estimator(estimator: Estimator) -> None:
+    if isinstance(estimator, type):
+        raise InputError(f"pass an estimator and not its class: {estimator.__name__}()")
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
+        raise InputError(f"{estimator!r} is not an estimator; pass one with fit and get_params")
+
+
+def is_pairwise(estimator: Estimator) -> bool:
+    try:
+        return bool(get_tags(estimator).input_tags.pairwise)
+    except AttributeError:  # It does not inherit from scikit-learn's classes.
+        return False
 
 
 def _columns(name: str, values: ArrayLike) -> list[Column]:
@@ -123,45 +156,3 @@ def _settle(estimator: Estimator, columns: Columns, declared: Declared) -> Task:
     except Objection as objection:
         objection.point_at(columns)
     return schema.task.for_estimator(estimator)
-
-
-def make_splits(data: TrainingData, cv: Splitter, seed: int, repeats: int = 1) -> list[Split]:
-    """Folds that keep classes in proportion and groups whole, or that follow time."""
-    try:
-        pairs = _pairs(data, cv, seed, repeats)
-        splits = [Split(np.asarray(train), np.asarray(test)) for train, test in pairs]
-    except (ValueError, TypeError) as error:
-        raise InputError(
-            f"cannot split {plural(len(data), 'row')} with cv={cv!r}: {error}"
-        ) from None
-    groups = data.groups
-    if groups is None or data.times is not None:
-        return splits
-    if any(np.isin(groups[test], groups[train]).any() for train, test in splits):
-        raise InputError(
-            "cv puts rows of one group on both sides of a split, which leaks; pass a number of "
-            "folds, or a splitter such as GroupKFold"
-        )
-    return splits
-
-
-def _pairs(
-    data: TrainingData, cv: Splitter, seed: int, repeats: int
-) -> Iterable[tuple[ArrayLike, ArrayLike]]:
-    labels = data.target if data.strata is None else data.strata
-    if hasattr(cv, "split"):
-        return list(cv.split(data.features, labels, data.groups))
-    if not isinstance(cv, Integral):
-        return list(cv)
-    if data.times is not None:  # Rows of one moment stay on one side.
-        moments = np.unique(data.times, return_inverse=True)[1]
-        return [
-            (np.flatnonzero(np.isin(moments, earlier)), np.flatnonzero(np.isin(moments, later)))
-            for earlier, later in selection.TimeSeriesSplit(cv).split(np.arange(moments.max() + 1))
-        ]
-    if data.strata is None:
-        kind = selection.KFold if data.groups is None else selection.GroupKFold
-    else:
-        kind = selection.StratifiedKFold if data.groups is None else selection.StratifiedGroupKFold
-    splitters = (kind(cv, shuffle=True, random_state=seed + turn) for turn in range(repeats))
-    return [pair for each in splitters for pair in each.split(labels, labels, data.groups)]

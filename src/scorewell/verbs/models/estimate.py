@@ -1,53 +1,31 @@
 """What the whole tuning procedure scores on rows that it never saw."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from scorewell.aliases import Array
-from scorewell.checks.calibration import calibrate
-from scorewell.columns.rows import Observations, Rows
-from scorewell.inference.intervals import estimates
-from scorewell.inference.methods import PairedTest
-from scorewell.inference.paired import difference
-from scorewell.metrics.definition import Metric
+from scorewell.columns.rows import Rows
+from scorewell.errors import InputError, option, plural
 from scorewell.results.comparison import Difference
 from scorewell.results.evaluation import Evaluation
-from scorewell.results.tuning import Remedy
-from scorewell.results.values import Estimate
-from scorewell.schema.options import Options
-from scorewell.summaries.base import Batch, Summaries
-from scorewell.verbs.comparison.pairs import differences
+from scorewell.verbs.comparison.ranking import is_clear_lead
+from scorewell.verbs.models.clock import Budget
 from scorewell.verbs.models.data import Split, TrainingData
-from scorewell.verbs.models.fitting import score, stack
-from scorewell.verbs.models.folds import assess_folds, pooled, tested_rows
-from scorewell.verbs.models.search import Search, held_out
+from scorewell.verbs.models.estimators import Settings
+from scorewell.verbs.models.fitting import stack
+from scorewell.verbs.models.fold_tests import gain_of
+from scorewell.verbs.models.folds import OutOfFold
+from scorewell.verbs.models.learning import is_worse_otherwise, squared_error
+from scorewell.verbs.models.search import Search
+from scorewell.verbs.models.splits import Splitter, make_splits, within
 from scorewell.verbs.models.study import Record
+from scorewell.verbs.models.trials import Fitter, Order, Outcome
 
 LARGE_ROWS, LARGE_CLASS, MANY_GROUPS = 10_000, 500, 500
 """From these sizes one hold-out is precise enough; see `benchmarks.true_scores`."""
-
-
-class OuterFold(NamedTuple):
-    """Held-out predictions by a search's choice, and by the estimator's own settings."""
-
-    tuned: Rows
-    untuned: Rows | None
-    """None if those cannot be fitted."""
-
-
-class HeldOut(NamedTuple):
-    """The members of a `Tuning` that come from the outer folds."""
-
-    score: Estimate
-    scored_by: str
-    gain: Difference | None
-    evaluation: Evaluation
-    predictions: dict[str, Array]
 
 
 def is_large(data: TrainingData) -> bool:
@@ -56,93 +34,144 @@ def is_large(data: TrainingData) -> bool:
     return bool(len(data) >= LARGE_ROWS and smallest >= LARGE_CLASS and not few_groups)
 
 
-def outer_fold(search: Search, test: TrainingData) -> OuterFold:
-    plan, best = search.plan, search.best
-    params = plan.params(best) if best else {}
-    calls = [(plan.model(params), search.data, test, None)]
-    if params:  # Otherwise the estimator's own settings won, and one fit serves as both.
-        calls.append((plan.model({}), search.data, test, None))
-    outcomes = plan.workers.map(held_out, calls)
-    tuned = outcomes[0]
-    if isinstance(tuned, Exception):
-        raise tuned
-    untuned = outcomes[1] if params else tuned
-    return OuterFold(tuned, None if isinstance(untuned, Exception) else untuned)
+@dataclass(frozen=True)
+class Nesting:
+    """The folds that the score is estimated on, and how each one's training rows are split."""
+
+    data: TrainingData
+    cv: Splitter
+    seed: int
+    outer: list[Split]
+    locked: bool
+    """Whether one fold is kept from the main search, which then needs no others beside it."""
+
+    @staticmethod
+    def of(data: TrainingData, cv: Splitter, seed: int, estimate: bool) -> "Nesting":
+        outer = make_splits(data, cv, seed + 1) if estimate else []
+        locked = estimate and is_large(data)
+        return Nesting(data, cv, seed, outer[-1:] if locked else outer, locked)
+
+    @property
+    def scored_by(self) -> str:
+        return "a locked hold-out" if self.locked else "nested cross-validation"
+
+    def of_main_search(self) -> tuple[TrainingData, list[Split]]:
+        if self.locked:
+            return self.inside(self.outer[0])
+        return self.data, make_splits(self.data, self.cv, self.seed)
+
+    def inside(self, split: Split) -> tuple[TrainingData, list[Split]]:
+        rows = self.data.take(split.train)
+        return rows, make_splits(rows, within(self.cv, self.data, split.train), self.seed)
 
 
-def judge_held_out(
-    data: TrainingData,
-    splits: Sequence[Split],
-    folds: Sequence[OuterFold],
-    metric: Metric,
-    options: Options,
-) -> HeldOut:
-    tuned = [fold.tuned for fold in folds]
-    untuned = [fold.untuned for fold in folds if fold.untuned is not None]
+class OuterFold(NamedTuple):
+    """Held-out predictions by a search's choice, and by the estimator's own settings."""
 
-    def summaries(parts: Sequence[Rows]) -> Summaries:
-        if metric.source.reads == "scores":  # Each fold's model has its own scale, so pool ranks.
-            parts = [_with_ranks_as_scores(part) for part in parts]
-        return pooled(data, splits, parts, options).summaries
-
-    ours, gain = summaries(tuned), None
-    confidence = ours.sampling.level(options.confidence)
-    if len(untuned) == len(tuned):
-        models = {"tuned": ours, "untuned": summaries(untuned)}
-        (gain,) = differences(metric, models, partial(_gain, metric, options), options.confidence)
-    scored_by = "a locked hold-out" if len(splits) == 1 else "nested cross-validation"
-    (estimate,) = estimates(metric, ours, confidence)
-    places = tested_rows(splits)
-    order = places.argsort(kind="stable")
-    rows = stack(tuned).take(order)
-    return HeldOut(
-        score=replace(estimate, method=f"{scored_by}; {estimate.method}"),
-        scored_by=scored_by,
-        gain=gain,
-        evaluation=assess_folds(pooled(data, splits, tuned, options), splits, options),
-        predictions={"row": places[order], **rows.task.as_table(rows)},
-    )
+    split: Split
+    tuned: Rows
+    untuned: Rows | None
+    """None if those cannot be fitted, or not in time."""
 
 
-def _gain(metric: Metric, options: Options, tuned: Summaries, untuned: Summaries) -> PairedTest:
-    """The paired test, with its limits and its p-value widened alike for shared training rows."""
-    test = difference(metric, tuned, untuned, options.confidence)
-    if test.gap is None:
-        return test
-    gap = test.gap.widened(tuned.sampling.widening)
-    return PairedTest.of(test.value, test.method, gap, options.confidence)
+class HeldOut(NamedTuple):
+    evaluation: Evaluation
+    """Of the kind of model that is to be returned."""
+    gain: Difference | None
+    keeps_own: bool
+    """Whether the estimator's own settings should be returned after all."""
 
 
-def _with_ranks_as_scores(rows: Rows) -> Rows:
-    """The rows with each score replaced by its place among them, from 0 to 1."""
-    return replace(rows, score=(rankdata(rows.score, axis=0) - 0.5) / len(rows))
+@dataclass
+class Estimation:
+    """Repeats the main search within each outer fold, for as long as there is time."""
 
+    main: Search
+    nesting: Nesting
+    chosen: Record
+    slowing: float
+    deadline: float
 
-def remedies(search: Search) -> list[Remedy]:
-    """The estimator's own settings: as they are, with class weights, and with a moved threshold."""
-    plan, own_settings = search.plan, search.records[:2]
-    if not plan.class_weight or [each.state for each in own_settings] != ["complete", "complete"]:
-        return []
+    def __post_init__(self) -> None:
+        self.notes: list[str] = []
+        self.fitter = Fitter(self.main.plan, self.nesting.data)
 
-    def predictions(record: Record) -> Rows:
-        folds = search.own_predictions.get(record.balanced)
-        if not folds:  # The trial was resumed from a study, which keeps no predictions.
-            folds = search.folds(plan.params(record), search.splits, None)
-        return stack(folds)
+    def run(self) -> HeldOut | None:
+        folds, wanted = list(self._folds()), len(self.nesting.outer)
+        if not folds:
+            return None
+        if len(folds) < wanted:
+            self.notes.append(f"The score is from {len(folds)} of the {wanted} folds.")
+        tuned = self._together(folds, [fold.tuned for fold in folds])
+        own = [fold.untuned for fold in folds if fold.untuned is not None]
+        if len(own) < len(folds):
+            return HeldOut(tuned.evaluation(), None, keeps_own=False)
+        metric, untuned = self.main.plan.metric, self._together(folds, own)
+        gain = gain_of(metric, tuned, untuned)
+        errors = (squared_error(stack(each.parts)) for each in (tuned, untuned))
+        keeps_own = is_clear_lead(gain.reversed(), metric) or (
+            is_worse_otherwise(*errors) and not is_clear_lead(gain, metric)
+        )
+        return HeldOut((untuned if keeps_own else tuned).evaluation(), gain, keeps_own)
 
-    unweighted, balanced = map(predictions, own_settings)
-    ways = {"as it is": unweighted, 'class_weight="balanced"': balanced}
-    recall, precision = unweighted.task.imbalance_metrics()
-    moved = unweighted.task.matching_recall(unweighted, score(recall, balanced))
-    if moved is not None:
-        ways[f"threshold moved to {moved.task.threshold:.3g}"] = moved
-    return [
-        Remedy(name, score(recall, rows), score(precision, rows), _calibration_error(rows))
-        for name, rows in ways.items()
-    ]
+    def _together(self, folds: Sequence[OuterFold], parts: Sequence[Rows]) -> OutOfFold:
+        splits = [fold.split for fold in folds]
+        return OutOfFold(self.nesting.data, splits, parts, self.main.plan.options)
 
+    def _folds(self) -> Iterator[OuterFold]:
+        """A fold whose search fails is left out. It is never scored as if it had been tuned."""
+        outer, failures = self.nesting.outer, []
+        searches = not self.nesting.locked and bool(self.chosen.draws)
+        for place, split in enumerate(outer):
+            left = self.deadline - monotonic()
+            fits = self._cost(self.chosen, split)
+            needed = fits + (self._cost_of_search(split) if searches else 0)
+            if left < needed:
+                self.notes.append(f"Time ran out for the score; allow more {option('seconds')}.")
+                break
+            try:
+                record = self.chosen
+                if searches:
+                    record = self._search(place, max(left / (len(outer) - place), needed), fits)
+                yield self._tested(record, split)
+            except Exception as error:
+                failures.append(error)
+        if failures:
+            self.notes.append(
+                f"The score leaves out {plural(len(failures), 'fold')} that could not be tuned. "
+                f"The first failed with {type(failures[0]).__name__}: {failures[0]}"
+            )
 
-def _calibration_error(rows: Rows) -> float:
-    if not (rows.task.risks and rows.task.probabilities):
-        return np.nan
-    return calibrate(Batch.of(Observations(rows)), 0.95).result.error
+    def _cost(self, record: Record, split: Split) -> float:
+        return self.main.costs.of_scoring(record, split, self.slowing if record.schedule else 1.0)
+
+    def _cost_of_search(self, split: Split) -> float:
+        """Of one that goes far enough to stand for the main search: its first trials, or half."""
+        seconds = [record.seconds for record in self.main.records]
+        return max(sum(seconds[:3]), sum(seconds) / 2) * len(split.train) / len(self.main.data)
+
+    def _search(self, place: int, seconds: float, fits: float) -> Record:
+        main, ends = self.main, monotonic() + seconds
+        rows, splits = self.nesting.inside(self.nesting.outer[place])
+        search = Search(main.plan, rows, splits, f"outer {place}", self.chosen.balanced)
+        search.run(len(main.records), Budget(ends, ends - fits, seconds - fits))
+        if not any(record.draws and record.value is not None for record in search.records):
+            raise search.first_error or InputError("there was no time to try other settings")
+        if search.best is None:
+            raise search.first_error or InputError("no setting could be fitted")
+        return search.best
+
+    def _tested(self, record: Record, split: Split) -> OuterFold:
+        plan, own = self.main.plan, self.main.own()
+        params: Settings = plan.params(record, len(split.train), self.slowing)
+        left = self.deadline - monotonic()
+        orders = [Order(params, seconds=left)]
+        in_time = own is not None and own.state == "complete" and self._cost(own, split) <= left
+        if params and in_time:  # If its own settings won, one fit serves as both.
+            orders.append(Order({}, seconds=left))
+        tuned, *others = self.fitter.attempts([(order, split) for order in orders])
+        if isinstance(tuned, Exception):
+            raise tuned
+        untuned = next(iter(others), None) if params else tuned
+        own_rows = untuned.predictions if isinstance(untuned, Outcome) else None
+        return OuterFold(split, tuned.predictions, own_rows)

@@ -1,64 +1,65 @@
-"""Fit an estimator on folds, and collect what it predicts."""
+"""Fit an estimator, and collect and score what it predicts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from threadpoolctl import ThreadpoolController
+from joblib import parallel_config
+from sklearn import get_config
+from sklearn.ensemble import BaseEnsemble
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.errors import InputError
-from scorewell.kernels.threads import thread_count
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.base import Batch
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import TrainingData
+from scorewell.verbs.models.estimators import for_labels, innermost, last_step
 
-Output = TypeVar("Output")
 
-
-def configured(
-    estimator: Estimator, params: Mapping[str, object], seed: int, threads: int | None = None
+def fit(
+    model: Estimator, data: TrainingData, threads: int, extra: Mapping[str, object] | None = None
 ) -> Estimator:
-    """A fresh copy, with any unset random state seeded and any threads capped."""
-    model = clone(estimator).set_params(**clone(dict(params), safe=False))
-    all_cores_by_default = "LGBM" in type(_final(model)).__name__
-    changes = {}
-    for name, value in model.get_params().items():
-        own_name = name.rpartition("__")[2]
-        if own_name == "random_state" and value is None:
-            changes[name] = seed
-        if own_name == "n_jobs" and threads and (value is not None or all_cores_by_default):
-            changes[name] = threads
-    return model.set_params(**changes)
-
-
-def _final(model: Estimator) -> Estimator:
-    return _final(model[-1]) if isinstance(model, Pipeline) else model
-
-
-def fit(model: Estimator, data: TrainingData) -> Estimator:
-    weights, step, prefix = {}, model, ""
-    if data.rows.weight is not None:
-        while isinstance(step, Pipeline):
-            name, step = step.steps[-1]
-            prefix += f"{name}__"
-        weights[f"{prefix}sample_weight"] = data.rows.weight
+    """The model fitted, and wrapped if it must be. `extra` arguments go to its last step."""
+    data = data.in_time_order()
+    prefix, step = last_step(model)
+    arguments = {prefix + name: value for name, value in (extra or {}).items()}
+    arguments |= _metadata(model, data)
+    # A forest grows its trees on any threads that other fits leave free.
+    spread = threads if isinstance(innermost(model)[1], BaseEnsemble) else 1
+    fitted = for_labels(model, data.target)
     try:
-        model.fit(data.features, data.target, **weights)
+        with parallel_config("threading", n_jobs=spread):
+            fitted.fit(data.features, data.target, **arguments)
     except TypeError as error:
         # scikit-learn has no other sign that holds for wrappers which pass their arguments on.
-        if weights and "sample_weight" in str(error):
-            raise InputError(
-                f"{type(step).__name__} takes no sample_weight; leave it out"
-            ) from None
+        if data.rows.weight is not None and "sample_weight" in str(error):
+            routed = get_config()["enable_metadata_routing"]
+            cure = "call its set_fit_request(sample_weight=True)" if routed else "leave it out"
+            raise InputError(f"{type(step).__name__} takes no sample_weight; {cure}") from None
         raise
-    return model
+    return fitted
+
+
+def _metadata(model: Estimator, data: TrainingData) -> dict[str, object]:
+    """The weights, and the groups if an inner search splits by them, as arguments of `fit`."""
+    if get_config()["enable_metadata_routing"]:
+        prefix, takes_groups = "", _wants_groups(model, "fit")
+    else:
+        prefix, step = last_step(model)
+        takes_groups = _wants_groups(getattr(step, "cv", None), "split")
+    arguments: dict[str, object] = {}
+    if data.rows.weight is not None:
+        arguments[f"{prefix}sample_weight"] = data.rows.weight
+    if data.groups is not None and takes_groups:
+        arguments[f"{prefix}groups"] = data.groups
+    return arguments
+
+
+def _wants_groups(user: object, method: str) -> bool:
+    return bool(get_routing_for_object(user).consumes(method, ["groups"]))
 
 
 def predict(model: Estimator, data: TrainingData, metric: Metric | None = None) -> Rows:
@@ -75,43 +76,20 @@ def score(metric: Metric, rows: Rows) -> float:
 
 
 def stack(parts: Sequence[Rows]) -> Rows:
-    """Folds' rows, one below another."""
+    """Folds' rows, one below another, with the kinds of output that they all have."""
 
     def joined(arrays: Iterable[Array | None]) -> Array | None:
         present = [array for array in arrays if array is not None]
         return np.concatenate(present) if len(present) == len(parts) else None
 
-    return Rows(
-        task=parts[0].task,
+    tasks = (part.task for part in parts)
+    rows = Rows(
+        task=min(tasks, key=lambda task: (task.has_scores, task.probabilities)),
         truth=np.concatenate([part.truth for part in parts]),
         pred=joined(part.pred for part in parts),
         score=joined(part.score for part in parts),
         weight=joined(part.weight for part in parts),
     )
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def _limited(threads: int, function: Callable[..., Output], *arguments: object) -> Output:
-    with _libraries().limit(limits=threads, user_api="openmp"):  # This limit is for one thread.
-        return function(*arguments)
-
-
-class Workers:
-    """Runs fits side by side on threads, or on the backend that `joblib.parallel_config` names."""
-
-    def __init__(self, n_jobs: int | None) -> None:
-        self.count = thread_count() if n_jobs is None else effective_n_jobs(n_jobs)
-        self.threads = max(1, thread_count() // self.count)
-        self.parallel = Parallel(self.count, prefer="threads", batch_size=1)
-
-    def map(
-        self, function: Callable[..., Output], calls: Iterable[tuple[object, ...]]
-    ) -> list[Output]:
-        with _libraries().limit(limits=self.threads, user_api="blas"):
-            return list(
-                self.parallel(delayed(_limited)(self.threads, function, *call) for call in calls)
-            )
+    if len(parts) == 1:
+        return rows
+    return replace(rows, fold=np.repeat(np.arange(len(parts)), [len(part) for part in parts]))

@@ -1,8 +1,9 @@
 """Judge out-of-fold predictions, allowing for the folds' shared training rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from math import nan
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isnan
 
 import numpy as np
 
@@ -13,24 +14,20 @@ from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.survey import Census, Objection
 from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
 from scorewell.engine.timing import with_dependence
-from scorewell.errors import InputError
-from scorewell.inference.gaps import SignedGap, SizeGap
-from scorewell.inference.methods import PairedTest
+from scorewell.errors import InputError, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
+from scorewell.results.fitting import Fold
 from scorewell.schema.options import Options
 from scorewell.schema.schema import Schema
+from scorewell.summaries.base import Batch
+from scorewell.summaries.sampling import Sampling
+from scorewell.summaries.segments import Layout
 from scorewell.tasks.choosing import name_of
 from scorewell.verbs.assess import assess
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.fitting import stack
-
-FEWEST_RANKED_ROWS = 5
-"""Leaving a positive out of a smaller fold lowers its model's scores, so ranks run backwards."""
-
-
-def tested_rows(splits: Sequence[Split]) -> Array:
-    return np.concatenate([split.test for split in splits])
+from scorewell.verbs.models.splits import notes_on
 
 
 def overlap(splits: Sequence[Split]) -> float:
@@ -40,93 +37,129 @@ def overlap(splits: Sequence[Split]) -> float:
     return sum(len(test) for _, test in splits) / sum(len(train) for train, _ in splits)
 
 
-def _widening(splits: Sequence[Split]) -> float:
-    """How many times wider the corrected interval is than one for a fixed model."""
-    tested = tested_rows(splits)
-    folds_per_pass = len(np.unique(tested)) / len(tested) * len(splits)
-    return float(max(1.0, folds_per_pass * (1 / len(splits) + overlap(splits))) ** 0.5)
+@dataclass(frozen=True)
+class OutOfFold:
+    """One estimator's predictions for each split's held-out rows. Every figure comes from here."""
 
+    data: TrainingData
+    splits: Sequence[Split]
+    parts: Sequence[Rows]
+    options: Options
+    by: Sequence[Column] = ()
+    features: Sequence[Column] = ()
 
-def pooled(
-    data: TrainingData,
-    splits: Sequence[Split],
-    parts: Sequence[Rows],
-    options: Options,
-    by: Sequence[Column] = (),
-    features: Sequence[Column] = (),
-) -> Predictions:
-    """The folds' predictions as one input. A row that is predicted again is one cluster."""
-    places, rows = tested_rows(splits), stack(parts)
-    if options.declared.threshold is not None:
-        rows = rows.task.with_threshold(rows, options.declared.threshold)
-    distinct = len(np.unique(places))
-    repeated = distinct < len(places)
-    if repeated:
-        weight = np.ones(len(places)) if rows.weight is None else rows.weight
-        rows = replace(rows, weight=weight / np.bincount(places)[places])
-    if rows.weight is not None:
-        places, rows = places[rows.weight > 0], rows.take(rows.weight > 0)
-    clusters = None
-    if data.groups is not None or repeated:
-        clusters = encode(places if data.groups is None else data.groups[places], "groups")
-    held = Observations(
-        rows=rows,
-        clusters=clusters,
-        times=None if data.times is None else data.times[places],
-        by=[column.take(places) for column in by],
-        features=[column.take(places) for column in features],
-        place=lambda row: f"row {places[row]}",
-    )
-    try:
-        census = Census.of(len(rows), rows.weight, clusters, held.by)
-        schema = Schema.of(rows.task, census, _widening(splits))
-    except Objection as objection:
-        raise InputError(str(objection)) from None
-    (settled,) = with_dependence(
-        {"": Settled(schema, held, Origin(distinct))}, options.seed
-    ).values()
-    return in_memory({"": settled.with_threshold(options)}, options.seed)[""]
+    @cached_property
+    def _places(self) -> Array:
+        return np.concatenate([split.test for split in self.splits])
 
+    @cached_property
+    def _counted(self) -> Array:
+        """Which of the predictions have any weight."""
+        weight = self.data.rows.weight
+        return np.ones(len(self._places), bool) if weight is None else weight[self._places] > 0
 
-def assess_folds(predictions: Predictions, splits: Sequence[Split], options: Options) -> Evaluation:
-    task, notes = predictions.settled.task, []
-    metrics = options.metrics_for(task)
-    if task.has_scores and max(len(test) for _, test in splits) < FEWEST_RANKED_ROWS:
+    @cached_property
+    def pooled(self) -> Predictions:
+        """The predictions as one input. A row that is predicted again is one cluster."""
+        data, options, places, rows = self.data, self.options, self._places, stack(self.parts)
+        if options.declared.threshold is not None:
+            rows = rows.task.with_threshold(rows, options.declared.threshold)
+        times_tested = np.bincount(places)
+        distinct = int(np.count_nonzero(times_tested))
+        repeats = len(places) / distinct
+        if repeats > 1:
+            weight = np.ones(len(places)) if rows.weight is None else rows.weight
+            rows = replace(rows, weight=weight / times_tested[places])
+        places, rows = places[self._counted], rows.take(self._counted)
+        clusters = None
+        if data.groups is not None or repeats > 1:
+            clusters = encode(places if data.groups is None else data.groups[places], "groups")
+        held = Observations(
+            rows=rows,
+            clusters=clusters,
+            times=None if data.times is None else data.times[places],
+            by=[column.take(places) for column in self.by],
+            features=[column.take(places) for column in self.features],
+            place=lambda row: f"row {places[row]}",
+        )
+        # How many times wider the corrected interval is than one for a fixed model.
+        widening = max(1.0, (1 + len(self.splits) * overlap(self.splits)) / repeats) ** 0.5
+        try:
+            census = Census.of(len(rows), rows.weight, clusters, held.by)
+            schema = Schema.of(rows.task, census, widening)
+        except Objection as objection:
+            raise InputError(str(objection)) from None
+        models = with_dependence({"": Settled(schema, held, Origin(distinct))}, options.seed)
+        return in_memory({"": models[""].with_threshold(options)}, options.seed)[""]
+
+    def _by_fold(self, as_groups: bool) -> Batch:
+        rows = self.pooled.settled.held.rows
+        edges = np.array([0, len(rows)])
+        if rows.fold is not None:
+            edges = rows.fold.searchsorted(np.arange(len(self.splits) + 1))
+        layout = Layout(edges, groups=len(self.splits) if as_groups else 1)
+        return Batch(replace(rows, fold=None), layout, Sampling())
+
+    @cached_property
+    def folds_as_groups(self) -> Batch:
+        return self._by_fold(as_groups=True)
+
+    @cached_property
+    def folds_as_units(self) -> Batch:
+        return self._by_fold(as_groups=False)
+
+    def evaluation(self) -> Evaluation:
+        metrics, notes = self._metrics()
+        result = assess(self.pooled, self.options, metrics)
+        notes += [*result.notes, *notes_on(self.data, self.splits)]
+        if len(self.splits) > 1:
+            ranked = any(metric.source.reads == "scores" for metric in metrics)
+            notes.append(
+                f"Predictions are out of fold, from {len(self.splits)} folds. "
+                + ("Ranking metrics are means over the folds. " if ranked else "")
+                + "Intervals are widened for the training rows that the folds share."
+            )
+        return replace(result, notes=notes, folds=self._folds(metrics), _predictions=self._table())
+
+    def _metrics(self) -> tuple[list[Metric], list[str]]:
+        """Those that the folds allow, and notes on any that they do not."""
+        task, options = self.pooled.settled.task, self.options
+        metrics = options.metrics_for(task)
+        if len(self.splits) == 1 or not any(each.source.reads == "scores" for each in metrics):
+            return metrics, []
+        one_class = task.incomparable_groups(self.folds_as_groups)
+        if one_class is None or not one_class.any():
+            return metrics, []
+        if not one_class.all():
+            folds = plural(int(one_class.sum()), "fold")
+            return metrics, [f"ROC AUC leaves out {folds} whose rows are all of one class."]
         metrics = [metric for metric in metrics if metric.source.reads != "scores"]
         needed = [options.deciding, *(criterion.metric for criterion in options.criteria)]
         names = {metric.name for metric in metrics}
         if not metrics or any(each and name_of(each) not in names for each in needed):
             raise InputError(
-                f"folds of under {FEWEST_RANKED_ROWS} rows distort ranking metrics; use fewer folds"
+                "no fold has rows of two classes, and ranking metrics are computed within folds; "
+                "use fewer folds"
             )
-        notes.append("Folds this small distort ranks, so ROC AUC is left out.")
-    result = assess(predictions, options, metrics)
-    notes += result.notes
-    if len(splits) > 1:
-        notes.append(
-            f"Predictions are out of fold, from {len(splits)} folds. Intervals are widened for the "
-            "training rows that the folds share."
-        )
-    return replace(result, notes=notes)
+        return metrics, ["No fold has rows of two classes to rank, so ROC AUC is left out."]
 
+    def _folds(self, metrics: Sequence[Metric]) -> list[Fold]:
+        by_metric = {each.name: each.values(self.folds_as_groups).tolist() for each in metrics}
+        folds = []
+        for number, (train, test) in enumerate(self.splits):
+            values = {name: by_fold[number] for name, by_fold in by_metric.items()}
+            defined = {name: value for name, value in values.items() if not isnan(value)}
+            folds.append(Fold(len(train), len(test), defined))
+        return folds
 
-def resampled_t(
-    metric: Metric, splits: Sequence[Split], confidence: float, ours: Array, theirs: Array
-) -> PairedTest:
-    """The corrected resampled t-test, on two models' values in each fold."""
-    defined = np.isfinite(ours - theirs)
-    ours, theirs = ours[defined], theirs[defined]
-    if not len(ours):
-        return PairedTest(nan, "no test: too few folds")
-    by_size = metric.better == "zero"
-    value = float(abs(ours.mean()) - abs(theirs.mean()) if by_size else (ours - theirs).mean())
-    if len(ours) < 2:
-        return PairedTest(value, "no test: too few folds")
-    scale = (1 / len(ours) + overlap(splits)) ** 0.5
-
-    def mean_of(values: Array) -> SignedGap:
-        return SignedGap(float(values.mean()), float(scale * values.std(ddof=1)), len(values) - 1)
-
-    minus = mean_of(ours - theirs)
-    gap = SizeGap(minus, mean_of(ours + theirs)) if by_size else minus
-    return PairedTest.of(value, "corrected resampled t-test", gap, confidence)
+    def _table(self) -> dict[str, Array]:
+        """Each row's predictions as they were judged. Rows of no weight keep the model's own."""
+        rows, judged = stack(self.parts), self.pooled.settled.held.rows
+        if judged.pred is not None and rows.pred is not None:
+            labels = rows.pred.copy()
+            labels[self._counted] = judged.pred
+            rows = replace(rows, pred=labels)
+        order = self._places.argsort(kind="stable")
+        folds = np.zeros(len(rows), int) if rows.fold is None else rows.fold
+        columns = rows.task.as_table(rows.take(order))
+        return {"row": self._places[order], "fold": folds[order], **columns}

@@ -1,303 +1,333 @@
 """One search for the best settings on some data."""
 
-import contextlib
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
-from math import ceil, inf
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from time import monotonic
-from typing import NamedTuple
 
 import numpy as np
-import optuna
-from sklearn.model_selection import ParameterGrid
 
-from scorewell.aliases import Array
-from scorewell.columns.rows import Rows
+from scorewell.columns.rows import Observations, Rows
+from scorewell.engine.predictions import chooses_threshold
 from scorewell.errors import InputError
-from scorewell.metrics.definition import Metric
-from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.data import Split, Splitter, TrainingData, make_splits
-from scorewell.verbs.models.fitting import Workers, configured, fit, predict, score
-from scorewell.verbs.models.spaces import Draws, Settings, Space
-from scorewell.verbs.models.study import Record, Store
+from scorewell.verbs.comparison.ranking import is_clear_lead
+from scorewell.verbs.models import course
+from scorewell.verbs.models.clock import Budget, Costs
+from scorewell.verbs.models.course import Stage
+from scorewell.verbs.models.data import Split, TrainingData
+from scorewell.verbs.models.fitting import score, stack
+from scorewell.verbs.models.fold_tests import gain_of
+from scorewell.verbs.models.folds import OutOfFold
+from scorewell.verbs.models.learning import is_worse_otherwise, squared_error
+from scorewell.verbs.models.plan import Plan
+from scorewell.verbs.models.sampler import Sampler
+from scorewell.verbs.models.spaces import Draws
+from scorewell.verbs.models.study import Record, Schedule
+from scorewell.verbs.models.trials import Fitter, Order, Outcome, OutOfTimeError
 
-METHODS = ("bayes", "grid", "random", "halving")
-RANDOM_TRIALS = 6
-"""Before the model-based sampler has enough to learn from; chosen with `benchmarks.tuning`."""
-MOST_REPEATS = 200
-"""A sampler that draws this many known settings in a row has used up its space."""
-CHECKPOINTS = {"bayes": (2,), "random": (2,), "halving": (1, 2, 4), "grid": ()}
-"""After how many folds a hopeless setting is stopped."""
-FEWEST_VALUES_FOR_IMPORTANCE = 8
-"""Fewer distinct results cannot show which parameter matters. It is a judgement."""
-
-
-class Candidate(NamedTuple):
-    """A setting to try."""
-
-    draws: Draws
-    """Empty for the estimator's own settings."""
-    balanced: bool
-    trial: optuna.Trial | None
-    """What the sampler knows it by. It is not told of the estimator's own settings."""
+STAGE_SHARE = 0.25
+"""The most of a search's time that a step to more rows may take, so that several are tried."""
+MOST_SKIPS = 5
+"""When so many settings in a row are too dear for the time that is left, the search ends."""
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What every search of a run shares. `class_weight` names that parameter, if it is tried."""
-
-    estimator: Estimator
-    space: Space
-    metric: Metric
-    method: str
-    trials: float
-    cv: Splitter
-    seed: int
-    class_weight: str | None
-    workers: Workers
-    store: Store
-    tick: Callable[[], None]
-
-    def params(self, record: Record) -> Settings:
-        params = self.space.decode(record.draws)
-        if record.balanced and self.class_weight:
-            params[self.class_weight] = "balanced"
-        return params
-
-    def model(self, params: Settings) -> Estimator:
-        return configured(self.estimator, params, self.seed, self.workers.threads)
-
-
-def held_out(
-    model: Estimator, train: TrainingData, test: TrainingData, metric: Metric | None
-) -> Rows | Exception:
-    """The predictions for `test`, or what stopped the fit."""
-    try:
-        return predict(fit(model, train), test, metric)
-    except Exception as error:
-        return error
-
-
-@dataclass
 class Search:
     """Call `run`. `best` is sound whenever it stops, even on an interrupt."""
 
-    plan: Plan
-    data: TrainingData
-    name: str
-    records: list[Record] = field(default_factory=list)
-    own_predictions: dict[bool, list[Rows]] = field(default_factory=dict)
-    """Each fold's predictions by the estimator's own settings, keyed by `Record.balanced`."""
-    first_error: Exception | None = None
-    fit_seconds: float = 0.0
-    """The longest that one round of fits has taken."""
+    def __init__(
+        self,
+        plan: Plan,
+        data: TrainingData,
+        splits: Sequence[Split],
+        name: str,
+        balanced: bool | None = None,
+    ) -> None:
+        """`balanced` says whether to weight the classes, if that is already decided."""
+        self.plan, self.data, self.name, self.balanced = plan, data, name, balanced
+        self.records = plan.store.load(name)
+        self.splits = self._splits_to_use(splits)
+        self.stages = course.stages(data, self.splits, plan.method, plan.options.seed)
+        self.fitter, self.costs, self.budget = Fitter(plan, data), Costs(plan), Budget()
+        self.first_error: Exception | None = None
+        self.best: Record | None = None
+        self.too_slow: list[Record] = []
+        """Those that would be the best, were there time to fit them on all the rows."""
+        self._predictions: dict[str, list[Rows]] = {}
+        """By key, those of the best and of the estimator's own settings, at their last stage."""
+        seed = plan.options.seed + len(self.records)  # Or a resumed run would repeat its draws.
+        self.sampler = Sampler(plan.drawn_space, plan.method == "bayes", seed)
+        self._candidates = self._untried()
+        for record in self.records:
+            self._take_note(record)
 
-    def __post_init__(self) -> None:
-        self.splits = make_splits(self.data, self.plan.cv, self.plan.seed)
-        self.records = self.plan.store.load(self.name)
-        seed = self.plan.seed + len(self.records)  # Or a resumed run would repeat its first draws.
-        sampler: optuna.samplers.BaseSampler = optuna.samplers.RandomSampler(seed)
-        if self.plan.method == "bayes":
-            with warnings.catch_warnings(action="ignore"):
-                sampler = optuna.samplers.TPESampler(
-                    seed=seed, n_startup_trials=RANDOM_TRIALS, multivariate=True
+    def _splits_to_use(self, splits: Sequence[Split]) -> list[Split]:
+        metric = self.plan.metric
+        if metric.source.reads == "scores":
+            assert self.data.strata is not None
+            splits = [each for each in splits if np.ptp(self.data.strata[each.test])]
+            if not splits:
+                raise InputError(
+                    f"no fold has rows of two classes, and {metric.title} is computed within "
+                    "folds; use fewer folds, or another metric"
                 )
-        pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=2)
-        self.study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
-        for record in self._drawn_records():
-            self._tell(self._ask(record.draws), record)
+        if self.plan.every_fold:
+            return list(splits)
+        resumed = (len(record.folds) for record in self.records)
+        return list(splits[: max([course.folds_needed(self.data, splits), *resumed])])
 
-    @property
-    def best(self) -> Record | None:
-        """The first of the best, so that a tie goes to the estimator's own settings."""
-        complete = (record for record in self.records if record.state == "complete")
-        return max(complete, key=lambda record: self.plan.metric.merit(record.value), default=None)
-
-    def run(self, deadline: float, reserve: float = 0.0) -> None:
-        """Search until the trials or the time are used, leaving time for `reserve` full fits."""
-        candidates = self._candidates()
-        while len(self.records) < self.plan.trials:
-            candidate = next(candidates, None)
-            if candidate is None:
-                return
-            record = self._try(candidate, deadline, reserve)
-            if record is None:
-                return
-            self.plan.store.add(self.name, record)
-            self.records.append(record)
-            self.plan.tick()
-            if candidate.trial:
-                self._tell(candidate.trial, record)
-
-    def _candidates(self) -> Iterator[Candidate]:
-        """The untried settings: the estimator's own, then the planned, then the drawn."""
-        plan = self.plan
-        weightings = (False, True) if plan.class_weight else (False,)
-        for balanced in weightings:
-            if self._own_record(balanced) is None:
-                yield Candidate({}, balanced, trial=None)
-
-        planned = ParameterGrid(plan.space.grid()) if plan.method == "grid" else plan.space.starts
-        for draws in planned:
-            if self._record_of(draws) is None and (
-                candidate := self._unless_known(self._ask(draws))
-            ):
-                yield candidate
-        if plan.method == "grid":
-            return
-
-        size, repeats = plan.space.size(), 0
-        while repeats < MOST_REPEATS and len(self._drawn_records()) < size:
-            candidate = self._unless_known(self._ask(None, at_random=repeats > 0))
-            if candidate is None:
-                repeats += 1
-            else:
-                repeats = 0
-                yield candidate
-
-    def _unless_known(self, trial: optuna.Trial) -> Candidate | None:
-        """The trial's setting. If that has been tried, the sampler is told its result instead."""
-        known = self._record_of(trial.params)
-        if known is None:
-            return Candidate(trial.params, self._keeps_balance(), trial)
-        self._tell(trial, known)
-        return None
-
-    def _drawn_records(self) -> list[Record]:
-        return [record for record in self.records if record.draws]
-
-    def _record_of(self, draws: Draws) -> Record | None:
-        return next((record for record in self.records if record.draws == draws), None)
-
-    def _own_record(self, balanced: bool) -> Record | None:
-        """That of the estimator's own settings, with or without class weights."""
+    def own(self, balanced: bool = False) -> Record | None:
+        """The record of the estimator's own settings, with or without class weights."""
         own = (record for record in self.records if not record.draws)
         return next((record for record in own if record.balanced == balanced), None)
 
-    def _keeps_balance(self) -> bool:
-        """Class weights distort probabilities, so they stay only where they help a label metric."""
-        metric = self.plan.metric
-        if not self.plan.class_weight or metric.source.reads != "predictions":
-            return False
-        unweighted, weighted = self._own_record(balanced=False), self._own_record(balanced=True)
-        if not (unweighted and weighted) or unweighted.value is None or weighted.value is None:
-            return False
-        return bool(metric.merit(weighted.value) > metric.merit(unweighted.value))
+    def run(self, trials: float, budget: Budget) -> None:
+        """Search until there are that many trials, or the time is used."""
+        self.budget, skips = budget, 0
+        for record in (self.own(), self.best):  # An earlier run may have had less time.
+            if record and record.state == "complete" and not self.stages[-1].is_done(record):
+                self._try(record)
+        while len(self.records) < trials and skips < MOST_SKIPS:
+            if self.records and budget.left(self.best) <= 0:
+                return
+            record = next(self._candidates, None)
+            if record is None:
+                return
+            skips = 0 if self._try(record) else skips + 1
 
-    def _ask(self, draws: Draws | None, at_random: bool = False) -> optuna.Trial:
-        """A trial of the given draws, or of whatever the sampler chooses."""
-        if draws:
-            self.study.enqueue_trial(draws)
-        sampler = self.study.sampler
-        if at_random:  # In a small space the model-based sampler keeps returning to its favourite.
-            self.study.sampler = optuna.samplers.RandomSampler(
-                self.plan.seed + len(self.study.trials)
-            )
-        trial = self.study.ask(self.plan.space.distributions)
-        self.study.sampler = sampler
-        return trial
+    def _untried(self) -> Iterator[Record]:
+        """The estimator's own settings, then the planned ones, then the drawn."""
+        plan, sampler = self.plan, self.sampler
 
-    def _tell(self, trial: optuna.Trial, record: Record) -> None:
-        self.study.tell(
-            trial, -inf if record.value is None else self.plan.metric.merit(record.value)
-        )
+        def record(draws: Draws, balanced: bool) -> Record:
+            return Record(draws, balanced, state="complete", seconds=0.0, folds=[])
 
-    def _try(self, candidate: Candidate, deadline: float, reserve: float) -> Record | None:
-        """Fit a setting's folds, a few at a time until it is hopeless. None if time runs out."""
-        plan, started, fold_count = self.plan, monotonic(), len(self.splits)
-        draws, balanced, trial = candidate
-        record = Record(draws, balanced, state="complete", seconds=0.0, folds=[])
-        # `remedies` needs all that the estimator's own settings predict, not only for the metric.
-        for_remedies = bool(plan.class_weight and not draws)
-        only_for = None if for_remedies else plan.metric
-        checkpoints = CHECKPOINTS[plan.method] if trial else ()
-        stops = [stop for stop in checkpoints if stop < fold_count]
-        predictions: list[Rows] = []
-        for done, stop in pairwise([0, *stops, fold_count]):
-            rounds = ceil((stop - done) / plan.workers.count)
-            if self.best and monotonic() + (rounds + reserve) * self.fit_seconds > deadline:
-                return None
-            fits_started = monotonic()
+        def own_settings(balanced: bool) -> list[Record]:
+            wanted = balanced == bool(self.balanced)
+            if plan.class_weight and self.balanced is None:
+                wanted = True
+            return [record({}, balanced)] if wanted and self.own(balanced) is None else []
+
+        yield from own_settings(balanced=False)
+        if self._may_be_balanced() or not self.budget.timed:  # Otherwise it is only for show.
+            yield from own_settings(balanced=True)
+        balanced = bool(self.balanced or (self.best and self.best.balanced))
+        planned = list(plan.drawn_space.grid()) if plan.method == "grid" else []
+        if self.budget.timed:
+            planned.sort(key=lambda draws: self.costs.work(plan.space.decode(draws)))
+        starts = (sampler.completed(some) for some in plan.starts if not self._has_tried(some))
+        for source in (planned, starts):
+            yield from (record(draws, balanced) for draws in sampler.untried(source))
+        yield from own_settings(balanced=True)
+        if plan.method != "grid":
+            yield from (record(draws, balanced) for draws in sampler.drawn())
+
+    def _has_tried(self, some: Draws) -> bool:
+        return any(some.items() <= record.draws.items() for record in self.records)
+
+    def _may_be_balanced(self) -> bool:
+        """Class weights distort probabilities, so they stay only for a metric of labels."""
+        options = self.plan.options
+        sets_threshold = options.threshold is not None or options.rule is not None
+        return self.plan.metric.source.reads == "predictions" and not sets_threshold
+
+    def _try(self, record: Record) -> bool:
+        """Take a setting through the stages while it has hope. False if there was no time to."""
+        started, reached = monotonic(), course.reach(record)
+        try:
+            predictions = self._run_stages(record)
+        except Exception as error:
+            self.first_error = self.first_error or error
+            record.state, record.error = "failed", f"{type(error).__name__}: {error}"
+            record.folds, record.samples, predictions = [], {}, []
+        else:
+            if course.reach(record) == reached and record.state == "complete":
+                return False
+            self._judge(record, predictions)
+        record.seconds += monotonic() - started
+        self.plan.store.add(self.name, record)
+        if all(record is not other for other in self.records):
+            self.records.append(record)
+            self.plan.tick()
+        self._take_note(record)
+        if predictions and (record is self.best or not record.draws):
+            self._predictions[record.key] = predictions
+        return True
+
+    def _run_stages(self, record: Record) -> list[Rows]:
+        """Gives the predictions at the last stage that it reaches."""
+        plan, predictions = self.plan, self._predictions.get(record.key, []).copy()
+        for stage in self._stages_for(record):
+            order = self._order(record, stage)
+            if order is None:
+                break
             try:
-                predictions += self.folds(plan.params(record), self.splits[done:stop], only_for)
-                record.folds += self._scores(predictions[done:])
-            except Exception as error:
-                self.first_error = self.first_error or error
-                text = f"{type(error).__name__}: {error}"
-                seconds = monotonic() - started
-                return Record(draws, balanced, "failed", seconds, folds=[], error=text)
-            self.fit_seconds = max(self.fit_seconds, (monotonic() - fits_started) / rounds)
-            if stop < fold_count and trial and self._hopeless(record, trial):
+                outcomes = self.fitter.outcomes(order, stage.splits)
+            except OutOfTimeError:
+                record.state = "complete" if any(course.reach(record)) else "stopped"
+                break
+            if not stage.folds_before:
+                predictions = []
+            predictions += [outcome.predictions for outcome in outcomes]
+            self._note_stage(record, stage, order, outcomes)
+            others = [other for other in self.records if other is not record]
+            may_stop = bool(record.draws) and stage is not self.stages[-1]
+            best = self.best if may_stop and self.best is not record else None
+            if best and course.is_hopeless(plan.metric, plan.method, record, best, others):
                 record.state = "stopped"
                 break
-        if for_remedies:
-            self.own_predictions[balanced] = predictions
-        record.seconds = monotonic() - started
-        record.value = self._value(record)
-        return record
+        return predictions
 
-    def _scores(self, predictions: Sequence[Rows]) -> list[float]:
-        metric = self.plan.metric
-        scores = [score(metric, fold) for fold in predictions]
-        if not np.isfinite(scores).all():
+    def _stages_for(self, record: Record) -> list[Stage]:
+        stages = self.stages
+        first_fold = next(place for place, each in enumerate(stages) if each.sample is None)
+
+        def furthest(other: Record) -> int:
+            return max(place for place, each in enumerate(stages) if each.is_done(other))
+
+        if any(course.reach(record)):
+            return stages[furthest(record) + 1 :]
+        if self.best is None and self.budget.timed:  # Nothing is known of what a fit costs.
+            return stages
+        start = first_fold if self.best is None else min(furthest(self.best), first_fold)
+        if start and not self.plan.boosting:  # Boosting saves time by stopping early instead.
+            telling = (stages[start - 1].sample or 0) >= course.SMALLEST_TELLING_SAMPLE
+            if self.budget.timed or (telling and self.plan.method != "grid"):
+                start -= 1
+        return stages[start:]
+
+    def _order(self, record: Record, stage: Stage) -> Order | None:
+        """What to fit at a stage, or None if there is no time for it."""
+        plan, boosting = self.plan, self.plan.boosting
+        params = plan.params(record)
+        stops_early = boosting is not None and bool(record.draws)
+        if boosting and stops_early:
+            params |= boosting.settings(boosting.for_search(self.stages[-1].rows))
+        # Class weights are judged by all that is predicted, and labels by the probabilities too.
+        needs_all = plan.metric.source.reads == "predictions" or not record.draws
+        order = Order(params, None if needs_all else plan.metric, stops_early=stops_early)
+        if not self.budget.timed:
+            return order
+        return self._in_time(order, record, stage)
+
+    def _in_time(self, order: Order, record: Record, stage: Stage) -> Order | None:
+        workers, boosting, count = self.plan.workers, self.plan.boosting, len(stage.splits)
+        most = self.budget.left(self.best) / workers.rounds(count)
+        share = STAGE_SHARE * self.budget.whole / workers.rounds(count)
+        has_started = any(course.reach(record))
+        if has_started:
+            expected = self.costs.of_fold(record, stage.rows, workers.threads_each(count))
+            if expected > (most if stage.folds_before else min(most, share)):
+                return None
+        elif order.stops_early and self.best and self.best.draws:
+            # It can be cut short, but must have about the time that the best has had.
+            if self.costs.of_fold(self.best, stage.rows, workers.threads_each(count)) / 2 > most:
+                return None
+        elif not order.stops_early and self.records:
+            if self.costs.untried(order.params, stage.rows) > most:
+                return None
+        if boosting is None or (not self.records and not boosting.booster.keeps_time):
+            return order
+        seconds = max(0.0, min(most, share))
+        if order.stops_early and not boosting.booster.keeps_time:
+            name = boosting.rounds.parameter
+            of_round = self.costs.untried(order.params | {name: 1}, stage.rows) or 1e-9
+            rounds = max(boosting.rounds.low, min(order.params[name], seconds / of_round))
+            order = order._replace(params=order.params | {name: int(rounds)})
+        return order._replace(seconds=seconds)
+
+    def _note_stage(
+        self, record: Record, stage: Stage, order: Order, outcomes: Sequence[Outcome]
+    ) -> None:
+        values = [self._score(outcome.predictions) for outcome in outcomes]
+        cost = max((outcome.cost for outcome in outcomes), key=lambda cost: cost.fit)
+        self.costs.learn(order.params, cost, record.cost)
+        record.cost = cost
+        found = [outcome.schedule for outcome in outcomes if outcome.schedule]
+        if found:
+            earlier = [record.schedule] * stage.folds_before if record.schedule else []
+            record.schedule = _mean_schedule([*earlier, *found])
+        if stage.sample is None:
+            record.folds = [*record.folds, *values]
+        else:
+            record.samples = record.samples | {stage.sample: values[0]}
+
+    def _score(self, rows: Rows) -> float:
+        metric, options = self.plan.metric, self.plan.options
+        if metric.source.reads == "predictions":
+            if options.declared.threshold is not None:
+                rows = rows.task.with_threshold(rows, options.declared.threshold)
+            elif options.rule and chooses_threshold(rows.task, options):
+                _, choice = rows.task.choose_threshold(
+                    options.rule, Observations(rows), options.seed
+                )
+                if choice.unmet_goal:
+                    raise InputError(choice.unmet_goal)
+                rows = replace(rows, pred=choice.pred)
+        value = score(metric, rows)
+        if not np.isfinite(value):
             raise InputError(f"{metric.name} is undefined in a fold: {metric.undefined}")
-        return scores
-
-    def _value(self, record: Record) -> float:
-        """The mean over its folds. If it was stopped, this allows for those being easy or hard."""
-        value, best = float(np.mean(record.folds)), self.best
-        if record.state == "stopped" and best:
-            value += float(np.mean(best.folds) - np.mean(best.folds[: len(record.folds)]))
         return value
 
-    def folds(self, params: Settings, splits: Sequence[Split], metric: Metric | None) -> list[Rows]:
-        """Each split's held-out predictions; given a metric, only those that it needs."""
-        calls = [
-            (self.plan.model(params), self.data.take(train), self.data.take(test), metric)
-            for train, test in splits
-        ]
-        parts = []
-        for part in self.plan.workers.map(held_out, calls):
-            if isinstance(part, Exception):
-                raise part
-            parts.append(part)
-        return parts
+    def _judge(self, record: Record, predictions: Sequence[Rows]) -> None:
+        """Give it its value, and see whether it deserves to replace the best."""
+        if not any(course.reach(record)):
+            return
+        best, own = self.best, self.own()
+        record.value = course.latest_value(record)
+        if best and record.folds and len(record.folds) < len(best.folds):
+            record.state = "stopped"
+        shared = course.shared_values(record, best) if best else None
+        if best and shared and course.reach(record) < course.reach(best):
+            # This allows for its stages being easier or harder than all of the best's.
+            record.value = shared[0] + course.latest_value(best) - shared[1]
+        if record.state != "complete":
+            return
+        if len(predictions) == max(len(record.folds), 1):
+            record.squared_error = squared_error(stack(predictions))
+        leads = best is None or course.beats(self.plan.metric, record, best)
+        if own and own is not record and own.state == "complete" and leads:
+            record.passed_over = not self._is_worth_it(record, predictions, own)
 
-    def _hopeless(self, record: Record, trial: optuna.Trial) -> bool:
-        """Whether it trails the best setting on the same folds by over a standard error."""
-        merit, done, best = self.plan.metric.merit, len(record.folds), self.best
-        if best is None:
+    def _is_worth_it(self, record: Record, predictions: Sequence[Rows], own: Record) -> bool:
+        """A setting that is worse in other ways needs a clear gain on the estimator's own."""
+        alike = course.reach(record) == course.reach(own) and record.squared_error is not None
+        worse = alike and is_worse_otherwise(record.squared_error, own.squared_error)
+        if not (worse or (record.balanced and not record.draws)):
+            return True
+        if course.reach(record) != course.reach(own):
             return False
-        if self.plan.method == "halving":
-            trial.report(merit(float(np.mean(record.folds))), done)
-            return trial.should_prune()
+        splits, options = self.last_splits(record), self.plan.options
+        ours = OutOfFold(self.data, splits, predictions, options)
+        theirs = OutOfFold(self.data, splits, self.predictions(own), options)
+        return is_clear_lead(gain_of(self.plan.metric, ours, theirs), self.plan.metric)
 
-        def gaps(other: Record) -> Array:
-            return np.asarray(
-                merit(np.array(other.folds[:done])) - merit(np.array(best.folds[:done]))
-            )
+    def _take_note(self, record: Record) -> None:
+        metric = self.plan.metric
+        if record.draws:
+            merit = None if record.value is None else float(metric.merit(record.value))
+            self.sampler.tell(record.draws, merit)
+        allowed = self._may_be_balanced() or not record.balanced
+        if record.state != "complete" or record.passed_over or not allowed:
+            return
+        if self.best is None or course.beats(metric, record, self.best):
+            if self.budget.affords(record):
+                self.best = record
+            else:
+                self.too_slow.append(record)
 
-        def error(other: Record) -> float:
-            return float(gaps(other).std(ddof=1) / done**0.5)
+    def last_splits(self, record: Record) -> Sequence[Split]:
+        if record.folds:
+            return self.splits[: len(record.folds)]
+        return next(each.splits for each in reversed(self.stages) if each.is_done(record))
 
-        # Its own error rests on two folds, so it is steadied by that of the other settings.
-        far_enough = [other for other in (*self.records, record) if len(other.folds) >= done]
-        rivals = [other for other in far_enough if other is not best]
-        typical = np.median([error(rival) for rival in rivals])
-        return bool(gaps(record).mean() < -(error(record) + typical) / 2)
+    def predictions(self, record: Record) -> list[Rows]:
+        """At its last stage. A study keeps none, so a resumed setting is fitted again."""
+        if len(self._predictions.get(record.key, ())) != len(self.last_splits(record)):
+            order = Order(self.plan.params(record))
+            outcomes = self.fitter.outcomes(order, self.last_splits(record))
+            self._predictions[record.key] = [outcome.predictions for outcome in outcomes]
+        return self._predictions[record.key]
 
-    def importances(self) -> dict[str, float]:
-        """Each parameter's share in what sets the best trials apart, if there is enough to tell."""
-        values = {record.value for record in self._drawn_records() if record.value is not None}
-        if len(values) < FEWEST_VALUES_FOR_IMPORTANCE or len(self.plan.space.dimensions) < 2:
-            return {}
-        with (
-            warnings.catch_warnings(action="ignore"),
-            contextlib.suppress(ValueError, RuntimeError),
-        ):
-            evaluator = optuna.importance.PedAnovaImportanceEvaluator()
-            found = optuna.importance.get_param_importances(self.study, evaluator=evaluator)
-            return {name: float(share) for name, share in found.items() if np.isfinite(share)}
-        return {}
+
+def _mean_schedule(found: Sequence[Schedule]) -> Schedule:
+    rounds, rows = np.mean([(each.rounds, each.rows) for each in found], 0).round().tolist()
+    return Schedule(found[0].rate, int(rounds), int(rows), all(each.converged for each in found))

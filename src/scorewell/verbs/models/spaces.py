@@ -1,190 +1,155 @@
-"""A search space in the form that the sampler draws from."""
+"""What to search: the caller's space or a built-in one, and good settings to try first."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from math import inf, prod
-from numbers import Real
 from typing import Any, NamedTuple
 
-import numpy as np
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
+from optuna.distributions import BaseDistribution
+from sklearn.model_selection import ParameterGrid
 
 from scorewell.errors import InputError, listing
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.built_in_spaces import BUILT_IN, Family
+from scorewell.verbs.models.built_in_spaces import BUILT_IN, SYNONYMS, WIDE, Family
+from scorewell.verbs.models.dimensions import Dimension, choices_of, grid_points, read_dimension
+from scorewell.verbs.models.estimators import Settings, innermost, kinds_of, parameter_names
 
 Draws = dict[str, Any]
-"""What the sampler drew for each parameter: a value, a place in a list, or a quantile."""
-Settings = dict[str, object]
-"""The estimator's parameters that some draws stand for."""
+"""What the sampler drew for each dimension: a value, a place in a list, or a quantile."""
+Given = Mapping[str, object] | Sequence[Mapping[str, object]]
 
-_SCIPY_TAIL = 1e-6
-"""Draws avoid this much of each tail of a SciPy distribution, whose ends may be infinite."""
-_SCIPY_FINGERPRINT = (0.01, 0.25, 0.5, 0.75, 0.99)
-"""The quantiles that identify a SciPy distribution in a saved study, so they must not change."""
-
-
-class Dimension(NamedTuple):
-    """What the sampler draws from, and how a draw becomes the parameter's value."""
-
-    distribution: BaseDistribution
-    decode: Callable[[Any], Any]
-    text: str
-    """Identifies the range, so that a saved study can tell whether the space has changed."""
+GRID = "grid:"
+"""The dimension that chooses among a list of grids. Theirs are named like `"0:alpha"`."""
 
 
 class Space(NamedTuple):
     """The range of each parameter to search."""
 
     dimensions: dict[str, Dimension]
-    starts: Sequence[Draws] = ()
-    """Draws to try before any others."""
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:
         return {name: each.distribution for name, each in self.dimensions.items()}
 
+    @property
+    def parameters(self) -> set[str]:
+        return {_parameter(name) for name in self.dimensions if name != GRID}
+
+    def without(self, names: Collection[str]) -> "Space":
+        return Space({name: each for name, each in self.dimensions.items() if name not in names})
+
     def decode(self, draws: Draws) -> Settings:
-        return {name: self.dimensions[name].decode(draw) for name, draw in draws.items()}
+        return {
+            _parameter(name): self.dimensions[name].decode(draw)
+            for name, draw in draws.items()
+            if name != GRID
+        }
+
+    def encode(self, settings: Settings) -> Draws:
+        """The nearest draws, for those parameters that it has."""
+        known = (name for name in settings if name in self.dimensions)
+        draws = {name: self.dimensions[name].encode(settings[name]) for name in known}
+        return {name: draw for name, draw in draws.items() if draw is not None}
+
+    def chosen(self, draws: Draws) -> Draws:
+        """The draws without those of the grids that were not chosen."""
+        if GRID not in draws:
+            return draws
+        own = (GRID, f"{draws[GRID]}:")
+        return {name: draw for name, draw in draws.items() if name.startswith(own)}
 
     def size(self) -> float:
         """The number of different settings."""
-        choices = [_choices(distribution) for distribution in self.distributions.values()]
-        return prod(inf if each is None else len(each) for each in choices)
+        counts = {name: choices_of(each) for name, each in self.distributions.items()}
+        return sum(
+            prod(inf if counts[name] is None else len(counts[name] or ()) for name in names)
+            for _, names in self._grids()
+        )
 
-    def grid(self) -> dict[str, list[Any]]:
+    def grid(self) -> Iterator[Draws]:
         """Every draw from a list or a stepped range; a few, evenly spaced, from any other."""
-        # A judgement: the grid grows as a power of the number of parameters, so it gets coarser.
-        count = {1: 7, 2: 5}.get(len(self.dimensions), 3)
-        return {name: _grid_points(each, count) for name, each in self.distributions.items()}
+        for fixed, names in self._grids():
+            # A judgement: the grid grows as a power of the number of parameters, so it coarsens.
+            count = {1: 7, 2: 5}.get(len(names), 3)
+            points = {name: grid_points(self.distributions[name], count) for name in names}
+            yield from (fixed | draws for draws in ParameterGrid(points))
+
+    def _grids(self) -> Iterator[tuple[Draws, list[str]]]:
+        """For each grid, the draw that chooses it and the names of its dimensions."""
+        if GRID not in self.dimensions:
+            yield {}, list(self.dimensions)
+            return
+        for place in range(len(self.dimensions[GRID].listed)):
+            yield {GRID: place}, [name for name in self.dimensions if name.startswith(f"{place}:")]
 
 
-def _choices(distribution: BaseDistribution) -> Sequence[Any] | None:
-    """Every possible draw, or None if the distribution is continuous."""
-    if isinstance(distribution, CategoricalDistribution):
-        return distribution.choices
-    if isinstance(distribution, IntDistribution):
-        return range(distribution.low, distribution.high + 1, distribution.step)
-    assert isinstance(distribution, FloatDistribution)
-    step = distribution.step
-    if step is None:
-        return None
-    return list(np.arange(distribution.low, distribution.high + step / 2, step).tolist())
+def _parameter(dimension: str) -> str:
+    return dimension.rpartition(":")[2]
 
 
-def _grid_points(distribution: BaseDistribution, count: int) -> list[Any]:
-    if isinstance(distribution, IntDistribution | FloatDistribution) and distribution.log:
-        points = np.geomspace(distribution.low, distribution.high, count)
-        if isinstance(distribution, IntDistribution):
-            return list(np.unique(points.round().astype(int)).tolist())
-        return list(points.tolist())
-    choices = _choices(distribution)
-    if choices is not None:
-        return list(choices)
-    assert isinstance(distribution, FloatDistribution)
-    return list(np.linspace(distribution.low, distribution.high, count).tolist())
+def read_space(estimator: Estimator, space: Given) -> Space:
+    """The caller's space, checked against the estimator."""
+    grids: Sequence[Any] = space if isinstance(space, list | tuple) else [space]
+    if not (all(isinstance(grid, Mapping) for grid in grids) and any(grids)):
+        raise InputError(
+            "space must map at least one parameter to its values, or be a list of such mappings"
+        )
+    dimensions = {}
+    if len(grids) > 1:
+        dimensions[GRID] = read_dimension(GRID, [f"grid {place}" for place in range(len(grids))])
+    for place, grid in enumerate(grids):
+        _check_parameters(estimator, grid)
+        start = f"{place}:" if len(grids) > 1 else ""
+        dimensions |= {start + name: read_dimension(name, given) for name, given in grid.items()}
+    return Space(dimensions)
 
 
-def _dimension(name: str, given: object) -> Dimension:
-    if isinstance(given, BaseDistribution):
-        return Dimension(given, lambda draw: draw, repr(given))
-    if hasattr(given, "ppf"):
-        return _from_scipy(given)
-    values = given.tolist() if isinstance(given, np.ndarray) else given
-    if not isinstance(values, list | tuple | range) or len(values) == 0:
-        raise InputError(f"space[{name!r}] must be a list, or a SciPy or Optuna distribution")
-    return _from_list(values)
-
-
-def _from_scipy(distribution: Any) -> Dimension:
-    """The sampler draws a quantile, which the distribution turns into a value."""
-    value_type = int if hasattr(distribution, "pmf") else float
-    text = " ".join(f"{value:.8g}" for value in distribution.ppf(_SCIPY_FINGERPRINT))
-    quantiles = FloatDistribution(_SCIPY_TAIL, 1 - _SCIPY_TAIL)
-    return Dimension(quantiles, lambda draw: value_type(distribution.ppf(draw)), text)
-
-
-def _from_list(values: Sequence[Any]) -> Dimension:
-    """The sampler draws an index. Among ascending numbers, it may take neighbours to be alike."""
-    indexes: BaseDistribution
-    if all(isinstance(value, Real) for value in values) and list(values) == sorted(values):
-        indexes = IntDistribution(0, len(values) - 1)
-    else:
-        indexes = CategoricalDistribution(list(range(len(values))))
-    return Dimension(indexes, lambda draw: values[draw], repr(list(values)))
-
-
-def innermost(estimator: Estimator) -> tuple[str, Estimator]:
-    """The model within any pipelines and wrappers, led by the prefix of its parameters."""
-    wrapped = _wrapped(estimator)
-    if wrapped is None:
-        return "", estimator
-    name, inner = wrapped
-    prefix, model = innermost(inner)
-    return f"{name}__{prefix}", model
-
-
-def _wrapped(estimator: Estimator) -> tuple[str, Estimator] | None:
-    """A pipeline's last step or a wrapper's estimator, with its name."""
-    if hasattr(estimator, "steps"):
-        name, step = estimator.steps[-1]
-        return name, step
-    params = estimator.get_params(deep=False)
-    for name in ("estimator", "regressor"):
-        if hasattr(params.get(name), "fit"):
-            return name, params[name]
-    return None
-
-
-def read_space(estimator: Estimator, space: Mapping[str, object] | None) -> Space:
-    """The caller's space, checked against the estimator, or else the built-in one."""
-    if space is None:
-        return _built_in(estimator)
-    if not (isinstance(space, Mapping) and space):
-        raise InputError("space must map at least one parameter to its values")
-    _check_parameters(estimator, space)
-    return Space({name: _dimension(name, given) for name, given in space.items()})
-
-
-def _check_parameters(estimator: Estimator, names: Iterable[str]) -> None:
-    known = estimator.get_params()
-    _, model = innermost(estimator)
-    if "LGBM" in type(model).__name__:
+def _check_parameters(estimator: Estimator, names: Collection[str]) -> None:
+    if "LGBM" in kinds_of(innermost(estimator)[1]):
         return  # LightGBM takes parameters that it does not list.
+    known = parameter_names(estimator)
+    replaced_steps = tuple(f"{name}__" for name in names)
     for name in names:
-        if name not in known:
+        if name not in known and not name.startswith(replaced_steps):
             with_prefix = [other for other in known if other.endswith(f"__{name}")]
             close = with_prefix or get_close_matches(name, known)
             hint = f"did you mean {close[0]!r}?" if close else f"choose from {listing(known, 30)}"
             raise InputError(f"the estimator has no parameter {name!r}; {hint}")
 
 
-def _built_in(estimator: Estimator) -> Space:
-    prefix, model = innermost(estimator)
-    family = _family(type(model))
+def built_in_space(estimator: Estimator, wide: bool) -> Space:
+    family = _family(estimator, wide)
     if family is None:
-        raise InputError(f"there is no built-in space for {type(model).__name__}; pass space=")
-    ranges = {prefix + name: given for name, given in family.ranges.items()}
-    starts = []
-    for values in family.starts:
-        draws = {}
-        for (name, given), value in zip(ranges.items(), values, strict=True):
-            draws[name] = given.index(value) if isinstance(given, list) else value
-        starts.append(draws)
-    return Space({name: _dimension(name, given) for name, given in ranges.items()}, starts)
+        name = type(innermost(estimator)[1]).__name__
+        raise InputError(f"there is no built-in space for {name}; pass space=")
+    ranges = zip(_names(estimator, family), family.ranges.values(), strict=True)
+    return Space({name: read_dimension(name, given) for name, given in ranges})
 
 
-def _family(model_class: type) -> Family | None:
-    """The built-in space of the class, or of the nearest class that it inherits from."""
-    names = [
-        ancestor.__name__.removesuffix("Classifier").removesuffix("Regressor")
-        for ancestor in model_class.__mro__
-    ]
-    if names[0].endswith("CV"):
+def good_starts(estimator: Estimator, wide: bool, many_rows: bool) -> list[Settings]:
+    family = _family(estimator, wide)
+    if family is None:
+        return []
+    starts = (many_rows and family.starts_for_many_rows) or family.starts
+    return [dict(zip(_names(estimator, family), values, strict=False)) for values in starts]
+
+
+def _family(estimator: Estimator, wide: bool) -> Family | None:
+    """That of the model's class, or of the nearest class that it inherits from."""
+    kinds = kinds_of(innermost(estimator)[1])
+    if kinds[0].endswith("CV"):
         return None  # It tunes itself, and lacks the parameters of the class that it extends.
-    return next((BUILT_IN[name] for name in names if name in BUILT_IN), None)
+    families = WIDE if wide else BUILT_IN
+    return next((families[kind] for kind in kinds if kind in families), None)
+
+
+def _names(estimator: Estimator, family: Family) -> list[str]:
+    """The family's parameters as this estimator knows them."""
+    prefix, model = innermost(estimator)
+    in_use = {name for name, value in model.get_params().items() if value is not None}
+
+    def known_as(name: str) -> str:
+        others = next((names - {name} for names in SYNONYMS if name in names), set())
+        return min(others & in_use, default=name)
+
+    return [prefix + known_as(name) for name in family.ranges]

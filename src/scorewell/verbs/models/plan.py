@@ -1,0 +1,50 @@
+"""What every search of a tuning run shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from scorewell.metrics.definition import Metric
+from scorewell.schema.options import Options
+from scorewell.tasks.base import Estimator
+from scorewell.verbs.models.boosting import Boosting
+from scorewell.verbs.models.estimators import Settings
+from scorewell.verbs.models.spaces import Draws, Space
+from scorewell.verbs.models.study import Record, Store
+from scorewell.verbs.models.workers import Workers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    estimator: Estimator
+    space: Space
+    starts: list[Draws]
+    """Good settings to try first. They need not have a draw for every dimension."""
+    boosting: Boosting | None
+    """If fits stop early."""
+    class_weight: str | None
+    """The name of that parameter, if it is tried."""
+    metric: Metric
+    method: str
+    every_fold: bool
+    """Whether the folds are the caller's choice, so that a hold-out may not stand in for them."""
+    options: Options
+    workers: Workers
+    store: Store
+    tick: Callable[[], None]
+    """Called after each trial."""
+
+    @cached_property
+    def drawn_space(self) -> Space:
+        """The part of the space that is left to the sampler."""
+        return self.space.without(self.boosting.parameters if self.boosting else ())
+
+    def params(self, record: Record, rows: int | None = None, slowing: float = 1.0) -> Settings:
+        """For a fit on some `rows`; by default, on as many as it was tried on."""
+        params = self.space.decode(record.draws)
+        if record.balanced and self.class_weight:
+            params[self.class_weight] = "balanced"
+        if self.boosting and (found := record.schedule):
+            schedule = self.boosting.scaled(found, rows or found.rows, slowing)
+            params |= self.boosting.settings(schedule)
+        return params

@@ -1,0 +1,34 @@
+"""Ways to treat rare classes, and what each does to the estimator's own settings."""
+
+import numpy as np
+
+from scorewell.checks.calibration import calibrate
+from scorewell.columns.rows import Observations, Rows
+from scorewell.results.tuning import Remedy
+from scorewell.summaries.base import Batch
+from scorewell.verbs.models.fitting import score, stack
+from scorewell.verbs.models.search import Search
+
+
+def remedies(search: Search) -> list[Remedy]:
+    """As they are, with class weights, and with a moved threshold."""
+    own = [search.own(balanced) for balanced in (False, True)]
+    both = [record for record in own if record and record.state == "complete"]
+    if len(both) < 2:
+        return []
+    unweighted, balanced = (stack(search.predictions(record)) for record in both)
+    ways = {"as it is": unweighted, 'class_weight="balanced"': balanced}
+    recall, precision = unweighted.task.imbalance_metrics()
+    moved = unweighted.task.matching_recall(unweighted, score(recall, balanced))
+    if moved is not None:
+        ways[f"threshold moved to {moved.task.threshold:.3g}"] = moved
+    return [
+        Remedy(name, score(recall, rows), score(precision, rows), _calibration_error(rows))
+        for name, rows in ways.items()
+    ]
+
+
+def _calibration_error(rows: Rows) -> float:
+    if not (rows.task.risks and rows.task.probabilities):
+        return np.nan
+    return calibrate(Batch.of(Observations(rows)), 0.95).result.error
