@@ -15,4 +15,7 @@ ArrayLike: TypeAlias = Any
 Data: TypeAlias = Any
 """A data frame of any library, a dictionary of columns, a path, a glob or a list of paths."""
 
+MetricLike: TypeAlias = Any
+"""Any of a metric's names, a `Metric`, or a function or scorer in scikit-learn's style."""
+
 Label: TypeAlias = bool | int | float | str

@@ -46,6 +46,8 @@ ORACLES = {
     "recall": sk.recall_score,
     "specificity": partial(sk.recall_score, pos_label=0),
     "npv": partial(sk.precision_score, pos_label=0),
+    "false_positive_rate": lambda *given, **weights: 1 - ORACLES["specificity"](*given, **weights),
+    "false_negative_rate": lambda *given, **weights: 1 - sk.recall_score(*given, **weights),
     "f1": sk.f1_score,
     "mcc": sk.matthews_corrcoef,
     "kappa": sk.cohen_kappa_score,

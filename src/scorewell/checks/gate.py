@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from scorewell.errors import InputError, option, plural
 from scorewell.inference.jackknife import RowEffect
 from scorewell.inference.paired import unanswered_effect
+from scorewell.metric_names import is_negated, usual_name
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate, Requirement
 from scorewell.summaries.base import Summaries
@@ -125,17 +126,29 @@ def _stretched(estimate: Estimate, effect: RowEffect, bounds: tuple[float, float
     return replace(estimate, low=max(low, bounds[0]), high=min(high, bounds[1]))
 
 
-def parse_criterion(text: str) -> Criterion | None:
+def parse_criterion(text: str, own: Collection[str] = ()) -> Criterion | None:
+    """With the metric's usual name and sign. `own` names the caller's own metrics."""
     found = re.fullmatch(r"\s*(.+?)\s*([<>]=?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*", text)
-    return Criterion(found[1], found[2], float(found[3])) if found else None
+    if not found:
+        return None
+    given, comparison, level = found[1], found[2], float(found[3])
+    name = usual_name(given, own)
+    if given in own or not is_negated(given):
+        return Criterion(name, comparison, level)
+    if level > 0:
+        raise InputError(
+            f"{given} is minus {name}, so never above 0; write '{given}>=-{level:g}' or "
+            f"'{name}<={level:g}'"
+        )
+    return Criterion(name, _MIRRORED[comparison], abs(level))
 
 
-def parse_criteria(texts: str | Sequence[str] | None) -> list[Criterion]:
+def parse_criteria(texts: str | Sequence[str] | None, own: Collection[str] = ()) -> list[Criterion]:
     if isinstance(texts, str):
         texts = [texts]
     criteria = []
     for text in texts or ():
-        criterion = parse_criterion(str(text))
+        criterion = parse_criterion(str(text), own)
         if criterion is None:
             raise InputError(f"{option('require')} takes a form like 'recall>=0.8', not {text!r}")
         criteria.append(criterion)

@@ -15,6 +15,7 @@ from scorewell.checks.gate import Criterion, parse_criterion
 from scorewell.columns.rows import Observations
 from scorewell.errors import InputError, option
 from scorewell.inference.methods import Proportion
+from scorewell.metric_names import usual_name
 from scorewell.metrics import formulas
 from scorewell.metrics.catalogue import NPV, PRECISION, RECALL, SPECIFICITY
 from scorewell.metrics.definition import Metric
@@ -49,6 +50,8 @@ _AIMS = {
     "specificity": Aim(SPECIFICITY, rises_with_threshold=True, tries=1),
     "npv": Aim(NPV, rises_with_threshold=False, tries=3),
 }
+_COMPLEMENTS = {"false_positive_rate": "specificity", "false_negative_rate": "recall"}
+"""A ceiling for one of these rates is a floor for one minus it."""
 
 
 @dataclass(frozen=True)
@@ -101,13 +104,16 @@ def parse_rule(
         return Rule(costs=costs) if costs else None
     if isinstance(threshold, Real) and np.isfinite(float(threshold)):
         return None
-    if threshold == "f1":
+    if usual_name(str(threshold)) == "f1":
         return Rule()
     goal = parse_criterion(str(threshold))
+    if goal and goal.metric in _COMPLEMENTS and "<" in goal.comparison:
+        comparison = goal.comparison.replace("<", ">")
+        goal = Criterion(_COMPLEMENTS[goal.metric], comparison, 1 - goal.level)
     if not (goal and goal.metric in _AIMS and ">" in goal.comparison and 0 < goal.level < 1):
         raise InputError(
             f"{option('threshold')} takes a number, 'f1', or a goal below 1 for precision, recall, "
-            f"specificity or npv, like 'recall>=0.95'; not {threshold!r}"
+            f"specificity or npv, like 'recall>=0.95' or 'fpr<=0.05'; not {threshold!r}"
         )
     return Rule(goal, tail=(1 - confidence) / 2)
 

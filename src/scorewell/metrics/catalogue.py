@@ -128,6 +128,24 @@ NPV = _share(
     undefined="no row is predicted negative",
     method=Proportion(lambda c: (c.tn, c.fn)),
 )
+FALSE_POSITIVE_RATE = _share(
+    "false_positive_rate",
+    formulas.false_positive_rate,
+    better="lower",
+    meaning="the share of real negatives that are flagged",
+    undefined=SPECIFICITY.undefined,
+    method=Proportion(lambda c: (c.fp, c.tn)),
+    minor=True,
+)
+FALSE_NEGATIVE_RATE = _share(
+    "false_negative_rate",
+    formulas.false_negative_rate,
+    better="lower",
+    meaning="the share of real positives that are missed",
+    undefined=RECALL.undefined,
+    method=Proportion(lambda c: (c.fn, c.tp)),
+    minor=True,
+)
 
 
 def _averages(base: Metric, formula: Callable[[Counts], Values]) -> tuple[Metric, Metric, Metric]:
@@ -268,7 +286,8 @@ BIAS = Metric(
 
 _OF_CLASSES = (
     *(ROC_AUC, AVERAGE_PRECISION, ACCURACY, BALANCED_ACCURACY),
-    *(PRECISION, RECALL, F1, SPECIFICITY, NPV, *AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
+    *(PRECISION, RECALL, F1, SPECIFICITY, NPV, FALSE_POSITIVE_RATE, FALSE_NEGATIVE_RATE),
+    *(*AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
 )
 _OF_AMOUNTS = (RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS)
 METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FORECASTS)}

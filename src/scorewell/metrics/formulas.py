@@ -45,6 +45,14 @@ def specificity(c: Counts) -> Values:
     return ratio(c.tn, c.tn + c.fp)
 
 
+def false_positive_rate(c: Counts) -> Values:
+    return ratio(c.fp, c.tn + c.fp)
+
+
+def false_negative_rate(c: Counts) -> Values:
+    return ratio(c.fn, c.tp + c.fn)
+
+
 def npv(c: Counts) -> Values:
     return ratio(c.tn, c.tn + c.fn)
 

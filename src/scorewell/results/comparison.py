@@ -2,7 +2,9 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
+from scorewell.aliases import MetricLike
 from scorewell.errors import InputError, listing
+from scorewell.metric_names import name_for
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
@@ -61,13 +63,14 @@ class Comparison(Result):
     """With no winner: about how many more rows would separate the two best, if the gap is real."""
     differences: list[Difference] = field(default_factory=list)
 
-    def difference(self, a: str, b: str, metric: str | None = None) -> Difference:
+    def difference(self, a: str, b: str, metric: MetricLike = None) -> Difference:
         """`a` minus `b`, by the metric of the comparison unless another is named."""
         a, b = str(a), str(b)
-        for gap in self.differences:
-            if gap.metric == (metric or self.metric) and {gap.a, gap.b} == {a, b}:
-                return gap if gap.a == a else gap.reversed()
         metrics = dict.fromkeys(gap.metric for gap in self.differences)
+        name = name_for(metric, metrics) if metric else self.metric
+        for gap in self.differences:
+            if gap.metric == name and {gap.a, gap.b} == {a, b}:
+                return gap if gap.a == a else gap.reversed()
         raise InputError(
             f"there is no such difference; name two of {listing(self.models)}, and one of "
             f"{listing(metrics, 30)}"

@@ -7,8 +7,9 @@ from math import nan
 import numpy as np
 from numpy.typing import DTypeLike
 
-from scorewell.aliases import Array, Label
+from scorewell.aliases import Array, Label, MetricLike
 from scorewell.errors import listing
+from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, LinearFit, Validation
@@ -17,15 +18,19 @@ from scorewell.results.values import Estimate
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Scored:
-    """Anything with metrics, which `[name]` looks up."""
+    """Anything with metrics, which `[name]` looks up by any of their names."""
 
     rows: int
     metrics: dict[str, Estimate]
 
-    def __getitem__(self, name: str) -> Estimate:
+    def __getitem__(self, metric: MetricLike) -> Estimate:
+        name = name_for(metric, self.metrics, getattr(self, "positive", None))
         if name not in self.metrics:
             raise KeyError(f"there is no {name!r} here; there are {listing(self.metrics, 30)}")
         return self.metrics[name]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and usual_name(name, self.metrics) in self.metrics
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.metrics)

@@ -7,7 +7,7 @@ from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self
 
-from scorewell.aliases import Label
+from scorewell.aliases import Label, MetricLike
 from scorewell.checks.gate import Criterion, parse_criteria
 from scorewell.checks.thresholds import Rule, parse_rule
 from scorewell.errors import InputError, listing, option
@@ -31,8 +31,8 @@ class Options:
     n_features: int | None = None
     season: int | None = None
     horizon: int | None = None
-    metrics: Sequence[str | Metric] | None = None
-    metric: str | Metric | None = None
+    metrics: Sequence[MetricLike] | None = None
+    metric: MetricLike = None
     require: str | Sequence[str] | None = None
     missing: str = "error"
     confidence: float = 0.95
@@ -58,6 +58,7 @@ class Options:
         if self.labels is not None and not isinstance(self.labels, Iterable):
             raise InputError(f"{option('labels')} takes a list of the classes, not {self.labels!r}")
         self.rule  # noqa: B018  # Parsing the rule checks it.
+        self._use_usual_names()
         named = {name_of(metric): _defined(metric) for metric in self._named}
         for criterion in self.criteria:
             low, high = named[criterion.metric].range
@@ -67,6 +68,21 @@ class Options:
                     "change it"
                 )
 
+    def _use_usual_names(self) -> None:
+        """Leave only usual names and the caller's own metrics in `metrics` and `metric`."""
+        if self.metrics is not None:
+            object.__setattr__(self, "metrics", check_metrics(self.metrics, self.positive))
+        if self.metric is not None and not (
+            isinstance(self.metric, str) and self.metric in self._own
+        ):
+            object.__setattr__(self, "metric", check_metrics(self.metric, self.positive)[0])
+
+    @property
+    def _own(self) -> dict[str, Metric]:
+        """The metrics that the options define. Their names come before any alias."""
+        given = (self._cost, self.metric, *(self.metrics or ()))
+        return {metric.name: metric for metric in given if isinstance(metric, Metric)}
+
     @cached_property
     def rule(self) -> Rule | None:
         """How to choose the threshold, if it is to be chosen."""
@@ -74,7 +90,7 @@ class Options:
 
     @cached_property
     def criteria(self) -> list[Criterion]:
-        return parse_criteria(self.require)
+        return parse_criteria(self.require, self._own)
 
     @cached_property
     def _cost(self) -> Metric | None:
@@ -83,14 +99,13 @@ class Options:
     @cached_property
     def deciding(self) -> str | Metric | None:
         """The metric that the caller wants to decide between models."""
-        if self._cost and self.metric == self._cost.name:
-            return self._cost
-        return None if self.metric is None else check_metrics(self.metric)[0]
+        wanted: str | Metric | None = self.metric
+        return self._own.get(wanted, wanted) if isinstance(wanted, str) else wanted
 
     @cached_property
     def _named(self) -> list[str | Metric]:
         """Every metric that any option names."""
-        named = [] if self.metrics is None else check_metrics(self.metrics)
+        named = list(self.metrics or ())
         required = [criterion.metric for criterion in self.criteria]
         for metric in (self._cost, self.deciding, *required):
             if metric is not None and name_of(metric) not in map(name_of, named):

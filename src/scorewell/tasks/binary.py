@@ -95,7 +95,9 @@ class Binary(Classification):
         *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),
         *(catalogue.ACCURACY, catalogue.BALANCED_ACCURACY),
         *(catalogue.PRECISION, catalogue.RECALL, catalogue.F1),
-        *(catalogue.SPECIFICITY, catalogue.NPV, catalogue.MCC, catalogue.KAPPA),
+        *(catalogue.SPECIFICITY, catalogue.NPV),
+        *(catalogue.FALSE_POSITIVE_RATE, catalogue.FALSE_NEGATIVE_RATE),
+        *(catalogue.MCC, catalogue.KAPPA),
         *(catalogue.LOG_LOSS, catalogue.BINARY_BRIER),
     )
     other_metrics = catalogue.AVERAGES

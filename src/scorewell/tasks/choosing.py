@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from scorewell.aliases import Label, MetricLike
 from scorewell.columns.classes import FEW_CLASSES, distinct_labels, usual_pair
 from scorewell.columns.column import Column
 from scorewell.columns.survey import ColumnFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
+from scorewell.metric_names import OTHER_NAMES, name_for, nearest_advice, usual_name
 from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
 from scorewell.tasks import TASKS
@@ -15,6 +17,9 @@ from scorewell.tasks.binary import Binary
 from scorewell.tasks.labels import refuse_stray_words
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.regression import Regression
+
+MISSPELT = 0.85
+"""How alike two names must be for one to be a slip for the other, and not another metric."""
 
 
 def expected(declared: Declared) -> Expect:
@@ -95,23 +100,29 @@ def needs_classifier(truth: Column, task: str | None) -> bool:
     )
 
 
-def check_metrics(wanted: object) -> list[str | Metric]:
-    """The names and the user's own metrics in an option, each once."""
+def check_metrics(wanted: object, positive: Label | None = None) -> list[str | Metric]:
+    """The metrics in an option, each once: by its usual name, unless it is the user's own."""
     items = wanted if isinstance(wanted, Sequence) and not isinstance(wanted, str) else [wanted]
     by_name: dict[str, str | Metric] = {}
-    for item in items:
-        if not isinstance(item, str | Metric):
-            raise InputError(f"{item!r} is not a metric; pass a name or a scorewell.Metric")
+    for given in items:
+        item = given if isinstance(given, Metric) else name_for(given, positive=positive)
         if isinstance(item, str) and item not in METRICS:
-            close = [name for name in METRICS if item.lower() in name]
-            close = close or get_close_matches(item, METRICS)
-            hint = f"did you mean {close[0]!r}?" if close else f"choose from {listing(METRICS, 40)}"
-            raise InputError(f"there is no metric {item!r}; {hint}")
+            raise InputError(f"there is no metric {given!r}; {_advice(item)}")
         if by_name.setdefault(name_of(item), item) != item:
             raise InputError(f"two metrics are called {name_of(item)!r}; give each its own name")
     if not by_name:
         raise InputError(f"{option('metrics')} is empty; name a metric, or leave it out")
     return list(by_name.values())
+
+
+def _advice(unknown: str) -> str:
+    if nearest := nearest_advice(unknown):
+        return nearest
+    close = [name for name in METRICS if unknown in name]
+    close = close or get_close_matches(unknown, [*METRICS, *OTHER_NAMES], cutoff=MISSPELT)
+    if close:
+        return f"did you mean {usual_name(close[0])!r}?"
+    return f"choose from {listing(METRICS, 40)}, or define your own with scorewell.Metric"
 
 
 def name_of(metric: str | Metric) -> str:
@@ -125,8 +136,9 @@ def usual_metrics(task: Task) -> list[Metric]:
     return [metric for metric in usual if not task.lacks(metric)]
 
 
-def metric_for(task: Task, wanted: str | Metric) -> Metric:
+def metric_for(task: Task, wanted: MetricLike) -> Metric:
     """The metric that the caller asks for, if the input allows it."""
+    (wanted,) = check_metrics([wanted], task.positive)
     offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
     lack: str | None = f"a {' or '.join(offering)} task"
     if task.name in offering:

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from scorewell.aliases import ArrayLike, Data, Label
+from scorewell.aliases import ArrayLike, Data, Label, MetricLike
 from scorewell.engine.reading import read
-from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
@@ -33,7 +32,7 @@ def evaluate(
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     n_features: int | None = None,
-    metrics: Sequence[str | Metric] | None = None,
+    metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
     missing: Literal["error", "drop"] = "error",
     confidence: float = 0.95,

@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 from typing import Literal
 
-from scorewell.aliases import ArrayLike, Data, Label
+from scorewell.aliases import ArrayLike, Data, Label, MetricLike
 from scorewell.engine.predictions import Predictions
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics.definition import Metric
@@ -27,7 +27,7 @@ def compare(
     y_pred: Mapping[str, ArrayLike] | Sequence[str] | None = None,
     *,
     y_score: Mapping[str, ArrayLike] | Sequence[str] | None = None,
-    metric: str | Metric | None = None,
+    metric: MetricLike = None,
     data: Data = None,
     key: str | None = None,
     champion: str | None = None,
@@ -46,7 +46,7 @@ def compare(
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     n_features: int | None = None,
-    metrics: Sequence[str | Metric] | None = None,
+    metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
     missing: Literal["error", "drop"] = "error",
     confidence: float = 0.95,

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from numbers import Real
 
 from scorewell.errors import InputError, listing, option
+from scorewell.metric_names import name_for
 from scorewell.results.monitoring import ALERT_KINDS, AlertKind
 
 _USUAL: dict[AlertKind, float] = {
@@ -22,8 +23,8 @@ class Tolerances:
         """`subjects` are the watched metrics and columns."""
         if not isinstance(given, Mapping | None):
             raise InputError(f"{option('tolerance')} takes names with numbers, such as feature=0.1")
-        self.given = dict(given or {})
         known = [*ALERT_KINDS, LABELS, *subjects]
+        self.given = {name_for(name, known): least for name, least in (given or {}).items()}
         for name, least in self.given.items():
             if name not in known:
                 raise InputError(
