@@ -25,12 +25,14 @@ if TYPE_CHECKING:
     from scorewell.verbs.monitoring import monitor as monitor
     from scorewell.verbs.monitoring import profile as profile
     from scorewell.verbs.monitoring.profiles import Profile as Profile
+    from scorewell.verbs.validation import validate as validate
 else:
     # Names load on first use, so that `--help` and a single metric do not pay for the rest.
     _HOMES = {
         "evaluate": "verbs.evaluate",
         "compare": "verbs.comparison",
         "Comparison": "results.comparison",
+        "validate": "verbs.validation",
         "cross_validate": "verbs.models.cross_validation",
         "ols": "verbs.models.least_squares",
         "tune": "verbs.models.tuning",

@@ -50,6 +50,8 @@ class Origin:
     paths: list[str] = field(default_factory=list)
     unanswered: int = 0
     """The dropped rows that lack nothing but this model's answer."""
+    kept: Array | None = field(default=None, compare=False)
+    """For an input in memory, the numbers of the rows that count, unless all do."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from scorewell.aliases import Data
+from scorewell.aliases import Array, Data
 from scorewell.columns.roles import Columns, complete_rows
 from scorewell.columns.survey import Objection, Survey
 from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
@@ -99,7 +99,7 @@ def load(
             timeless = {n: Source(r.without_time(str(fault)), t) for n, (r, t) in sources.items()}
             return load(timeless, options, align, share)
         given = align(given) if align else given
-        columns, dropped = _complete(given, options.missing)
+        columns, complete = _complete(given, options.missing)
         columns = share(columns) if share else columns
         surveys = {name: Survey.of(each, expected(declared)) for name, each in columns.items()}
         unconfirmed = [name for name, each in roles.items() if each.provisional]
@@ -117,8 +117,10 @@ def load(
             objection.point_at(columns[name])
         table = sources[name].table
         paths = table.paths if table else []
+        dropped = len(given[name]) - len(columns[name])
         unanswered = given[name].unanswered() if dropped else 0
-        origin = Origin(surveys[name].rows, dropped, roles[name].notes, paths, unanswered)
+        kept = _among(complete, columns[name].weighted_rows())
+        origin = Origin(surveys[name].rows, dropped, roles[name].notes, paths, unanswered, kept)
         return Settled(schema, schema.encode(columns[name]), origin)
 
     settled = settle_whole({name: settle(name) for name in sources}, options)
@@ -127,8 +129,8 @@ def load(
     }
 
 
-def _complete(models: dict[str, Columns], missing: str) -> tuple[dict[str, Columns], int]:
-    """The rows in which no model lacks a value, and how many others there are."""
+def _complete(models: dict[str, Columns], missing: str) -> tuple[dict[str, Columns], Array | None]:
+    """The rows in which no model lacks a value, and their numbers unless that is all of them."""
     (name, first), *others = models.items()
     for other, columns in others:
         if len(columns) != len(first):
@@ -138,7 +140,14 @@ def _complete(models: dict[str, Columns], missing: str) -> tuple[dict[str, Colum
             )
     kept = complete_rows(list(models.values()), missing)
     if kept is None:
-        return models, 0
+        return models, None
     if not len(kept):
         raise InputError("no rows are left, as each lacks a value; check the columns")
-    return {name: columns.take(kept) for name, columns in models.items()}, len(first) - len(kept)
+    return {name: columns.take(kept) for name, columns in models.items()}, kept
+
+
+def _among(rows: Array | None, some: Array | None) -> Array | None:
+    """The numbers of `some` of the `rows`. None stands for all."""
+    if rows is None:
+        return some
+    return rows if some is None else rows[some]

@@ -7,6 +7,7 @@ from functools import partial
 from scorewell.metrics.catalogue import title
 from scorewell.report.charts import Chart, charts
 from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
+from scorewell.report.importances import importance_charts, importance_tables
 from scorewell.report.tables import TextTable, cell, facts, interval_heading, is_essential, tables
 from scorewell.report.tasks import presentation
 from scorewell.results.comparison import Comparison
@@ -25,6 +26,7 @@ def _facts(result: Comparison) -> str:
 def _tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
     yield _leaderboard(result, brief)
     yield _best_two(result, brief)
+    yield from importance_tables(result.models, brief)
 
 
 def _standing(result: Comparison, name: str) -> str:
@@ -100,4 +102,4 @@ def _charts(result: Comparison) -> dict[str, Chart]:
         caption = "Probabilities that mean what they say follow the diagonal."
         draw = partial(draw_reliability, calibrations[:MAX_LINES])
         by_kind["calibration"] = Chart("Calibration", caption, draw)
-    return by_kind
+    return by_kind | importance_charts(result.models[leader], leader)

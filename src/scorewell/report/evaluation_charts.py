@@ -19,6 +19,7 @@ from scorewell.report.drawing import (
     draw_lines,
     draw_reliability,
 )
+from scorewell.report.importances import importance_charts
 from scorewell.report.tables import group_name
 from scorewell.report.tasks import presentation
 from scorewell.results.diagnosis import Calibration, Scatter
@@ -61,6 +62,7 @@ def _charts(result: Evaluation) -> dict[str, Chart]:
         caption = "If the held-out line is still rising, more rows will help."
         draw = partial(_draw_learning_curve, result.validation)
         by_kind["learning_curve"] = Chart("Learning curve", caption, draw)
+    by_kind |= importance_charts(result)
     for column in dict.fromkeys(group.column for group in result.slices):
         kind = f"slices_{len(by_kind)}" if "slices" in by_kind else "slices"
         by_kind[kind] = _slices_chart(result, column)

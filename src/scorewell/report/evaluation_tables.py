@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from scorewell.errors import plural
 from scorewell.metrics.catalogue import title
+from scorewell.report.importances import importance_tables
 from scorewell.report.tables import (
     BRIEF_ROWS,
     FULL_ROWS,
@@ -54,6 +55,7 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         not brief or "classes in the summary" in presentation(result).sections
     ):
         yield _classes(result.per_class, BRIEF_ROWS if brief else FULL_ROWS)
+    yield from importance_tables({"": result}, brief)
     if result.weak_slices and not brief:
         yield _weak_slices(result)
     for column in dict.fromkeys(group.column for group in result.slices):

@@ -84,4 +84,9 @@ class Comparison(Result):
                 for record in model.records(model=name)
             ],
             "differences": lambda: [asdict(gap) for gap in self.differences],
+            "importances": lambda: [
+                record
+                for name, model in self.models.items()
+                for record in model.importance_records(model=name)
+            ],
         }

@@ -146,6 +146,16 @@ class Residuals:
     max: float = nan
 
 
+class ByFeature(dict[str, Estimate]):
+    """Names are text, as in JSON, but a column that has a number can be looked up by that."""
+
+    def __missing__(self, feature: object) -> Estimate:
+        for name in (str(feature), f"x{feature}"):
+            if name in self:
+                return self[name]
+        raise KeyError(f"there is no feature {feature!r} here; there are {listing(self)}")
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Result, Scored):
     """How good one model's predictions are. `evaluation["f1"]` is an `Estimate`."""
@@ -172,6 +182,12 @@ class Evaluation(Result, Scored):
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
     fit: LinearFit | None = None
     meanings: dict[str, str] = field(default_factory=dict)
+    importances: dict[str, Estimate] = field(default_factory=dict)
+    """How much worse `importance_metric` gets when each feature is shuffled, from the most down."""
+    importance_metric: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "importances", ByFeature(self.importances))
 
     @property
     def classes(self) -> dict[Label, ClassResult]:
@@ -187,7 +203,15 @@ class Evaluation(Result, Scored):
             "coefficients": self._coefficient_records,
             "residuals": self._residual_records,
             "slices": self._slice_records,
+            "importances": self.importance_records,
         }
+
+    def importance_records(self, **keys: object) -> list[dict[str, object]]:
+        """A table row for each feature, led by the columns in `keys`."""
+        return [
+            {**keys, "feature": name, "metric": self.importance_metric, **asdict(estimate)}
+            for name, estimate in self.importances.items()
+        ]
 
     def _class_records(self) -> list[dict[str, object]]:
         records = []

@@ -36,6 +36,14 @@ from scorewell.summaries.of_classes import (
 )
 from scorewell.summaries.of_scores import RANKED_SCORES, rankings
 from scorewell.tasks.base import Declared, Estimator, Task, finite_predictions, first_of
+from scorewell.tasks.estimators import (
+    class_scores,
+    gives_probabilities,
+    own_classes,
+    predictions_of,
+    refuse_other_classes,
+    score_method,
+)
 from scorewell.tasks.labels import check_labels, check_overlap, declared_classes, found_classes
 from scorewell.tasks.strays import no_word_matches, without_strays
 
@@ -293,9 +301,8 @@ class Classification(Task):
         return rows.truth
 
     def for_estimator(self, estimator: Estimator) -> Self:
-        probabilities = hasattr(estimator, "predict_proba")
-        has_scores = probabilities or hasattr(estimator, "decision_function")
-        return replace(self, has_scores=has_scores, probabilities=probabilities)
+        has_scores = score_method(estimator) is not None
+        return replace(self, has_scores=has_scores, probabilities=gives_probabilities(estimator))
 
     def predict(
         self, model: Estimator, features: object, rows: Rows, metric: Metric | None = None
@@ -309,23 +316,17 @@ class Classification(Task):
         return Rows(task, rows.truth, pred, score, rows.weight)
 
     def _predicted_classes(self, model: Estimator, features: object) -> Array:
-        labels = Column.of(np.ravel(model.predict(features)), "the predictions").labels()
-        codes = class_codes(labels, self.classes)
+        codes = class_codes(predictions_of(model, features).labels(), self.classes)
         if (codes < 0).any():
+            if own := own_classes(model):
+                refuse_other_classes(model, own, self.classes)
             raise InputError(
                 f"{type(model).__name__} predicts values that are not classes; check task="
             )
         return self.narrowed(codes)
 
     def _predicted_scores(self, model: Estimator, features: object) -> Array:
-        method = model.predict_proba if self.probabilities else model.decision_function
-        given = finite_predictions(method(features))
-        if given.ndim == 1:  # A decision value for the second of two classes.
-            given = np.column_stack([-given, given])
-        # A fold may lack a class, which then gets the lowest score.
-        scores = np.full((len(given), len(self.classes)), 0.0 if self.probabilities else -np.inf)
-        own_classes = Column.of(np.asarray(model.classes_), "classes_").labels()
-        scores[:, class_codes(own_classes, self.classes)] = given
+        scores = finite_predictions(class_scores(model, features, self.classes))
         return self.as_scores(scores) if self.probabilities else self.ranking_scores(scores)
 
     def ranking_scores(self, decisions: Array) -> Array:

@@ -9,8 +9,10 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.verbs.assess import assess
+from scorewell.verbs.misplaced import refusing_models
 
 
+@refusing_models
 def evaluate(
     y_true: ArrayLike = None,
     y_pred: ArrayLike = None,

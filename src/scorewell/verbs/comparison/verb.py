@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import inf
-from typing import Literal
+from typing import Any, Literal
 
 from scorewell.aliases import ArrayLike, Data, Label, MetricLike
 from scorewell.engine.predictions import Predictions
@@ -20,8 +20,10 @@ from scorewell.verbs.comparison.champion import no_worse, why_no_threshold
 from scorewell.verbs.comparison.pairing import read_models
 from scorewell.verbs.comparison.pairs import differences, paired_test
 from scorewell.verbs.comparison.ranking import rank, requirements_of, shared_metrics
+from scorewell.verbs.misplaced import refusing_models
 
 
+@refusing_models
 def compare(
     y_true: ArrayLike = None,
     y_pred: Mapping[str, ArrayLike] | Sequence[str] | None = None,
@@ -77,22 +79,32 @@ def compare(
     'new'
     """
     arguments = locals()
-    options = Options.among(arguments)
-    if costs and metric is None:
-        options = replace(options, metric="cost")
-    if not 0 <= (margin or 0) < inf:
-        raise InputError(f"{option('margin')} is how much worse a model may be, so 0 or more")
+    options = comparing_options(arguments)
     with read_models(Request.among(arguments), data, options, memory, scheduler) as models:
-        if champion is None and margin is not None:
-            champion = next(iter(models))
-        if champion is not None and champion not in models:
-            raise InputError(
-                f"{option('champion')} must be one of {listing(models)}, not {champion!r}"
-            )
-        result, deciding = _compared(models, options)
-        requirements = requirements_of(result.models, champion)
-        if champion is not None:
-            requirements += no_worse(result, models, deciding, champion, margin or 0.0)
+        return compare_models(models, options, champion, margin)
+
+
+def comparing_options(arguments: Mapping[str, Any]) -> Options:
+    """Among a verb's arguments. Costs decide, unless a metric is named."""
+    options = Options.among(arguments)
+    if not 0 <= (arguments["margin"] or 0) < inf:
+        raise InputError(f"{option('margin')} is how much worse a model may be, so 0 or more")
+    if options.costs and options.metric is None:
+        return replace(options, metric="cost")
+    return options
+
+
+def compare_models(
+    models: dict[str, Predictions], options: Options, champion: str | None, margin: float | None
+) -> Comparison:
+    if champion is None and margin is not None:
+        champion = next(iter(models))
+    if champion is not None and champion not in models:
+        raise InputError(f"{option('champion')} must be one of {listing(models)}, not {champion!r}")
+    result, deciding = _compared(models, options)
+    requirements = requirements_of(result.models, champion)
+    if champion is not None:
+        requirements += no_worse(result, models, deciding, champion, margin or 0.0)
     return replace(result, requirements=requirements)
 
 

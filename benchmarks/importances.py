@@ -1,0 +1,191 @@
+"""Importances: python -m benchmarks.importances coverage [RUNS] | speed [CASE...]"""
+
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from scipy.signal import lfilter
+from scipy.special import expit
+from sklearn import metrics as sk
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.inspection import permutation_importance
+from sklearn.linear_model import LogisticRegression
+
+import scorewell as sw
+from benchmarks.harness import duration, hardware, markdown, publish, times
+
+TRUE_WEIGHTS = np.array([1.5, 0.3, 0.0])
+FITTED_WEIGHTS = np.array([1.5, 0.3, 0.1])
+"""A strong feature, a weak one, and noise that the model has given a little weight."""
+POPULATION = 2_000_000
+
+
+class Amounts:
+    def predict(self, rows):
+        return rows @ FITTED_WEIGHTS
+
+
+class Classes:
+    classes_ = (0, 1)
+
+    def __init__(self, shift):
+        self.shift = shift
+
+    def predict_proba(self, rows):
+        return expit(rows @ FITTED_WEIGHTS + self.shift)
+
+    def predict(self, rows):
+        return (self.predict_proba(rows) >= 0.5) * 1
+
+
+def independent(rng, rows):
+    return rng.normal(size=(rows, 4)), {}
+
+
+def skewed(rng, rows):
+    return rng.exponential(size=(rows, 4)) - 1, {}
+
+
+def weighted(rng, rows):
+    return rng.normal(size=(rows, 4)), {"sample_weight": rng.exponential(size=rows)}
+
+
+def clustered(rng, rows):
+    """Clusters of some 10 rows, of unequal sizes, which hold 70% of every variance."""
+    sizes = rng.gamma(2, size=rows // 10)
+    cluster = rng.choice(len(sizes), rows, p=sizes / sizes.sum())
+    shared = rng.normal(size=(len(sizes), 4))[cluster]
+    return 0.7**0.5 * shared + 0.3**0.5 * rng.normal(size=(rows, 4)), {"cluster": cluster}
+
+
+def in_time(rng, rows):
+    series = lfilter([0.6], [1, -0.8], rng.normal(size=(rows + 50, 4)), axis=0)[50:]
+    return series, {"time": np.arange(rows)}
+
+
+def draw(design, metric, rng, rows):
+    """The model, X, y and the options. The last of the design's columns is the error."""
+    values, options = design(rng, rows)
+    features, signal = values[:, :3], values[:, :3] @ TRUE_WEIGHTS + 1.7 * values[:, 3]
+    if metric == "rmse":
+        return Amounts(), features, signal, options
+    shift = -3.0 if metric == "average_precision" else 0.0
+    return Classes(shift), features, (signal + shift > 0) * 1, options
+
+
+LOSSES = {
+    "rmse": lambda model, rows, y: sk.root_mean_squared_error(y, model.predict(rows)),
+    "accuracy": lambda model, rows, y: -np.mean(y == model.predict(rows)),
+    "roc_auc": lambda model, rows, y: -sw.metrics.roc_auc_score(y, model.predict_proba(rows)),
+    "average_precision": lambda model, rows, y: (
+        -sw.metrics.average_precision_score(y, model.predict_proba(rows))
+    ),
+}
+DESIGNS = [
+    *((independent, metric) for metric in LOSSES),
+    (skewed, "rmse"),
+    (weighted, "roc_auc"),
+    (clustered, "rmse"),
+    (clustered, "roc_auc"),
+    (in_time, "rmse"),
+]
+
+
+def true_importances(design, metric, population=POPULATION):
+    rng = np.random.default_rng(1)
+    model, features, y, _ = draw(design, metric, rng, population)
+    losses = []
+    for place in range(3):
+        shuffled = features.copy()
+        shuffled[:, place] = rng.permutation(features[:, place])
+        losses.append(LOSSES[metric](model, shuffled, y))
+    return np.array(losses) - LOSSES[metric](model, features, y)
+
+
+def simulate(design, metric, rows, runs):
+    """Values, lower limits and upper limits, each with the axes (run, feature)."""
+    rng, found = np.random.default_rng(rows), []
+    for run in range(runs):
+        *given, options = draw(design, metric, rng, rows)
+        result = sw.validate(*given, metrics=[metric], features=False, seed=run, **options)
+        found.append([(e.value, e.low, e.high) for e in (result.importances[i] for i in range(3))])
+    return np.array(found, float).transpose(2, 0, 1)
+
+
+def coverage(runs=400):
+    lines = []
+    for design, metric in DESIGNS:
+        truth = true_importances(design, metric)
+        for rows in (200, 2000):
+            value, low, high = simulate(design, metric, rows, int(runs))
+            covered = ((low <= truth) & (truth <= high)).mean(0)
+            width = np.nanmean(high - low, 0) / (2 * 1.96 * np.nanstd(value, 0))
+            cells = [f"{c:.1%}, {w:.2f}x" for c, w in zip(covered, width, strict=True)]
+            name, power = design.__name__.replace("_", " "), (low[:, 1] > 0).mean()
+            lines.append([name, f"`{metric}`", f"{rows:,}", *cells, f"{power:.0%}"])
+            print(*lines[-1], sep="  ", flush=True)
+    header = ["rows are", "metric", "rows", "strong", "weak", "noise", "weak one found"]
+    publish("validating.md", "coverage", markdown(header, lines))
+
+
+CASES = {
+    "logistic": (partial(LogisticRegression), 2_000, 20, "roc_auc"),
+    "forest": (partial(RandomForestRegressor, 30, max_depth=8), 2_000, 10, "rmse"),
+    "LightGBM": (partial(LGBMClassifier, n_estimators=50, verbose=-1), 20_000, 10, "roc_auc"),
+    "logistic, long": (partial(LogisticRegression), 200_000, 10, "roc_auc"),
+    "logistic, wide": (partial(LogisticRegression), 1_000, 1_000, "roc_auc"),
+}
+
+
+def race(name):
+    """Each side's time, and its typical distance from the truth, on the same test rows."""
+    make, rows, columns, metric = CASES[name]
+    rng, weights = np.random.default_rng(0), 1.5 / np.arange(1, columns + 1)
+
+    def sample(count):
+        features = rng.normal(size=(count, columns))
+        signal = features @ weights + rng.normal(size=count)
+        frame = pd.DataFrame(features).add_prefix("x") if columns < 1000 else features
+        return frame, signal if metric == "rmse" else (signal > 0) * 1
+
+    model, test = make().fit(*sample(5_000)), sample(rows)
+    scoring = "neg_root_mean_squared_error" if metric == "rmse" else metric
+
+    def ours(rows, y, seed=0):
+        found = sw.validate(model, rows, y, metric=metric, seed=seed).importances
+        return np.array([found[place].value for place in range(columns)])
+
+    def theirs(rows, y, seed=0, jobs=None):
+        options = {"scoring": scoring, "random_state": seed, "n_jobs": jobs}
+        return permutation_importance(model, rows, y, **options).importances_mean
+
+    def timed(call):
+        start = time.perf_counter()
+        return call(*test), time.perf_counter() - start
+
+    if columns < 1000:  # Compile the kernels, and start the peer's workers.
+        theirs(*sample(100), jobs=-1)
+    sw.validate(model, *sample(5_000), importances=[0 if columns >= 1000 else "x0"])
+    (our_values, our_time), (their_values, their_time) = timed(ours), timed(theirs)
+    _, parallel_time = timed(partial(theirs, jobs=-1))
+    ratios = [times(each / our_time) for each in (their_time, parallel_time)]
+    gap = np.abs(our_values - their_values).max() / their_values.max()
+    return [name, f"{rows:,} by {columns:,}", duration(our_time), *ratios, f"{gap:.1%}"]
+
+
+def speed(*names):
+    lines = []
+    for name in names or CASES:
+        lines.append(race(name))
+        print(*lines[-1], sep="  ", flush=True)
+    header = ["model", "test rows", "`validate`", "faster by", "against `n_jobs=-1`", "largest gap"]
+    if not names:
+        table = markdown(header, lines)
+        publish("validating.md", "speed", f"{table}\n\n{hardware('scikit-learn', 'lightgbm')}")
+
+
+if __name__ == "__main__":
+    {"coverage": coverage, "speed": speed}[sys.argv[1]](*sys.argv[2:])

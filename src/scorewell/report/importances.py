@@ -1,0 +1,50 @@
+"""The table and the chart of the loss when each feature is shuffled."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from scorewell.metrics.catalogue import title
+from scorewell.report.charts import Chart
+from scorewell.report.drawing import draw_estimates
+from scorewell.report.tables import FULL_ROWS, TextTable, cell, interval_heading
+from scorewell.results.evaluation import Evaluation
+
+# These are judgements of what a reader can take in.
+_BRIEF_FEATURES = 5
+_BRIEF_MODELS = 3
+_DRAWN_FEATURES = 15
+
+
+def importance_tables(models: Mapping[str, Evaluation], brief: bool) -> Iterator[TextTable]:
+    """A column for each model, in the first one's order of features. A lone model has no name."""
+    measured = [(name, model) for name, model in models.items() if model.importances]
+    if not measured:
+        return
+    measured, (_, first) = measured[: _BRIEF_MODELS if brief else None], measured[0]
+    features = list(dict.fromkeys(name for _, model in measured for name in model.importances))
+    shown = features[: _BRIEF_FEATURES if brief else FULL_ROWS]
+    metric = title(first.importance_metric or first.headline)
+    caption = f"How much worse {metric} gets when the feature is shuffled"
+    caption += f", with its {interval_heading(first)}."
+    if len(shown) < len(features):
+        caption += f" The top {len(shown)} of {len(features):,}."
+    header = ["feature", *(name or "importance" for name, _ in measured)]
+    rows = [[feature, *(_cell(model, feature) for _, model in measured)] for feature in shown]
+    yield TextTable("Importances", header, rows, "<" * len(header), caption, after_charts=True)
+
+
+def _cell(model: Evaluation, feature: str) -> str:
+    return cell(model.importances[feature]) if feature in model.importances else ""
+
+
+def importance_charts(model: Evaluation, name: str = "") -> dict[str, Chart]:
+    if not model.importances:
+        return {}
+    top = list(model.importances.items())[:_DRAWN_FEATURES]
+    metric = title(model.importance_metric or model.headline)
+    caption = "The loss when a feature is shuffled. Features that stand in for each other share it."
+    if len(top) < len(model.importances):
+        caption += f" The top {len(top)} of {len(model.importances):,}."
+    heading = f"Importances for {name}" if name else "Importances"
+    draw = partial(draw_estimates, top, f"How much worse {metric} gets", 0.0)
+    return {"importances": Chart(heading, caption, draw)}
