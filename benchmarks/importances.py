@@ -1,7 +1,6 @@
-"""Importances: python -m benchmarks.importances coverage [RUNS] | speed [CASE...]"""
+"""python -m benchmarks.importances coverage [RUNS] | precision [RUNS] | speed [CASE...]"""
 
 import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -9,13 +8,12 @@ import pandas as pd
 from lightgbm import LGBMClassifier
 from scipy.signal import lfilter
 from scipy.special import expit
-from sklearn import metrics as sk
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression
 
 import scorewell as sw
-from benchmarks.harness import duration, hardware, markdown, publish, times
+from benchmarks.harness import best_time, duration, hardware, markdown, publish, times
 
 TRUE_WEIGHTS = np.array([1.5, 0.3, 0.0])
 FITTED_WEIGHTS = np.array([1.5, 0.3, 0.1])
@@ -77,7 +75,7 @@ def draw(design, metric, rng, rows):
 
 
 LOSSES = {
-    "rmse": lambda model, rows, y: sk.root_mean_squared_error(y, model.predict(rows)),
+    "rmse": lambda model, rows, y: sw.metrics.root_mean_squared_error(y, model.predict(rows)),
     "accuracy": lambda model, rows, y: -np.mean(y == model.predict(rows)),
     "roc_auc": lambda model, rows, y: -sw.metrics.roc_auc_score(y, model.predict_proba(rows)),
     "average_precision": lambda model, rows, y: (
@@ -97,6 +95,10 @@ DESIGNS = [
 def true_importances(design, metric, population=POPULATION):
     rng = np.random.default_rng(1)
     model, features, y, _ = draw(design, metric, rng, population)
+    return plain_losses(metric, model, features, y, rng)
+
+
+def plain_losses(metric, model, features, y, rng):
     losses = []
     for place in range(3):
         shuffled = features.copy()
@@ -113,6 +115,21 @@ def simulate(design, metric, rows, runs):
         result = sw.validate(*given, metrics=[metric], features=False, seed=run, **options)
         found.append([(e.value, e.low, e.high) for e in (result.importances[i] for i in range(3))])
     return np.array(found, float).transpose(2, 0, 1)
+
+
+def precision(runs=300):
+    """The error of the values, over that of five independent shuffles as scikit-learn makes."""
+    lines = []
+    for metric in ("rmse", "roc_auc"):
+        truth, rng, errors = true_importances(independent, metric), np.random.default_rng(0), []
+        for run in range(int(runs)):
+            *given, _ = draw(independent, metric, rng, 2000)
+            found = sw.validate(*given, metrics=[metric], features=False, seed=run).importances
+            plain = np.mean([plain_losses(metric, *given, rng) for _ in range(5)], 0)
+            errors.append([[found[place].value for place in range(3)] - truth, plain - truth])
+        ours, theirs = np.sqrt(np.mean(np.square(errors), 0))
+        lines.append([f"`{metric}`", *(f"{ratio:.2f}x" for ratio in ours / theirs)])
+    publish("validating.md", "precision", markdown(["metric", "strong", "weak", "noise"], lines))
 
 
 def coverage(runs=400):
@@ -141,7 +158,7 @@ CASES = {
 
 
 def race(name):
-    """Each side's time, and its typical distance from the truth, on the same test rows."""
+    """Each side's time, and how far their values are apart, on the same test rows."""
     make, rows, columns, metric = CASES[name]
     rng, weights = np.random.default_rng(0), 1.5 / np.arange(1, columns + 1)
 
@@ -154,26 +171,28 @@ def race(name):
     model, test = make().fit(*sample(5_000)), sample(rows)
     scoring = "neg_root_mean_squared_error" if metric == "rmse" else metric
 
-    def ours(rows, y, seed=0):
-        found = sw.validate(model, rows, y, metric=metric, seed=seed).importances
-        return np.array([found[place].value for place in range(columns)])
+    def ours(rows, y, importances=True):
+        return sw.validate(model, rows, y, metric=metric, importances=importances).importances
 
-    def theirs(rows, y, seed=0, jobs=None):
-        options = {"scoring": scoring, "random_state": seed, "n_jobs": jobs}
+    def theirs(rows, y, jobs=None):
+        options = {"scoring": scoring, "random_state": 0, "n_jobs": jobs}
         return permutation_importance(model, rows, y, **options).importances_mean
 
-    def timed(call):
-        start = time.perf_counter()
-        return call(*test), time.perf_counter() - start
-
-    if columns < 1000:  # Compile the kernels, and start the peer's workers.
-        theirs(*sample(100), jobs=-1)
-    sw.validate(model, *sample(5_000), importances=[0 if columns >= 1000 else "x0"])
-    (our_values, our_time), (their_values, their_time) = timed(ours), timed(theirs)
-    _, parallel_time = timed(partial(theirs, jobs=-1))
-    ratios = [times(each / our_time) for each in (their_time, parallel_time)]
-    gap = np.abs(our_values - their_values).max() / their_values.max()
-    return [name, f"{rows:,} by {columns:,}", duration(our_time), *ratios, f"{gap:.1%}"]
+    few = sample(5_000 if rows > 5_000 else rows)
+    ours(*few, importances=[0])  # These load the kernels, and start the peer's workers.
+    permutation_importance(model, few[0][:50], few[1][:50], n_repeats=1, n_jobs=-1)
+    found, whole = best_time(lambda: ours(*test))
+    _, rest = best_time(lambda: ours(*test, importances=False))
+    expected, serial = best_time(lambda: theirs(*test))
+    _, parallel = best_time(lambda: theirs(*test, jobs=-1))
+    values = np.array([found[place].value for place in range(columns)])
+    gap = np.abs(values - expected).max() / expected.max()
+    ratios = [
+        times(serial / (whole - rest)),
+        times(parallel / (whole - rest)),
+        times(serial / whole),
+    ]
+    return [name, f"{rows:,} by {columns:,}", duration(whole - rest), *ratios, f"{gap:.1%}"]
 
 
 def speed(*names):
@@ -181,11 +200,19 @@ def speed(*names):
     for name in names or CASES:
         lines.append(race(name))
         print(*lines[-1], sep="  ", flush=True)
-    header = ["model", "test rows", "`validate`", "faster by", "against `n_jobs=-1`", "largest gap"]
+    header = [
+        "model",
+        "test rows",
+        "importances take",
+        "faster by",
+        "than `n_jobs=-1`",
+        "whole call faster by",
+        "largest gap",
+    ]
     if not names:
         table = markdown(header, lines)
         publish("validating.md", "speed", f"{table}\n\n{hardware('scikit-learn', 'lightgbm')}")
 
 
 if __name__ == "__main__":
-    {"coverage": coverage, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    {"coverage": coverage, "precision": precision, "speed": speed}[sys.argv[1]](*sys.argv[2:])

@@ -1,6 +1,6 @@
 """A fitted model, and its output as the columns that `evaluate` takes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,17 +65,16 @@ class Fitted:
             kind = getattr(self.model, "_estimator_type", None)
         return bool(kind == "regressor")
 
-    def with_first_answers(self, truth: Column | None) -> tuple["Fitted", Answers]:
+    def with_answers(self, truth: Column | None) -> tuple["Fitted", Answers]:
         """`truth` is given if the model does not say what it predicts, so its output must."""
-        answers = self.answers(self.features)
+        answers = {
+            role: [self.answer(role, self.features.copy())]
+            for role in PREDICTION_ROLES
+            if self.has(role)
+        }
         if truth is None or "y_score" in answers or not _are_scores(answers["y_pred"][0], truth):
             return self, answers
         return replace(self, predicts_scores=True), {"y_score": answers["y_pred"]}
-
-    def answers(self, features: Features, roles: Collection[str] = PREDICTION_ROLES) -> Answers:
-        """Those of the `roles` that the model has."""
-        found = {role: self.answer(role, features.copy()) for role in roles if self.has(role)}
-        return {role: [column] for role, column in found.items()}
 
     def has(self, role: str) -> bool:
         if role == "y_score":

@@ -28,7 +28,7 @@ from scorewell.summaries.periods import plan_alone
 from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.tasks.estimators import own_classes
-from scorewell.verbs.validation.fitted import Fitted
+from scorewell.verbs.validation.fitted import Answers, Fitted
 
 # These sizes trade precision for time; `benchmarks.importances` measures both.
 MOST_FEATURES = 1_000
@@ -51,6 +51,7 @@ class Importances:
 
 def importances_of(
     fitted: Fitted,
+    answers: Answers,
     settled: Settled,
     metric: Metric,
     places: Sequence[int] | None,
@@ -72,7 +73,7 @@ def importances_of(
         notes.append(f"Features were shuffled in a random {size:,} rows.")
     kept = settled.origin.kept
     numbers = sample if kept is None else kept[sample]
-    stack = _Stack(fitted, held.only(sample), numbers, metric, rng)
+    stack = _Stack(fitted, answers, held.only(sample), numbers, metric, rng)
     found = [(names[place], stack.loss(place, confidence)) for place in places]
     found.sort(key=lambda each: np.inf if isnan(each[1].value) else -each[1].value)
     return Importances(dict(found), notes)
@@ -94,12 +95,13 @@ class _Stack:
     def __init__(
         self,
         fitted: Fitted,
+        answers: Answers,
         observations: Observations,
         numbers: Array,
         metric: Metric,
         rng: np.random.Generator,
     ) -> None:
-        """`numbers` say where the observations are in `X`."""
+        """`numbers` say where the observations are in `X`, and in the model's `answers` for it."""
         count = len(observations)
         self.fitted, self.metric = fitted, metric
         self.shuffles = min(max(STACKED_ROWS // count, FEWEST_SHUFFLES), MOST_SHUFFLES)
@@ -114,13 +116,15 @@ class _Stack:
         # still a random one, but together they vary far less than independent ones would.
         steps = np.arange(self.shuffles) * count // self.shuffles
         self.donor_ranks = ((rng.permutation(count)[:, None] + steps) % count).ravel()
-        self.features = fitted.features.take(move(numbers))
+        numbers = move(numbers)
+        self.features = fitted.features.take(numbers)
         rows = observations.rows.map(move)
         task = rows.task
         if own_classes(fitted.model) is None:  # Shuffled rows could be given a label not yet seen.
             task = replace(task, strays=task.strays or Strays(0, 0, 0, ()))
         self.roles = _needed_roles(fitted, rows, metric)
-        pred, score = task.encode_predictions(Columns(fitted.answers(self.features, self.roles)))
+        needed = Columns({role: [answers[role][0].settled()] for role in self.roles})
+        pred, score = task.encode_predictions(needed.take(numbers))
         rows = Rows(task, rows.truth, pred, score, sampling.scaled(rows.weight), rows.reference)
         self.before = Batch(rows.take(self.own), self.layout, self.sampling)
 
@@ -133,15 +137,29 @@ class _Stack:
             return Estimate(undefined=f"it cannot be shuffled: {error}")
         pair = (self.before, after) if self.metric.better == "higher" else (after, self.before)
         test = difference(self.metric, *pair, confidence)
-        if isnan(test.value):
+        value = self._mean_loss(after)
+        if isnan(value):
             return Estimate(undefined=self.metric.undefined)
         if test.classical is None:
-            return Estimate(test.value, method=test.method)
+            return Estimate(value, method=test.method)
         # A gate's limits also allow for a row on which one model fails outright. A weak feature
         # cannot cause that, and its interval would be up to 30 times too wide.
         factor = self._widening(after, donors)
-        low, high = (test.value + factor * (end - test.value) for end in test.classical[:2])
-        return Estimate(test.value, low, high, method=self.method)
+        low, high = (value + factor * (end - test.value) for end in test.classical[:2])
+        return Estimate(value, low, high, method=self.method)
+
+    def _mean_loss(self, after: Batch) -> float:
+        """Over the shuffles. The stack's own would gain by the ties among a row's copies."""
+        losses = [self._merit_before - self._merit(after, turn) for turn in range(self.shuffles)]
+        return sum(losses) / self.shuffles
+
+    def _merit(self, batch: Batch, turn: int) -> float:
+        rows = batch.rows.take(np.arange(turn, len(batch), self.shuffles))
+        return float(self.metric.merit(self.metric.values(Batch.for_values(rows))[0]))
+
+    @cached_property
+    def _merit_before(self) -> float:
+        return self._merit(self.before, 0)
 
     def _shuffled(self, place: int, donors: Array, changed: Array) -> Batch:
         """The model is asked only about the rows whose value has changed."""

@@ -100,7 +100,7 @@ def validate(
     for name, fitted in models.items():
         fitted = replace(fitted, classes=told.labels, positive=positive)
         is_silent = told.labels is None and expected(told.declared) is not Expect.AMOUNTS
-        models[name], answers[name] = fitted.with_first_answers(truth if is_silent else None)
+        models[name], answers[name] = fitted.with_answers(truth if is_silent else None)
         check_lengths(truth, *(column for (column,) in answers[name].values()))
     request = _request(arguments, whole, list(models.values()))
 
@@ -111,7 +111,9 @@ def validate(
             return result
         by_name = {each.name: each for each in options.metrics_for(seen.settled.task)}
         scale = by_name.get(metric) or by_name[result.headline]
-        found = importances_of(models[name], seen.settled, scale, places[name], confidence, seed)
+        found = importances_of(
+            models[name], answers[name], seen.settled, scale, places[name], confidence, seed
+        )
         return replace(
             result,
             importances=found.by_feature,
