@@ -35,6 +35,8 @@ def test_each_of_scikit_learns_scorers_has_its_value_or_is_refused():
     for name in sk.get_scorer_names():
         scorer = sk.get_scorer(name)
         for model, y in cases:
+            if name == "roc_auc" and y is KIND:  # scikit-learn has it only as roc_auc_ovr.
+                continue
             scores = model.predict_proba(X) if y is not AMOUNT else None
             for form, metric in (("name", name), ("scorer", scorer)):
                 try:

@@ -90,7 +90,11 @@ def test_only_the_wanted_metrics_are_computed():
 
 @pytest.mark.parametrize(
     ("metrics", "cause"),
-    [(["auc"], "did you mean 'roc_auc'"), (["roc_auc"], "needs scores"), (["mae"], "regression")],
+    [
+        (["roc_acu"], "did you mean 'roc_auc'"),
+        (["roc_auc"], "needs scores"),
+        (["mae"], "regression"),
+    ],
 )
 def test_a_metric_that_cannot_be_had_is_refused(metrics, cause):
     with pytest.raises(sw.InputError, match=cause):

@@ -146,6 +146,8 @@ def test_names_that_repeat_or_are_numbers():
     assert list(numbered.importances) == ["1"]
     assert numbered.importances[1].value > 0
     assert numbered.slices[0].column == "2"
+    thin = sw.validate(LOGISTIC, sparse.csr_matrix(X.round()), FLAG, by=[0, 2])
+    assert {group.column for group in thin.slices} == {"x0", "x2"}
 
 
 def test_columns_of_any_type_can_be_shuffled():

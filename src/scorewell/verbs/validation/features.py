@@ -93,7 +93,7 @@ class SparseMatrix(Matrix):
 
     @property
     def table(self) -> Data:
-        return None
+        return {self.names[place]: self.values(place) for place in self.searchable()} or None
 
     def values(self, place: int) -> Array:
         return np.asarray(self._by_column[:, place : place + 1].toarray().ravel())

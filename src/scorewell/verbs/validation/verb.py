@@ -5,10 +5,12 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal
 
+import numpy as np
+
 from scorewell.aliases import ArrayLike, Label, MetricLike
 from scorewell.checks.sample import MOST_FEATURES
 from scorewell.columns.column import Column, check_indexes, check_lengths
-from scorewell.columns.roles import PREDICTION_ROLES, ROLES
+from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES
 from scorewell.columns.survey import Expect
 from scorewell.engine.predictions import Predictions
 from scorewell.engine.reading import read
@@ -102,12 +104,12 @@ def validate(
         is_silent = told.labels is None and expected(told.declared) is not Expect.AMOUNTS
         models[name], answers[name] = fitted.with_answers(truth if is_silent else None)
         check_lengths(truth, *(column for (column,) in answers[name].values()))
-    request = _request(arguments, whole, list(models.values()))
+    request = _request(arguments, whole, list(models.values()), truth.shape[0])
 
     def finished(name: str, result: Evaluation, seen: Predictions, metric: str) -> Evaluation:
         notes = [*result.notes, *_unseen_classes(models[name])]
         result = replace(result, options=options.recorded(), notes=notes)
-        if importances is False or places[name] == []:
+        if places[name] == []:
             return result
         by_name = {each.name: each for each in options.metrics_for(seen.settled.task)}
         scale = by_name.get(metric) or by_name[result.headline]
@@ -166,9 +168,9 @@ def _truth_and_features(y: ArrayLike, whole: Features) -> tuple[Column, Features
 
 def _places(wanted: bool | Sequence[str | int], features: Features) -> list[int] | None:
     """Of the features that the caller wants shuffled; None for all."""
-    if wanted is True:
-        return None
-    names = [wanted] if isinstance(wanted, str) else [] if wanted is False else wanted
+    if isinstance(wanted, bool | np.bool_):
+        return None if wanted else []
+    names = [wanted] if isinstance(wanted, str) else wanted
     if not hasattr(names, "__iter__"):
         raise InputError(f"{option('importances')} takes True, False or a list of columns of X")
     return [
@@ -190,17 +192,31 @@ def _with_what_models_know(options: Options, models: Sequence[Fitted], truth: Co
     return replace(options, labels=classes_of(models, truth))
 
 
-def _request(arguments: Mapping[str, Any], whole: Features, models: Sequence[Fitted]) -> Request:
+def _request(
+    arguments: Mapping[str, Any], whole: Features, models: Sequence[Fitted], rows: int
+) -> Request:
     """Every column but the predictions."""
     columns = {"y_true": arguments["y"]}
     for role in ROLES:
-        if isinstance(value := arguments.get(role), Integral) and not isinstance(value, bool):
+        value: Any = arguments.get(role)
+        if _is_whole_number(value):
             columns[role] = _named(value, whole)
+        elif role not in SINGLE_ROLES and _lists_columns(value, rows):
+            columns[role] = [_named(each, whole) for each in value]
     if arguments["features"] is None:
         columns["features"] = _searchable(models)
     elif arguments["features"] is False:
         columns["features"] = []
     return Request.among({**arguments, **columns})
+
+
+def _is_whole_number(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _lists_columns(value: object, rows: int) -> bool:
+    """Whether it lists columns by number, and is not a value for each row."""
+    return isinstance(value, list) and len(value) < rows and all(map(_is_whole_number, value))
 
 
 def _searchable(models: Sequence[Fitted]) -> list[Column]:
