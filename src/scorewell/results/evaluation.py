@@ -7,8 +7,9 @@ from math import nan
 import numpy as np
 from numpy.typing import DTypeLike
 
-from scorewell.aliases import Array, Label
+from scorewell.aliases import Array, Label, MetricLike
 from scorewell.errors import InputError, listing
+from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
@@ -17,15 +18,19 @@ from scorewell.results.values import Estimate
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Scored:
-    """Anything with metrics, which `[name]` looks up."""
+    """Anything with metrics, which `[name]` looks up by any of their names."""
 
     rows: int
     metrics: dict[str, Estimate]
 
-    def __getitem__(self, name: str) -> Estimate:
+    def __getitem__(self, metric: MetricLike) -> Estimate:
+        name = name_for(metric, self.metrics, getattr(self, "positive", None))
         if name not in self.metrics:
             raise KeyError(f"there is no {name!r} here; there are {listing(self.metrics, 30)}")
         return self.metrics[name]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and usual_name(name, self.metrics) in self.metrics
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.metrics)
@@ -141,6 +146,16 @@ class Residuals:
     max: float = nan
 
 
+class ByFeature(dict[str, Estimate]):
+    """Names are text, as in JSON, but a column that has a number can be looked up by that."""
+
+    def __missing__(self, feature: object) -> Estimate:
+        for name in (str(feature), f"x{feature}"):
+            if name in self:
+                return self[name]
+        raise KeyError(f"there is no feature {feature!r} here; there are {listing(self)}")
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Result, Scored):
     """How good one model's predictions are. `evaluation["f1"]` is an `Estimate`."""
@@ -173,6 +188,12 @@ class Evaluation(Result, Scored):
     folds: list[Fold] = field(default_factory=list)
     _predictions: dict[str, Array] | None = field(default=None, compare=False)
     """The columns of the out-of-fold predictions. They are not saved."""
+    importances: dict[str, Estimate] = field(default_factory=dict)
+    """How much worse `importance_metric` gets when each feature is shuffled, from the most down."""
+    importance_metric: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "importances", ByFeature(self.importances))
 
     @property
     def classes(self) -> dict[Label, ClassResult]:
@@ -194,6 +215,7 @@ class Evaluation(Result, Scored):
             "coefficients": self._coefficient_records,
             "residuals": self._residual_records,
             "slices": self._slice_records,
+            "importances": self.importance_records,
             **(of_folds if self.folds else {}),
         }
 
@@ -211,6 +233,13 @@ class Evaluation(Result, Scored):
                 "predictions are not saved with a result; take them from the one that was returned"
             )
         return self._predictions
+
+    def importance_records(self, **keys: object) -> list[dict[str, object]]:
+        """A table row for each feature, led by the columns in `keys`."""
+        return [
+            {**keys, "feature": name, "metric": self.importance_metric, **asdict(estimate)}
+            for name, estimate in self.importances.items()
+        ]
 
     def _class_records(self) -> list[dict[str, object]]:
         records = []

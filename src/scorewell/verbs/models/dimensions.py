@@ -127,6 +127,8 @@ def _nearest(values: Sequence[Any], wanted: Any) -> int | None:
         words = [value if isinstance(value, str) else None for value in values]
         return words.index(wanted) if wanted in words else None
     gaps = {
-        place: abs(float(value) - float(wanted)) for place, value in enumerate(values) if isinstance(value, Real)
+        place: abs(float(value) - float(wanted))
+        for place, value in enumerate(values)
+        if isinstance(value, Real)
     }
     return min(gaps, key=gaps.__getitem__, default=None)
