@@ -63,6 +63,7 @@ _VERB_NAMES = {
     "metric": "metrics",
     "feature": "features",
     "cost": "costs",
+    "folds": "cv",
 }
 """The verbs' name for each parameter of a command, where the two differ."""
 _OUTPUT_PARAMETERS = ("output", "as_json")
@@ -186,9 +187,7 @@ def compare(
     """Say which model is best: columns of one file, or one file each."""
     arguments = _verb_arguments(locals())
     if metric:
-        # The first decides the winner. Naming several also limits what is computed.
-        arguments["metric"] = metric[0]
-        arguments["metrics"] = metric if len(metric) > 1 else None
+        arguments |= _deciding(metric)
     if len(files) > 1:
         names = _model_names(files)
         arguments["data"] = dict(zip(names, files, strict=True))
@@ -197,6 +196,11 @@ def compare(
         if score and len(score) == len(files):
             arguments["y_score"] = dict(zip(names, score, strict=True))
     _finish(sw.compare(**arguments), output, as_json)
+
+
+def _deciding(metrics: Sequence[str]) -> dict[str, Any]:
+    """The first decides the winner. Naming several also limits what is computed."""
+    return {"metric": metrics[0], "metrics": metrics if len(metrics) > 1 else None}
 
 
 def _model_names(files: Sequence[str]) -> Sequence[str]:
@@ -278,9 +282,75 @@ def profile(
     print(made, *made.notes, f"Saved as {output}.", sep="\n")
 
 
+_TRAINING_ROLES = {
+    "y_true": "y",
+    "sample_weight": "sample_weight",
+    "cluster": "groups",
+    "time": "time",
+}
+"""The name that the verbs which fit models have for each column's role."""
+
+
+def _fitting_arguments(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The file, once read, and those of a command's other parameters that have a value."""
+    from scorewell.io.names import FileOptions
+    from scorewell.results.base import Result
+    from scorewell.results.files import check_target
+    from scorewell.verbs.models.file_features import TrainingFile
+
+    arguments = _verb_arguments(parameters)
+    roles = {role: arguments.pop(name) for name, role in _TRAINING_ROLES.items()}
+    options = FileOptions._make(arguments.pop(name) for name in FileOptions._fields)
+    file = TrainingFile.read(arguments.pop("file"), roles, arguments.pop("features"), options)
+    for path in parameters["output"] or ():  # Before the fits, not after them.
+        check_target(path, file.files.paths, Result.suffixes)
+    return {"file": file} | {name: value for name, value in arguments.items() if value is not None}
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def cross_validate(
+    context: typer.Context,
+    file: o.TrainingPath,
+    model: o.Models,
+    truth: o.Truth = None,
+    feature: o.Inputs = None,
+    weight: o.Weight = None,
+    cluster: o.Cluster = None,
+    by: o.By = None,
+    time: o.Time = None,
+    task: o.TaskName = None,
+    positive: o.Positive = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    sheet: o.Sheet = None,
+    date_order: o.DateOrder = None,
+    folds: o.Folds = None,
+    repeats: o.Repeats = 1,
+    metric: o.Deciding = None,
+    threshold: o.Threshold = None,
+    cost: o.Costs = None,
+    require: o.Require = None,
+    learning_curve: o.LearningCurve = False,
+    confidence: o.Confidence = 0.95,
+    seed: o.Seed = 0,
+    predictions: o.Predictions = None,
+    output: o.Outputs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Say how well a kind of model predicts a column of a file, or which kind does best."""
+    arguments = _fitting_arguments(locals())
+    from scorewell.verbs.models.from_file import cross_validate_file
+
+    del arguments["context"], arguments["model"]
+    models = list(dict.fromkeys([*model, *context.args]))  # As in `--model linear forest`.
+    if metric and len(models) > 1:
+        arguments |= _deciding(metric)
+    _finish(cross_validate_file(models=models, **arguments), output, as_json)
+
+
 @app.command()
 def tune(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The features and the true values.")],
+    file: o.TrainingPath,
     model: o.Model,
     truth: o.Truth = None,
     feature: o.Inputs = None,
@@ -294,11 +364,15 @@ def tune(
     sheet: o.Sheet = None,
     date_order: o.DateOrder = None,
     metric: o.TunedMetric = None,
+    threshold: o.Threshold = None,
+    cost: o.Costs = None,
+    folds: o.Folds = None,
     method: o.Method = "bayes",
     trials: o.Trials = None,
     seconds: o.Seconds = None,
     study: o.Study = None,
     estimate: o.Estimating = True,
+    confidence: o.Confidence = 0.95,
     seed: o.Seed = 0,
     predictions: o.Predictions = None,
     save_model: o.SavedModel = None,
@@ -306,32 +380,11 @@ def tune(
     as_json: o.Json = False,
 ) -> None:
     """Tune a model on a file, and say what it will score on new data."""
-    given = locals()
-    from scorewell.results.files import check_target
-    from scorewell.schema.request import file_options
+    arguments = _fitting_arguments(locals())
     from scorewell.verbs.models.from_file import tune_file
 
-    for path in output or ():  # Before the search, not after it.
-        check_target(path, [file], sw.Tuning.suffixes)
-    result = tune_file(
-        file,
-        model,
-        roles={"y": truth, "sample_weight": weight, "groups": cluster, "time": time},
-        features=feature,
-        files=file_options(given),
-        predictions_path=predictions,
-        model_path=save_model,
-        task=task,
-        positive=positive,
-        metric=metric,
-        method=method,
-        trials=trials,
-        seconds=seconds,
-        study=study,
-        estimate=estimate,
-        seed=seed,
-    )
-    _finish(result, output, as_json)
+    arguments["metric"] = arguments.pop("metrics", None)
+    _finish(tune_file(**arguments), output, as_json)
 
 
 @app.command()

@@ -94,7 +94,20 @@ Margin = Annotated[float | None, _asking("--margin", "M", "By how much they may 
 Confidence = Annotated[float, _asking("--confidence", "LEVEL", "Of the intervals.")]
 Seed = Annotated[int, _asking("--seed", "N", "For anything random.")]
 
-Model = Annotated[str, _asking("--model", "KIND", "logistic, linear, forest or boosting.")]
+TrainingPath = Annotated[
+    str, typer.Argument(metavar="FILE", help="The features and the true values.")
+]
+_MODEL_KINDS = "logistic, linear, forest or boosting."
+Model = Annotated[str, _asking("--model", "KIND", _MODEL_KINDS)]
+Models = Annotated[list[str], _asking("--model", "KIND", f"{_MODEL_KINDS} Repeat to compare.")]
+Folds = Annotated[int | None, _asking("--folds", "N", "How many parts to split the rows into.")]
+Repeats = Annotated[int, _asking("--repeats", "N", "How often to draw the folds anew.")]
+LearningCurve = Annotated[
+    bool,
+    typer.Option(
+        "--learning-curve", help="Also fit on fewer rows.", rich_help_panel="What to work out"
+    ),
+]
 TunedMetric = Annotated[str | None, _asking("--metric", "NAME", "What to tune for.")]
 Method = Annotated[str, _asking("--method", "NAME", "bayes, grid, random or halving.")]
 Trials = Annotated[int | None, _asking("--trials", "N", "The most settings to try.")]
