@@ -73,7 +73,7 @@ def test_groups_a_curve_and_a_report(answer, plain, tmp_path):
     flags = ["--by", "shop", "--learning-curve", "-o", tmp_path / "r.json"]
     result = answer("cross-validate", plain, *LOGISTIC, *flags)
     assert len(result["validation"]["learning_curve"]) == 4
-    assert len(sw.load(tmp_path / "r.json").slices["shop"]) == 30
+    assert len(sw.load(tmp_path / "r.json").slices) == 30
 
 
 @pytest.mark.parametrize("kinds", [["logistic", "linear"], ["logistic", "--model", "linear"]])
@@ -91,6 +91,7 @@ def test_a_requirement_sets_the_exit_status(cli, plain):
     ("flags", "cause"),
     [
         (["--model", "tree"], "must be one of"),
+        (["--model", "linear", "--repeats", "0"], "--repeats"),
         (["--model", "logistic", "--truth", "a"], "holds fractions"),
         (["--model", "linear", "--by", "shops"], "did you mean 'shop'"),
         (["--model", "linear", "--predictions", "{}"], "is an input"),
@@ -101,6 +102,14 @@ def test_bad_input_is_refused(flags, cause, cli, plain):
     status, _, error = cli("cross-validate", plain, *(flag.format(plain) for flag in flags))
     assert status == 2
     assert cause in error
+
+
+def test_an_empty_column_and_a_word_among_numbers_are_noted(answer, tmp_path):
+    dirty = PLAIN["b"].round(1).cast(str).scatter(3, "about 2")
+    PLAIN.with_columns(dirty, blank=None).write_csv(path := tmp_path / "data.csv")
+    notes = " ".join(answer("cross-validate", path, "--model", "boosting", "--folds", 2)["notes"])
+    assert "Left out as empty: 'blank'." in notes
+    assert "'b' was read as text because of cells such as 'about 2'" in notes
 
 
 def test_an_infinite_feature_is_refused_by_name(cli, tmp_path):

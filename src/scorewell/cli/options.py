@@ -11,6 +11,12 @@ def _option(flag: str, metavar: str, panel: str, text: str, *short: str) -> Opti
     return info
 
 
+def _count(flag: str, least: int, text: str) -> OptionInfo:
+    info = _asking(flag, "N", text)
+    info.min = least
+    return info
+
+
 def _column(flag: str, text: str) -> OptionInfo:
     return _option(flag, "COLUMN", "Columns (the obvious ones are found unasked)", text)
 
@@ -100,8 +106,8 @@ TrainingPath = Annotated[
 _MODEL_KINDS = "logistic, linear, forest or boosting."
 Model = Annotated[str, _asking("--model", "KIND", _MODEL_KINDS)]
 Models = Annotated[list[str], _asking("--model", "KIND", f"{_MODEL_KINDS} Repeat to compare.")]
-Folds = Annotated[int | None, _asking("--folds", "N", "How many parts to split the rows into.")]
-Repeats = Annotated[int, _asking("--repeats", "N", "How often to draw the folds anew.")]
+Folds = Annotated[int | None, _count("--folds", 2, "How many parts to split the rows into.")]
+Repeats = Annotated[int, _count("--repeats", 1, "How often to draw the folds anew.")]
 LearningCurve = Annotated[
     bool,
     typer.Option(

@@ -32,6 +32,9 @@ _NUMBER_WORDS = (
     dict.fromkeys([*ABSENT, *map(str.casefold, MISSING_TO_PANDAS)], np.nan) | TRUTH_WORDS
 )
 
+FEW_CODES = 10
+"""Up to this many numbers among words are taken for codes, as in 1, 2 and "3+"."""
+
 # Groups stay text, since their order decides the folds that a stored study was made with.
 _KINDS = {"groups": Kind.WORDS, "time": Kind.TIMES}
 
@@ -74,7 +77,7 @@ class TrainingFile:
         )
 
     def features(self) -> dict[str, Column]:
-        """The columns to learn from: those named, or else all but ids and dates."""
+        """The columns to learn from: those named, or else all but ids, dates and empty ones."""
         dates = [name for name, column in self.offered.items() if _may_be_dates(column)]
         columns = dict(self.offered)
         if dates:
@@ -82,7 +85,7 @@ class TrainingFile:
         kept = {
             name: _with_one_gap(column)
             for name, column in columns.items()
-            if self.named or not is_identifier(column, self.roles["y"])
+            if self.named or not (_is_empty(column) or is_identifier(column, self.roles["y"]))
         }
         if not kept and columns:
             raise InputError(
@@ -104,13 +107,22 @@ class TrainingFile:
 
     def notes(self, features: Mapping[str, Column]) -> list[str]:
         notes = [f"Predicting {self.roles['y'].title!r} from {listing(features)}."]
-        left_out = [name for name in self.offered if name not in features]
+        unused = [name for name in self.offered if name not in features]
+        if empty := [name for name in unused if _is_empty(self.offered[name])]:
+            notes.append(f"Left out as empty: {listing(empty)}.")
+        left_out = [name for name in unused if name not in empty]
         if not self.named and self.files.names[0] == "":
             left_out.insert(0, "")
         if left_out:
             unnamed = " (the first column has no name)" if "" in left_out else ""
             notes.append(f"Left out as ids: {listing(left_out, len(left_out))}{unnamed}.")
             notes.append(f"To use an id or a date, name every feature with {option('features')}.")
+        for column in self.offered.values():
+            if (word := _word_among_numbers(column)) is not None:
+                notes.append(
+                    f"{column.title!r} was read as text because of cells such as {word!r}; if it "
+                    "holds numbers, correct those."
+                )
         return notes
 
     def stored(self, names: Sequence[str]) -> pl.DataFrame:
@@ -145,8 +157,26 @@ def _is_time(column: Column) -> bool:
     return not isinstance(column.values, Labels) and column.values.dtype.kind in "Mm"
 
 
+def _is_empty(column: Column) -> bool:
+    values = column.values
+    if isinstance(values, Labels):
+        return not values.classes
+    return values.dtype.kind == "f" and bool(np.isnan(values).all())
+
+
 def _may_be_dates(column: Column) -> bool:
     return _text(column) is not None and holds_dates(column)
+
+
+def _word_among_numbers(column: Column) -> str | None:
+    """A value that keeps a column of many numbers from being read as such."""
+    if not (labels := _text(column)):
+        return None
+    values = pl.Series(labels.classes)
+    is_number = values.cast(pl.Float64, strict=False).is_not_null()
+    words = values.filter(~is_number & ~values.str.to_lowercase().is_in(ABSENT))
+    many_numbers = is_number.sum() > max(FEW_CODES, len(values) / 3)
+    return str(words[0]) if many_numbers and len(words) else None
 
 
 def _gaps_in(labels: Labels) -> list[str | None]:
