@@ -21,7 +21,7 @@ from sklearn.model_selection import KFold
 import scorewell as sw
 from benchmarks import real_data
 from benchmarks.harness import hardware, markdown, publish
-from scorewell.verbs.models.built_in_spaces import WIDE
+from scorewell.verbs.models.tuning.built_in_spaces import WIDE
 
 RANGES = WIDE["LGBM"].ranges
 HOLD_OUT_FROM = 20_000
@@ -92,7 +92,6 @@ def by_optuna(X, y, seconds, seed):
     ends = perf_counter() + 0.9 * seconds
     folds = list(KFold(5, shuffle=True, random_state=seed).split(X))
     folds = folds[:1] if len(y) >= HOLD_OUT_FROM else folds
-
 
     def objective(trial):
         def prune(progress):
@@ -188,7 +187,11 @@ def main(seeds=3, seconds=10):
     best_peer = scores[:, 1 : 1 + len(PEERS)].max(1, keepdims=True)
     rows += [
         ["**mean**", "", *(f"{value:.4f}" for value in scores.mean(0))],
-        ["worst gap to the best peer", "", *(f"{gap:+z.4f}" for gap in (scores - best_peer).min(0))],
+        [
+            "worst gap to the best peer",
+            "",
+            *(f"{gap:+z.4f}" for gap in (scores - best_peer).min(0)),
+        ],
         ["mean seconds", "", *(f"{np.mean(each):.1f}" for each in times.values())],
         ["most seconds", "", *(f"{max(each):.1f}" for each in times.values())],
     ]

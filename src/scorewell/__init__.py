@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from scorewell.verbs.loading import load as load
     from scorewell.verbs.models.cross_validation import cross_validate as cross_validate
     from scorewell.verbs.models.least_squares import ols as ols
-    from scorewell.verbs.models.tuning import tune as tune
+    from scorewell.verbs.models.tuning.verb import tune as tune
     from scorewell.verbs.monitoring import monitor as monitor
     from scorewell.verbs.monitoring import profile as profile
     from scorewell.verbs.monitoring.profiles import Profile as Profile
@@ -35,7 +35,7 @@ else:
         "validate": "verbs.validation",
         "cross_validate": "verbs.models.cross_validation",
         "ols": "verbs.models.least_squares",
-        "tune": "verbs.models.tuning",
+        "tune": "verbs.models.tuning.verb",
         "Tuning": "results.tuning",
         "monitor": "verbs.monitoring",
         "profile": "verbs.monitoring",

@@ -33,7 +33,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import scorewell as sw
-from scorewell.verbs.models.spaces import BUILT_IN
+from scorewell.verbs.models.tuning.spaces import BUILT_IN
 
 X, Y = make_classification(300, 6, flip_y=0.2, random_state=0)
 LOGISTIC, FOLDS = (

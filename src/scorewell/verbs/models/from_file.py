@@ -22,7 +22,7 @@ from scorewell.results.tuning import Tuning
 from scorewell.verbs.models.cross_validation import cross_validate
 from scorewell.verbs.models.file_features import TrainingFile, as_frame
 from scorewell.verbs.models.ready_made import are_classifiers, pipeline
-from scorewell.verbs.models.tuning import tune
+from scorewell.verbs.models.tuning.verb import tune
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from scorewell.metrics.definition import Metric
 from scorewell.schema.options import Options
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.boosting import Boosting
 from scorewell.verbs.models.estimators import Settings
-from scorewell.verbs.models.spaces import Draws, Space
-from scorewell.verbs.models.study import Record, Store
+from scorewell.verbs.models.tuning.boosting import Boosting
+from scorewell.verbs.models.tuning.spaces import Draws, Space
+from scorewell.verbs.models.tuning.study import Record, Store
 from scorewell.verbs.models.workers import Workers
 
 

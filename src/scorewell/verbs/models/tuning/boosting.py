@@ -15,12 +15,12 @@ from sklearn.pipeline import Pipeline
 
 from scorewell.aliases import Array
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.boosters import Booster, Watched, booster_of
 from scorewell.verbs.models.data import TrainingData
 from scorewell.verbs.models.estimators import NumberedClasses, Settings, for_labels
 from scorewell.verbs.models.fitting import fit
-from scorewell.verbs.models.spaces import Space
-from scorewell.verbs.models.study import Schedule
+from scorewell.verbs.models.tuning.boosters import Booster, Watched, booster_of
+from scorewell.verbs.models.tuning.spaces import Space
+from scorewell.verbs.models.tuning.study import Schedule
 
 # These were chosen on the development data of `benchmarks.tuning`.
 MANY_ROWS = 20_000

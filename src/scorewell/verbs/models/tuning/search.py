@@ -10,19 +10,19 @@ from scorewell.columns.rows import Observations, Rows
 from scorewell.engine.predictions import chooses_threshold
 from scorewell.errors import InputError
 from scorewell.verbs.comparison.ranking import is_clear_lead
-from scorewell.verbs.models import course
-from scorewell.verbs.models.clock import Budget, Costs
-from scorewell.verbs.models.course import Stage
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.fitting import score, stack
 from scorewell.verbs.models.fold_tests import gain_of
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.learning import is_worse_otherwise, squared_error
-from scorewell.verbs.models.plan import Plan
-from scorewell.verbs.models.sampler import Sampler
-from scorewell.verbs.models.spaces import Draws
-from scorewell.verbs.models.study import Record, Schedule
-from scorewell.verbs.models.trials import Fitter, Order, Outcome, OutOfTimeError
+from scorewell.verbs.models.tuning import course
+from scorewell.verbs.models.tuning.clock import Budget, Costs
+from scorewell.verbs.models.tuning.course import Stage
+from scorewell.verbs.models.tuning.plan import Plan
+from scorewell.verbs.models.tuning.sampler import Sampler
+from scorewell.verbs.models.tuning.spaces import Draws
+from scorewell.verbs.models.tuning.study import Record, Schedule
+from scorewell.verbs.models.tuning.trials import Fitter, Order, Outcome, OutOfTimeError
 
 STAGE_SHARE = 0.25
 """The most of a search's time that a step to more rows may take, so that several are tried."""

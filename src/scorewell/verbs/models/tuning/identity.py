@@ -18,10 +18,10 @@ from scorewell.metrics.definition import Metric
 from scorewell.schema.options import Options
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import Features, TrainingData
-from scorewell.verbs.models.estimate import Nesting
-from scorewell.verbs.models.spaces import Space
 from scorewell.verbs.models.splits import follows_other_order
-from scorewell.verbs.models.study import IN_FULL
+from scorewell.verbs.models.tuning.estimate import Nesting
+from scorewell.verbs.models.tuning.spaces import Space
+from scorewell.verbs.models.tuning.study import IN_FULL
 
 _DEEPEST = 40
 """Only an object that holds itself nests so far."""

@@ -15,18 +15,18 @@ from scorewell.errors import InputError, option, plural
 from scorewell.kernels.threads import thread_count
 from scorewell.results.tuning import Remedy, Trial, Tuning
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.boosting import boost
-from scorewell.verbs.models.clock import Budget
-from scorewell.verbs.models.course import reach
-from scorewell.verbs.models.estimate import Estimation, HeldOut, Nesting
 from scorewell.verbs.models.estimators import Settings, configured, innermost
 from scorewell.verbs.models.fitting import fit
 from scorewell.verbs.models.folds import OutOfFold
-from scorewell.verbs.models.plan import Plan
-from scorewell.verbs.models.remedies import remedies
-from scorewell.verbs.models.search import Search
-from scorewell.verbs.models.study import Record
-from scorewell.verbs.models.tuning_verdict import verdict
+from scorewell.verbs.models.tuning.boosting import boost
+from scorewell.verbs.models.tuning.clock import Budget
+from scorewell.verbs.models.tuning.course import reach
+from scorewell.verbs.models.tuning.estimate import Estimation, HeldOut, Nesting
+from scorewell.verbs.models.tuning.plan import Plan
+from scorewell.verbs.models.tuning.remedies import remedies
+from scorewell.verbs.models.tuning.search import Search
+from scorewell.verbs.models.tuning.study import Record
+from scorewell.verbs.models.tuning.verdict import verdict
 
 # Shares of the time. They were chosen on the development data of `benchmarks.tuning`.
 NESTED_SEARCH = 0.2

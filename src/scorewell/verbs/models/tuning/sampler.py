@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 import optuna
 
-from scorewell.verbs.models.spaces import GRID, Draws, Space
+from scorewell.verbs.models.tuning.spaces import GRID, Draws, Space
 
 RANDOM_TRIALS = 6
 """Before the model-based sampler has enough to learn from; chosen with `benchmarks.tuning`."""

@@ -7,7 +7,7 @@ from scorewell.columns.rows import Observations, Rows
 from scorewell.results.tuning import Remedy
 from scorewell.summaries.base import Batch
 from scorewell.verbs.models.fitting import score, stack
-from scorewell.verbs.models.search import Search
+from scorewell.verbs.models.tuning.search import Search
 
 
 def remedies(search: Search) -> list[Remedy]:

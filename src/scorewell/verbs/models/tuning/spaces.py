@@ -10,9 +10,14 @@ from sklearn.model_selection import ParameterGrid
 
 from scorewell.errors import InputError, listing
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.built_in_spaces import BUILT_IN, SYNONYMS, WIDE, Family
-from scorewell.verbs.models.dimensions import Dimension, choices_of, grid_points, read_dimension
 from scorewell.verbs.models.estimators import Settings, innermost, kinds_of, parameter_names
+from scorewell.verbs.models.tuning.built_in_spaces import BUILT_IN, SYNONYMS, WIDE, Family
+from scorewell.verbs.models.tuning.dimensions import (
+    Dimension,
+    choices_of,
+    grid_points,
+    read_dimension,
+)
 
 Draws = dict[str, Any]
 """What the sampler drew for each dimension: a value, a place in a list, or a quantile."""

@@ -18,16 +18,17 @@ from scorewell.results.tuning import Tuning
 from scorewell.schema.options import Options
 from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import metric_for, usual_metrics
-from scorewell.verbs.models.boosters import booster_of
-from scorewell.verbs.models.boosting import MANY_ROWS, Boosting, final_step
-from scorewell.verbs.models.course import CHECKPOINTS
 from scorewell.verbs.models.data import Features, TrainingData, read_data
-from scorewell.verbs.models.estimate import Nesting
 from scorewell.verbs.models.estimators import innermost
-from scorewell.verbs.models.identity import made_for, space_text
-from scorewell.verbs.models.plan import Plan
-from scorewell.verbs.models.run import Run
-from scorewell.verbs.models.spaces import (
+from scorewell.verbs.models.splits import FOLDS, Splitter, reusable
+from scorewell.verbs.models.tuning.boosters import booster_of
+from scorewell.verbs.models.tuning.boosting import MANY_ROWS, Boosting, final_step
+from scorewell.verbs.models.tuning.course import CHECKPOINTS
+from scorewell.verbs.models.tuning.estimate import Nesting
+from scorewell.verbs.models.tuning.identity import made_for, space_text
+from scorewell.verbs.models.tuning.plan import Plan
+from scorewell.verbs.models.tuning.run import Run
+from scorewell.verbs.models.tuning.spaces import (
     Draws,
     Given,
     Space,
@@ -35,8 +36,7 @@ from scorewell.verbs.models.spaces import (
     good_starts,
     read_space,
 )
-from scorewell.verbs.models.splits import FOLDS, Splitter, reusable
-from scorewell.verbs.models.study import Store, quiet
+from scorewell.verbs.models.tuning.study import Store, quiet
 from scorewell.verbs.models.workers import Workers
 
 DEFAULT_TRIALS = 30

@@ -11,7 +11,7 @@ from scorewell.aliases import Array
 from scorewell.metrics.definition import Metric
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.splits import sample_of
-from scorewell.verbs.models.study import Record
+from scorewell.verbs.models.tuning.study import Record
 
 CHECKPOINTS = {"bayes": (2,), "random": (2,), "halving": (1, 2, 4), "grid": ()}
 """By method, after how many folds a hopeless setting is stopped."""

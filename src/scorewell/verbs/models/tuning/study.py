@@ -14,7 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from scorewell.errors import InputError
 from scorewell.results.files import PathLike, check_target
-from scorewell.verbs.models.spaces import Draws
+from scorewell.verbs.models.tuning.spaces import Draws
 
 FORMAT = 1
 _HEADER_STUDY = "scorewell"

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from scorewell.columns.rows import Rows
 from scorewell.metrics.definition import Metric
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.boosting import boost, final_step, transformed
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.estimators import Settings, configured
 from scorewell.verbs.models.fitting import fit, predict
-from scorewell.verbs.models.plan import Plan
-from scorewell.verbs.models.study import Cost, Schedule
+from scorewell.verbs.models.tuning.boosting import boost, final_step, transformed
+from scorewell.verbs.models.tuning.plan import Plan
+from scorewell.verbs.models.tuning.study import Cost, Schedule
 
 
 class OutOfTimeError(Exception):

@@ -12,17 +12,17 @@ from scorewell.errors import InputError, option, plural
 from scorewell.results.comparison import Difference
 from scorewell.results.evaluation import Evaluation
 from scorewell.verbs.comparison.ranking import is_clear_lead
-from scorewell.verbs.models.clock import Budget
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.estimators import Settings
 from scorewell.verbs.models.fitting import stack
 from scorewell.verbs.models.fold_tests import gain_of
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.learning import is_worse_otherwise, squared_error
-from scorewell.verbs.models.search import Search
 from scorewell.verbs.models.splits import Splitter, make_splits, within
-from scorewell.verbs.models.study import Record
-from scorewell.verbs.models.trials import Fitter, Order, Outcome
+from scorewell.verbs.models.tuning.clock import Budget
+from scorewell.verbs.models.tuning.search import Search
+from scorewell.verbs.models.tuning.study import Record
+from scorewell.verbs.models.tuning.trials import Fitter, Order, Outcome
 
 LARGE_ROWS, LARGE_CLASS, MANY_GROUPS = 10_000, 500, 500
 """From these sizes one hold-out is precise enough; see `benchmarks.true_scores`."""

@@ -8,8 +8,8 @@ from time import monotonic
 
 from scorewell.verbs.models.data import Split
 from scorewell.verbs.models.estimators import Settings
-from scorewell.verbs.models.plan import Plan
-from scorewell.verbs.models.study import Cost, Record
+from scorewell.verbs.models.tuning.plan import Plan
+from scorewell.verbs.models.tuning.study import Cost, Record
 
 GROWTH, LEAST_GROWTH, MOST_GROWTH = 1.5, 1.15, 2.3
 """A fit's time grows as a power of its rows: the guess until it is measured, and its limits. Trees
