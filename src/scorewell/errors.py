@@ -15,6 +15,7 @@ _FLAGS = {
     "labels": "label",
     "features": "feature",
     "costs": "cost",
+    "cv": "folds",
 }
 
 

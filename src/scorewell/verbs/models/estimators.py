@@ -82,6 +82,14 @@ def configured(
     return model.set_params(**changes)
 
 
+def with_own_threads(fitted: Estimator, estimator: Estimator) -> Estimator:
+    """The model with the caller's `n_jobs` again, by which it will predict."""
+    (_, model), (_, given) = innermost(fitted), innermost(estimator)
+    if type(model) is type(given) and hasattr(given, "n_jobs"):
+        model.n_jobs = given.n_jobs
+    return fitted
+
+
 def _unfitted(estimator: Estimator) -> Estimator:
     try:
         return clone(estimator)

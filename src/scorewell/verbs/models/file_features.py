@@ -1,6 +1,5 @@
 """A file's columns as the features of a model, and how to read new rows in the same way."""
 
-import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -20,7 +19,6 @@ from scorewell.io.parts import stacked_frames
 from scorewell.io.tables import own_name
 from scorewell.schema.clock import holds_dates
 from scorewell.schema.finding import candidates, find_truth
-from scorewell.verbs.models import frame_reader
 from scorewell.verbs.models.frame_reader import FrameReader, Recipe, number
 
 _WORDS_FOR_MISSING = {"", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "NULL", "null", "None"}
@@ -133,7 +131,7 @@ class TrainingFile:
     def reader(self, features: Mapping[str, Column]) -> FrameReader:
         cells = self.stored(list(features))
         recipes = {name: _recipe(column, cells[name]) for name, column in features.items()}
-        return FrameReader(recipes, inspect.getsource(frame_reader))
+        return FrameReader(recipes)
 
 
 def as_frame(features: Mapping[str, Column]) -> pl.DataFrame:

@@ -1,7 +1,6 @@
 """The first step of a saved pipeline, which makes any frame look like the training rows.
 
-The source of this module is saved with the pipeline, and runs wherever that is loaded. So it may
-import only NumPy, scikit-learn and the library of the frame that it is given.
+Saved pipelines name this module and its class, and hold its recipes, so none of those may change.
 """
 
 import contextlib
@@ -16,21 +15,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 Recipe = Mapping[str, Any]
 """How a feature was read for training: its `kind`, and what that kind's function looks up."""
 
-_REBUILD = "exec(source, scope) or scope['FrameReader'](recipes, source)"
 _THOUSANDS = r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?%?"
 
 
 class FrameReader(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Picks the features out of a pandas or Polars frame, as floats and as text."""
 
-    def __init__(self, recipes: Mapping[str, Recipe], source: str) -> None:
+    def __init__(self, recipes: Mapping[str, Recipe]) -> None:
         self.recipes = recipes
-        self.source = source
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A class is pickled by name, which would need its package, and bytecode suits one Python.
-        scope = {"__name__": "frame_reader"}
-        return eval, (_REBUILD, {"source": self.source, "recipes": self.recipes, "scope": scope})
 
     def __repr__(self) -> str:
         return "FrameReader()"

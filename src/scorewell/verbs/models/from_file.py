@@ -19,8 +19,10 @@ from scorewell.io.tables import own_name
 from scorewell.results.base import Result
 from scorewell.results.files import check_target, full_paths, write_whole
 from scorewell.results.tuning import Tuning
+from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.cross_validation import cross_validate
 from scorewell.verbs.models.file_features import TrainingFile, as_frame
+from scorewell.verbs.models.frame_reader import FrameReader
 from scorewell.verbs.models.ready_made import are_classifiers, pipeline
 from scorewell.verbs.models.tuning.verb import tune
 
@@ -70,7 +72,7 @@ def tune_file(
         _save_predictions(result, file, predictions_target)
     if model_target:
         stream = io.BytesIO()
-        joblib.dump(Pipeline([("read", file.reader(features)), *result.model.steps]), stream)
+        joblib.dump(_reading_first(file.reader(features), result.model), stream)
         write_whole(model_target, stream.getvalue())
     return _with_origin(result, file, features)
 
@@ -100,6 +102,12 @@ def _tuned(
                 )
                 return replace(result, notes=[note, *result.notes]), earlier
         raise
+
+
+def _reading_first(reader: FrameReader, model: Estimator) -> Pipeline:
+    """A model with a threshold is a wrapper round the pipeline."""
+    steps = model.steps if isinstance(model, Pipeline) else [("model", model)]
+    return Pipeline([("read", reader), *steps])
 
 
 def _target(path: str | None, file: TrainingFile, suffixes: Sequence[str] = ()) -> Path | None:

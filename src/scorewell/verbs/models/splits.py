@@ -30,7 +30,7 @@ def make_splits(data: TrainingData, cv: Splitter, seed: int, repeats: int = 1) -
     try:
         splits = _splits(data, cv, seed, repeats)
     except (ValueError, TypeError, IndexError) as error:
-        given = "the listed folds" if _names_rows(cv) else f"cv={cv!r}"
+        given = "the listed folds" if _names_rows(cv) else option("cv", cv)
         raise InputError(f"cannot split {plural(len(data), 'row')} with {given}: {error}") from None
     if not splits or not all(len(side) for split in splits for side in split):
         raise InputError(

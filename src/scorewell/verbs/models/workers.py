@@ -27,7 +27,9 @@ def _run(job: Callable[[int], Output], threads: int, configuration: dict[str, An
 class Workers:
     """Runs jobs on threads, or on the backend that `joblib.parallel_config` names."""
 
-    def __init__(self, n_jobs: int | None) -> None:
+    def __init__(self, n_jobs: int | None, most_threads: int | None = None) -> None:
+        """`most_threads` is as many as one job can use well."""
+        self.most_threads = most_threads or thread_count()
         self.count = thread_count() if n_jobs is None else effective_n_jobs(n_jobs)
 
     def rounds(self, jobs: int) -> int:
@@ -35,7 +37,7 @@ class Workers:
         return -(-jobs // self.count)
 
     def threads_each(self, jobs: int) -> int:
-        return max(1, thread_count() // min(self.count, jobs))
+        return max(1, min(thread_count() // min(self.count, jobs), self.most_threads))
 
     def run(self, jobs: Sequence[Callable[[int], Output]]) -> list[Output]:
         """Each job is given the number of threads that it may use."""

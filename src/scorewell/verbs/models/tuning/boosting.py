@@ -29,6 +29,8 @@ PATIENCE = 2.0
 """Divided by the learning rate, the rounds that held-out rows may go without gaining."""
 MOST_ROUNDS = 1_000
 """In a search. The final fit may have more."""
+ROWS_FOR_A_THREAD = 4_000
+"""With fewer each, threads spend their time waiting for each other."""
 GROWTH = 0.5
 """The best number of rounds grows as this power of the number of rows."""
 

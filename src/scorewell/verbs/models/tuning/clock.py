@@ -1,19 +1,35 @@
 """Predict what a fit will cost from those that have been timed, to keep to a deadline."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import inf, log, prod
 from numbers import Real
 from time import monotonic
+from typing import NamedTuple
 
 from scorewell.verbs.models.data import Split
 from scorewell.verbs.models.estimators import Settings
 from scorewell.verbs.models.tuning.plan import Plan
 from scorewell.verbs.models.tuning.study import Cost, Record
 
-GROWTH, LEAST_GROWTH, MOST_GROWTH = 1.5, 1.15, 2.3
-"""A fit's time grows as a power of its rows: the guess until it is measured, and its limits. Trees
-are near the least, and kernel machines near the most."""
+
+class Growth(NamedTuple):
+    """A time grows as a power of the training rows: a guess until it is measured, and limits."""
+
+    power: float
+    least: float
+    most: float
+
+    def measured(self, seconds: float, rows: float) -> "Growth":
+        """From the ratios between two fits."""
+        return self._replace(power=min(max(log(seconds) / log(rows), self.least), self.most))
+
+
+OF_FITS = Growth(1.4, 1.15, 2.3)
+"""Trees are near the least, and kernel machines near the most."""
+OF_ROUNDS = Growth(0.8, 0.8, 1.1)
+"""Part of a boosting round's time goes on its leaves, however few the rows."""
+OF_PREDICTIONS = Growth(0.5, 0.1, 1.0)
 THREAD_GAIN = 0.4
 """A booster's speed grows as about this power of its threads."""
 WORK = {
@@ -49,73 +65,68 @@ class Budget:
         return not self.timed or monotonic() + self.needed_after(record) <= self.deadline
 
 
-@dataclass
 class Costs:
-    """Of one run's fits, in seconds."""
+    """Of one search's fits, in seconds."""
 
-    plan: Plan
-    growth: float = GROWTH
-    _dearest: dict[int, float] = field(default_factory=dict)
-    """By the number of training rows: the most that a unit of `work` has taken."""
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.own_settings = plan, plan.estimator.get_params()
+        self.fits = OF_ROUNDS if plan.boosting else OF_FITS
+        self.predictions = OF_PREDICTIONS
+        self._dearest: dict[int, float] = {}
+        """By the number of training rows: the most that a unit of `work` has taken."""
 
     def learn(self, params: Settings, cost: Cost, earlier: Cost | None) -> None:
         """`earlier` is that of the same setting on fewer rows."""
         if earlier and cost.rows > 2 * earlier.rows:
-            power = log(cost.fit / earlier.fit) / log(cost.rows / earlier.rows)
-            self.growth = min(max(power, LEAST_GROWTH), MOST_GROWTH)
-        of_unit = (cost.fit + cost.predict) / self.work(params, cost.rounds)
+            rows, rounds = cost.rows / earlier.rows, cost.rounds / earlier.rounds
+            self.fits = self.fits.measured(cost.fit / earlier.fit / rounds, rows)
+            self.predictions = self.predictions.measured(cost.predict / earlier.predict, rows)
+        if self.plan.boosting:
+            params = params | {self.plan.boosting.rounds.parameter: cost.rounds}
+        of_unit = (cost.fit + cost.predict) / self.work(params)
         self._dearest[cost.rows] = max(of_unit, self._dearest.get(cost.rows, 0.0))
 
-    def work(self, params: Settings, rounds: float | None = None) -> float:
+    def work(self, params: Settings) -> float:
         """How dear a setting is beside others, as far as its parameters say."""
-        values = {name: value for name, value in self._own.items() if value is not None} | params
-        if self.plan.boosting:
-            name = self.plan.boosting.rounds.parameter
-            own_rounds = values.pop(name, 1)
-            stops_early = rounds is not None and name in params
-            return self._product(values) * (rounds if stops_early else own_rounds)
-        return self._product(values)
-
-    @staticmethod
-    def _product(values: Settings) -> float:
-        powers = ((value, WORK.get(name.rpartition("__")[2])) for name, value in values.items())
+        rounds = self.plan.boosting.rounds.parameter if self.plan.boosting else None
         return prod(
-            max(float(value), 1) ** power
-            for value, power in powers
-            if power and isinstance(value, Real)
+            max(float(value), 1) ** (1 if name == rounds else WORK.get(name.split("__")[-1], 0))
+            for name, value in (self.own_settings | params).items()
+            if isinstance(value, Real)
         )
-
-    def __post_init__(self) -> None:
-        self._own: Settings = self.plan.estimator.get_params()
 
     def untried(self, params: Settings, rows: int) -> float:
         """Of a fit and its predictions, if the setting is as dear as the dearest so far."""
         if not self._dearest:
             return 0.0
         nearest = min(self._dearest, key=lambda known: abs(log(rows / known)))
-        return float(self._dearest[nearest] * self.work(params) * (rows / nearest) ** self.growth)
+        growth = float((rows / nearest) ** self.fits.power)
+        return self._dearest[nearest] * self.work(params) * growth
 
     def of_fit(self, record: Record, rows: int, threads: int, slowing: float = 1.0) -> float:
         """Of fitting a setting that has been tried, as `Plan.params` gives it."""
         cost, boosting = record.cost, self.plan.boosting
         if cost is None:  # Release 0.1.0 saved only the time for all the folds.
             return record.seconds
-        gain = 1.0
-        if threads < cost.threads:
-            gain = threads / cost.threads
-        elif boosting and boosting.booster.keeps_time:  # Hope is safe where a fit can be stopped.
+        gain = min(threads / cost.threads, 1.0)
+        if boosting and boosting.booster.keeps_time:  # Hope is safe where a fit can be stopped.
             gain = (threads / cost.threads) ** THREAD_GAIN
-        if boosting and record.schedule:
-            rounds = boosting.scaled(record.schedule, rows, slowing).rounds
-            return float(cost.fit * rounds / cost.rounds * rows / cost.rows / gain)
-        return float(cost.fit * (rows / cost.rows) ** self.growth / gain)
+        growth = (rows / cost.rows) ** self.fits.power * self._more_rounds(record, rows, slowing)
+        return float(cost.fit * growth / gain)
 
     def of_fold(self, record: Record, rows: int, threads: int, slowing: float = 1.0) -> float:
         """Of such a fit, and its predictions for a fold."""
-        cost = record.cost
-        predicting = 0.0 if cost is None else cost.predict * slowing * rows / cost.rows
-        return self.of_fit(record, rows, threads, slowing) + predicting
+        fitting, cost = self.of_fit(record, rows, threads, slowing), record.cost
+        if cost is None:
+            return fitting
+        growth = (rows / cost.rows) ** self.predictions.power
+        return float(fitting + cost.predict * growth * self._more_rounds(record, rows, slowing))
 
     def of_scoring(self, record: Record, split: Split, slowing: float) -> float:
         """Of an outer fold's fit, beside which the estimator's own settings are fitted."""
         return self.of_fold(record, len(split.train), self.plan.workers.threads_each(2), slowing)
+
+    def _more_rounds(self, record: Record, rows: int, slowing: float) -> float:
+        if not (self.plan.boosting and record.schedule and record.cost):
+            return 1.0
+        return self.plan.boosting.scaled(record.schedule, rows, slowing).rounds / record.cost.rounds

@@ -52,12 +52,14 @@ def folds_needed(data: TrainingData, splits: Sequence[Split]) -> int:
     return needed if needed <= 2 else len(splits)
 
 
-def stages(data: TrainingData, splits: Sequence[Split], method: str, seed: int) -> list[Stage]:
+def stages(
+    data: TrainingData, splits: Sequence[Split], method: str, smallest: int, seed: int
+) -> list[Stage]:
     """Growing samples of one fold's training rows, and then the folds, a few at a time."""
     train, test = max(splits, key=lambda split: len(split.train))
     course: list[Stage] = []
     rows = len(train) // STEP
-    while rows >= SMALLEST_SAMPLE:
+    while rows >= smallest:
         course.insert(0, Stage([Split(sample_of(data, train, rows, seed), test)], rows))
         rows //= STEP
     stops = [stop for stop in CHECKPOINTS[method] if stop < len(splits)]

@@ -143,7 +143,7 @@ class Estimation:
             )
 
     def _cost(self, record: Record, split: Split) -> float:
-        return self.main.costs.of_scoring(record, split, self.slowing if record.schedule else 1.0)
+        return self.main.costs.of_scoring(record, split, self.slowing)
 
     def _cost_of_search(self, split: Split) -> float:
         """Of one that goes far enough to stand for the main search: its first trials, or half."""
@@ -166,7 +166,8 @@ class Estimation:
         params: Settings = plan.params(record, len(split.train), self.slowing)
         left = self.deadline - monotonic()
         orders = [Order(params, seconds=left)]
-        in_time = own is not None and own.state == "complete" and self._cost(own, split) <= left
+        waiting = self._cost(record, split) if plan.workers.count == 1 else 0.0
+        in_time = own and own.state == "complete" and waiting + self._cost(own, split) <= left
         if params and in_time:  # If its own settings won, one fit serves as both.
             orders.append(Order({}, seconds=left))
         tuned, *others = self.fitter.attempts([(order, split) for order in orders])

@@ -12,10 +12,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 
 from scorewell.errors import InputError, option, plural
-from scorewell.kernels.threads import thread_count
 from scorewell.results.tuning import Remedy, Trial, Tuning
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.estimators import Settings, configured, innermost
+from scorewell.verbs.models.estimators import Settings, configured, innermost, with_own_threads
 from scorewell.verbs.models.fitting import fit
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.tuning.boosting import boost
@@ -37,6 +36,8 @@ NESTED_FITS = 0.25
 """For the slow fits of boosting, under nesting."""
 USABLE = 0.97
 """The rest is for the work between fits."""
+LEAST_FINAL_FIT = 0.7
+"""Of its predicted time: what a booster's final fit gets even when the deadline has passed."""
 SLOWING, MOST_SLOWING = 4.0, 10.0
 """How many times lower a booster's final learning rate is: as wished, and if time is left."""
 
@@ -94,7 +95,7 @@ class Run:
         )
         if held_out:
             result = self._with_score(result, held_out)
-        model, params = self._final_fit(plan.params(chosen, len(self.data), slowing))
+        model, params = self._final_fit(chosen, slowing)
         if result.threshold is not None:
             model = self._at_threshold(model, result.threshold)
         result = replace(result, params=params, _model=model, notes=[*self._notes(chosen)])
@@ -124,7 +125,8 @@ class Run:
         return Budget(self.deadline, ends, whole, wanted_after, self._cost_of_final_fit)
 
     def _cost_of_final_fit(self, record: Record, slowing: float = 1.0) -> float:
-        return self.main.costs.of_fit(record, len(self.data), thread_count(), slowing)
+        threads = self.plan.workers.threads_each(1)
+        return self.main.costs.of_fit(record, len(self.data), threads, slowing)
 
     def _cost_of_ending(self, record: Record, slowing: float) -> float:
         """Of the final fit, and of those for the score."""
@@ -194,21 +196,23 @@ class Run:
             self.notes.append(unmet)
         return folds.pooled.settled.task.threshold
 
-    def _final_fit(self, params: Settings) -> tuple[Estimator, Settings]:
+    def _final_fit(self, chosen: Record, slowing: float) -> tuple[Estimator, Settings]:
         """The model, and the settings that it has: the deadline may cut a booster's rounds."""
-        plan = self.plan
-        model = configured(plan.estimator, params, plan.options.seed)
-        if plan.boosting is None or plan.boosting.rounds.parameter not in params:
-            return fit(model, self.data, thread_count()), params
-        deadline = max(self.deadline + (1 - USABLE) * self.seconds, self._least_end())
-        boosted = boost(model, self.data, thread_count(), deadline)
-        if boosted.late:
-            params = params | {plan.boosting.rounds.parameter: boosted.rounds}
-        return boosted.model, params
+        plan, rounds = self.plan, self.plan.boosting and self.plan.boosting.rounds.parameter
+        params = plan.params(chosen, len(self.data), slowing)
+        # However late it is, a model with few of its rounds would be of no use.
+        least = LEAST_FINAL_FIT * self._cost_of_final_fit(chosen, slowing)
+        deadline = max(self.started + self.seconds / USABLE, monotonic() + least)
 
-    def _least_end(self) -> float:
-        """However late it is, a model of a few rounds would be of no use."""
-        return monotonic() + (self._cost_of_final_fit(self.main.best) if self.main.best else inf)
+        def job(threads: int) -> tuple[Estimator, Settings]:
+            model = configured(plan.estimator, params, plan.options.seed, threads)
+            if not (rounds and rounds in params):
+                return fit(model, self.data, threads), params
+            boosted = boost(model, self.data, threads, deadline)
+            return boosted.model, params | ({rounds: boosted.rounds} if boosted.late else {})
+
+        ((model, settings),) = plan.workers.run([job])
+        return with_own_threads(model, plan.estimator), settings
 
     def _at_threshold(self, model: Estimator, threshold: float) -> Estimator:
         positive = self.data.target[self.data.rows.truth.argmax()]

@@ -24,7 +24,7 @@ from scorewell.verbs.models.tuning.spaces import Draws
 from scorewell.verbs.models.tuning.study import Record, Schedule
 from scorewell.verbs.models.tuning.trials import Fitter, Order, Outcome, OutOfTimeError
 
-STAGE_SHARE = 0.25
+STAGE_SHARE = 1 / 3
 """The most of a search's time that a step to more rows may take, so that several are tried."""
 MOST_SKIPS = 5
 """When so many settings in a row are too dear for the time that is left, the search ends."""
@@ -45,7 +45,8 @@ class Search:
         self.plan, self.data, self.name, self.balanced = plan, data, name, balanced
         self.records = plan.store.load(name)
         self.splits = self._splits_to_use(splits)
-        self.stages = course.stages(data, self.splits, plan.method, plan.options.seed)
+        smallest = course.SMALLEST_TELLING_SAMPLE if plan.boosting else course.SMALLEST_SAMPLE
+        self.stages = course.stages(data, self.splits, plan.method, smallest, plan.options.seed)
         self.fitter, self.costs, self.budget = Fitter(plan, data), Costs(plan), Budget()
         self.first_error: Exception | None = None
         self.best: Record | None = None
@@ -221,9 +222,8 @@ class Search:
             # It can be cut short, but must have about the time that the best has had.
             if self.costs.of_fold(self.best, stage.rows, workers.threads_each(count)) / 2 > most:
                 return None
-        elif not order.stops_early and self.records:
-            if self.costs.untried(order.params, stage.rows) > most:
-                return None
+        elif not order.stops_early and self.costs.untried(order.params, stage.rows) > max(most, 0):
+            return None
         if boosting is None or (not self.records and not boosting.booster.keeps_time):
             return order
         seconds = max(0.0, min(most, share))

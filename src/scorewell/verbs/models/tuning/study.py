@@ -43,7 +43,7 @@ class Cost(msgspec.Struct):
     rows: int
     threads: int
     rounds: float = 1.0
-    """Of a booster that stopped early."""
+    """Those that a booster ran."""
 
 
 class Record(msgspec.Struct):

@@ -66,13 +66,16 @@ class Fitter:
                 return self._stopped_early(model, order, split, threads)
             train, test = self.data.sides(split)
             started = monotonic()
+            rounds = 1
             if plan.boosting is None:
                 model = fit(model, train, threads)
             else:
-                model, _, _, late = boost(model, train, threads, started + order.seconds)
+                model, _, rounds, late = boost(model, train, threads, started + order.seconds)
                 if late and not order.params:
                     raise OutOfTimeError
-            return _timed(model, test, order, Cost(monotonic() - started, 0, len(train), threads))
+            return _timed(
+                model, test, order, Cost(monotonic() - started, 0, len(train), threads, rounds)
+            )
         except Exception as error:
             return error
 

@@ -22,7 +22,12 @@ from scorewell.verbs.models.data import Features, TrainingData, read_data
 from scorewell.verbs.models.estimators import innermost
 from scorewell.verbs.models.splits import FOLDS, Splitter, reusable
 from scorewell.verbs.models.tuning.boosters import booster_of
-from scorewell.verbs.models.tuning.boosting import MANY_ROWS, Boosting, final_step
+from scorewell.verbs.models.tuning.boosting import (
+    MANY_ROWS,
+    ROWS_FOR_A_THREAD,
+    Boosting,
+    final_step,
+)
 from scorewell.verbs.models.tuning.course import CHECKPOINTS
 from scorewell.verbs.models.tuning.estimate import Nesting
 from scorewell.verbs.models.tuning.identity import made_for, space_text
@@ -115,7 +120,7 @@ def tune(
             method=method,
             every_fold=cv is not None or method == "grid",
             options=options,
-            workers=Workers(n_jobs),
+            workers=Workers(n_jobs, 1 + len(data) // ROWS_FOR_A_THREAD if boosting else None),
             store=store,
             tick=tick,
         )
