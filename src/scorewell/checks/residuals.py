@@ -1,6 +1,7 @@
 """Patterns in a regression's residuals, against the prediction and the features."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from scorewell.checks.sample import Feature, Sample, binned, sample_of
 from scorewell.columns.column import Column
 from scorewell.columns.rows import ROUNDING
 from scorewell.inference.intervals import estimates
-from scorewell.kernels.threads import parallel_map
+from scorewell.kernels.projections import centre_within, standard_line, sum_of_squares, sweep
+from scorewell.kernels.threads import map_columns
 from scorewell.metrics.catalogue import BIAS, RMSE
 from scorewell.summaries.of_amounts import ERRORS
 from scorewell.summaries.periods import TimeEffect
@@ -28,13 +30,19 @@ FEWEST_ROWS = 20
 FEWEST_IN_A_PART = 15
 PARTS_FOR_MEANS = 8
 PARTS_FOR_SPREADS = 4
+FARTHEST_BEND = 3
+"""In standard deviations. A square term is flat beyond it, so that a few far rows do not decide."""
+NEGLIGIBLE = 1e-10
+"""A term that keeps less than this part of a sum of squares follows from the others."""
 
 
 class Pattern(NamedTuple):
-    p_value: float
-    size: float
+    """By default, one that was looked at and is too slight to report."""
+
+    p_value: float = 1.0
+    size: float = 0.0
     """How many times the least that matters."""
-    message: str
+    message: str = ""
 
 
 class Patterns(NamedTuple):
@@ -55,20 +63,31 @@ class Parts(NamedTuple):
 
     @staticmethod
     def of(feature: Feature, most: int) -> "Parts":
-        sizes = np.bincount(feature.codes, minlength=feature.size)
-        group = np.arange(feature.size)
+        sizes = feature.sizes
+        groups = list(range(feature.size))
         if feature.edges is not None:
             known = sizes[:-1]  # The last code is for missing values.
-            group = np.append((known.cumsum() - known / 2) * most // (known.sum() + 1), most)
-            group = group.astype(np.intp)
-        kept = np.flatnonzero(np.bincount(group, sizes) >= FEWEST_IN_A_PART)
-        table = np.where(np.isin(group, kept), kept.searchsorted(group), len(kept))
-        codes = [np.flatnonzero(table == part) for part in range(len(kept))]
-        return Parts(feature, table[feature.codes], [(int(c.min()), int(c.max())) for c in codes])
+            scale = sum(known) + 1
+            middles = (end - size / 2 for end, size in zip(accumulate(known), known, strict=True))
+            groups = [*(int(middle * most // scale) for middle in middles), most]
+        table, spans, low = np.full(feature.size, -1), list[tuple[int, int]](), 0
+        for _, codes in groupby(groups):
+            end = low + len(list(codes))
+            if sum(sizes[low:end]) >= FEWEST_IN_A_PART:
+                table[low:end] = len(spans)
+                spans.append((low, end - 1))
+            low = end
+        table[table < 0] = len(spans)
+        return Parts(feature, table.take(feature.codes), spans)
 
     def indicators(self) -> Array:
         """A row of 0 and 1 for each named part but the first."""
         return np.asarray(self.of_row == np.arange(1, len(self.spans))[:, None], np.float64)
+
+    def groups(self) -> Array:
+        """What the indicators tell apart: the unnamed part goes with the first."""
+        count = len(self.spans)
+        return np.asarray((np.arange(count + 1) % count).take(self.of_row))
 
     def means(self, values: Array, weight: Array) -> Array:
         count = len(self.spans)
@@ -83,35 +102,46 @@ class Parts(NamedTuple):
         return f"{lowest}, but {highest}"
 
 
-class Fit(NamedTuple):
-    p_value: float
-    explained: float
-    """The share of the variance."""
-    left: Array
+class Rest(NamedTuple):
+    """What is left of some values once a least-squares fit is taken out."""
+
+    values: Array
+    squares: float
+
+    @staticmethod
+    def of(sample: Sample, values: Array, *terms: Array, parts: Parts | None = None) -> "Rest":
+        """The fit has a constant, the `terms`, and the indicators of the `parts`."""
+        series, weight = np.array([*terms, values]), sample.weight
+        if parts is None:
+            centre_within(series, np.zeros(len(values), np.intp), 1, weight)
+        else:
+            centre_within(series, parts.groups(), len(parts.spans), weight)
+        sweep(series, len(terms), weight, NEGLIGIBLE * len(values))
+        return Rest(series[-1], sum_of_squares(series[-1], weight))
+
+    def share_of(self, before: "Rest") -> float:
+        """The share of the variance `before` that has since been explained."""
+        return 1 - self.squares / before.squares if before.squares else 0.0
 
 
-def _explain(sample: Sample, values: Array, known: Array, extra: Array) -> Fit:
-    """Whether the rows of `extra` explain `values` beyond those of `known`.
+def _test(sample: Sample, values: Array, known: Sequence[Array], extra: Sequence[Array]) -> float:
+    """The p-value for whether `extra` explains `values` beyond a constant and `known`.
 
     It is a score test with a sandwich variance, so unequal spreads and clusters are allowed for.
     """
-    weight = sample.weight
-
-    def remove(basis: Array, targets: Array) -> Array:
-        weighted = basis * weight
-        coefficients = np.linalg.lstsq(weighted @ basis.T, weighted @ targets.T, 1e-10)[0]
-        return np.asarray(targets - coefficients.T @ basis)
-
-    values, extra = remove(known, values), remove(known, extra)
-    by_row = extra * (weight * values)
+    weight, first = sample.weight, len(known) + 1
+    series = np.array([np.ones(len(values)), *known, *extra, values])
+    sweep(series, first, weight, NEGLIGIBLE * len(values))
+    by_row = series[first:-1] * (weight * series[-1])
     terms = sample.unit_sums(by_row)
-    total = terms.sum(1)
-    solved, _, rank, _ = np.linalg.lstsq(terms @ terms.T, total, 1e-10)
-    left, variance = remove(extra, values), weight @ values**2
-    if not (rank and variance and np.abs(extra).max() > 1e-6):
-        return Fit(1.0, 0.0, values)
-    p_value = _p_value(float(total @ solved), int(rank), sample.timing.effect(by_row))
-    return Fit(p_value, float(1 - weight @ left**2 / variance), left)
+    # The statistic is how much of a series of ones the units' terms explain.
+    ones = np.ones(terms.shape[1])
+    series = np.vstack([terms, ones])
+    rank = sweep(series, len(terms), ones, NEGLIGIBLE * np.einsum("tu,tu->t", terms, terms).max())
+    if not rank:
+        return 1.0
+    statistic = max(len(ones) - sum_of_squares(series[-1], ones), 0.0)
+    return _p_value(statistic, rank, sample.timing.effect(by_row))
 
 
 def _p_value(statistic: float, rank: int, effect: TimeEffect) -> float:
@@ -122,35 +152,42 @@ def _p_value(statistic: float, rank: int, effect: TimeEffect) -> float:
     return float(fdtrc(rank, freedom, statistic / factor / rank))
 
 
-def _along(sample: Sample, feature: Feature, residuals: Array) -> Patterns:
+def _along(sample: Sample, feature: Feature, values: Array, centred: Rest) -> Patterns:
+    """Tests are dear, so only a pattern that is large enough to matter is tested."""
     parts = Parts.of(feature, PARTS_FOR_MEANS)
     if len(parts.spans) < 2:
         return Patterns()
-    constant = np.ones((1, len(residuals)))
-    means = parts.means(residuals, sample.weight)
-    swing = f"actual minus predicted averages {parts.contrast(means)}"
+
+    def swing() -> str:
+        means = parts.means(values, sample.weight)
+        return f"actual minus predicted averages {parts.contrast(means)}"
+
+    shift = curve = Pattern()
     if feature.values is None:
-        fit = _explain(sample, residuals, constant, parts.indicators())
-        message = f"The bias depends on {feature.name}: {swing}. Give the model this feature."
-        shift = Pattern(fit.p_value, fit.explained / LEAST_EXPLAINED, message)
-        return Patterns(shift, None, _spread(sample, feature, fit.left))
+        rest = Rest.of(sample, values, parts=parts)
+        if (size := rest.share_of(centred) / LEAST_EXPLAINED) >= 1:
+            message = f"The bias depends on {feature.name}: {swing()}. Give the model this feature."
+            shift = Pattern(_test(sample, values, [], [*parts.indicators()]), size, message)
+        return Patterns(shift, None, _spread(sample, feature, rest.values))
 
-    known = np.isfinite(feature.values)
-    line = np.where(known, feature.values, 0.0)
-    line = np.where(known, line - line[known].mean(), 0.0) / (line[known].std() or 1)
-    straight = np.array([line, ~known])
-    fit = _explain(sample, residuals, constant, straight)
-    message = f"The bias changes with {feature.name}: {swing}. Refit, giving it its due weight."
-    shift = Pattern(fit.p_value, fit.explained / LEAST_EXPLAINED, message)
+    line, gaps = straight = np.empty((2, len(values)))
+    standard_line(feature.values, straight)
+    beside_line = Rest.of(sample, values, line, gaps)
+    if (size := beside_line.share_of(centred) / LEAST_EXPLAINED) >= 1:
+        advice = "Refit, giving it its due weight."
+        message = f"The bias changes with {feature.name}: {swing()}. {advice}"
+        shift = Pattern(_test(sample, values, [], [line, gaps]), size, message)
 
-    bends = np.vstack([parts.indicators(), line.clip(-3, 3) ** 2])
-    fit = _explain(sample, residuals, np.vstack([constant, straight]), bends)
-    message = (
-        f"The residuals curve with {feature.name}, which accounts for {percent(fit.explained)} of "
-        f"their variance: {swing}. Add a non-linear term, or use a more flexible model."
-    )
-    curve = Pattern(fit.p_value, fit.explained / LEAST_EXPLAINED, message)
-    return Patterns(shift, curve, _spread(sample, feature, fit.left))
+    square = np.minimum(line * line, FARTHEST_BEND**2)
+    rest = Rest.of(sample, values, line, gaps, square, parts=parts)
+    if (explained := rest.share_of(beside_line)) >= LEAST_EXPLAINED:
+        message = (
+            f"The residuals curve with {feature.name}, which accounts for {percent(explained)} of "
+            f"their variance: {swing()}. Add a non-linear term, or use a more flexible model."
+        )
+        p_value = _test(sample, values, [line, gaps], [*parts.indicators(), square])
+        curve = Pattern(p_value, explained / LEAST_EXPLAINED, message)
+    return Patterns(shift, curve, _spread(sample, feature, rest.values))
 
 
 def _spread(sample: Sample, feature: Feature, residuals: Array) -> Pattern | None:
@@ -159,14 +196,16 @@ def _spread(sample: Sample, feature: Feature, residuals: Array) -> Pattern | Non
         return None
     sizes = np.abs(residuals)
     typical = parts.means(sizes, sample.weight)
-    fit = _explain(sample, sizes, np.ones((1, len(sizes))), parts.indicators())
+    ratio = typical.max() / max(typical.min(), 1e-300)
+    if ratio < LEAST_SPREAD_RATIO:
+        return Pattern()
+    explained = Rest.of(sample, sizes, parts=parts).share_of(Rest.of(sample, sizes))
     message = (
         f"Errors are not equally large everywhere: typically {parts.contrast(typical)}. One margin "
         "of error will mislead; predict quantiles, or transform the target."
     )
-    ratio = typical.max() / max(typical.min(), 1e-300)
-    size = min(ratio / LEAST_SPREAD_RATIO, fit.explained / (LEAST_EXPLAINED / 2))
-    return Pattern(fit.p_value, size, message)
+    size = min(ratio / LEAST_SPREAD_RATIO, explained / (LEAST_EXPLAINED / 2))
+    return Pattern(_test(sample, sizes, [], [*parts.indicators()]), size, message)
 
 
 def _patterns(evidence: Evidence) -> list[Patterns]:
@@ -180,7 +219,8 @@ def _patterns(evidence: Evidence) -> list[Patterns]:
         residuals = residuals.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
     assert rows.pred is not None
     features = [binned(Column("the prediction", rows.pred)), *sample.features]
-    return parallel_map(lambda feature: _along(sample, feature, residuals), features)
+    centred = Rest.of(sample, residuals)
+    return map_columns(lambda each: _along(sample, each, residuals, centred), features, len(rows))
 
 
 def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator[str]:

@@ -9,10 +9,11 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.base import Evidence
 from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels
+from scorewell.columns.labels import Labels, distinct
 from scorewell.columns.rows import Observations, Rows, sampled_rows
 from scorewell.errors import InputError, option
-from scorewell.kernels.threads import parallel_map
+from scorewell.kernels.counts import count_edges_below
+from scorewell.kernels.threads import map_columns, parallel_map
 from scorewell.summaries.periods import Timing
 
 BINS = 16
@@ -36,6 +37,11 @@ class Feature:
     levels: Sequence[object] = ()
     pooled: bool = False
     """Whether rare categories share the last code."""
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The rows that have each code."""
+        return list(np.bincount(self.codes, minlength=self.size).tolist())
 
     def describe(self, low: int, high: int) -> str:
         """The codes from `low` to `high` in words."""
@@ -64,7 +70,7 @@ class Sample:
     def clusters(self) -> Array | None:
         return self.observations.cluster_codes
 
-    @property
+    @cached_property
     def weight(self) -> Array:
         weight = self.rows.weight
         return np.ones(len(self.rows)) if weight is None else np.asarray(weight / weight.mean())
@@ -88,7 +94,7 @@ def sample_of(evidence: Evidence) -> Sample:
         )
     some = sampled_rows(len(held), evidence.seed)
     if some is None:
-        return Sample(held, parallel_map(binned, columns))
+        return Sample(held, map_columns(binned, columns, len(held)))
     return Sample(held.only(some), parallel_map(lambda column: binned(column.take(some)), columns))
 
 
@@ -101,9 +107,10 @@ def binned(column: Column) -> Feature:
     column = column.settled()
     values = column.values
     if not isinstance(values, Labels) and values.dtype.kind != "b":
-        finite = values[np.isfinite(values)][:: 1 + len(values) // 20_000].astype(np.float64)
-        if len(np.unique(finite)) > 2:
-            return _of_numbers(name, values.astype(np.float64), finite)
+        values = np.ascontiguousarray(values, np.float64)
+        ordered = np.sort(values[np.isfinite(values)][:: 1 + len(values) // 20_000])
+        if len(ordered) and len(different := distinct(ordered)) > 2:
+            return _of_numbers(name, values, ordered, different)
     return _of_categories(name, column.labels())
 
 
@@ -116,15 +123,14 @@ def _of_categories(name: str, labels: Labels) -> Feature:
     return Feature(name, table[labels.codes], len(common) + 1, levels=levels, pooled=pooled)
 
 
-def _of_numbers(name: str, values: Array, finite: Array) -> Feature:
-    distinct = np.unique(finite)
-    edges = distinct[:-1]
-    if len(distinct) > BINS:
-        edges = np.unique(np.quantile(finite, np.arange(1, BINS) / BINS, method="lower"))
-        gap = np.diff(edges).min() if len(edges) > 1 else np.ptp(distinct)
-        edges = np.unique(edges.round(int(-np.floor(np.log10(gap / 4)))))  # Edges that read well.
+def _of_numbers(name: str, values: Array, ordered: Array, different: Array) -> Feature:
+    """`ordered` are some of the finite values, and `different` has each of those once."""
+    edges = different[:-1]
+    if len(different) > BINS:
+        edges = distinct(ordered[np.arange(1, BINS) * (len(ordered) - 1) // BINS])
+        gap = (edges[1:] - edges[:-1]).min() if len(edges) > 1 else np.ptp(different)
+        edges = distinct(edges.round(int(-np.floor(np.log10(gap / 4)))))  # Edges that read well.
     codes = np.zeros(len(values), np.uint8)
-    for edge in edges:
-        codes += values > edge
+    count_edges_below(values, edges, codes)
     codes[np.isnan(values)] = len(edges) + 1
     return Feature(name, codes, len(edges) + 2, edges + 0.0, values)  # Adding 0 turns -0 into 0.

@@ -160,3 +160,11 @@ def bin_counts(edges: Array, values: Array, cuts: Array, out: Array) -> None:
             out[segment, bins - 1] += finite - below_previous
             out[segment, bins] += size - finite
             out[segment, bins + 1] += total
+
+
+@vector_kernel
+def count_edges_below(values: Array, edges: Array, out: Array) -> None:
+    """Add to `out` how many of a few `edges` each value exceeds."""
+    for edge in edges:
+        for i in range(len(values)):
+            out[i] += values[i] > edge

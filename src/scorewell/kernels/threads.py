@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-# Both sizes are judgements. benchmarks/metrics.py measures the speed that results.
+# These sizes are judgements. benchmarks/metrics.py measures the speed that results.
 CHUNK = 1 << 18
 """Rows in one task of a kernel. Fixed, so that results do not depend on the number of threads."""
 
 SMALL_CHUNK = 1 << 16
 """Values in one task of NumPy code, whose temporary arrays should stay in the cache."""
+
+SHORT_COLUMN = 10_000
 
 
 @cache
@@ -56,6 +58,15 @@ def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> l
         if not future.cancel():  # Waiting for a helper that never started could deadlock.
             future.result()
     return results
+
+
+def map_columns(
+    function: Callable[[Item], Output], columns: Sequence[Item], rows: int
+) -> list[Output]:
+    """`parallel_map`, unless the columns are so short that threads would only wait for the GIL."""
+    if rows < SHORT_COLUMN:
+        return [function(column) for column in columns]
+    return parallel_map(function, columns)
 
 
 def chunks(rows: int, size: int = CHUNK) -> list[slice]:
