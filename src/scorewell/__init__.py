@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from scorewell.verbs.comparison import compare as compare
     from scorewell.verbs.evaluate import evaluate as evaluate
     from scorewell.verbs.evaluator import Evaluator as Evaluator
+    from scorewell.verbs.least_squares import ols as ols
     from scorewell.verbs.loading import load as load
     from scorewell.verbs.models.cross_validation import cross_validate as cross_validate
-    from scorewell.verbs.models.least_squares import ols as ols
     from scorewell.verbs.models.tuning import tune as tune
     from scorewell.verbs.monitoring import monitor as monitor
     from scorewell.verbs.monitoring import profile as profile
@@ -32,7 +32,7 @@ else:
         "compare": "verbs.comparison",
         "Comparison": "results.comparison",
         "cross_validate": "verbs.models.cross_validation",
-        "ols": "verbs.models.least_squares",
+        "ols": "verbs.least_squares",
         "tune": "verbs.models.tuning",
         "Tuning": "results.tuning",
         "monitor": "verbs.monitoring",

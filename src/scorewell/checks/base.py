@@ -56,6 +56,8 @@ class Evidence:
     unmet_goal: str | None = None
     unanswered: int = 0
     """The rows that were dropped because the model gave no answer."""
+    seeks_slices: bool = True
+    """Whether the features are searched for weak slices, as well as for residual patterns."""
     _known: dict[object, Any] = field(default_factory=dict)
 
     @property

@@ -43,7 +43,7 @@ class RowErrors(NamedTuple):
 
 
 def weak_slices_of(evidence: Evidence) -> list[WeakSlice]:
-    if not evidence.held.features:
+    if not (evidence.seeks_slices and evidence.held.features):
         return []
     sample, task = evidence.once(sample_of), evidence.task
     errors, weight = task.row_errors(sample.rows), sample.weight

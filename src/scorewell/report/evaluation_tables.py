@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from math import isnan
 
 from scorewell.errors import plural
 from scorewell.metrics.catalogue import title
@@ -106,16 +107,28 @@ def _full_metrics(result: Evaluation) -> TextTable:
 def _coefficients(result: Evaluation, fit: LinearFit) -> TextTable:
     rows = []
     for name, term in result.coefficients.items():
-        interval = f"[{term.low:.4g}, {term.high:.4g}]"
-        rows.append(
-            [name, f"{term.value:.6g}", f"{term.std_error:.3g}", interval, p_value(term.p_value)]
-        )
-    caption = (
-        f"F({fit.df_model}, {fit.df_residual}) = {number(fit.f_statistic)}; residual standard "
-        f"error {number(fit.residual_std_error)}; AIC {fit.aic:,.1f}; BIC {fit.bic:,.1f}."
-    )
+        error, interval, p = "n/a", "none", ""
+        if not isnan(term.std_error):
+            error, interval = f"{term.std_error:.3g}", f"[{term.low:.4g}, {term.high:.4g}]"
+        if not isnan(term.p_value):
+            p = p_value(term.p_value)
+        rows.append([name, f"{term.value:.6g}", error, interval, p])
     header = ["term", "coefficient", "std error", interval_heading(result), "p"]
-    return TextTable("Coefficients", header, rows, "<>><>", caption)
+    return TextTable("Coefficients", header, rows, "<>><>", _fit_caption(fit))
+
+
+def _fit_caption(fit: LinearFit) -> str:
+    clusters = f", from {plural(fit.clusters, 'cluster')}" if fit.clusters else ""
+    figures = [f"Standard errors are {fit.errors}{clusters}"]
+    if not isnan(fit.f_p_value):
+        freedom = round(fit.f_freedom or fit.df_residual, 1)
+        figures.append(f"F({fit.df_model}, {freedom:.12g}) = {number(fit.f_statistic)}")
+    figures.append(f"residual standard error {number(fit.residual_std_error)}")
+    caption = f"{'; '.join(figures)}; AIC {fit.aic:,.1f}; BIC {fit.bic:,.1f}."
+    if fit.references:
+        levels = ", ".join(f"{name}={level}" for name, level in fit.references.items())
+        caption += f" Levels are measured from {levels}."
+    return caption
 
 
 def _validation(validation: Validation) -> TextTable:

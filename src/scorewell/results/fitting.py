@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 from math import nan
+from typing import Literal
+
+Errors = Literal["classical", "robust", "clustered", "robust in time", "clustered in time"]
 
 
 @dataclass(frozen=True)
@@ -25,15 +28,15 @@ class Validation:
 @dataclass(frozen=True)
 class Coefficient:
     value: float
-    std_error: float
-    low: float
-    high: float
+    std_error: float = nan
+    low: float = nan
+    high: float = nan
     p_value: float = nan
 
 
 @dataclass(frozen=True)
 class LinearFit:
-    """The figures of a least-squares fit. With no intercept, F tests against predicting zero."""
+    """The figures of a least-squares fit. With no constant, F tests against predicting zero."""
 
     df_model: int
     df_residual: int
@@ -44,3 +47,12 @@ class LinearFit:
     bic: float = nan
     uncentred_r2: float | None = None
     """With no intercept: the R² against predicting zero, which other tools print as R²."""
+    errors: Errors = "classical"
+    """What the standard errors, the intervals and the F test all allow for."""
+    f_freedom: float | None = None
+    """The F test's second degrees of freedom: `df_residual` if the errors are classical."""
+    clusters: int | None = None
+    references: dict[str, str] = field(default_factory=dict)
+    """The level that each category's dummies are measured from."""
+    variance_inflation: dict[str, float] = field(default_factory=dict)
+    """By column: how many times the other columns multiply the variance of its coefficient."""

@@ -19,7 +19,10 @@ from scorewell.schema.options import Options
 
 
 def assess(
-    model: Predictions, options: Options, metrics: Sequence[Metric] | None = None
+    model: Predictions,
+    options: Options,
+    metrics: Sequence[Metric] | None = None,
+    seeks_slices: bool = True,
 ) -> Evaluation:
     """`metrics` take the place of those that the options ask for."""
     settled, summaries, task = model.settled, model.summaries, model.settled.task
@@ -36,6 +39,7 @@ def assess(
         threshold_given=options.threshold is not None or bool(options.costs),
         unmet_goal=settled.unmet_goal,
         unanswered=settled.origin.unanswered,
+        seeks_slices=seeks_slices,
     )
     findings, notes = evidence.findings(), settled.notes
     if evidence.has_done(sample_of):

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-_REQUIRED = ("sklearn", "optuna", "statsmodels")
+_REQUIRED = ("sklearn", "optuna")
 
 
 def _check_installed() -> None:
