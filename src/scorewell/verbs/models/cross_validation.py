@@ -34,7 +34,7 @@ from scorewell.verbs.models.fold_tests import by_folds
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.learning import Predicted, fit_findings, learning_point
 from scorewell.verbs.models.splits import FOLDS, Splitter, make_splits, sample_of
-from scorewell.verbs.models.workers import Workers
+from scorewell.verbs.models.workers import Workers, suits_processes
 
 TRAINING_SAMPLE = 2_500
 """About how many training rows are predicted over all the folds, to see how well they fit."""
@@ -135,7 +135,10 @@ class _Run:
     def validate(self, estimators: Mapping[str, Estimator]) -> dict[str, _Validated]:
         """All the fits are handed out together, so that no core waits for a last fold."""
         jobs = [job for each in estimators.values() for job in self._jobs(each, self.splits)]
-        folds = iter(self.workers.run(jobs))
+        if all(map(suits_processes, estimators.values())):
+            folds = iter(self.workers.run_apart(jobs, len(self.data)))
+        else:
+            folds = iter(self.workers.run(jobs))
         return {
             name: self._judged(estimator, [next(folds) for _ in self.splits])
             for name, estimator in estimators.items()

@@ -94,7 +94,7 @@ class Estimation:
 
     def __post_init__(self) -> None:
         self.notes: list[str] = []
-        self.fitter = Fitter(self.main.plan, self.nesting.data)
+        self.fitter = Fitter.of(self.main.plan, self.nesting.data)
 
     def run(self) -> HeldOut | None:
         folds, wanted = list(self._folds()), len(self.nesting.outer)

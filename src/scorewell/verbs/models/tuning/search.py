@@ -47,7 +47,7 @@ class Search:
         self.splits = self._splits_to_use(splits)
         smallest = course.SMALLEST_TELLING_SAMPLE if plan.boosting else course.SMALLEST_SAMPLE
         self.stages = course.stages(data, self.splits, plan.method, smallest, plan.options.seed)
-        self.fitter, self.costs, self.budget = Fitter(plan, data), Costs(plan), Budget()
+        self.fitter, self.costs, self.budget = Fitter.of(plan, data), Costs(plan), Budget()
         self.first_error: Exception | None = None
         self.best: Record | None = None
         self.too_slow: list[Record] = []

@@ -13,9 +13,10 @@ from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.estimators import Settings, configured
 from scorewell.verbs.models.fitting import fit, predict
-from scorewell.verbs.models.tuning.boosting import boost, final_step, transformed
+from scorewell.verbs.models.tuning.boosting import Boosting, boost, final_step, transformed
 from scorewell.verbs.models.tuning.plan import Plan
 from scorewell.verbs.models.tuning.study import Cost, Schedule
+from scorewell.verbs.models.workers import Workers
 
 
 class OutOfTimeError(Exception):
@@ -42,10 +43,19 @@ class Order(NamedTuple):
 
 @dataclass
 class Fitter:
-    plan: Plan
+    """It holds only what a worker needs, since that may be another process."""
+
+    estimator: Estimator
+    boosting: Boosting | None
+    seed: int
+    workers: Workers
     data: TrainingData
     _sides: dict[int, tuple[TrainingData, TrainingData]] = field(default_factory=dict)
     """Each split's rows as a booster gets them, by the split's `id`."""
+
+    @staticmethod
+    def of(plan: Plan, data: TrainingData) -> "Fitter":
+        return Fitter(plan.estimator, plan.boosting, plan.options.seed, plan.workers, data)
 
     def outcomes(self, order: Order, splits: Sequence[Split]) -> list[Outcome]:
         found = self.attempts([(order, split) for split in splits])
@@ -56,18 +66,19 @@ class Fitter:
 
     def attempts(self, pairs: Sequence[tuple[Order, Split]]) -> list[Outcome | Exception]:
         """Side by side. A failure is returned, so that no fit is left running."""
-        return self.plan.workers.run([partial(self._attempt, *pair) for pair in pairs])
+        return self.workers.run(
+            [partial(self._attempt, order, split, id(split)) for order, split in pairs]
+        )
 
-    def _attempt(self, order: Order, split: Split, threads: int) -> Outcome | Exception:
-        plan = self.plan
+    def _attempt(self, order: Order, split: Split, key: int, threads: int) -> Outcome | Exception:
         try:
-            model = configured(plan.estimator, order.params, plan.options.seed, threads)
+            model = configured(self.estimator, order.params, self.seed, threads)
             if order.stops_early:
-                return self._stopped_early(model, order, split, threads)
+                return self._stopped_early(model, order, split, key, threads)
             train, test = self.data.sides(split)
             started = monotonic()
             rounds = 1
-            if plan.boosting is None:
+            if self.boosting is None:
                 model = fit(model, train, threads)
             else:
                 model, _, rounds, late = boost(model, train, threads, started + order.seconds)
@@ -79,15 +90,17 @@ class Fitter:
         except Exception as error:
             return error
 
-    def _stopped_early(self, model: Estimator, order: Order, split: Split, threads: int) -> Outcome:
-        assert self.plan.boosting is not None
+    def _stopped_early(
+        self, model: Estimator, order: Order, split: Split, key: int, threads: int
+    ) -> Outcome:
+        assert self.boosting is not None
         prefix, step = final_step(model)
         started = monotonic()
-        sides = self._sides.get(id(split)) or transformed(model, *self.data.sides(split))
+        sides = self._sides.get(key) or transformed(model, *self.data.sides(split))
         if all(name.startswith(prefix) for name in order.params):  # The earlier steps stay as is.
-            self._sides[id(split)] = sides
+            self._sides[key] = sides
         train, test = sides
-        rate, most = (order.params[name] for name in self.plan.boosting.parameters)
+        rate, most = (order.params[name] for name in self.boosting.parameters)
         boosted = boost(step, train, threads, started + order.seconds, test, rate)
         cost = Cost(monotonic() - started, 0, len(train), threads, boosted.rounds)
         converged = not boosted.late and boosted.rounds < most
