@@ -12,7 +12,7 @@ from scorewell.verbs.monitoring import calibration, describing, drift, label_fre
 from scorewell.verbs.monitoring.drift import ColumnNorm
 from scorewell.verbs.monitoring.evidence import Change, significance_levels, span_phrase
 from scorewell.verbs.monitoring.measuring import Measures
-from scorewell.verbs.monitoring.performance import LOOKS
+from scorewell.verbs.monitoring.performance import LAST_LOOKS, LOOKS
 from scorewell.verbs.monitoring.selection import Exposure
 from scorewell.verbs.monitoring.tolerances import Tolerances
 from scorewell.wording import percent
@@ -91,17 +91,37 @@ class Judge:
             shown = describing.distribution(norm, latest.sums, latest.window, self.segment)
             self.distributions[norm.name] = shown
 
+    def _watch(self, metric: Metric) -> performance.Watch:
+        norm = self.measures.norms.metrics[metric.name]
+        usual = performance.least_change(metric, norm.estimate.value)
+        return performance.Watch(
+            metric, norm, self.tolerances.of("performance", metric.name, usual)
+        )
+
+    def _of_performance(self, ready: Array) -> Iterator[Alert]:
+        """In a segment, the metrics have half of the level, and the rows' surprises the rest."""
+        measures, surprises = self.measures, self.measures.norms.surprises
+        confidence, exposure = measures.options.confidence, measures.labelled_exposure()
+        watches = [(self._watch(metric), measures.timeline(metric)) for metric in measures.metrics]
+        halves, alerting = 2 if surprises else 1, set()
+        level = self._levels("performance", halves * len(watches) * LOOKS)
+        for watch, after in watches:
+            for alert in watch.alerts(after, exposure, level, ready, confidence):
+                alerting.add(alert.window)
+                yield alert
+        if surprises is None:
+            return
+        complete = exposure.rows >= COMPLETE * measures["exposure"][:, 0]
+        level = self._levels("performance", halves) / np.where(complete, LAST_LOOKS, LOOKS)
+        packed = np.hstack([measures["surprises"], exposure.packed])
+        for change in surprises.rises(packed, level, ready & (exposure.rows > 0)):
+            if change.window not in alerting:
+                yield from performance.misfit_alert(change, watches)
+
     def _of_labels(self, ready: Array) -> Iterator[Alert]:
         measures, norms = self.measures, self.measures.norms
         confidence, exposure = measures.options.confidence, measures.labelled_exposure()
-        level = self._levels("performance", len(measures.metrics) * LOOKS)
-        for metric in measures.metrics:
-            norm = norms.metrics[metric.name]
-            usual = performance.least_change(metric, norm.estimate.value)
-            watch = performance.Watch(
-                metric, norm, self.tolerances.of("performance", metric.name, usual)
-            )
-            yield from watch.alerts(measures.timeline(metric), exposure, level, ready, confidence)
+        yield from self._of_performance(ready)
         if norms.outcomes is not None:
             usual = calibration.least_change(norms.outcomes, norms.rate)
             yield from calibration.calibration_alerts(

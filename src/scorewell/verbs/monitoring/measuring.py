@@ -22,6 +22,7 @@ from scorewell.verbs.monitoring.logs import Logs, Predicted
 from scorewell.verbs.monitoring.norms import Norms, most_repeated
 from scorewell.verbs.monitoring.performance import Timeline
 from scorewell.verbs.monitoring.selection import Exposure, Selection
+from scorewell.verbs.monitoring.surprises import STEPS, counted
 
 UNITS = 256
 """Of resampling in a window. It is fixed, so that later rows change no earlier interval."""
@@ -108,7 +109,7 @@ class Measures:
         count, used = len(labelled.sizes), np.flatnonzero(labelled.sizes)
         found: list[dict[str, Estimate]] = [{} for _ in range(count)]
         timelines = {metric: Timeline.blank(count) for metric in self.metrics}
-        sums = np.zeros((count, 3))
+        sums, surprises = np.zeros((count, 3)), np.zeros((count, len(STEPS)))
         if predicted is not None and len(used):
             rows = replace(predicted.picked(labelled), weight=logs.traffic.weights(labelled))
             summaries = self._summaries(
@@ -121,7 +122,11 @@ class Measures:
                     found[window][metric.name] = estimate
             if self.norms.outcomes and (outcomes := Outcomes.of(rows, self.norms.bands)):
                 sums = outcomes.sums(labelled, rows.weight)
+            if self.norms.surprises:
+                by_row = self.norms.surprises.odds.surprises(rows, self.norms.bands)
+                surprises = counted(by_row, labelled.edges, rows.weight)
         self.estimates += found
+        self._keep("surprises", surprises)
         self._keep("outcomes", sums)
         for metric, timeline in timelines.items():
             self._keep(metric, np.column_stack(timeline))

@@ -26,6 +26,7 @@ from scorewell.verbs.monitoring.label_free import Bands
 from scorewell.verbs.monitoring.logs import Logs
 from scorewell.verbs.monitoring.performance import MetricNorm, Timeline
 from scorewell.verbs.monitoring.selection import Cells, Selection
+from scorewell.verbs.monitoring.surprises import Odds, SurpriseNorm, counted
 from scorewell.verbs.monitoring.usual import CLUSTER_BUCKETS, Usual
 
 FEWEST_TO_TIE = 10
@@ -43,6 +44,8 @@ class Norms:
     """Of observed minus expected."""
     rate: float | None = None
     """The share of successes, unless the outcomes are amounts."""
+    surprises: SurpriseNorm | None = None
+    """Only segments have them."""
 
 
 class Watched(NamedTuple):
@@ -76,12 +79,13 @@ class _Units:
         """`runs` are of the picked rows."""
         return runs.sizes if self.weight is None else runs.sums(runs.pick(self.weight))
 
-    def usual(self, values: Array) -> Usual:
+    def usual(self, values: Array, weekly: bool = True) -> Usual:
         """Of one number for each picked row."""
         terms = values if self.weight is None else values * self.weight
         mean, by_time = np.average(values, weights=self.weight), self.by_time
         variance = np.array([np.average((values - mean) ** 2, weights=self.weight)])
-        usual = Usual.of(by_time.sums(terms)[:, None], self.sizes(by_time), variance, self.cells)
+        cells = self.cells if weekly or self.cells is None else self.cells._replace(weekday=None)
+        usual = Usual.of(by_time.sums(terms)[:, None], self.sizes(by_time), variance, cells)
         if self.by_bucket is None:
             return usual
         sums = self.by_bucket.sums(self.by_bucket.pick(terms))[:, None]
@@ -89,7 +93,13 @@ class _Units:
 
 
 def learn(
-    logs: Logs, rows: Selection, watched: list[Watched], metrics: list[Metric], options: Options
+    logs: Logs,
+    rows: Selection,
+    watched: list[Watched],
+    metrics: list[Metric],
+    options: Options,
+    *,
+    segment: bool,
 ) -> Norms:
     """`rows` are one run, in order of time."""
     units = _Units(logs, rows)
@@ -105,10 +115,20 @@ def learn(
         norms = replace(norms, bands=bands)
         if estimable.name in known and known[estimable.name].estimate.low is not None:
             norms = replace(norms, estimate=units.usual(bands.influences(held)))
+    if segment:
+        norms = replace(norms, surprises=_of_surprises(held, norms.bands, units))
     if (outcomes := Outcomes.of(held, norms.bands)) is None:
         return norms
     rate = float(np.average(outcomes.observed, weights=units.weight)) if held.task.classes else None
     return replace(norms, outcomes=units.usual(outcomes.gaps()), rate=rate)
+
+
+def _of_surprises(held: Rows, bands: Bands | None, units: _Units) -> SurpriseNorm:
+    odds = Odds.of(held, bands)
+    surprises = odds.surprises(held, bands)
+    (counts,) = counted(surprises, units.rows.edges, units.weight)
+    # A seventh of a small segment shows its weekday so poorly that a cycle costs more than it saves.
+    return SurpriseNorm(odds, counts / counts.sum(), units.usual(surprises, weekly=False))
 
 
 @np.errstate(all="ignore")

@@ -25,6 +25,8 @@ LEAST_RISE = 0.1
 """The least that matters in any other, as a part of its distance from perfect."""
 LOOKS = 50
 """What testing a window again and again, as its labels arrive, multiplies false alarms by."""
+LAST_LOOKS = 3
+"""The same for the last tenth of its labels."""
 FAR_TAILS = 0.999
 """Alerts are decided far out, so standard errors are read from an interval at this level."""
 CONCLUSIVE = 5
@@ -162,6 +164,19 @@ class Watch(NamedTuple):
                 f"{span_phrase(change)}, a change of {Estimate(moved, moved - half, moved + half)}."
             )
             yield Alert(change.window, "performance", self.metric.name, text)
+
+
+def misfit_alert(change: Change, watches: Sequence[tuple[Watch, Timeline]]) -> Iterator[Alert]:
+    """Outcomes that surprise matter only if a watched metric is also worse by its tolerance."""
+    for (metric, norm, least), after in watches:
+        before, value = norm.estimate.value, float(after.value[change.window])
+        if metric.merit(before - value) >= least:
+            text = (
+                f"predictions fit the outcomes far worse than usual{span_phrase(change)}: "
+                f"{metric.title} is now {number(value)}, against {number(before)} in the reference."
+            )
+            yield Alert(change.window, "performance", metric.name, text)
+            return
 
 
 def conclusive(metric: Metric, norm: MetricNorm, after: Estimate) -> bool:

@@ -115,7 +115,9 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
 
     metrics = _watched_metrics(setup.task, options) if setup.task else []
     segments = [
-        Segment(column, value, learn(logs, rows.where(inside), watched, metrics, options))
+        Segment(
+            column, value, learn(logs, rows.where(inside), watched, metrics, options, segment=True)
+        )
         for column in setup.roles.get("by", ())
         for value, inside in _segments(logs, column, notes).items()
     ]
@@ -125,7 +127,7 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
         days = len(np.unique(Cells.of(times, rows.edges).day))
     if times is not None and times.dtype.kind == "M":
         period, pace = times[[0, -1]].view(np.int64), Pace.of(times)
-    norms = learn(logs, rows, watched, metrics, options)
+    norms = learn(logs, rows, watched, metrics, options, segment=False)
     return Profile(
         setup=setup,
         rows=len(logs),

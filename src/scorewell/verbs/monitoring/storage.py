@@ -20,6 +20,7 @@ from scorewell.verbs.monitoring.norms import Norms
 from scorewell.verbs.monitoring.performance import MetricNorm
 from scorewell.verbs.monitoring.profiles import Profile, Segment
 from scorewell.verbs.monitoring.setup import Setup
+from scorewell.verbs.monitoring.surprises import Odds, SurpriseNorm
 from scorewell.verbs.monitoring.usual import Cycle, Usual
 from scorewell.verbs.monitoring.volume import Pace
 from scorewell.version import __version__
@@ -37,6 +38,8 @@ _RECORDS = {
     "usual": Usual,
     "cycle": Cycle,
     "pace": Pace,
+    "surprises": SurpriseNorm,
+    "odds": Odds,
 }
 """A saved record is `[name, fields]`. These names and the records' fields are the format."""
 _NAMES = {kind: name for name, kind in _RECORDS.items()}
