@@ -92,3 +92,34 @@ def relative_errors(truth: Array, pred: Array, floor: float, out: Array) -> None
     for i in range(len(truth)):
         size = abs(np.float64(truth[i]))
         out[i] = abs(np.float64(truth[i]) - np.float64(pred[i])) / (floor if size < floor else size)
+
+
+@kernel
+def day_and_hour_sums(
+    counts: Array,
+    design: Array,
+    mean: Array,
+    sizes: Array,
+    day: Array,
+    hour: Array,
+    by_day: Array,
+    by_hour: Array,
+    squares: Array,
+) -> None:
+    """Add up each cell's `counts @ design - size * mean`: by day, by hour, and squared by size."""
+    left = np.empty(len(mean))
+    for cell in range(len(sizes)):
+        if sizes[cell] <= 0:
+            continue
+        left[:] = 0
+        for place in range(len(design)):
+            count = counts[cell, place]
+            if count != 0:
+                for i in range(len(left)):
+                    left[i] += count * design[place, i]
+        size, own_day, own_hour = sizes[cell], by_day[day[cell]], by_hour[hour[cell]]
+        for i in range(len(left)):
+            value = left[i] - size * mean[i]
+            own_day[i] += value
+            own_hour[i] += value
+            squares[i] += value * value / size

@@ -68,11 +68,11 @@ def design_of(bins: Bins, reference: Histogram) -> Array:
     return np.column_stack([*parts, np.zeros(bins.count), new, location])
 
 
-def statistic_sums(design: Array, counts: Histogram, mean: Array) -> Array:
-    """Over all rows. Missing values stand in at the `mean`, so that they move nothing else."""
-    sums = counts.packed[:, :-1] @ np.vstack([design, mean])
-    sums[:, _MISSING] = counts.missing
-    return np.asarray(sums)
+def with_missing(design: Array, mean: Array) -> Array:
+    """And a row for missing values, which stand in at the `mean` so as to move nothing else."""
+    whole = np.vstack([design, mean])
+    whole[-1, _MISSING] = 1
+    return whole
 
 
 def row_moments(design: Array, reference: Histogram) -> tuple[Array, Array]:
@@ -179,12 +179,12 @@ def _bin_count(norm: ColumnNorm) -> int:
 
 
 def drifts(
-    norm: ColumnNorm, packed: Array, least: float, level: Array, ready: Array
+    norm: ColumnNorm, packed: Array, alone: Seen, least: float, level: Array, ready: Array
 ) -> Iterator[Change]:
-    """The windows in which a share of at least `least` has moved."""
+    """The windows in which a share of at least `least` has moved. `alone` is what each shows."""
 
     def test(sums: Array) -> Evidence:
-        seen = Seen.of(norm, Counted.unpack(sums))
+        seen = alone if sums is packed else Seen.of(norm, Counted.unpack(sums))
         shares, singles = seen.part(slice(0, _MISSING)), slice(0, _bin_count(norm))
         variance = norm.usual.variance[:_MISSING]
         gaps = seen.gaps
@@ -205,8 +205,7 @@ def drifts(
         return Evidence(p_value, size, direction=gaps[:, :_MISSING])
 
     # A run of windows has moved no further than the furthest of them, and often none has.
-    gaps = Seen.of(norm, Counted.unpack(packed)).gaps[ready, :_MISSING]
-    if norm.discrete or (np.abs(gaps) >= least).any():
+    if norm.discrete or (np.abs(alone.gaps[ready, :_MISSING]) >= least).any():
         yield from changes(packed, test, level, ready)
 
 

@@ -47,9 +47,12 @@ def is_no_feature(column: Column, times: Array | None, order: Array | None) -> b
 
 
 def _holds_unix_times(column: Column) -> bool:
-    if isinstance(column.values, Labels) or not np.isfinite(column.values).any():
+    if isinstance(column.values, Labels):
         return False
-    low, high = np.quantile(column.values[np.isfinite(column.values)].astype(float), [0.01, 0.99])
+    finite = column.values[np.isfinite(column.values)].astype(float)
+    if finite.max(initial=0) < UNIX_TIMES[0]:
+        return False
+    low, high = np.quantile(finite, [0.01, 0.99])
     units = (1, 1e3, 1e6, 1e9)
     return bool(high < 1.3 * low) and any(
         UNIX_TIMES[0] < low / each < UNIX_TIMES[1] for each in units
@@ -76,12 +79,17 @@ def _follows_time(codes: Array, times: Array) -> bool:
     rises_by_date = (steps >= 0).all() and (steps > 0).sum() > 1
     recurring = (part for name, part in parts.items() if name != "date")
     return bool(rises_by_date) or any(
-        len(np.unique(part)) < len(np.unique(parts["date"] * 168 + part)) / 1.2
-        and _decided_by(codes, part)
+        _decided_by(codes, part)
+        and len(np.unique(part)) < len(np.unique(parts["date"] * 168 + part)) / 1.2
         for part in recurring
     )
 
 
 def _decided_by(codes: Array, part: Array) -> bool:
+    def differ(part: Array, codes: Array) -> bool:
+        return bool(((np.diff(part) == 0) & (np.diff(codes) != 0)).any())
+
+    if differ(part, codes):  # Neighbours nearly always settle it, with no sorting.
+        return False
     order = part.argsort(kind="stable")
-    return not ((np.diff(part[order]) == 0) & (np.diff(codes[order]) != 0)).any()
+    return not differ(part[order], codes[order])

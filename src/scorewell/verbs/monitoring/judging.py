@@ -13,7 +13,6 @@ from scorewell.verbs.monitoring.drift import ColumnNorm
 from scorewell.verbs.monitoring.evidence import Change, significance_levels, span_phrase
 from scorewell.verbs.monitoring.measuring import Measures
 from scorewell.verbs.monitoring.performance import LAST_LOOKS, LOOKS
-from scorewell.verbs.monitoring.selection import Exposure
 from scorewell.verbs.monitoring.tolerances import Tolerances
 from scorewell.wording import percent
 
@@ -40,7 +39,7 @@ class Judge:
 
     def alerts(self, predictions: int) -> Iterator[Alert]:
         """The first of the columns are the `predictions`."""
-        ready = self.finished & (self.measures["exposure"][:, 0] > 0)
+        ready = self.finished & (self.measures.exposure.rows > 0)
         for place, norm in enumerate(self.measures.norms.columns):
             yield from self._of_column(
                 norm, "prediction" if place < predictions else "feature", ready
@@ -79,7 +78,7 @@ class Judge:
 
         level, least = self._levels("drift", columns), self.tolerances.of(kind, norm.name)
         for change in drift.drifts(
-            norm, counts, least, level, ready & ~(stuck & (repeats >= present))
+            norm, counts, measures.seen(norm), least, level, ready & ~(stuck & (repeats >= present))
         ):
             found.append((kind, change, describing.describe_drift(norm, change.sums)))
         for own_kind, change, words in found:
@@ -111,7 +110,7 @@ class Judge:
                 yield alert
         if surprises is None:
             return
-        complete = exposure.rows >= COMPLETE * measures["exposure"][:, 0]
+        complete = exposure.rows >= COMPLETE * measures.exposure.rows
         level = self._levels("performance", halves) / np.where(complete, LAST_LOOKS, LOOKS)
         packed = np.hstack([measures["surprises"], exposure.packed])
         for change in surprises.rises(packed, level, ready & (exposure.rows > 0)):
@@ -139,7 +138,7 @@ class Judge:
         if metric is None or usual is None:
             return
         changes, norm = measures.timeline("estimated"), measures.norms.metrics[metric.name]
-        exposure = Exposure(measures["exposure"])
+        exposure = measures.exposure
         measured = np.isfinite(measures.timeline(metric).value) & ~measures["selective"]
         overruled = measured & (measures["labelled"] >= COMPLETE * changes.rows)
         least = self.tolerances.of("estimated-performance", metric.name, performance.LEAST_FALL)

@@ -47,8 +47,8 @@ class Bands:
     def of(reference: Rows) -> "Bands":
         score, success = reference.task.outcomes_by_score(reference)
         bands = int(np.clip(len(score) // ROWS_IN_A_BAND, 2, MOST_BANDS))
-        cuts = above(np.quantile(score, np.arange(1, bands) / bands).astype(np.float64))
-        band, weight = cuts.searchsorted(score), reference.weight
+        cuts = above(np.quantile(np.sort(score), np.arange(1, bands) / bands).astype(np.float64))
+        band, weight = _band(cuts, score), reference.weight
         sizes, hits, stated = (
             np.bincount(band, each if weight is None else each * weight, len(cuts) + 1)
             for each in (np.ones(len(score)), success, score)
@@ -70,8 +70,7 @@ class Bands:
         return np.asarray(score + self._by_score(self._per_row(self.hits - self.stated), score))
 
     def _by_score(self, by_band: Array, score: Array) -> Array:
-        starts = np.append(-np.inf, np.nextafter(self.cuts, np.inf))
-        return np.asarray(by_band[periods_of(score.astype(np.float64, copy=False), starts)])
+        return np.asarray(by_band.take(_band(self.cuts, score)))
 
     def _metric(self, task: Task, mix: Array, rates: Array) -> Array:
         rates = rates[..., self._nearest]
@@ -109,6 +108,11 @@ class Bands:
         error = np.array([standard_error(mix) for mix in mixes])
         change = self._metric(task, mixes, rates) - self._metric(task, sizes, rates)
         return Timeline(change, error, error, windows.sizes)
+
+
+def _band(cuts: Array, score: Array) -> Array:
+    starts = np.append(-np.inf, np.nextafter(cuts, np.inf))
+    return periods_of(score.astype(np.float64, copy=False), starts)
 
 
 def _estimated(changes: Timeline, norm: MetricNorm) -> Array:

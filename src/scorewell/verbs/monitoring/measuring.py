@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.units import Units
 from scorewell.verbs.monitoring.bins import Histogram
 from scorewell.verbs.monitoring.calibration import Outcomes
-from scorewell.verbs.monitoring.drift import STUCK, ColumnNorm
+from scorewell.verbs.monitoring.drift import STUCK, ColumnNorm, Counted, Seen
 from scorewell.verbs.monitoring.logs import Logs, Predicted
 from scorewell.verbs.monitoring.norms import Norms, most_repeated
 from scorewell.verbs.monitoring.performance import Timeline
@@ -49,6 +50,7 @@ class Measures:
         self.metrics = [metric for metric in metrics if metric.name in norms.metrics]
         self.estimates: list[dict[str, Estimate]] = []
         self._parts: dict[object, list[Array]] = defaultdict(list)
+        self._seen: dict[str, Seen] = {}
 
     def __getitem__(self, key: object) -> Array:
         """What `add` kept under the key, with a row for each window."""
@@ -56,6 +58,18 @@ class Measures:
 
     def counts(self, norm: ColumnNorm) -> Array:
         return np.hstack([self["counts", norm.name], self["exposure"]])
+
+    def seen(self, norm: ColumnNorm) -> Seen:
+        """It is remembered, so every window must have been added."""
+        if norm.name not in self._seen:
+            counts = Histogram(self["counts", norm.name])
+            self._seen[norm.name] = Seen.of(norm, Counted(counts, self.exposure))
+        return self._seen[norm.name]
+
+    @cached_property
+    def exposure(self) -> Exposure:
+        """Once every window has been added."""
+        return Exposure(self["exposure"])
 
     def timeline(self, key: object) -> Timeline:
         return Timeline(*self[key].T)

@@ -1,8 +1,9 @@
 """Learn what is normal from the reference: for all its rows, or for one segment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +24,9 @@ from scorewell.verbs.monitoring.bins import Bins, Histogram
 from scorewell.verbs.monitoring.calibration import Outcomes
 from scorewell.verbs.monitoring.drift import ColumnNorm
 from scorewell.verbs.monitoring.label_free import Bands
-from scorewell.verbs.monitoring.logs import Logs
+from scorewell.verbs.monitoring.logs import Logs, Predicted
 from scorewell.verbs.monitoring.performance import MetricNorm, Timeline
-from scorewell.verbs.monitoring.selection import Cells, Selection
+from scorewell.verbs.monitoring.selection import Cells, Grid, Selection
 from scorewell.verbs.monitoring.surprises import Odds, SurpriseNorm, counted
 from scorewell.verbs.monitoring.usual import CLUSTER_BUCKETS, Usual
 
@@ -67,13 +68,14 @@ class _Units:
         if traffic.times is not None and rows.edges[-1]:
             self.cells = Cells.of(rows.pick(traffic.times), rows.edges)
             self.by_time = Selection(self.cells.edges)
+        self.grid = Grid.of(self.sizes(self.by_time), self.cells)
         self.by_bucket, self.cluster_pairs = None, 0.0
         if traffic.clusters is not None and rows.edges[-1]:
             bucket = rows.pick(traffic.clusters) % CLUSTER_BUCKETS
             order = bucket.argsort(kind="stable")
             edges = bucket[order].searchsorted(np.arange(CLUSTER_BUCKETS + 1))
             self.by_bucket = Selection(edges, order)
-            self.cluster_pairs = traffic.exposure(rows, np.ones(1)).pairs()[2].item()
+            self.cluster_pairs = traffic.exposure(rows, np.ones(1)).pairs[2].item()
 
     def sizes(self, runs: Selection) -> Array:
         """`runs` are of the picked rows."""
@@ -84,8 +86,8 @@ class _Units:
         terms = values if self.weight is None else values * self.weight
         mean, by_time = np.average(values, weights=self.weight), self.by_time
         variance = np.array([np.average((values - mean) ** 2, weights=self.weight)])
-        cells = self.cells if weekly or self.cells is None else self.cells._replace(weekday=None)
-        usual = Usual.of(by_time.sums(terms)[:, None], self.sizes(by_time), variance, cells)
+        grid = self.grid if weekly else self.grid._replace(weekday=None)
+        usual = Usual.of(by_time.sums(terms)[:, None], variance, grid)
         if self.by_bucket is None:
             return usual
         sums = self.by_bucket.sums(self.by_bucket.pick(terms))[:, None]
@@ -103,10 +105,28 @@ def learn(
 ) -> Norms:
     """`rows` are one run, in order of time."""
     units = _Units(logs, rows)
-    norms, predicted = Norms(parallel_map(partial(_of_column, units), watched)), logs.predicted
-    if predicted is None or not (labelled := rows.where(predicted.labelled)).edges[-1]:
+    of_labels = partial(_of_labels, logs, logs.predicted, units, metrics, options, segment)
+    jobs: list[Callable[[], Any]] = [of_labels]  # It is the longest, so it starts first.
+    jobs += [partial(_of_column, units, each) for each in watched]
+    found = parallel_map(lambda job: job(), jobs)
+    norms: Norms = found[0]
+    return replace(norms, columns=found[1:])
+
+
+@np.errstate(all="ignore")
+def _of_labels(
+    logs: Logs,
+    predicted: Predicted | None,
+    units: _Units,
+    metrics: list[Metric],
+    options: Options,
+    segment: bool,
+) -> Norms:
+    """All but the columns."""
+    norms = Norms([])
+    if predicted is None or not (labelled := units.rows.where(predicted.labelled)).edges[-1]:
         return norms
-    units = units if labelled is rows else _Units(logs, labelled)
+    units = units if labelled is units.rows else _Units(logs, labelled)
     held = replace(predicted.picked(labelled), weight=units.weight)
     known = _of_metrics(held, logs, units, metrics, options)
     norms = replace(norms, metrics=known)
@@ -127,7 +147,7 @@ def _of_surprises(held: Rows, bands: Bands | None, units: _Units) -> SurpriseNor
     odds = Odds.of(held, bands)
     surprises = odds.surprises(held, bands)
     (counts,) = counted(surprises, units.rows.edges, units.weight)
-    # A seventh of a small segment shows its weekday so poorly that a cycle costs more than it saves.
+    # A small segment shows each weekday so poorly that a cycle would cost more than it saves.
     return SurpriseNorm(odds, counts / counts.sum(), units.usual(surprises, weekly=False))
 
 
@@ -139,15 +159,12 @@ def _of_column(units: _Units, watched: Watched) -> ColumnNorm:
     whole = Histogram(by_cell.packed.sum(0))
     design = drift.design_of(bins, whole)
     mean, variance = drift.row_moments(design, whole)
-
-    def sums(counts: Histogram) -> tuple[Array, Array]:
-        return drift.statistic_sums(design, counts, mean), counts.present + counts.missing
-
-    usual = Usual.of(*sums(by_cell), variance, units.cells)
+    design = drift.with_missing(design, mean)
+    usual = Usual.of(by_cell.packed, variance, units.grid, design)
     if buckets := units.by_bucket:
         weight = None if units.weight is None else buckets.pick(units.weight)
-        by_bucket = bins.histograms(values, buckets, weight)
-        usual = usual.with_clusters(*sums(by_bucket), units.cluster_pairs)
+        counts = bins.histograms(values, buckets, weight).packed[:, :-1]
+        usual = usual.with_clusters(counts @ design, counts.sum(1), units.cluster_pairs)
     usual = drift.finished(usual, bins, _seen_once(column, bins, whole))
     norm = ColumnNorm(column.title, bins, whole.packed, usual)
     if bins.cuts is None or not whole.present:
@@ -211,11 +228,12 @@ def _usual_metric(
     metric: Metric, estimate: Estimate, timeless: Batch, by_cell: Batch | None, units: _Units
 ) -> Usual:
     """A metric moves like the mean of its rows' influences. Clusters are in its own errors."""
-    sizes = units.sizes(units.by_time)
+    sizes = units.grid.sizes
     sums, variance = np.zeros((len(sizes), 1)), np.zeros(1)
     if by_cell is not None and isinstance(metric.inference, Jackknife) and estimate.low is not None:
         with np.errstate(all="ignore"):
             own = metric.inference.influence(metric, timeless)
             sums = metric.inference.influence(metric, by_cell).by_unit.T * sizes.sum()
         variance = timeless.sampling.variation(own.by_unit, own.units).variance * sizes.sum()
-    return Usual.of(np.nan_to_num(sums), sizes, variance, units.cells if variance[0] else None)
+    grid = units.grid if variance[0] else Grid.of(sizes, None)
+    return Usual.of(np.ascontiguousarray(np.nan_to_num(sums)), variance, grid)

@@ -24,6 +24,7 @@ from scorewell.verbs.monitoring.selection import Cells, Selection
 from scorewell.verbs.monitoring.setup import Setup, settle
 from scorewell.verbs.monitoring.sieve import Sieve
 from scorewell.verbs.monitoring.volume import Pace
+from scorewell.verbs.monitoring.windows import time_order
 
 MOST_SEGMENTS = 50
 """Of one `by` column: its commonest values."""
@@ -90,7 +91,7 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
         rows_lost = plural(int(sifted.dirt.sum() + sieve.waiting.sum()) + sieve.retried, "row")
         notes.append(f"Left out of the reference for a bad time or a repeated key: {rows_lost}.")
     times = logs.times
-    order = None if times is None else times.argsort(kind="stable")
+    order = time_order(times)
     rows = Selection(np.array([0, len(logs)]), order)
 
     named = [*setup.predictions, *setup.roles.get("by", ())]

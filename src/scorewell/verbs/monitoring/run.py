@@ -109,12 +109,9 @@ class Run:
     def windows(self) -> list[Window]:
         whole, norms = self.whole, self.profile.norms
         shares = {
-            norm.name: drift.moved(
-                norm, drift.Seen.of(norm, drift.Counted.unpack(whole.counts(norm)))
-            )
+            norm.name: drift.moved(norm, whole.seen(norm)).round(6).tolist()
             for norm in norms.columns
         }
-        shares = {name: share.round(6).tolist() for name, share in shares.items()}
         estimated: list[dict[str, Estimate]] = [{} for _ in self._plain]
         if self.estimable:
             norm, changes = norms.metrics[self.estimable.name], whole.timeline("estimated")

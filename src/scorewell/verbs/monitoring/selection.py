@@ -1,12 +1,14 @@
 """Rows in runs, such as windows, and how much each run is exposed to days, hours and clusters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.labels import Labels, encode
+from scorewell.kernels.sums import day_and_hour_sums
 
 HOUR = 3_600_000_000
 HOURS_AS_ONE = 4
@@ -71,6 +73,39 @@ class Cells(NamedTuple):
         return Cells(edges, first // 24, weekday_of(first // 24), first % 24)
 
 
+class Grid(NamedTuple):
+    """Cells by day and hour. Only the days that have rows count."""
+
+    sizes: Array
+    day: Array
+    hour: Array
+    rows: Array
+    """By day and hour. It is empty if there are no times."""
+    weekday: Array | None
+    """Of each day."""
+
+    @staticmethod
+    def of(sizes: Array, cells: Cells | None) -> "Grid":
+        sizes, filled = sizes.astype(np.float64), sizes > 0
+        day = hour = np.zeros(len(sizes), np.int64)
+        if cells is None:
+            return Grid(sizes, day, hour, np.zeros((0, 24)), None)
+        days = np.unique(cells.day[filled])
+        day, hour = days.searchsorted(cells.day), hour if cells.hour is None else cells.hour
+        rows = np.bincount((24 * day + hour)[filled], sizes[filled], 24 * len(days))
+        weekday = None if cells.weekday is None else weekday_of(days)
+        return Grid(sizes, day, hour, rows.reshape(-1, 24), weekday)
+
+    def sums(self, counts: Array, design: Array, mean: Array) -> tuple[Array, Array, Array]:
+        """Of `counts @ design`, beyond the `mean`: by day, by hour, and the cells' squares."""
+        by_day, by_hour = (np.zeros((count, len(mean))) for count in self.rows.shape)
+        squares = np.zeros(len(mean))
+        day_and_hour_sums(
+            counts, design, mean, self.sizes, self.day, self.hour, by_day, by_hour, squares
+        )
+        return by_day, by_hour, squares
+
+
 def weekday_of(day: Array) -> Array:
     return np.asarray((day + _FIRST_WEEKDAY) % 7)
 
@@ -88,16 +123,17 @@ class Exposure:
         """With weights, the number of equal rows that they are worth."""
         return self.packed[:, 0]
 
-    @property
+    @cached_property
     def weekdays(self) -> Array:
         """The share of the rows on each."""
         return np.asarray(self.packed[:, 5:12] / self.rows[:, None])
 
-    @property
+    @cached_property
     def hours(self) -> Array:
         return np.asarray(self.packed[:, 12:] / self.rows[:, None])
 
-    def pairs(self) -> tuple[Array, Array, Array]:
+    @cached_property
+    def pairs(self) -> Array:
         """The shares of all pairs of rows that have one day, one hour and one cluster.
 
         Pooled runs may share these, so their length and the roots of their squares set a floor.
@@ -107,7 +143,7 @@ class Exposure:
         same_hour = np.maximum(by_hour / rows**2, 1 / np.maximum(24 * days, 1))
         same_hour = np.where(days < 1, np.minimum(HOURS_AS_ONE * same_hour, 1), same_hour)
         same_cluster = (cluster_root / rows) ** 2
-        return (same_day - 1 / rows).clip(0), (same_hour - 1 / rows).clip(0), same_cluster
+        return np.array([same_day - 1 / rows, same_hour - 1 / rows, same_cluster]).clip(0)
 
 
 class Traffic(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import fdtrc, ndtr, stdtr
 
 from scorewell.aliases import Array
-from scorewell.verbs.monitoring.selection import Cells, Exposure
+from scorewell.verbs.monitoring.selection import Exposure, Grid
 
 # These are judgements. benchmarks/alarms.py measures the false and missed alarms that result.
 CYCLE_LEVEL = 0.1
@@ -28,6 +28,7 @@ FAR = 3
 CLUSTER_BUCKETS = 1000
 
 _DAYS, _HOURS, _CLUSTERS = range(3)
+_AS_IT_IS = np.ones((1, 1))
 
 
 class Expectation(NamedTuple):
@@ -93,7 +94,7 @@ class Usual:
             expected += exposure.hours @ self.daily.effects
             of_hours = self.daily.scarcity(exposure.hours)
         of_both, ones = of_weekdays + of_hours - 1, np.ones(len(of_hours))
-        own, theirs = np.array(exposure.pairs()), self.pairs[:, None] * [of_weekdays, of_both, ones]
+        own, theirs = exposure.pairs.copy(), self.pairs[:, None] * [of_weekdays, of_both, ones]
         own[_DAYS] = np.minimum(self.memory * own[_DAYS], 1)
         theirs[_DAYS] *= self.memory
         return Expectation(
@@ -104,52 +105,47 @@ class Usual:
         )
 
     @staticmethod
-    def of(sums: Array, sizes: Array, variance: Array, cells: Cells | None) -> "Usual":
-        """From each cell's sum of every statistic. The last statistic decides the memory."""
-        filled, rows = sizes > 0, max(float(sizes.sum()), 1e-300)
-        mean, likeness = sums.sum(0) / rows, np.zeros((3, sums.shape[1]))
-        usual = Usual(mean, variance, likeness, np.ones(3), 1.0, rows, np.zeros(3))
-        if cells is None or not filled.any():
+    def of(counts: Array, variance: Array, grid: Grid, design: Array = _AS_IT_IS) -> "Usual":
+        """Each cell's sums are its `counts @ design`. The last statistic decides the memory."""
+        rows = max(float(grid.sizes.sum()), 1e-300)
+        mean = counts.sum(0)[: len(design)] @ design / rows
+        usual = Usual(mean, variance, np.zeros((3, len(mean))), np.ones(3), 1.0, rows, np.zeros(3))
+        if not len(grid.rows):
             return usual
-        left, sizes = sums[filled] - np.outer(sizes[filled], mean), sizes[filled]
-        day = np.unique(cells.day[filled], return_inverse=True)[1]
-        if cells.hour is not None:
-            usual, left = usual._with_hours(left, sizes, day, cells.hour[filled])
-        first_cells = np.flatnonzero(np.diff(day, prepend=-1))
-        weekday = None if cells.weekday is None else cells.weekday[filled][first_cells]
-        return usual._with_days(_by_day(left, day), np.bincount(day, sizes), weekday)
+        varies = variance > 0  # Or else rounding would pass for variation.
+        by_day, by_hour, squares = grid.sums(counts, design * varies, mean * varies)
+        usual, by_day = usual._with_hours(by_day, by_hour, squares, grid)
+        return usual._with_days(by_day, grid.rows.sum(1), grid.weekday)
 
     def _with_hours(
-        self, left: Array, sizes: Array, day: Array, hour: Array
+        self, by_day: Array, by_hour: Array, squares: Array, grid: Grid
     ) -> tuple["Usual", Array]:
-        """And what is `left` in each cell without the daily cycle."""
-
-        share_of_day = (sizes / np.bincount(day, sizes)[day])[:, None]
-
-        def within_days(sums: Array) -> Array:
-            return np.asarray(sums - share_of_day * _by_day(sums, day)[day])
-
-        freedom = len(sizes) - int(day.max()) - 1
+        """And what is left in each day without the daily cycle."""
+        sizes, of_days, of_hours = grid.sizes[grid.sizes > 0], grid.rows.sum(1), grid.rows.sum(0)
+        freedom = len(sizes) - len(of_days)
         if freedom < FEWEST_DAYS:
-            return self, left
-        within = within_days(left)
-        daily, spent = _cycle(within, sizes, hour, 24, freedom)
+            return self, by_day
+        within = squares - (1 / of_days) @ by_day**2
+        beyond_days = by_hour - (grid.rows.T / of_days) @ by_day
+        daily, spent = _cycle(beyond_days, of_hours, within, freedom)
         if daily:
-            left = left - sizes[:, None] * daily.effects[hour]
-            within = within_days(left)
+            by_day = by_day - grid.rows @ daily.effects
+            squares = squares - 2 * (daily.effects * by_hour).sum(0) + of_hours @ daily.effects**2
+            within = squares - (1 / of_days) @ by_day**2
         usual = self._with_likeness(_HOURS, within, sizes, freedom - spent)
-        return replace(usual, daily=daily), left
+        return replace(usual, daily=daily), by_day
 
     def _with_days(self, left: Array, sizes: Array, weekday: Array | None) -> "Usual":
         if len(sizes) < FEWEST_DAYS:
             return self
         freedom, weekly, spent = len(sizes) - 1, None, 0
         if weekday is not None and len(sizes) >= min(FEWEST_FOR_WEEKS, 2 * len(set(weekday))):
-            weekly, spent = _cycle(left, sizes, weekday, 7, freedom)
+            is_on = np.eye(7)[:, weekday]
+            weekly, spent = _cycle(is_on @ left, is_on @ sizes, (1 / sizes) @ left**2, freedom)
             if weekly:
                 left = left - sizes[:, None] * weekly.effects[weekday]
         memory = _memory(left[:, -1] / np.sqrt(sizes))
-        usual = self._with_likeness(_DAYS, left, sizes, freedom - spent)
+        usual = self._with_likeness(_DAYS, (1 / sizes) @ left**2, sizes, freedom - spent)
         usual.freedom[_DAYS] = max(usual.freedom[_DAYS] / np.sqrt(memory), 1)
         return replace(usual, weekly=weekly, memory=memory)
 
@@ -162,9 +158,9 @@ class Usual:
         likeness = self._excess(mean_square) / max(pairs * self.rows, 0.5)
         return self._with(_CLUSTERS, likeness, 1 / (shares @ shares) - 1, pairs)
 
-    def _with_likeness(self, source: int, left: Array, sizes: Array, freedom: int) -> "Usual":
+    def _with_likeness(self, source: int, squares: Array, sizes: Array, freedom: int) -> "Usual":
         """The mean square between units is a row's variance, and more for each row beside it."""
-        excess = self._excess((1 / sizes) @ left**2 / max(freedom, 1))
+        excess = self._excess(squares / max(freedom, 1))
         if source == _DAYS:  # A day's rows also share their hours.
             excess -= self.likeness[_HOURS] * self.pairs[_HOURS] * self.rows
         pairs = max(float(sizes @ sizes) / self.rows**2 - 1 / self.rows, 0)
@@ -182,24 +178,20 @@ class Usual:
         return replace(self, likeness=changed[0], freedom=changed[1], pairs=changed[2])
 
 
-def _by_day(sums: Array, day: Array) -> Array:
-    return np.add.reduceat(sums, np.flatnonzero(np.diff(day, prepend=-1)))
+def _cycle(sums: Array, rows: Array, squares: Array, freedom: int) -> tuple[Cycle | None, int]:
+    """The cycle, if any statistic shows one; and the freedom that it takes.
 
-
-def _cycle(
-    left: Array, sizes: Array, slot: Array, slots: int, freedom: int
-) -> tuple[Cycle | None, int]:
-    """The cycle, if any statistic shows one; and the freedom that it takes."""
-    rows = np.bincount(slot, sizes, slots)
+    The `sums` and `rows` are by weekday or by hour, and the `squares` are all the variation.
+    """
     spent = int(np.count_nonzero(rows)) - 1
     if not 0 < spent <= freedom / 2:
         return None, 0
-    effects = np.eye(slots)[slot].T @ left / np.maximum(rows, 1e-300)[:, None]
+    effects = sums / np.maximum(rows, 1e-300)[:, None]
     between = rows @ effects**2
-    within = (1 / sizes) @ left**2 - between
+    within = squares - between
     ratio = between / spent / np.maximum(within / (freedom - spent), 1e-9 * between.max() + 1e-300)
-    p_values = fdtrc(spent, freedom - spent, ratio)
-    clear = min(p_values.min() * len(p_values), p_values[-1]) < CYCLE_LEVEL / 2
+    least, of_last = fdtrc(spent, freedom - spent, [ratio.max(), ratio[-1]])
+    clear = min(least * len(ratio), of_last) < CYCLE_LEVEL / 2
     cycle = Cycle(effects, rows / rows.sum())
     return (cycle, spent) if clear else (None, 0)
 

@@ -10,7 +10,7 @@ from scorewell.aliases import Array
 from scorewell.errors import plural
 from scorewell.results.monitoring import Alert, Window
 from scorewell.verbs.monitoring.evidence import Evidence, changes, span_phrase
-from scorewell.verbs.monitoring.selection import HOUR, weekday_of
+from scorewell.verbs.monitoring.selection import HOUR, Cells, weekday_of
 from scorewell.verbs.monitoring.usual import FEWEST_FOR_WEEKS
 
 # These are judgements, which docs/monitoring.md states.
@@ -37,15 +37,17 @@ class Pace:
 
     @staticmethod
     def of(times: Array) -> "Pace | None":
-        """None if the times do not span two days."""
-        hours = times.view(np.int64) // HOUR
-        days, of_row = np.unique(hours // 24, return_inverse=True)
+        """The times ascend. None if they do not span two days."""
+        cells = Cells.of(times, np.array([0, len(times)]))
+        days, of_cell = np.unique(cells.day, return_inverse=True)
         if len(days) < 2:
             return None
         # The days with no rows count too, unless they are a long break.
         steps = np.diff(days)
         place = np.append(0, np.where(steps > LONGEST_BREAK, (steps - 1) % 7 + 1, steps).cumsum())
-        counts = np.bincount(place[of_row] * 24 + hours % 24, minlength=24 * (place[-1] + 1))
+        counts = np.bincount(
+            place[of_cell] * 24 + cells.hour, np.diff(cells.edges), 24 * (place[-1] + 1)
+        )
         counts, weekday = counts.reshape(-1, 24), weekday_of(days[0] + np.arange(place[-1] + 1))
         daily, weekly = counts.sum(1), len(counts) >= FEWEST_FOR_WEEKS - 2
         whole = np.ones(len(daily), bool)

@@ -76,9 +76,8 @@ def cut(
     """
     if isinstance(every, str) and every.isdigit():
         every = int(every)
-    order = None
-    if times is not None and not _are_sorted(times):
-        order = times.argsort(kind="stable")
+    order = time_order(times)
+    if times is not None and order is not None:
         times = times[order]
 
     if isinstance(every, Integral) and every > 0:
@@ -107,10 +106,13 @@ def _are_dates(times: Array) -> bool:
     return times.dtype.kind == "M"
 
 
-def _are_sorted(times: Array) -> bool:
+def time_order(times: Array | None) -> Array | None:
+    """The indexes that sort the rows, or None if they need no sorting."""
+    if times is None:
+        return None
     # No time is missing here, and integers compare faster than dates, which may be.
     numbers = times.view(np.int64) if _are_dates(times) else times
-    return not (numbers[1:] < numbers[:-1]).any()
+    return times.argsort(kind="stable") if (numbers[1:] < numbers[:-1]).any() else None
 
 
 def _by_count(rows: int, size: int, earlier: int) -> Windows:
