@@ -191,6 +191,18 @@ def test_logs_with_no_rows_are_said_to_have_none(reference, logs, key):
         watch(reference, logs.clear(), key=key)
 
 
+def test_logs_with_no_rows_alert_when_they_are_said_to_be_complete(reference, logs, tmp_path):
+    (tmp_path / "begun.csv").touch()
+    logs.clear().write_csv(tmp_path / "header.csv")
+    for empty in (logs.clear(), tmp_path / "begun.csv", tmp_path / "header.csv"):
+        result = watch(reference, empty, until="now")
+        assert (topics(result), result.passed, result.rows) == ({("volume", "rows")}, False, 0)
+        assert "no rows at all" in result.verdict
+    for suffix in (".prom", ".html", ".md", ".json"):
+        result.save(tmp_path / f"result{suffix}")
+    assert sw.load(tmp_path / "result.json").alerts == result.alerts
+
+
 def test_files_of_no_bytes_are_passed_over(reference, logs, tmp_path):
     logs.drop("actual").write_csv(tmp_path / "logs-1.csv")
     (tmp_path / "logs-2.csv").touch()
@@ -250,3 +262,14 @@ def test_a_stray_future_time_does_not_make_live_logs_look_stopped(reference, log
     result = watch(reference.drop("at"), logs.with_columns(at=times), until="now")
     assert (result.rows, result.passed) == (len(logs) - 1, True)
     assert len(result.windows) <= 7
+
+
+def test_a_stray_future_time_is_dirt_but_forecasts_are_not(run, logs):
+    now = datetime.now()
+    age = now - logs["at"].max()
+    recent = pl.col("at") + timedelta(weeks=age.days // 7)
+    stray = pl.when(ROW == 700).then(now + timedelta(days=200)).otherwise(recent)
+    result = run(logs.with_columns(at=stray), key="id")
+    assert (result.rows, result.alerts) == (len(logs) - 1, [])
+    assert "Left out for an unusable time or a conflicting key: 1 row." in result.notes
+    assert run(logs.with_columns(at=pl.col("at") + age + timedelta(hours=54))).rows == len(logs)

@@ -147,19 +147,19 @@ def is_dask_frame(value: object) -> bool:
 
 def is_empty(data: Data) -> bool:
     """Whether it is only files of no bytes, or a table of no columns."""
-    if paths := _paths_in(data):
+    if paths := paths_in(data):
         return all(map(_has_no_bytes, paths))
     return (is_frame(data) or isinstance(data, Mapping)) and not Frame(data).names
 
 
 def without_empty_files(data: Data) -> Data:
     """The same data less any files of no bytes, such as a log just begun, unless all are so."""
-    paths = _paths_in(data)
+    paths = paths_in(data)
     filled = [path for path in paths if not _has_no_bytes(path)]
     return filled if 0 < len(filled) < len(paths) else data
 
 
-def _paths_in(data: Data) -> list[str]:
+def paths_in(data: Data) -> list[str]:
     """The files that it stands for; none if it is a frame."""
     items = data if isinstance(data, list | tuple) else [data]
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):

@@ -17,10 +17,15 @@ YEARS_BEFORE_REFERENCE, YEARS_BEFORE_LOGS, YEARS_AHEAD = 5, 20, 2
 if it lies in the future, and this long after them both."""
 CLOCKS_AHEAD = np.timedelta64(2, "D")
 """How far a zone or a wrong clock could put the present."""
+STRAY_GAP, STRAY_STEPS, STRAY_PART = np.timedelta64(7, "D"), 30, 0.1
+"""Times in the future are strays if they follow a gap of over this long and this many of the
+logs' mean steps, and are under this part of the rows."""
 FIRST_ROWS = 15
 """Their middle time shows when the logs are from."""
 LEAST_UNIX_TIME = 1e8
 """In seconds, it is in 1973. Each finer unit starts a thousand times higher."""
+
+_MICROSECOND = np.timedelta64(1, "us")
 
 UNDATED, CONFLICTING = 0, 1
 """The rows of `Sifted.dirt`."""
@@ -53,6 +58,20 @@ class Sifted(NamedTuple):
     """For each kept row: how many rows just before it were `UNDATED`, and `CONFLICTING`."""
 
 
+class _Span(NamedTuple):
+    """Of some times, in microseconds."""
+
+    rows: int = 0
+    first: float = np.inf
+    last: float = -np.inf
+
+    def with_more(self, times: Array) -> "_Span":
+        if not len(times):
+            return self
+        first, last = min(self.first, times.min()), max(self.last, times.max())
+        return _Span(self.rows + len(times), first, last)
+
+
 @dataclass
 class Sieve:
     """It is given the logs' batches in the order of the files, and remembers what it must."""
@@ -66,6 +85,8 @@ class Sieve:
     retried: int = 0
     _limits: Array | None = None
     _seen: pl.DataFrame | None = None
+    _past: _Span = field(default_factory=_Span)
+    _future: _Span = field(default_factory=_Span)
 
     def sift(self, rows: int, times: Array | None, key: Column | None, content: Array) -> Sifted:
         """`content` is a number for each row, which a retry of it repeats."""
@@ -86,9 +107,25 @@ class Sieve:
         self.waiting = so_far[:, -1] - placed.sum(1)
         return Sifted(kept, None if times is None else times[kept], placed)
 
+    def starts_over(self) -> bool:
+        """Whether the logs end in strays. If so, it forgets the rows and must be given them again.
+
+        Only all the rows can tell strays from forecasts that run on into the future.
+        """
+        past, future = self._past, self._future
+        if not 0 < future.rows < STRAY_PART * past.rows:
+            return False
+        step = (past.last - past.first) / past.rows
+        if future.first - past.last <= max(STRAY_GAP / _MICROSECOND, STRAY_STEPS * step):
+            return False
+        self.live, self.waiting, self.retried = True, np.zeros(2, np.int64), 0
+        self._limits, self._seen, self._past, self._future = None, None, _Span(), _Span()
+        return True
+
     def _plausible(self, times: Array) -> Array:
         if times.dtype.kind != "M":
             return np.asarray(np.isfinite(times))
+        present = np.datetime64("now", "us") + CLOCKS_AHEAD
         first = times[:10_000][~np.isnat(times[:10_000])][:FIRST_ROWS]
         if self._limits is None and len(first):
             middle = np.sort(first)[len(first) // 2]
@@ -96,13 +133,16 @@ class Sieve:
             if self.period is not None:
                 earliest = self.period[0] - YEARS_BEFORE_REFERENCE * YEAR
                 latest = max(middle, self.period[1])
-            present = np.datetime64("now", "us") + CLOCKS_AHEAD
             latest = present if self.live else max(present, latest + YEARS_AHEAD * YEAR)
             self._limits = np.array([earliest, latest])
         if self._limits is None:
             return ~np.isnat(times)
         (earliest, latest), numbers = self._limits.view(np.int64), times.view(np.int64)
-        return np.asarray((numbers >= earliest) & (numbers <= latest))
+        plausible = (numbers >= earliest) & (numbers <= latest)
+        ahead = numbers > present.astype(np.int64)
+        self._past = self._past.with_more(numbers[plausible & ~ahead])
+        self._future = self._future.with_more(numbers[plausible & ahead])
+        return np.asarray(plausible)
 
     def _repeats(self, keys: pl.Series, content: Array) -> tuple[Array, Array]:
         """Which rows have the key of an earlier one, and whether their content differs from its."""

@@ -39,7 +39,8 @@ BATCHES_IN_MEMORY = 3
 """A batch gets this part of the memory, which leaves room for a window that spans two."""
 FEWEST_BATCH_ROWS = 16
 """However little memory is allowed."""
-COUNTED_AT_ONCE = 1_000_000
+COUNTED_AT_ONCE, FIRST_LOOK = 1_000_000, 10_000
+"""Rows in a batch, to count them all and to see if there are any."""
 MARKS_PER_BATCH = 64
 """How many of a batch's times are kept, to plan the ranges in which the rows are read back."""
 
@@ -67,15 +68,22 @@ def stretches(
     batch = max(FEWEST_BATCH_ROWS, memory // (BATCHES_IN_MEMORY * row_bytes))
     if logs.stored_rows <= BATCHES_IN_MEMORY * batch or not isinstance(files, Files):
         read_columns(logs, setup.kinds)  # All in one pass over a file.
-        whole = read_logs(setup, logs, sift(setup, logs, sieve, date_order), outcomes)
+        sifted = sift(setup, logs, sieve, date_order)
+        if sieve.starts_over():
+            sifted = sift(setup, logs, sieve, date_order)
+        whole = read_logs(setup, logs, sifted, outcomes)
         if len(whole):
             yield whole, cut(len(whole), whole.times, earlier=0, last=True)
         return
     cells, time, key = files.cell_reader(), setup.one("time"), setup.one("key")
-    frames = _sifted(_frames(files, dict(own.values()), batch), setup, files, cells, sieve)
+
+    def kept_rows() -> Iterator[pl.DataFrame]:
+        return _sifted(_frames(files, dict(own.values()), batch), setup, files, cells, sieve)
+
     with tempfile.TemporaryDirectory(prefix="scorewell-") as folder, progress("Reading") as show:
-        if time:
-            frames = _in_time_order(frames, batch, Path(folder))
+        frames = _in_time_order(kept_rows(), batch, Path(folder)) if time else kept_rows()
+        if sieve.starts_over():
+            frames = _in_time_order(kept_rows(), batch, Path(folder))
         done = 0
         for frame, windows in _whole_windows(frames, cut):
             late: Table | None = outcomes
@@ -142,7 +150,7 @@ class _Spill(NamedTuple):
 def _in_time_order(
     frames: Iterator[pl.DataFrame], batch: int, folder: Path
 ) -> Iterator[pl.DataFrame]:
-    """Spill the rows, then read them back one range of time after another."""
+    """All the rows are spilled before this returns."""
     spills, marks = [], []
     for number, frame in enumerate(frames):
         path, times = folder / f"{number}.parquet", np.sort(frame[_TIME].to_numpy())
@@ -152,8 +160,11 @@ def _in_time_order(
             refuse_spill(folder.parent, error)
         spills.append(_Spill(path, times.min(), times.max()))
         marks.append(spaced(times, 2 + MARKS_PER_BATCH * len(times) // batch))
-    if not spills:
-        return
+    return _read_back(spills, marks) if spills else iter(())
+
+
+def _read_back(spills: list[_Spill], marks: list[Array]) -> Iterator[pl.DataFrame]:
+    """One range of time after another."""
     starts = np.unique(np.sort(np.concatenate(marks))[::MARKS_PER_BATCH])
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         within, near = pl.col(_TIME) >= start, [each for each in spills if each.latest >= start]
@@ -197,6 +208,12 @@ def outcome_rows(outcomes: CachedTable, setup: Setup) -> int:
     if isinstance(outcomes.source, Files):
         return sum(map(len, _frames(outcomes.source, {key: Kind.IDS}, COUNTED_AT_ONCE)))
     return outcomes.read([key], {key: Kind.IDS})[key].shape[0]
+
+
+def has_no_rows(logs: CachedTable, setup: Setup) -> bool:
+    if not isinstance(logs.source, Files):
+        return not next(iter(read_columns(logs, setup.kinds).values())).shape[0]
+    return not any(map(len, _frames(logs.source, {logs.names[0]: Kind.IDS}, FIRST_LOOK)))
 
 
 def has_zone(logs: CachedTable, name: str) -> bool:

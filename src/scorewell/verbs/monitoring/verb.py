@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from scorewell.aliases import Array, Data, Label
 from scorewell.errors import InputError, option, plural
-from scorewell.io.tables import CachedTable, is_empty, without_empty_files
+from scorewell.io.tables import CachedTable, is_empty, paths_in, without_empty_files
 from scorewell.metrics.definition import Metric
 from scorewell.results.files import full_paths
 from scorewell.results.monitoring import Alert, Monitoring, Window
@@ -20,7 +20,7 @@ from scorewell.verbs.monitoring.profiles import Profile
 from scorewell.verbs.monitoring.references import opened, profile_of, watched_metrics
 from scorewell.verbs.monitoring.run import Run
 from scorewell.verbs.monitoring.sieve import Sieve
-from scorewell.verbs.monitoring.stretches import has_zone, outcome_rows, stretches
+from scorewell.verbs.monitoring.stretches import has_no_rows, has_zone, outcome_rows, stretches
 from scorewell.verbs.monitoring.tolerances import Tolerances, deciding_kinds
 from scorewell.verbs.monitoring.usual import FEWEST_FOR_WEEKS
 from scorewell.verbs.monitoring.verdict import incidents, verdict
@@ -30,6 +30,8 @@ ADVISED_DAYS = 28
 """Of reference, which show each weekday four times."""
 FEWEST_MATCHED = 0.5
 """Outcomes go astray if under this part of them, and of the logs' rows, are matched."""
+_NO_WINDOW = Window(0, "the logs", rows=0, labelled=0, finished=True)
+_NO_ROWS = Alert(0, "volume", "rows", "The logs have no rows at all.")
 
 
 def monitor(
@@ -98,7 +100,37 @@ def monitor(
     setup, watched = known.setup, watched_metrics(known, options)
     subjects = [*(metric.name for metric in watched), *(norm.name for norm in known.norms.columns)]
     tolerances = Tolerances(tolerance, subjects)
-    logs = opened(without_empty_files(current), request)
+    before = {metric: known.norms.metrics[metric.name].estimate for metric in watched}
+    recorded = options.recorded()
+    recorded |= {
+        key: arguments[key] for key in ("every", "tolerance") if arguments[key] is not None
+    }
+
+    def result(
+        windows: list[Window], alerts: list[Alert], paths: list[str], **details: Any
+    ) -> Monitoring:
+        alerts = [_dated(each, windows) for each in sorted(alerts, key=lambda each: each.window)]
+        continuing, paths = incidents(alerts, windows, before), [*known.sources, *paths]
+        return Monitoring(
+            verdict=verdict(continuing, windows, before) + _too_short(known),
+            rows=sum(window.rows for window in windows),
+            reference_rows=known.rows,
+            reference={metric.name: estimate for metric, estimate in before.items()},
+            windows=windows,
+            alerts=alerts,
+            incidents=continuing,
+            fail_on=deciding,
+            name=name,
+            confidence=known.confidence,
+            options=recorded,
+            sources=paths,
+            _inputs=full_paths(paths),
+            **details,
+        )
+
+    logs = None if until and is_empty(current) else opened(without_empty_files(current), request)
+    if logs is None or (until and has_no_rows(logs, setup)):
+        return result([_NO_WINDOW], [_NO_ROWS], paths_in(current))
     late, late_rows = _outcomes(outcomes, known, request)
     period = None if known.period is None else known.period.view("datetime64[us]")
     sieve = Sieve(period, live=until == "now")
@@ -128,35 +160,14 @@ def monitor(
         ]
         alerts += _unmatched(late_rows, run.matched, windows)
         findings = list(run.findings(windows))
-    alerts = [_dated(alert, windows) for alert in sorted(alerts, key=lambda alert: alert.window)]
-    before = {metric: known.norms.metrics[metric.name].estimate for metric in watched}
-    continuing = incidents(alerts, windows, before)
-    paths = [*known.sources, *logs.paths, *(late.paths if late else ())]
-    recorded = options.recorded()
-    recorded |= {
-        key: arguments[key] for key in ("every", "tolerance") if arguments[key] is not None
-    }
-    return Monitoring(
-        verdict=verdict(continuing, windows, before) + _too_short(known),
-        findings=findings,
-        rows=sum(window.rows for window in windows),
-        reference_rows=known.rows,
-        reference={metric.name: estimate for metric, estimate in before.items()},
-        windows=windows,
-        alerts=alerts,
-        incidents=continuing,
-        distributions=distributions,
-        fail_on=deciding,
-        name=name,
-        confidence=known.confidence,
-        notes=[
-            *known.notes,
-            *_unused_until(until, run),
-            *_notes(known, logs, late, run.dirty_rows() + sieve.waiting.sum(), sieve),
-        ],
-        options=recorded,
-        sources=paths,
-        _inputs=full_paths(paths),
+    paths = [*logs.paths, *(late.paths if late else ())]
+    notes = [
+        *known.notes,
+        *_unused_until(until, run),
+        *_notes(known, logs, late, run.dirty_rows() + sieve.waiting.sum(), sieve),
+    ]
+    return result(
+        windows, alerts, paths, findings=findings, distributions=distributions, notes=notes
     )
 
 
