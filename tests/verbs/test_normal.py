@@ -52,7 +52,7 @@ def test_a_reference_replayed_against_itself_is_quiet():
 SCORE = pl.col("score")
 CHANCE = pl.int_range(pl.len()).shuffle(0) / pl.len()
 FAULTS = {
-    "unit": ({"basket": pl.col("basket") * 1000}, "basket", "far outside the reference's range"),
+    "unit": ({"basket": pl.col("basket") * 1000}, "basket", "outside the reference's range"),
     "shift": ({"age": pl.col("age") + 2.5}, "age", "shifted up"),
     "spread": ({"age": pl.col("age") * 5}, "age", "widened"),
     "stuck": ({"score": pl.when(CHANCE < 1 / 3).then(0.3).otherwise(SCORE)}, "score", "is stuck"),
@@ -210,6 +210,15 @@ def test_a_small_broken_segment_is_named():
     assert {alert.segment for alert in result.alerts} == {"region = north"}
     assert (result.alerts[0].window, result.passed) == (0, False)
     assert "region = north" in result.verdict
+
+
+@pytest.mark.parametrize(("top", "heard"), [(100, True), (np.inf, False)])
+def test_values_above_a_ceiling_are_new(top, heard):
+    """A limit that the reference keeps reaching is not like a highest value that it met by luck."""
+    capped = {"basket": (pl.col("basket") * 20).clip(0, top)}
+    reference, logs = (rows.with_columns(**capped) for rows in periods(days=2))
+    logs = logs.with_columns(pl.col("basket") * 1.3)
+    assert (("data-quality", "basket") in topics(watch(reference, logs))) == heard
 
 
 def test_weights_undo_a_change_of_sampling():

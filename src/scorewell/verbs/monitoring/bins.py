@@ -20,6 +20,9 @@ QUANTILE_SAMPLE = 100_000
 """The most values that are sorted to place the bins."""
 MOST_CODES, ROWS_FOR_EACH_CODE = 30, 10
 """Whole numbers with this few values, which recur this often, may be codes."""
+CEILING_DAYS, BEYOND_CEILING = 8, 0.05
+"""A highest value that this many days reach is a limit, as 100% is. A value is then new if it is
+above that by this part of the range."""
 COMMON_CATEGORIES, KNOWN_CATEGORIES = 100, 500
 """The commonest categories get a bin each, and the next share one. The rest count as new."""
 MOST_SHOWN = 20
@@ -73,11 +76,11 @@ class Bins:
         return min(len(self.categories or ()), COMMON_CATEGORIES) + 2
 
     @staticmethod
-    def of(column: Column, named: bool) -> "Bins":
+    def of(column: Column, named: bool, times: Array | None) -> "Bins":
         """The reference decides whether the column holds numbers or categories."""
         values = column.flat().settled().values
         if not isinstance(values, Labels) and values.dtype.kind != "b":
-            return _of_numbers(values[np.isfinite(values)])
+            return _of_numbers(values, times)
         labels = column.labels()
         commonest = np.argsort(-labels.sizes(), kind="stable")[:KNOWN_CATEGORIES]
         private = not named and len(labels.classes) > MOST_SHOWN
@@ -143,8 +146,9 @@ def above(cuts: Array) -> Array:
     return np.unique(cuts + SINGLE_PRECISION * np.abs(cuts))
 
 
-def _of_numbers(finite: Array) -> Bins:
+def _of_numbers(numbers: Array, times: Array | None) -> Bins:
     """Quantiles, between bins for values that are far beyond the reference's, as in other units."""
+    finite = numbers[np.isfinite(numbers)]
     if not len(finite):
         return Bins(np.zeros(1))
     sample = np.sort(finite[:: 1 + len(finite) // QUANTILE_SAMPLE]).astype(np.float64)
@@ -159,8 +163,15 @@ def _of_numbers(finite: Array) -> Bins:
     far = [lowest - span, highest + span]
     if lowest >= 0 and lowest - span < 0 < sample[-1]:
         far = [-1e-300, 0, sample[sample.searchsorted(0, "right")] / 4, highest + span]
+    if times is not None and not few and _on_many_days(times[numbers == highest]):
+        far[-1] = highest + BEYOND_CEILING * span
     inner = values[:-1] if few else inner[inner < highest]
     return Bins(above(np.concatenate([inner, far])))
+
+
+def _on_many_days(times: Array) -> bool:
+    days = times.astype("datetime64[D]") if times.dtype.kind == "M" else times
+    return len(days) >= CEILING_DAYS and len(np.unique(days)) >= CEILING_DAYS
 
 
 def _checksum(label: object) -> int:

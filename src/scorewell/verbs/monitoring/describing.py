@@ -68,7 +68,7 @@ def describe_news(norm: ColumnNorm, sums: Array) -> str:
     share = percent(new_share(norm, sums))
     if norm.discrete:
         return f"has new values, which the reference lacks, in {share} of rows"
-    return f"has new values, far outside the reference's range, in {share} of rows; check its unit"
+    return f"has new values, outside the reference's range, in {share} of rows; check its unit"
 
 
 def distribution(norm: ColumnNorm, sums: Array, window: int, segment: str | None) -> Distribution:

@@ -107,7 +107,7 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
 
     def binned(pair: tuple[str, Column]) -> Watched:
         name, column = pair
-        bins = Bins.of(column, name in named)
+        bins = Bins.of(column, name in named, times)
         return Watched(column, bins, bins.values(column), name in setup.predictions)
 
     names = (*setup.predictions, *setup.roles.get("features", ()))
