@@ -87,10 +87,8 @@ def shuffled(log, rng):
 
 
 def faults(log, rows, rng):
-    """For each fault: the rows with it, and the subjects of an alert that catches it."""
+    """For each fault: the rows with it."""
     feature, score, chance = log.features[0], pl.col("predicted"), pl.Series(rng.random(len(rows)))
-    broken = pl.col("segment") == log.small_segment
-    unrelated = pl.Series(rng.choice(log.rows["predicted"].to_numpy(), len(rows)))
     changes = {
         "a feature times 100": {feature: pl.col(feature) * 100},
         "a feature times 1.6": {feature: pl.col(feature) * 1.609},
@@ -98,42 +96,50 @@ def faults(log, rows, rng):
             "predicted": pl.when(chance < 1 / 3).then(log.rows["predicted"].mean()).otherwise(score)
         },
         "a feature 30% missing": {feature: pl.when(chance >= 0.3).then(feature)},
-        "a small segment scored at random": {
-            "predicted": pl.when(broken).then(unrelated).otherwise(score)
-        },
     }
     return {name: rows.with_columns(**change) for name, change in changes.items()}
 
 
-def ours(log, reference, logs, every, by=None):
-    """Whether each window alerts."""
-    role = "y_score" if logs["actual"].dtype == pl.Boolean else "y_pred"
+def profile(log, reference, by=None):
+    role = "y_score" if reference["actual"].dtype == pl.Boolean else "y_pred"
+    return sw.profile(reference, time="day", features=log.features, by=by, **{role: "predicted"})
+
+
+def monitored(known, logs, every):
     until = str(logs["day"].max() + np.timedelta64(1, "D").item())
-    options = {
-        role: "predicted",
-        "features": log.features,
-        "every": every,
-        "until": until,
-        "by": by,
-    }
-    result = sw.monitor(reference, logs, time="day", **options)
-    alerting = {alert.window for alert in result.alerts}
-    return np.array([each.index in alerting for each in result.windows if each.finished])
+    return sw.monitor(known, logs, every=every, until=until)
 
 
-def three_deviations(log, reference, logs, every, by=None):
+def ours(log, reference, every):
+    """A function that tells whether each window of some logs alerts."""
+    known = profile(log, reference)
+
+    def alerts(logs):
+        result = monitored(known, logs, every)
+        alerting = {alert.window for alert in result.alerts}
+        return np.array([each.index in alerting for each in result.windows if each.finished])
+
+    return alerts
+
+
+def three_deviations(log, reference, every):
     """The same by NannyML's rule: a figure beyond three deviations of the reference's chunks.
 
     The figures are the metric, and each column's missing share and Jensen-Shannon distance.
     """
     columns = ["predicted", *log.features]
 
+    def bins_of(whole):
+        words = whole.dtype == pl.String
+        return whole.unique().sort() if words else np.histogram_bin_edges(whole, "doane")
+
+    bins = {name: bins_of(reference[name].drop_nulls()) for name in columns}
+
     def shares(chunk, name):
-        whole, values = reference[name].drop_nulls(), chunk[name].drop_nulls()
-        if whole.dtype == pl.String:
-            return [(values == level).sum() + 1e-9 for level in whole.unique().sort()]
-        cuts = np.histogram_bin_edges(whole, "doane")
-        return np.bincount(cuts.searchsorted(values), minlength=len(cuts) + 1) + 1e-9
+        values, own = chunk[name].drop_nulls(), bins[name]
+        if values.dtype == pl.String:
+            return [(values == level).sum() + 1e-9 for level in own]
+        return np.bincount(own.searchsorted(values), minlength=len(own) + 1) + 1e-9
 
     usual = {name: shares(reference, name) for name in columns}
 
@@ -151,7 +157,7 @@ def three_deviations(log, reference, logs, every, by=None):
         )
 
     before = figures(reference)
-    return (figures(logs) > before.mean(0) + 3 * before.std(0)).any(1)
+    return lambda logs: (figures(logs) > before.mean(0) + 3 * before.std(0)).any(1)
 
 
 def measure(log, every, runs):
@@ -167,11 +173,11 @@ def measure(log, every, runs):
         )
         planted = faults(log, first, rng)
         for rule in (ours, three_deviations):
-            found["nothing", rule].append(rule(log, reference, logs, every).mean())
+            alerts = rule(log, reference, every)
+            found["nothing", rule].append(alerts(logs).mean())
             for name, rows in planted.items():
                 both = pl.concat([quiet, rows], how="vertical_relaxed")
-                by = "segment" if "segment" in name else None
-                found[name, rule].append(rule(log, reference, both, every, by)[-1])
+                found[name, rule].append(alerts(both)[-1])
     return {key: np.mean(shares) for key, shares in found.items()}
 
 

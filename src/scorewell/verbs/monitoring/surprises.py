@@ -30,6 +30,7 @@ LEAST_RISE = 0.5
 
 _CUTS = (STEPS[1:] + STEPS[:-1]) / 2
 _TILTS = np.geomspace(0.002, 20, 100)
+"""The best of these stands in for the best of all, which errs towards no alert."""
 
 
 @dataclass(frozen=True)
@@ -92,23 +93,25 @@ class SurpriseNorm:
         return changes(packed, self._test, level, ready)
 
     def _test(self, sums: Array) -> Evidence:
-        """The likelihood-ratio test of two means, as if of the rows that each side is worth.
-
-        A few rows' mean is far from normal, so its tail comes from the rows' own distribution.
-        """
         counts, exposure = sums[:, : len(STEPS)], Exposure(sums[:, len(STEPS) :])
         spread, shares = self.usual.spread(exposure).of(0), counts / exposure.rows[:, None]
         rise = shares @ STEPS - spread.expected
+        size = (rise / np.sqrt(self.usual.variance[0]) - SURE * np.sqrt(spread.own)) / LEAST_RISE
         rows, theirs = 1 / (1 / exposure.rows + spread.own), 1 / spread.reference
+        z, matter = np.zeros(len(sums)), size >= 1  # Testing only these saves most of the time.
+        z[matter] = self._z(shares[matter], rise[matter], rows[matter], theirs[matter])
+        return Evidence(spread.tail(z, 1 / rows + 1 / theirs), size, rise[:, None])
+
+    def _z(self, shares: Array, rise: Array, rows: Array, theirs: Array) -> Array:
+        """The likelihood-ratio test of two means, for the independent rows that each is worth.
+
+        A few rows' mean is far from normal, so its tail comes from the rows' own distribution.
+        """
         part = rows / (rows + theirs)
         pooled = part[:, None] * shares + (1 - part[:, None]) * self.shares
-        deviance = 2 * (
-            rows * _rarity(pooled, STEPS, (1 - part) * rise)
-            + theirs * _rarity(pooled, -STEPS, part * rise)
-        )
-        p_value = spread.tail(np.sqrt(deviance), 1 / rows + 1 / theirs)
-        size = (rise / np.sqrt(self.usual.variance[0]) - SURE * np.sqrt(spread.own)) / LEAST_RISE
-        return Evidence(p_value, size, rise[:, None])
+        of_window = rows * _rarity(pooled, STEPS, (1 - part) * rise)
+        of_reference = theirs * _rarity(pooled, -STEPS, part * rise)
+        return np.asarray(np.sqrt(2 * (of_window + of_reference)))
 
 
 def _rarity(shares: Array, values: Array, excess: Array) -> Array:
