@@ -181,7 +181,7 @@ def measure(log, every, runs):
     return {key: np.mean(shares) for key, shares in found.items()}
 
 
-def main(runs=20):
+def main(runs=60):
     logs = {"bikes": bikes(), "flights": flights()}
     cells = {
         f"{name}, {words}": measure(log, every, int(runs))
