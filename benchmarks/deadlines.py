@@ -28,7 +28,10 @@ CASES = {
     "histogram boosting": (ensemble.HistGradientBoostingClassifier(), (2_000, 100_000)),
     "forest": (ensemble.RandomForestClassifier(n_jobs=-1), (2_000, 30_000)),
     "SVM": (make_pipeline(StandardScaler(), SVC()), (2_000, 8_000)),
-    "logistic": (make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression()), (100_000,)),
+    "logistic": (
+        make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression()),
+        (100_000,),
+    ),
 }
 
 

@@ -143,7 +143,7 @@ def test_tune():
         options = {"metric": metric, "method": "grid", "cv": 3, "n_jobs": 1}
         result = sw.tune(model, *learnable(rng, False), space, **options)
         check_difference(result.gain, result.confidence)
-        assert str(result.gain) in result.verdict
+        assert str(result.gain) in result.verdict or (result.gain.value, result.params) == (0, {})
         assert ("nothing clear" in result.verdict) != excludes_zero(result.gain)
         helped.append("Tuning helped" in result.verdict)
         assert helped[-1] == (favours_first(result.gain) and bool(result.params))

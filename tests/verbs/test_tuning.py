@@ -23,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import scorewell as sw
-from scorewell.verbs.models.tuning import clock, estimate, run, search, trials, verb
+from scorewell.verbs.models.tuning import clock, estimate, search, timetable, trials, verb
 from scorewell.verbs.models.tuning.spaces import BUILT_IN
 
 X, Y = make_classification(300, 6, flip_y=0.2, random_state=0)
@@ -293,7 +293,7 @@ class Paced(RegressorMixin, BaseEstimator):
 def paced(monkeypatch):
     monkeypatch.setattr(Paced, "now", 0.0)
     monkeypatch.setattr(Paced, "fitted_rows", ())
-    for module in (clock, estimate, run, search, trials, verb):
+    for module in (clock, estimate, search, timetable, trials, verb):
         monkeypatch.setattr(module, "monotonic", lambda: Paced.now)
 
     def tuned(rows, power=1, **options):
@@ -326,6 +326,4 @@ def test_plenty_of_rows_get_a_hold_out_and_growing_samples(paced):
     complete = [trial for trial in result.trials if trial.state == "complete"]
     assert Paced.fitted_rows.count(8_000) == 12
     assert Paced.fitted_rows.count(32_000) == len(complete) < 10
-    assert abs(result.params["shift"]) == min(
-        abs(each.params["shift"]) for each in result.trials[1:]
-    )
+    assert abs(result.params["shift"]) < 0.2

@@ -86,6 +86,8 @@ class Ranking(NamedTuple):
 
     def contributions(self, levels: int, rows: int) -> Contributions:
         """At about that many levels of score, in a ranking of that many rows."""
+        if not rows:  # A fold may have none of a group's.
+            return Contributions(np.zeros(1, self.positives.values.dtype), np.zeros((1, 2, 2)))
         thresholds, tp, fp = self.curve(levels)
         table = np.empty((len(tp), 2, 2))
         level_contributions(tp, fp, (tp[0] + fp[0]) / rows, table)

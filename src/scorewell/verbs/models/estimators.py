@@ -82,6 +82,12 @@ def configured(
     return model.set_params(**changes)
 
 
+def uses_threads(estimator: Estimator) -> bool:
+    """Whether one fit goes faster with more of them."""
+    threaded = {*_THREADS, "HistGradientBoosting", "BaseForest"}
+    return not threaded.isdisjoint(kinds_of(innermost(estimator)[1]))
+
+
 def with_own_threads(fitted: Estimator, estimator: Estimator) -> Estimator:
     """The model with the caller's `n_jobs` again, by which it will predict."""
     (_, model), (_, given) = innermost(fitted), innermost(estimator)

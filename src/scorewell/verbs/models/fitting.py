@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 from joblib import parallel_config
 from sklearn import get_config
-from sklearn.ensemble import BaseEnsemble
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from scorewell.aliases import Array
@@ -16,7 +15,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.summaries.base import Batch
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import TrainingData
-from scorewell.verbs.models.estimators import for_labels, innermost, last_step
+from scorewell.verbs.models.estimators import for_labels, last_step, uses_threads
 
 
 def fit(
@@ -28,7 +27,7 @@ def fit(
     arguments = {prefix + name: value for name, value in (extra or {}).items()}
     arguments |= _metadata(model, data)
     # A forest grows its trees on any threads that other fits leave free.
-    spread = threads if isinstance(innermost(model)[1], BaseEnsemble) else 1
+    spread = threads if uses_threads(model) else 1
     fitted = for_labels(model, data.target)
     try:
         with parallel_config("threading", n_jobs=spread):

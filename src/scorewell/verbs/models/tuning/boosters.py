@@ -60,7 +60,8 @@ class LightGBM(Booster):
         from lightgbm import early_stopping
 
         arguments: Settings = {"eval_set": [(rows.features, rows.target)]}
-        if "eval_X" in signature(model.fit).parameters:  # Its name from LightGBM 4.7.
+        # LightGBM 4.7 prefers these names, but does not encode the labels that they bring.
+        if "eval_set" not in signature(model.fit).parameters:
             arguments = {"eval_X": rows.features, "eval_y": rows.target}
         if rows.weight is not None:
             arguments["eval_sample_weight"] = [rows.weight]

@@ -19,7 +19,7 @@ ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 8_000, 200
 """Held-out rows with which further folds cost more than they tell. They are judgements."""
 STEP = 4
 """How many times more rows each sample has than the last."""
-SMALLEST_SAMPLE, SMALLEST_TELLING_SAMPLE = 500, 4_000
+SMALLEST_SAMPLE, SMALLEST_TELLING_SAMPLE = 150, 4_000
 """The one shows what a fit costs. Under the other, too simple a setting looks the best."""
 
 
@@ -73,6 +73,15 @@ def reach(record: Record) -> tuple[int, int]:
     return len(record.folds), 0 if record.folds else max(record.samples, default=0)
 
 
+def has_started(record: Record) -> bool:
+    return bool(record.folds or record.samples)
+
+
+def is_telling(record: Record) -> bool:
+    """Whether it has had enough rows to be judged by."""
+    return bool(record.folds) or max(record.samples, default=0) >= SMALLEST_TELLING_SAMPLE
+
+
 def latest_value(record: Record) -> float:
     return float(np.mean(record.folds)) if record.folds else record.samples[max(record.samples)]
 
@@ -102,8 +111,7 @@ def is_hopeless(
     if not record.folds:
         rows = max(record.samples)
         rivals = [other.samples[rows] for other in others if rows in other.samples]
-        telling = rows >= SMALLEST_TELLING_SAMPLE
-        return telling and _is_in_worse_half(metric, record.samples[rows], rivals)
+        return is_telling(record) and _is_in_worse_half(metric, record.samples[rows], rivals)
     done = len(record.folds)
     far_enough = [other for other in others if len(other.folds) >= done]
     if method == "halving":

@@ -52,6 +52,10 @@ class Nesting:
         return Nesting(data, cv, seed, outer[-1:] if locked else outer, locked)
 
     @property
+    def nested(self) -> bool:
+        return bool(self.outer) and not self.locked
+
+    @property
     def scored_by(self) -> str:
         return "a locked hold-out" if self.locked else "nested cross-validation"
 
@@ -91,17 +95,16 @@ class Estimation:
     chosen: Record
     slowing: float
     deadline: float
+    notes: list[str]
+    """It adds to them what it had to leave out."""
 
     def __post_init__(self) -> None:
-        self.notes: list[str] = []
         self.fitter = Fitter.of(self.main.plan, self.nesting.data)
 
     def run(self) -> HeldOut | None:
-        folds, wanted = list(self._folds()), len(self.nesting.outer)
+        folds = list(self._folds())
         if not folds:
             return None
-        if len(folds) < wanted:
-            self.notes.append(f"The score is from {len(folds)} of the {wanted} folds.")
         tuned = self._together(folds, [fold.tuned for fold in folds])
         own = [fold.untuned for fold in folds if fold.untuned is not None]
         if len(own) < len(folds):
@@ -121,13 +124,15 @@ class Estimation:
     def _folds(self) -> Iterator[OuterFold]:
         """A fold whose search fails is left out. It is never scored as if it had been tuned."""
         outer, failures = self.nesting.outer, []
-        searches = not self.nesting.locked and bool(self.chosen.draws)
+        searches = self.nesting.nested and bool(self.chosen.draws)
         for place, split in enumerate(outer):
             left = self.deadline - monotonic()
             fits = self._cost(self.chosen, split)
             needed = fits + (self._cost_of_search(split) if searches else 0)
             if left < needed:
-                self.notes.append(f"Time ran out for the score; allow more {option('seconds')}.")
+                some = f"Time allowed only {place} of the score's {len(outer)} folds"
+                said = some if place else "There was no time for a score"
+                self.notes.append(f"{said}; allow more {option('seconds')}.")
                 break
             try:
                 record = self.chosen

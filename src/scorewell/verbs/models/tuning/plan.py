@@ -1,13 +1,18 @@
 """What every search of a tuning run shares."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isfinite
 
+from scorewell.columns.rows import Observations, Rows
+from scorewell.engine.predictions import chooses_threshold
+from scorewell.errors import InputError
 from scorewell.metrics.definition import Metric
 from scorewell.schema.options import Options
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.estimators import Settings
+from scorewell.verbs.models.fitting import score
 from scorewell.verbs.models.tuning.boosting import Boosting
 from scorewell.verbs.models.tuning.spaces import Draws, Space
 from scorewell.verbs.models.tuning.study import Record, Store
@@ -38,6 +43,29 @@ class Plan:
     def drawn_space(self) -> Space:
         """The part of the space that is left to the sampler."""
         return self.space.without(self.boosting.parameters if self.boosting else ())
+
+    @property
+    def may_be_balanced(self) -> bool:
+        """Class weights distort probabilities, so they stay only for a metric of labels."""
+        sets_threshold = self.options.threshold is not None or self.options.rule is not None
+        return self.metric.source.reads == "predictions" and not sets_threshold
+
+    def value_of(self, rows: Rows) -> float:
+        """The metric on one fold's predictions, at the threshold if there is one."""
+        metric, options = self.metric, self.options
+        if metric.source.reads == "predictions":
+            if options.declared.threshold is not None:
+                rows = rows.task.with_threshold(rows, options.declared.threshold)
+            elif options.rule and chooses_threshold(rows.task, options):
+                held = Observations(rows)
+                _, choice = rows.task.choose_threshold(options.rule, held, options.seed)
+                if choice.unmet_goal:
+                    raise InputError(choice.unmet_goal)
+                rows = replace(rows, pred=choice.pred)
+        value = score(metric, rows)
+        if not isfinite(value):
+            raise InputError(f"{metric.name} is undefined in a fold: {metric.undefined}")
+        return value
 
     def params(self, record: Record, rows: int | None = None, slowing: float = 1.0) -> Settings:
         """For a fit on some `rows`; by default, on as many as it was tried on."""

@@ -1,31 +1,28 @@
 """One search for the best settings on some data."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from time import monotonic
 
 import numpy as np
 
-from scorewell.columns.rows import Observations, Rows
-from scorewell.engine.predictions import chooses_threshold
+from scorewell.columns.rows import Rows
 from scorewell.errors import InputError
 from scorewell.verbs.comparison.ranking import is_clear_lead
 from scorewell.verbs.models.data import Split, TrainingData
-from scorewell.verbs.models.fitting import score, stack
+from scorewell.verbs.models.fitting import stack
 from scorewell.verbs.models.fold_tests import gain_of
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.learning import is_worse_otherwise, squared_error
 from scorewell.verbs.models.tuning import course
 from scorewell.verbs.models.tuning.clock import Budget, Costs
 from scorewell.verbs.models.tuning.course import Stage
+from scorewell.verbs.models.tuning.pace import Pace
 from scorewell.verbs.models.tuning.plan import Plan
 from scorewell.verbs.models.tuning.sampler import Sampler
 from scorewell.verbs.models.tuning.spaces import Draws
 from scorewell.verbs.models.tuning.study import Record, Schedule
 from scorewell.verbs.models.tuning.trials import Fitter, Order, Outcome, OutOfTimeError
 
-STAGE_SHARE = 1 / 3
-"""The most of a search's time that a step to more rows may take, so that several are tried."""
 MOST_SKIPS = 5
 """When so many settings in a row are too dear for the time that is left, the search ends."""
 
@@ -102,13 +99,12 @@ class Search:
             return Record(draws, balanced, state="complete", seconds=0.0, folds=[])
 
         def own_settings(balanced: bool) -> list[Record]:
-            wanted = balanced == bool(self.balanced)
-            if plan.class_weight and self.balanced is None:
-                wanted = True
+            undecided = plan.class_weight and self.balanced is None
+            wanted = undecided or balanced == bool(self.balanced)
             return [record({}, balanced)] if wanted and self.own(balanced) is None else []
 
         yield from own_settings(balanced=False)
-        if self._may_be_balanced() or not self.budget.timed:  # Otherwise it is only for show.
+        if self.plan.may_be_balanced or not self.budget.timed:  # Otherwise it is only for show.
             yield from own_settings(balanced=True)
         balanced = bool(self.balanced or (self.best and self.best.balanced))
         planned = list(plan.drawn_space.grid()) if plan.method == "grid" else []
@@ -124,12 +120,6 @@ class Search:
     def _has_tried(self, some: Draws) -> bool:
         return any(some.items() <= record.draws.items() for record in self.records)
 
-    def _may_be_balanced(self) -> bool:
-        """Class weights distort probabilities, so they stay only for a metric of labels."""
-        options = self.plan.options
-        sets_threshold = options.threshold is not None or options.rule is not None
-        return self.plan.metric.source.reads == "predictions" and not sets_threshold
-
     def _try(self, record: Record) -> bool:
         """Take a setting through the stages while it has hope. False if there was no time to."""
         started, reached = monotonic(), course.reach(record)
@@ -138,7 +128,7 @@ class Search:
         except Exception as error:
             self.first_error = self.first_error or error
             record.state, record.error = "failed", f"{type(error).__name__}: {error}"
-            record.folds, record.samples, predictions = [], {}, []
+            record.folds, record.samples, record.value, predictions = [], {}, None, []
         else:
             if course.reach(record) == reached and record.state == "complete":
                 return False
@@ -156,14 +146,15 @@ class Search:
     def _run_stages(self, record: Record) -> list[Rows]:
         """Gives the predictions at the last stage that it reaches."""
         plan, predictions = self.plan, self._predictions.get(record.key, []).copy()
-        for stage in self._stages_for(record):
-            order = self._order(record, stage)
+        pace = Pace(plan, self.stages, self.costs, self.budget, self.best)
+        for stage in pace.stages_for(record):
+            order = pace.order(record, stage)
             if order is None:
                 break
             try:
                 outcomes = self.fitter.outcomes(order, stage.splits)
             except OutOfTimeError:
-                record.state = "complete" if any(course.reach(record)) else "stopped"
+                record.state = "complete" if course.has_started(record) else "stopped"
                 break
             if not stage.folds_before:
                 predictions = []
@@ -177,67 +168,10 @@ class Search:
                 break
         return predictions
 
-    def _stages_for(self, record: Record) -> list[Stage]:
-        stages = self.stages
-        first_fold = next(place for place, each in enumerate(stages) if each.sample is None)
-
-        def furthest(other: Record) -> int:
-            return max(place for place, each in enumerate(stages) if each.is_done(other))
-
-        if any(course.reach(record)):
-            return stages[furthest(record) + 1 :]
-        if self.best is None and self.budget.timed:  # Nothing is known of what a fit costs.
-            return stages
-        start = first_fold if self.best is None else min(furthest(self.best), first_fold)
-        if start and not self.plan.boosting:  # Boosting saves time by stopping early instead.
-            telling = (stages[start - 1].sample or 0) >= course.SMALLEST_TELLING_SAMPLE
-            if self.budget.timed or (telling and self.plan.method != "grid"):
-                start -= 1
-        return stages[start:]
-
-    def _order(self, record: Record, stage: Stage) -> Order | None:
-        """What to fit at a stage, or None if there is no time for it."""
-        plan, boosting = self.plan, self.plan.boosting
-        params = plan.params(record)
-        stops_early = boosting is not None and bool(record.draws)
-        if boosting and stops_early:
-            params |= boosting.settings(boosting.for_search(self.stages[-1].rows))
-        # Class weights are judged by all that is predicted, and labels by the probabilities too.
-        needs_all = plan.metric.source.reads == "predictions" or not record.draws
-        order = Order(params, None if needs_all else plan.metric, stops_early=stops_early)
-        if not self.budget.timed:
-            return order
-        return self._in_time(order, record, stage)
-
-    def _in_time(self, order: Order, record: Record, stage: Stage) -> Order | None:
-        workers, boosting, count = self.plan.workers, self.plan.boosting, len(stage.splits)
-        most = self.budget.left(self.best) / workers.rounds(count)
-        share = STAGE_SHARE * self.budget.whole / workers.rounds(count)
-        has_started = any(course.reach(record))
-        if has_started:
-            expected = self.costs.of_fold(record, stage.rows, workers.threads_each(count))
-            if expected > (most if stage.folds_before else min(most, share)):
-                return None
-        elif order.stops_early and self.best and self.best.draws:
-            # It can be cut short, but must have about the time that the best has had.
-            if self.costs.of_fold(self.best, stage.rows, workers.threads_each(count)) / 2 > most:
-                return None
-        elif not order.stops_early and self.costs.untried(order.params, stage.rows) > max(most, 0):
-            return None
-        if boosting is None or (not self.records and not boosting.booster.keeps_time):
-            return order
-        seconds = max(0.0, min(most, share))
-        if order.stops_early and not boosting.booster.keeps_time:
-            name = boosting.rounds.parameter
-            of_round = self.costs.untried(order.params | {name: 1}, stage.rows) or 1e-9
-            rounds = max(boosting.rounds.low, min(order.params[name], seconds / of_round))
-            order = order._replace(params=order.params | {name: int(rounds)})
-        return order._replace(seconds=seconds)
-
     def _note_stage(
         self, record: Record, stage: Stage, order: Order, outcomes: Sequence[Outcome]
     ) -> None:
-        values = [self._score(outcome.predictions) for outcome in outcomes]
+        values = [self.plan.value_of(outcome.predictions) for outcome in outcomes]
         cost = max((outcome.cost for outcome in outcomes), key=lambda cost: cost.fit)
         self.costs.learn(order.params, cost, record.cost)
         record.cost = cost
@@ -250,35 +184,17 @@ class Search:
         else:
             record.samples = record.samples | {stage.sample: values[0]}
 
-    def _score(self, rows: Rows) -> float:
-        metric, options = self.plan.metric, self.plan.options
-        if metric.source.reads == "predictions":
-            if options.declared.threshold is not None:
-                rows = rows.task.with_threshold(rows, options.declared.threshold)
-            elif options.rule and chooses_threshold(rows.task, options):
-                _, choice = rows.task.choose_threshold(
-                    options.rule, Observations(rows), options.seed
-                )
-                if choice.unmet_goal:
-                    raise InputError(choice.unmet_goal)
-                rows = replace(rows, pred=choice.pred)
-        value = score(metric, rows)
-        if not np.isfinite(value):
-            raise InputError(f"{metric.name} is undefined in a fold: {metric.undefined}")
-        return value
-
     def _judge(self, record: Record, predictions: Sequence[Rows]) -> None:
         """Give it its value, and see whether it deserves to replace the best."""
-        if not any(course.reach(record)):
+        if not course.has_started(record):
             return
         best, own = self.best, self.own()
         record.value = course.latest_value(record)
-        if best and record.folds and len(record.folds) < len(best.folds):
-            record.state = "stopped"
-        shared = course.shared_values(record, best) if best else None
-        if best and shared and course.reach(record) < course.reach(best):
-            # This allows for its stages being easier or harder than all of the best's.
-            record.value = shared[0] + course.latest_value(best) - shared[1]
+        if best and course.reach(record) < course.reach(best):
+            record.state = "stopped" if record.draws else record.state
+            if shared := course.shared_values(record, best):
+                # This allows for its stages being easier or harder than all of the best's.
+                record.value = shared[0] + course.latest_value(best) - shared[1]
         if record.state != "complete":
             return
         if len(predictions) == max(len(record.folds), 1):
@@ -301,14 +217,20 @@ class Search:
         return is_clear_lead(gain_of(self.plan.metric, ours, theirs), self.plan.metric)
 
     def _take_note(self, record: Record) -> None:
-        metric = self.plan.metric
         if record.draws:
-            merit = None if record.value is None else float(metric.merit(record.value))
+            merit = None if record.value is None else float(self.plan.metric.merit(record.value))
             self.sampler.tell(record.draws, merit)
-        allowed = self._may_be_balanced() or not record.balanced
+        challengers = [record]
+        if record is self.best and (record.state != "complete" or record.passed_over):
+            self.best, challengers = None, self.records  # It fell at a later stage.
+        for challenger in challengers:
+            self._challenge(challenger)
+
+    def _challenge(self, record: Record) -> None:
+        allowed = self.plan.may_be_balanced or not record.balanced
         if record.state != "complete" or record.passed_over or not allowed:
             return
-        if self.best is None or course.beats(metric, record, self.best):
+        if self.best is None or course.beats(self.plan.metric, record, self.best):
             if self.budget.affords(record):
                 self.best = record
             else:

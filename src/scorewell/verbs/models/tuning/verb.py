@@ -102,7 +102,7 @@ def tune(
     )
     target = _target_metric(data, options)
     nesting = Nesting.of(data, FOLDS if cv is None else reusable(cv), seed, estimate)
-    searches = 1 if nesting.locked else len(nesting.outer) + 1
+    searches = 1 + (len(nesting.outer) if nesting.nested else 0)
     with quiet(), _progress(most_trials * searches, seconds) as tick:
         spaces = _spaces(estimator, space, method)
         searched, store = spaces[0], Store()
@@ -124,7 +124,7 @@ def tune(
             store=store,
             tick=tick,
         )
-        result = Run(plan, nesting, most_trials, started + (seconds or inf)).result()
+        result = Run(plan, nesting, most_trials, started, seconds or inf).result()
     given = {"trials": trials, "seconds": seconds, "cv": cv if isinstance(cv, int) else None}
     recorded = options.recorded() | {name: value for name, value in given.items() if value}
     return replace(result, options=recorded)

@@ -15,8 +15,8 @@ def verdict(result: Tuning, metric: Metric, best_value: float | None, out_of_tim
         sentences.append(f"Expect {metric.title} {result.score} on new data.")
     if out_of_time:
         sentences.append(
-            "Time ran out before any setting of the space could be tried, so nothing was learnt; "
-            f"allow more {option('seconds')}."
+            "Time ran out before other settings could be judged, so nothing was learnt and the "
+            f"estimator's own are kept; allow more {option('seconds')}."
         )
     elif result.gain is not None:
         sentences.append(_gain(result, metric))
