@@ -1,4 +1,4 @@
-"""`cross_validate` beside scikit-learn's, on all the cores. Writes a table in docs/tuning.md.
+"""`cross_validate` beside scikit-learn's, on all the cores. Writes a table in the docs.
 
 python -m benchmarks.cross_validation
 """
@@ -54,7 +54,7 @@ def main():
             rows.append([name, f"{size:,}", duration(ours), duration(theirs), times(theirs / ours)])
             print(*rows[-1], flush=True)
     table = markdown(["estimator", "rows", "scorewell", "scikit-learn", "faster by"], rows)
-    publish("tuning.md", "folds", f"{table}\n\nOn {hardware('scikit-learn', 'lightgbm')}")
+    publish("cross-validating.md", "folds", f"{table}\n\nOn {hardware('scikit-learn', 'lightgbm')}")
 
 
 if __name__ == "__main__":
