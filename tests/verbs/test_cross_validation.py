@@ -7,9 +7,11 @@ from lightgbm import LGBMClassifier
 from scipy import sparse, stats
 from sklearn import linear_model, svm
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import RFECV
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import (
@@ -251,3 +253,43 @@ def test_a_precomputed_kernel_scores_as_the_kernel_itself():
     assert tuned.model.predict(X[:5] @ X.T).shape == (5,)
     with pytest.raises(sw.InputError, match="square"):
         sw.cross_validate(svm.SVC(kernel="precomputed"), X, Y)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(RFECV(LOGISTIC, step=3, cv=GroupKFold(2)), LOGISTIC),
+        CalibratedClassifierCV(LOGISTIC, cv=GroupKFold(2)),
+    ],
+)
+def test_groups_reach_a_splitter_anywhere_inside(model):
+    assert sw.cross_validate(model, X, Y, 2, np.arange(300) // 5)["roc_auc"].value > 0.8
+
+
+def test_weights_reach_a_pipeline_inside_a_search():
+    search = GridSearchCV(make_pipeline(StandardScaler(), LOGISTIC), {}, cv=2)
+    assert sw.cross_validate(search, X, Y, 2, sample_weight=1 + Y)["roc_auc"].value > 0.8
+
+
+def test_a_column_of_row_numbers_is_refused():
+    frame = pd.DataFrame(X[:, :2], columns=["a", "b"]).reset_index()
+    with pytest.raises(sw.InputError, match="'index' of X holds row numbers"):
+        sw.cross_validate(LOGISTIC, frame, np.sort(Y))
+    picking = make_pipeline(make_column_transformer(("passthrough", ["a"])), LOGISTIC)
+    assert sw.cross_validate(picking, frame, np.sort(Y))["roc_auc"].value < 0.6
+
+
+def test_average_precision_allows_for_its_bias_in_small_folds():
+    rng, truth = np.random.default_rng(0), np.arange(2000) < 40
+    later = rng.random(200_000) < 0.02
+    true_area = average_precision_score(later, rng.normal(later))
+    for _ in range(5):
+        result = sw.cross_validate(
+            GaussianNB(),
+            rng.normal(truth)[:, None],
+            truth,
+            20,
+            metrics=["average_precision"],
+            n_jobs=1,
+        )
+        assert result["average_precision"].low < true_area < result["average_precision"].value

@@ -327,3 +327,71 @@ def test_plenty_of_rows_get_a_hold_out_and_growing_samples(paced):
     assert Paced.fitted_rows.count(8_000) == 12
     assert Paced.fitted_rows.count(32_000) == len(complete) < 10
     assert abs(result.params["shift"]) < 0.2
+
+
+def test_class_weights_in_the_callers_space_are_not_kept_for_a_ranking():
+    space = {"max_depth": [2, 4], "class_weight": [None, "balanced"]}
+    result = sw.tune(
+        DecisionTreeClassifier(max_depth=1),
+        *rare_outcomes(2),
+        space,
+        estimate=False,
+        metric="roc_auc",
+    )
+    assert max(result.trials, key=lambda trial: trial.value).params["class_weight"] == "balanced"
+    assert result.params.get("class_weight") is None
+
+
+def test_a_setting_that_leads_when_time_runs_out_is_kept(paced):
+    result = paced(1000, seconds=1.0, estimate=False, cv=5)
+    assert result.trials[-1].value < result.trials[0].value
+    assert result.params
+
+
+def test_own_settings_that_had_no_time_are_tried_on_resuming(tmp_path):
+    shared = {"cv": 2, "study": tmp_path / "study.db", "estimate": False}
+    assert sw.tune(LGBMClassifier(), X, Y, seconds=1e-6, **shared).trials[0].state == "stopped"
+    assert sw.tune(LGBMClassifier(), X, Y, trials=2, **shared).trials[0].value > 0.8
+
+
+@pytest.mark.parametrize(
+    ("params", "features", "space"),
+    [
+        ({"boosting_type": "goss"}, X, None),
+        ({"metric": "None"}, X, None),
+        ({}, X.tolist(), None),
+        (
+            {},
+            X,
+            {
+                "n_estimators": stats.randint(5, 9),
+                "learning_rate": stats.uniform(),
+                "boosting_type": ["dart"],
+            },
+        ),
+    ],
+)
+def test_lightgbm_in_its_less_usual_forms(params, features, space):
+    result = sw.tune(
+        LGBMClassifier(**params), features, Y + 1, space, positive=2, trials=2, cv=2, estimate=False
+    )
+    assert result.trials[1].value > 0.75
+
+
+def test_a_booster_that_needs_rows_to_watch_is_refused_at_once():
+    with pytest.raises(sw.InputError, match="early_stopping_rounds"):
+        sw.tune(XGBClassifier(early_stopping_rounds=5), X, Y)
+
+
+def test_few_groups_still_get_a_score():
+    assert (
+        sw.tune(
+            linear_model.Ridge(1e4), X, X[:, 0], trials=2, groups=np.arange(300) % 5
+        ).score.value
+        < 0.5
+    )
+
+
+def test_nearly_equal_settings_have_a_narrow_gain():
+    gain = sw.tune(linear_model.Ridge(2), X, X[:, 0] + Y, {"alpha": [1]}).gain
+    assert gain.high - gain.low < 0.01

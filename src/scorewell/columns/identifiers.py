@@ -15,11 +15,12 @@ from scorewell.columns.labels import Labels
 _SAVED_INDEX = r"|Unnamed: \d+(\.\d+)*|__index_level_\d+__|\.\.\.\d+|_duplicated_\d+"
 """What pandas, Arrow, readr and Polars call a column that had no heading."""
 _R_ROW_NAMES = r"X(\.\d+)?"
+_ROW_NUMBERS = r"index|idx|level \d+|row ?(id|index|n|no|nr|num|number|names?)?"
 _CALENDAR = r"(.* )?(year|yr|month|week|day|doy|hour|minute)s?( .*)?"
 
 NEARLY_ALL_DISTINCT = 0.9
 _NAMES = {
-    r"index|idx|id|level \d+|row ?(id|index|n|no|nr|num|number|names?)?": 0.05,
+    f"id|{_ROW_NUMBERS}": 0.05,
     r".* (id|row)|id .*": 0.3,
     r"(.* )?(id|key|index|idx|no|nr|num|number|obs)( \d+)?": NEARLY_ALL_DISTINCT,
 }
@@ -58,6 +59,18 @@ def is_identifier(column: Column, truth: Column) -> bool:
     starts_near_zero = 0 <= distinct[0] <= NEAR_START * distinct[-1] / len(distinct)
     could_count_rows = starts_near_zero or _is_sorted(numbers)
     return bool(could_count_rows and _sorts(numbers, truth.labels().codes[present]))
+
+
+def is_named_as_row_numbers(title: str) -> bool:
+    """By a name that no real feature has."""
+    return bool(re.fullmatch(_SAVED_INDEX, title) or re.fullmatch(_ROW_NUMBERS, _words(title)))
+
+
+def holds_row_numbers(column: Column) -> bool:
+    """Whether its values bear out such a name."""
+    if isinstance(column.values, Labels) or not column.numeric or column.has_fractions():
+        return False
+    return len(np.unique(column.values)) >= NEARLY_ALL_DISTINCT * len(column.values)
 
 
 def _is_named_as_id(title: str, distinct: int, rows: int) -> bool:

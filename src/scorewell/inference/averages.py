@@ -4,7 +4,7 @@ Each class adds its own bias to such an average, while the classes' errors cance
 start from the two ends of the range that `small_classes` finds plausible, and not from the value.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -37,8 +37,18 @@ class OverClasses(Jackknife):
     """The jackknife, with limits that allow for the bias of many small classes."""
 
     plausible: Callable[[Summaries], Plausible]
+    bias_in_folds: Callable[[Array, Sequence[Summaries]], Array] | None = None
+    """How much too high a mean over folds may be, as each fold has few rows of a class."""
 
     def limits(self, metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
+        limits = self._over_classes(metric, summaries, confidence)
+        folds = summaries.folds(metric.source)
+        if not (folds and self.bias_in_folds):
+            return limits
+        bias = self.bias_in_folds(metric.values(summaries), folds)
+        return limits._replace(low=np.maximum(limits.low - bias, metric.range[0]))
+
+    def _over_classes(self, metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
         plain, many = super().limits(metric, summaries, confidence), _many_classes(summaries)
         if not many.any():
             return plain

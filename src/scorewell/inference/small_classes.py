@@ -8,13 +8,13 @@ The constants were chosen on other populations than those of `benchmarks.classes
 them. `docs/classes.md` describes both.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.summaries.base import Summaries
+from scorewell.summaries.base import Summaries, mean_over_folds
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_classes import COUNTS, class_weights, row_weights
 
@@ -107,14 +107,25 @@ def macro_average_precision(areas: Array, summaries: Summaries) -> Plausible:
         sizes = class_weights(summaries) / row_weights(summaries)
     smallness = np.where(units > 0, np.maximum(sizes, 1) ** -PRECISION_DECAY, 0)
 
-    def bias_of_one_row(area: Array) -> Array:
-        return np.asarray(np.sqrt(area) * (1 - area))
-
     value, rarest = _mean(areas, units > 0), _mean(areas, units == 1)
-    bias = _mean(smallness, units > 0) * bias_of_one_row(_mean(areas, smallness))
+    bias = _mean(smallness, units > 0) * _bias_of_one_row(_mean(areas, smallness))
     none = np.zeros(len(value))
     seen = Plausible(value - bias, value, none, none)
-    return _with_unseen(seen, summaries, np.maximum(rarest - bias_of_one_row(rarest), 0), rarest)
+    return _with_unseen(seen, summaries, np.maximum(rarest - _bias_of_one_row(rarest), 0), rarest)
+
+
+def _bias_of_one_row(area: Array) -> Array:
+    return np.asarray(np.sqrt(area) * (1 - area))
+
+
+def average_precision_in_folds(value: Array, folds: Sequence[Summaries]) -> Array:
+    """By group, how much more of that bias a mean over folds has than one ranking would."""
+    count = folds[0].task.scores_per_row
+    sizes = np.array([(class_weights(fold) / row_weights(fold))[:, -count:] for fold in folds])
+    in_folds = np.where(sizes > 0, np.maximum(sizes, 1) ** -PRECISION_DECAY, np.nan)
+    together = np.maximum(np.nansum(sizes, 0), 1) ** -PRECISION_DECAY
+    excess = _mean(mean_over_folds(in_folds) - together, np.nansum(sizes, 0) > 0)
+    return np.asarray(excess * _bias_of_one_row(value))
 
 
 def _by_class(formula: ClassFormula, summaries: Summaries) -> _ByClass:

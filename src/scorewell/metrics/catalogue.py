@@ -64,7 +64,10 @@ AVERAGE_PRECISION = _share(
     "ranks",
     meaning="precision, averaged over the thresholds at which each positive is found",
     undefined="there are no positive rows",
-    method=OverClasses(plausible=_plausible_average_precision),
+    method=OverClasses(
+        plausible=_plausible_average_precision,
+        bias_in_folds=small_classes.average_precision_in_folds,
+    ),
     stronger_test=ROC_AUC,
 )
 ACCURACY = _share(

@@ -43,7 +43,7 @@ class Tuning(Result):
     method: str
     rows: int
     params: dict[str, Any]
-    """The settings that differ from the estimator's own."""
+    """The settings that were chosen; none if the estimator's own are kept."""
     trials: list[Trial]
     score: Estimate | None = None
     scored_by: str | None = None

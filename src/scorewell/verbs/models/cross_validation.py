@@ -33,7 +33,14 @@ from scorewell.verbs.models.fitting import fit, predict
 from scorewell.verbs.models.fold_tests import by_folds
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.learning import Predicted, fit_findings, learning_point
-from scorewell.verbs.models.splits import FOLDS, Splitter, make_splits, sample_of
+from scorewell.verbs.models.splits import (
+    FOLDS,
+    Splitter,
+    make_splits,
+    notes_on,
+    reusable,
+    sample_of,
+)
 from scorewell.verbs.models.workers import Workers, suits_processes
 
 TRAINING_SAMPLE = 2_500
@@ -109,7 +116,7 @@ def cross_validate(
     )
     by, features = context_columns("by", by, X), context_columns("features", features, X)
     check_lengths(Column("y", data.target), *by, *features)
-    splits = make_splits(data, cv, seed, repeats)
+    splits = make_splits(data, reusable(cv), seed, repeats)
     run = _Run(data, splits, Workers(n_jobs), options, by, features, learning_curve)
     models = run.validate(estimators)
     return _compared(models, options) if several else models[""].evaluation
@@ -210,10 +217,11 @@ def _compared(models: Mapping[str, _Validated], options: Options) -> Comparison:
     for metric in shared.values():
         test = partial(by_folds, metric, options.confidence)
         pairs += differences(metric, predictions, test, options.confidence)
-    folds = len(next(iter(predictions.values())).splits)
+    first = next(iter(predictions.values()))
+    same_folds = f"The estimators were fitted on the same {plural(len(first.splits), 'fold')}."
     return replace(
         rank(evaluations, deciding, pairs),
-        notes=[f"The estimators were fitted on the same {plural(folds, 'fold')}."],
+        notes=[same_folds, *notes_on(first.data, first.splits)],
         options=options.recorded(),
         requirements=requirements_of(evaluations),
     )

@@ -5,19 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
+from sklearn.compose import ColumnTransformer
 from sklearn.utils import _safe_indexing, get_tags
 
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.column import Column, check_indexes, check_lengths
+from scorewell.columns.identifiers import holds_row_numbers, is_named_as_row_numbers
 from scorewell.columns.labels import Labels
 from scorewell.columns.roles import REQUIRED_ROLES, Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import Objection, Survey
 from scorewell.errors import InputError
+from scorewell.io.tables import Frame, is_frame
 from scorewell.io.times import read_times
 from scorewell.schema.schema import Schema
 from scorewell.tasks.base import Declared, Estimator, Task
 from scorewell.tasks.choosing import expected, task_to_fit
+from scorewell.verbs.models.estimators import innermost, needs_watched_rows
 
 Features = Any
 """Whatever the estimator takes: an array, a frame, a sparse matrix or a list."""
@@ -112,6 +116,7 @@ def read_data(
             "the estimator takes a precomputed kernel or distances, so X must be a square array, "
             "with a column for each row"
         )
+    _refuse_row_numbers(estimator, features)
     values = columns.truth.values
     data = TrainingData(
         features=features,
@@ -131,6 +136,29 @@ def check_estimator(estimator: Estimator) -> None:
         raise InputError(f"pass an estimator and not its class: {estimator.__name__}()")
     if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
         raise InputError(f"{estimator!r} is not an estimator; pass one with fit and get_params")
+    _, model = innermost(estimator)
+    for name in needs_watched_rows(model):
+        raise InputError(
+            f"{type(model).__name__} has {name} set, which needs rows to watch while it fits; "
+            "leave it out. tune stops boosting early by itself"
+        )
+
+
+def _refuse_row_numbers(estimator: Estimator, features: Features) -> None:
+    """Rows are often sorted by their true values, which their numbers then give away."""
+    selects = (
+        part for part in estimator.get_params().values() if isinstance(part, ColumnTransformer)
+    )
+    if not is_frame(features) or any(part.remainder == "drop" for part in selects):
+        return
+    frame = Frame(features)
+    names = [name for name in frame.names if is_named_as_row_numbers(name)]
+    for name, column in frame.read(names, {}).items() if names else ():
+        if holds_row_numbers(column):
+            raise InputError(
+                f"column {name!r} of X holds row numbers, which can give away the true values; "
+                "drop it, or rename it if it is a real feature"
+            )
 
 
 def is_pairwise(estimator: Estimator) -> bool:

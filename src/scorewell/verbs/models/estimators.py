@@ -17,6 +17,11 @@ Settings = dict[str, Any]
 
 _THREADS = {"LGBM": "n_jobs", "XGB": "n_jobs", "CatBoost": "thread_count"}
 """The libraries that take every core unless they are told otherwise."""
+_NEED_WATCHED_ROWS = {
+    "LGBM": ("early_stopping_round", "early_stopping_rounds", "early_stopping"),
+    "XGB": ("early_stopping_rounds",),
+    "CatBoost": ("use_best_model",),
+}
 _VERBOSITY = {"verbose", "verbosity", "silent", "logging_level"}
 _QUIET: dict[str, Settings] = {"LGBM": {"verbose": -1}, "CatBoost": {"verbose": False}}
 
@@ -49,13 +54,14 @@ def _wrapped(estimator: Estimator) -> tuple[str, Estimator] | None:
     return None
 
 
-def last_step(estimator: Estimator) -> tuple[str, Estimator]:
-    """What any pipelines end in, led by the prefix of its arguments."""
-    if not isinstance(estimator, Pipeline):
+def taker_of(argument: str, estimator: Estimator) -> tuple[str, Estimator]:
+    """The part whose `fit` gets an argument, led by the prefix that pipelines need for it."""
+    wrapped = _wrapped(estimator)
+    if wrapped is None or argument in signature(estimator.fit).parameters:
         return "", estimator
-    name, step = estimator.steps[-1]
-    prefix, last = last_step(step)
-    return f"{name}__{prefix}", last
+    name, inner = wrapped
+    prefix, taker = taker_of(argument, inner)
+    return (f"{name}__{prefix}" if isinstance(estimator, Pipeline) else prefix), taker
 
 
 def parameter_names(estimator: Estimator) -> list[str]:
@@ -80,6 +86,13 @@ def configured(
     prefix, inner = innermost(model)
     changes |= {prefix + name: value for name, value in _habits(inner, threads).items()}
     return model.set_params(**changes)
+
+
+def needs_watched_rows(model: Estimator) -> list[str]:
+    """The parameters that are set and stop it from fitting without them."""
+    params = model.get_params()
+    names = (name for kind in kinds_of(model) for name in _NEED_WATCHED_ROWS.get(kind, ()))
+    return [name for name in names if params.get(name)]
 
 
 def uses_threads(estimator: Estimator) -> bool:
@@ -123,7 +136,7 @@ def for_labels(model: Estimator, target: Array) -> Estimator:
     if not ("XGB" in kinds_of(inner) and isinstance(inner, ClassifierMixin)):
         return model
     classes = np.unique(target)
-    numbered = classes.dtype.kind in "biuf" and np.array_equal(classes, np.arange(len(classes)))
+    numbered = classes.dtype.kind in "iuf" and np.array_equal(classes, np.arange(len(classes)))
     return model if numbered else NumberedClasses(model)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from joblib import parallel_config
-from sklearn import get_config
+from sklearn import config_context, get_config
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from scorewell.aliases import Array
@@ -15,50 +15,57 @@ from scorewell.metrics.definition import Metric
 from scorewell.summaries.base import Batch
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import TrainingData
-from scorewell.verbs.models.estimators import for_labels, last_step, uses_threads
+from scorewell.verbs.models.estimators import for_labels, taker_of, uses_threads
 
 
 def fit(
     model: Estimator, data: TrainingData, threads: int, extra: Mapping[str, object] | None = None
 ) -> Estimator:
     """The model fitted, and wrapped if it must be. `extra` arguments go to its last step."""
-    data = data.in_time_order()
-    prefix, step = last_step(model)
-    arguments = {prefix + name: value for name, value in (extra or {}).items()}
-    arguments |= _metadata(model, data)
-    # A forest grows its trees on any threads that other fits leave free.
-    spread = threads if uses_threads(model) else 1
+    data, asked_for_routing = data.in_time_order(), get_config()["enable_metadata_routing"]
+    groups = data.groups
+    if groups is not None and not (_splits_by_groups(model) or _is_routed_groups(model)):
+        groups = None
+    # Only routing brings groups to a splitter anywhere inside, but it makes demands about weights.
+    routing = asked_for_routing or (groups is not None and data.rows.weight is None)
+    prefix, step = taker_of("sample_weight", model)
+    arguments: dict[str, object] = {}
+    if not (routing and prefix):  # Routing has no way to them.
+        arguments |= {prefix + name: value for name, value in (extra or {}).items()}
+    if data.rows.weight is not None:
+        arguments[f"{'' if routing else prefix}sample_weight"] = data.rows.weight
+    if groups is not None:
+        arguments[f"{'' if routing else _prefix_of_search(model)}groups"] = groups
     fitted = for_labels(model, data.target)
     try:
-        with parallel_config("threading", n_jobs=spread):
+        # A forest grows its trees on any threads that other fits leave free.
+        with (
+            parallel_config("threading", n_jobs=threads if uses_threads(model) else 1),
+            config_context(enable_metadata_routing=routing),
+        ):
             fitted.fit(data.features, data.target, **arguments)
     except TypeError as error:
         # scikit-learn has no other sign that holds for wrappers which pass their arguments on.
         if data.rows.weight is not None and "sample_weight" in str(error):
-            routed = get_config()["enable_metadata_routing"]
-            cure = "call its set_fit_request(sample_weight=True)" if routed else "leave it out"
+            cure = "call its set_fit_request(sample_weight=True)" if routing else "leave it out"
             raise InputError(f"{type(step).__name__} takes no sample_weight; {cure}") from None
         raise
     return fitted
 
 
-def _metadata(model: Estimator, data: TrainingData) -> dict[str, object]:
-    """The weights, and the groups if an inner search splits by them, as arguments of `fit`."""
-    if get_config()["enable_metadata_routing"]:
-        prefix, takes_groups = "", _wants_groups(model, "fit")
-    else:
-        prefix, step = last_step(model)
-        takes_groups = _wants_groups(getattr(step, "cv", None), "split")
-    arguments: dict[str, object] = {}
-    if data.rows.weight is not None:
-        arguments[f"{prefix}sample_weight"] = data.rows.weight
-    if data.groups is not None and takes_groups:
-        arguments[f"{prefix}groups"] = data.groups
-    return arguments
+def _splits_by_groups(model: Estimator) -> bool:
+    splitters = (cv for name, cv in model.get_params().items() if name.split("__")[-1] == "cv")
+    return any(get_routing_for_object(cv).consumes("split", ["groups"]) for cv in splitters)
 
 
-def _wants_groups(user: object, method: str) -> bool:
-    return bool(get_routing_for_object(user).consumes(method, ["groups"]))
+def _is_routed_groups(model: Estimator) -> bool:
+    routing = get_config()["enable_metadata_routing"]
+    return bool(routing and get_routing_for_object(model).consumes("fit", ["groups"]))
+
+
+def _prefix_of_search(model: Estimator) -> str:
+    """Without routing, groups can reach a search only if it is the model or its last step."""
+    return f"{model.steps[-1][0]}__" if hasattr(model, "steps") else ""
 
 
 def predict(model: Estimator, data: TrainingData, metric: Metric | None = None) -> Rows:

@@ -1,6 +1,7 @@
 """Test the difference between two estimators that were fitted on the same folds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from math import isnan
 
@@ -17,18 +18,26 @@ from scorewell.verbs.models.folds import OutOfFold, overlap
 
 
 def gain_of(metric: Metric, tuned: OutOfFold, untuned: OutOfFold) -> Difference:
-    confidence = tuned.options.confidence
-    test = partial(_by_rows, metric, confidence)
+    confidence, widening = tuned.options.confidence, tuned.pooled.summaries.sampling.widening
+    test = partial(_by_rows, metric, confidence, widening)
     (gain,) = differences(metric, {"tuned": tuned, "untuned": untuned}, test, confidence)
     return gain
 
 
-def _by_rows(metric: Metric, confidence: float, a: OutOfFold, b: OutOfFold) -> PairedTest:
-    """The paired test of the rows, widened as the models' own intervals are."""
+def _by_rows(
+    metric: Metric, confidence: float, widening: float, a: OutOfFold, b: OutOfFold
+) -> PairedTest:
+    """The paired test of the rows.
+
+    A gate allows for a gross error that one model might make on a row that was not seen. That would
+    swamp the difference between two settings of one estimator, so it is left out here.
+    """
     test = paired_test(metric, confidence, a.pooled, b.pooled)
     if test.gap is None:
         return test
-    gap = test.gap.widened(a.pooled.summaries.sampling.widening)
+    gap = test.gap.widened(widening)
+    if isinstance(gap, SignedGap) and metric.source.every_row_differs:
+        gap = replace(gap, row_down=0.0, row_up=0.0)
     return PairedTest.of(test.value, test.method, gap, confidence)
 
 
@@ -37,7 +46,7 @@ def by_folds(metric: Metric, confidence: float, a: OutOfFold, b: OutOfFold) -> P
 
     A few folds can agree by luck, so it never claims more than the rows would for fixed models.
     """
-    of_rows = paired_test(metric, confidence, a.pooled, b.pooled)
+    of_rows = _by_rows(metric, confidence, 1.0, a, b)
     if isnan(of_rows.value) or not isinstance(metric.inference, Jackknife):
         return of_rows
     ours, theirs = (_fold_values(metric, metric.inference, each) for each in (a, b))

@@ -19,7 +19,9 @@ FEWEST_OF_A_CLASS = 10
 
 
 def reusable(cv: Splitter) -> Splitter:
-    """A generator of folds can be read only once."""
+    """None is the usual number. A generator of folds can be read only once."""
+    if cv is None:
+        return FOLDS
     return list(cv) if isinstance(cv, Iterator) else cv
 
 
@@ -48,6 +50,13 @@ def make_splits(data: TrainingData, cv: Splitter, seed: int, repeats: int = 1) -
 
 def within(cv: Splitter, data: TrainingData, rows: Array) -> Splitter:
     """The way to split some of the `rows`, given the way to split them all."""
+    if isinstance(cv, Integral):  # They may have too few times or groups for as many folds.
+        most = [int(cv)]
+        if data.times is not None:
+            most.append(len(np.unique(data.times[rows])) - 1)
+        elif data.groups is not None:
+            most.append(len(np.unique(data.groups[rows])))
+        return max(2, min(most))
     if not _names_rows(cv):
         return cv
     kept = []

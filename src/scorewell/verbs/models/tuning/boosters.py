@@ -12,6 +12,9 @@ from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import Features
 from scorewell.verbs.models.estimators import Settings, kinds_of
 
+WAYS_TO_BOOST = ("boosting_type", "boosting", "booster", "data_sample_strategy")
+"""The parameters that choose another kind of boosting, such as DART."""
+
 
 class Watched(NamedTuple):
     """Held-out rows, and how many rounds they may go without gaining."""
@@ -25,14 +28,13 @@ class Watched(NamedTuple):
 class Booster(ABC):
     """Its methods may change the model's parameters, and give further arguments for its `fit`."""
 
-    rate: ClassVar[tuple[str, ...]] = ("learning_rate",)
-    rounds: ClassVar[tuple[str, ...]]
-    """The names that each parameter goes by."""
+    rounds: ClassVar[str] = "n_estimators"
+    """The usual name of that parameter."""
     keeps_time: ClassVar[bool] = True
     """Whether it can be stopped at a deadline."""
 
     def suits(self, model: Estimator) -> bool:
-        """Whether its later rounds leave the earlier ones as they were."""
+        """Whether it boosts in the usual way, with a loss that can be watched."""
         return True
 
     @abstractmethod
@@ -50,11 +52,10 @@ class Booster(ABC):
 
 
 class LightGBM(Booster):
-    rounds = ("n_estimators", "num_iterations", "num_boost_round")
-
     def suits(self, model: Estimator) -> bool:
         params = model.get_params()
-        return {params.get("boosting_type"), params.get("boosting")} <= {"gbdt", "goss", None}
+        usual = {params.get(name) for name in WAYS_TO_BOOST} <= {"gbdt", "bagging", None}
+        return usual and not callable(params["objective"]) and params.get("metric") != "None"
 
     def watching(self, model: Estimator, rows: Watched) -> Settings:
         from lightgbm import early_stopping
@@ -83,9 +84,6 @@ class LightGBM(Booster):
 
 
 class XGBoost(Booster):
-    rate = ("learning_rate", "eta")
-    rounds = ("n_estimators",)
-
     def suits(self, model: Estimator) -> bool:
         return model.get_params()["booster"] in ("gbtree", None) and "XGBRF" not in kinds_of(model)
 
@@ -117,9 +115,6 @@ class XGBoost(Booster):
 
 
 class CatBoost(Booster):
-    rate = ("learning_rate", "eta")
-    rounds = ("iterations", "n_estimators", "num_boost_round", "num_trees")
-
     def watching(self, model: Estimator, rows: Watched) -> Settings:
         from catboost import Pool
 
@@ -140,7 +135,7 @@ class CatBoost(Booster):
 
 
 class HistogramBoosting(Booster):
-    rounds = ("max_iter",)
+    rounds = "max_iter"
     keeps_time = False
 
     def watching(self, model: Estimator, rows: Watched) -> Settings:

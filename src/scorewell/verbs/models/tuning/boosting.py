@@ -4,7 +4,6 @@ Each setting is fitted at a high rate until held-out rows stop gaining, which fi
 best is then fitted at a lower rate for more rounds, which is slower and nearly always better.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from time import monotonic
@@ -18,7 +17,8 @@ from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import TrainingData
 from scorewell.verbs.models.estimators import NumberedClasses, Settings, for_labels
 from scorewell.verbs.models.fitting import fit
-from scorewell.verbs.models.tuning.boosters import Booster, Watched, booster_of
+from scorewell.verbs.models.tuning.boosters import WAYS_TO_BOOST, Booster, Watched, booster_of
+from scorewell.verbs.models.tuning.built_in_spaces import synonyms
 from scorewell.verbs.models.tuning.spaces import Space
 from scorewell.verbs.models.tuning.study import Schedule
 
@@ -55,16 +55,17 @@ class Boosting:
         """None unless the space has a range for both the rate and the rounds, and for more."""
         prefix, model = final_step(estimator)
         booster = booster_of(model)
-        if booster is None or len(space.dimensions) < 3:
+        other_kinds = {prefix.removesuffix("__"), *(prefix + name for name in WAYS_TO_BOOST)}
+        if booster is None or len(space.dimensions) < 3 or other_kinds & space.parameters:
             return None
 
-        def range_of(names: Sequence[str]) -> Range | None:
-            for name in (prefix + each for each in names):
+        def range_of(usual: str) -> Range | None:
+            for name in (prefix + each for each in sorted(synonyms(usual))):
                 if name in space.dimensions and (ends := space.dimensions[name].ends):
                     return Range(name, *ends)
             return None
 
-        rate, rounds = range_of(booster.rate), range_of(booster.rounds)
+        rate, rounds = range_of("learning_rate"), range_of(booster.rounds)
         return Boosting(booster, rate, rounds) if rate and rounds else None
 
     @property
@@ -141,7 +142,8 @@ def _watched(model: Estimator, train: TrainingData, test: TrainingData, patience
     target: Array = test.target
     if isinstance(for_labels(model, train.target), NumberedClasses):
         target = np.unique(train.target).searchsorted(target)
-    return Watched(test.features, target, test.rows.weight, max(patience, 2))
+    features = np.asarray(test.features) if isinstance(test.features, list) else test.features
+    return Watched(features, target, test.rows.weight, max(patience, 2))
 
 
 def transformed(

@@ -234,9 +234,18 @@ WIDE = {
 }
 """For boosting that stops early, which makes large trees and many rounds affordable."""
 
-SYNONYMS = [
+_SYNONYMS = [
     {"learning_rate", "eta"},
-    {"n_estimators", "iterations", "num_iterations", "num_boost_round", "num_trees"},
+    {
+        "n_estimators",
+        "iterations",
+        "num_iterations",
+        "num_boost_round",
+        "num_trees",
+        "num_round",
+        "num_rounds",
+        "n_iter",
+    },
     {"depth", "max_depth"},
     {"reg_lambda", "l2_leaf_reg", "lambda_l2", "lambda"},
     {"min_child_samples", "min_data_in_leaf"},
@@ -245,3 +254,8 @@ SYNONYMS = [
     {"subsample_freq", "bagging_freq"},
 ]
 """A boosting library ignores or refuses a parameter that the caller has set by another name."""
+
+
+def synonyms(name: str) -> set[str]:
+    """The name, and any others for its parameter."""
+    return next((names for names in _SYNONYMS if name in names), {name})

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from scorewell.verbs.models.data import Split
 from scorewell.verbs.models.estimators import Settings, uses_threads
+from scorewell.verbs.models.tuning.built_in_spaces import synonyms
 from scorewell.verbs.models.tuning.plan import Plan
 from scorewell.verbs.models.tuning.study import Cost, Record
 
@@ -51,7 +52,7 @@ OF_PREDICTIONS = Growth(0.5, 0.3, 1.0)
 THREAD_GAIN = 0.5
 """A booster's or a forest's speed grows as about this power of its threads."""
 WORK = {
-    **dict.fromkeys(("n_estimators", "iterations", "num_iterations", "num_boost_round"), 1.0),
+    **dict.fromkeys(synonyms("n_estimators"), 1.0),
     **dict.fromkeys(("num_leaves", "max_leaf_nodes"), 0.6),
 }
 """The parameters that are known to make a fit dearer, each as some power of its value."""

@@ -6,6 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from scorewell.aliases import Array
 from scorewell.metrics.definition import Metric
@@ -35,7 +36,7 @@ class Stage(NamedTuple):
 
     def is_done(self, record: Record) -> bool:
         if self.sample is None:
-            return len(record.folds) > self.folds_before
+            return len(record.folds) >= self.folds_before + len(self.splits)
         return self.sample in record.samples
 
 
@@ -95,12 +96,26 @@ def shared_values(a: Record, b: Record) -> tuple[float, float] | None:
     return None
 
 
+def shared_errors(a: Record, b: Record) -> tuple[float, float] | None:
+    """The same for their squared errors."""
+    ours, theirs = (
+        replace(each, folds=each.fold_errors, samples=each.sample_errors) for each in (a, b)
+    )
+    return shared_values(ours, theirs)
+
+
 def beats(metric: Metric, challenger: Record, best: Record) -> bool:
     values = shared_values(challenger, best)
     if values is None:
         return reach(challenger) > reach(best)
     ours, theirs = values
     return bool(metric.merit(ours) > metric.merit(theirs))
+
+
+def can_replace(metric: Metric, challenger: Record, best: Record) -> bool:
+    """One that went less far must at least have had enough rows to be judged by."""
+    far_enough = is_telling(challenger) or reach(challenger) >= reach(best)
+    return far_enough and beats(metric, challenger, best)
 
 
 def is_hopeless(

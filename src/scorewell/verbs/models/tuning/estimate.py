@@ -172,7 +172,7 @@ class Estimation:
         left = self.deadline - monotonic()
         orders = [Order(params, seconds=left)]
         waiting = self._cost(record, split) if plan.workers.count == 1 else 0.0
-        in_time = own and own.state == "complete" and waiting + self._cost(own, split) <= left
+        in_time = own and own.value is not None and waiting + self._cost(own, split) <= left
         if params and in_time:  # If its own settings won, one fit serves as both.
             orders.append(Order({}, seconds=left))
         tuned, *others = self.fitter.attempts([(order, split) for order in orders])

@@ -23,6 +23,8 @@ from scorewell.verbs.models.tuning.estimate import Nesting
 from scorewell.verbs.models.tuning.spaces import Space
 from scorewell.verbs.models.tuning.study import IN_FULL
 
+IN_TIME_ORDER = " in time order"
+"""Marks folds that in release 0.1.0 followed the order of the rows."""
 _DEEPEST = 40
 """Only an object that holds itself nests so far."""
 
@@ -70,8 +72,8 @@ def made_for(
     if metric.source.reads == "predictions" and (options.threshold is not None or options.costs):
         goal += f" {options.threshold} {sorted((options.costs or {}).items())}"
     folds = steady(f"{cv!r} {options.seed} {nesting.locked or len(nesting.outer) == 1}")
-    if follows_other_order(data, cv):  # Such folds used to follow the order of the rows.
-        folds += " in time order"
+    if follows_other_order(data, cv):
+        folds += IN_TIME_ORDER
     listed = {name: each.listed for name, each in space.dimensions.items()}
     return {
         "data": digest(data),

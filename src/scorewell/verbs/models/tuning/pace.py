@@ -28,7 +28,7 @@ class Pace:
             return self.stages
         start = sum(stage.sample is not None for stage in self.stages)
         if self.best:
-            start = min(start, self._furthest(self.best))
+            start = start if self.best.folds else self._furthest(self.best)
         if start and not self.plan.boosting:  # Boosting saves time by stopping early instead.
             telling = self.stages[start - 1].rows >= SMALLEST_TELLING_SAMPLE
             if self.budget.timed or (telling and self.plan.method != "grid"):
@@ -36,7 +36,11 @@ class Pace:
         return self.stages[start:]
 
     def _furthest(self, record: Record) -> int:
-        return max(place for place, stage in enumerate(self.stages) if stage.is_done(record))
+        """A study may hold a hold-out that is only part of this course's first folds."""
+        done = [
+            stage.is_done(record) or bool(stage.sample and record.folds) for stage in self.stages
+        ]
+        return max((place for place, is_done in enumerate(done) if is_done), default=-1)
 
     def order(self, record: Record, stage: Stage) -> Order | None:
         """What to fit at a stage, or None if there is no time for it."""

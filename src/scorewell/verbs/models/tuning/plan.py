@@ -50,6 +50,14 @@ class Plan:
         sets_threshold = self.options.threshold is not None or self.options.rule is not None
         return self.metric.source.reads == "predictions" and not sets_threshold
 
+    def weights_classes(self, record: Record) -> bool:
+        """Whether it adds class weights, where the search could have done without."""
+        for name, value in self.space.decode(record.draws).items():
+            if name.split("__")[-1] == "class_weight" and value is not None:
+                dimension = self.space.dimensions.get(name)
+                return dimension is not None and any(each is None for each in dimension.listed)
+        return record.balanced
+
     def value_of(self, rows: Rows) -> float:
         """The metric on one fold's predictions, at the threshold if there is one."""
         metric, options = self.metric, self.options

@@ -14,9 +14,9 @@ def remedies(search: Search) -> list[Remedy]:
     """As they are, with class weights, and with a moved threshold."""
     own = [search.own(balanced) for balanced in (False, True)]
     both = [record for record in own if record and record.state == "complete"]
-    if len(both) < 2:
+    if len(both) < 2 or not (splits := search.splits_of(*both)):
         return []
-    unweighted, balanced = (stack(search.predictions(record)) for record in both)
+    unweighted, balanced = (stack(search.out_of_fold(each, splits).parts) for each in both)
     ways = {"as it is": unweighted, 'class_weight="balanced"': balanced}
     recall, precision = unweighted.task.imbalance_metrics()
     moved = unweighted.task.matching_recall(unweighted, score(recall, balanced))

@@ -14,7 +14,7 @@ from scorewell.results.tuning import Remedy, Trial, Tuning
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.estimators import Settings, configured, innermost, with_own_threads
 from scorewell.verbs.models.fitting import fit
-from scorewell.verbs.models.folds import OutOfFold
+from scorewell.verbs.models.splits import notes_on
 from scorewell.verbs.models.tuning.boosting import boost
 from scorewell.verbs.models.tuning.course import beats, is_telling, reach
 from scorewell.verbs.models.tuning.estimate import Estimation, HeldOut, Nesting
@@ -22,7 +22,12 @@ from scorewell.verbs.models.tuning.plan import Plan
 from scorewell.verbs.models.tuning.remedies import remedies
 from scorewell.verbs.models.tuning.search import Search
 from scorewell.verbs.models.tuning.study import Record
-from scorewell.verbs.models.tuning.timetable import LEAST_SEARCH, NESTED_SEARCH, Timetable
+from scorewell.verbs.models.tuning.timetable import (
+    LAST_CHANCE,
+    LEAST_SEARCH,
+    NESTED_SEARCH,
+    Timetable,
+)
 from scorewell.verbs.models.tuning.verdict import verdict
 
 FEW_TRIALS = 4
@@ -82,7 +87,10 @@ class Run:
         budget = self.timetable.for_search
         if self.nesting.nested:
             self.main.run(self.trials, budget(NESTED_SEARCH))
-            self.main.run(min(self.trials, FEW_TRIALS), budget(LEAST_SEARCH))
+            if self.timetable.timed and len(self.main.records) < FEW_TRIALS:
+                self.main.run(min(self.trials, FEW_TRIALS), budget(LEAST_SEARCH))
+            if self.timetable.timed and not (self.main.best and self.main.best.draws):
+                self.main.run(self.trials, budget(LAST_CHANCE))
         else:
             self.main.run(self.trials, budget())
 
@@ -93,7 +101,7 @@ class Run:
         if main.too_slow:  # The deadline will be missed in any case, so by as little as may be.
             return self.timetable.quickest(main.too_slow)
         own = main.own()
-        if own and own.state == "stopped":
+        if own and own.state == "complete":  # There was no time to try it.
             return own
         error = next(record.error for record in main.records if record.error)
         raise InputError(f"every fit failed, the first with {error}") from main.first_error
@@ -114,7 +122,7 @@ class Run:
         return final._replace(model=with_own_threads(final.model, plan.estimator))
 
     def _described(self, chosen: Record, held_out: HeldOut | None, final: Final) -> Tuning:
-        plan, threshold = self.plan, self._threshold(chosen, held_out)
+        plan, main, threshold = self.plan, self.main, self._threshold(chosen, held_out)
         result = Tuning(
             verdict="",
             estimator=type(innermost(plan.estimator)[1]).__name__,
@@ -127,7 +135,7 @@ class Run:
             importances=self.main.sampler.importances(),
             confidence=plan.options.confidence,
             threshold=threshold,
-            notes=[*self._notes_on_search(chosen), *self.notes],
+            notes=[*self._notes_on_search(chosen), *self.notes, *notes_on(main.data, main.splits)],
             _model=final.model if threshold is None else self._cut_at(threshold, final.model),
         )
         if held_out is None:
@@ -149,7 +157,7 @@ class Run:
             return options.declared.threshold
         if held_out:
             return held_out.evaluation.threshold
-        folds = OutOfFold(main.data, main.last_splits(chosen), main.predictions(chosen), options)
+        folds = main.out_of_fold(chosen, main.splits_of(chosen))
         if unmet := folds.pooled.settled.unmet_goal:
             self.notes.append(unmet)
         return folds.pooled.settled.task.threshold
@@ -164,11 +172,11 @@ class Run:
 
     def _trials(self, chosen: Record) -> Iterator[Trial]:
         for place, record in enumerate(self.main.records):
-            short = record.state == "complete" and reach(record) < reach(chosen)
+            short = reach(record) < reach(chosen) or record.value is None
             yield Trial(
                 number=place,
                 params=self.plan.params(record),
-                state="stopped" if short else record.state,
+                state="stopped" if short and record.state == "complete" else record.state,
                 seconds=record.seconds,
                 value=nan if record.value is None else record.value,
                 error=record.error,
@@ -182,7 +190,7 @@ class Run:
         if any(beats(self.plan.metric, record, chosen) for record in passed_over):
             yield (
                 "A setting that scored a little better was passed over: its gain was not clear, "
-                "and its squared error was larger than with the estimator's own settings."
+                "and it weighted the classes or had a larger squared error than your own."
             )
         if chosen.samples and not chosen.folds and len(main.records) > 1:
             yield f"Settings were compared on a sample of {max(chosen.samples):,} rows; {more}."

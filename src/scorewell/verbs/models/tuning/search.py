@@ -9,7 +9,6 @@ from scorewell.columns.rows import Rows
 from scorewell.errors import InputError
 from scorewell.verbs.comparison.ranking import is_clear_lead
 from scorewell.verbs.models.data import Split, TrainingData
-from scorewell.verbs.models.fitting import stack
 from scorewell.verbs.models.fold_tests import gain_of
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.learning import is_worse_otherwise, squared_error
@@ -49,13 +48,13 @@ class Search:
         self.best: Record | None = None
         self.too_slow: list[Record] = []
         """Those that would be the best, were there time to fit them on all the rows."""
-        self._predictions: dict[str, list[Rows]] = {}
-        """By key, those of the best and of the estimator's own settings, at their last stage."""
+        self._predictions: dict[str, dict[int, Rows]] = {}
+        """Those of the best and of the own settings, by the record's key and the split's `id`."""
         seed = plan.options.seed + len(self.records)  # Or a resumed run would repeat its draws.
         self.sampler = Sampler(plan.drawn_space, plan.method == "bayes", seed)
         self._candidates = self._untried()
         for record in self.records:
-            self._take_note(record)
+            self._tell_sampler(record)
 
     def _splits_to_use(self, splits: Sequence[Split]) -> list[Split]:
         metric = self.plan.metric
@@ -80,7 +79,8 @@ class Search:
     def run(self, trials: float, budget: Budget) -> None:
         """Search until there are that many trials, or the time is used."""
         self.budget, skips = budget, 0
-        for record in (self.own(), self.best):  # An earlier run may have had less time.
+        self._choose_best_anew()
+        for record in (self.best, self.own()):  # An earlier run may have had less time.
             if record and record.state == "complete" and not self.stages[-1].is_done(record):
                 self._try(record)
         while len(self.records) < trials and skips < MOST_SKIPS:
@@ -124,130 +124,148 @@ class Search:
         """Take a setting through the stages while it has hope. False if there was no time to."""
         started, reached = monotonic(), course.reach(record)
         try:
-            predictions = self._run_stages(record)
+            self._run_stages(record)
+            if course.reach(record) == reached and (record.draws or self._is_listed(record)):
+                return False
+            self._judge(record)
         except Exception as error:
             self.first_error = self.first_error or error
             record.state, record.error = "failed", f"{type(error).__name__}: {error}"
-            record.folds, record.samples, record.value, predictions = [], {}, None, []
-        else:
-            if course.reach(record) == reached and record.state == "complete":
-                return False
-            self._judge(record, predictions)
+            record.folds, record.samples, record.value = [], {}, None
         record.seconds += monotonic() - started
         self.plan.store.add(self.name, record)
-        if all(record is not other for other in self.records):
+        if not self._is_listed(record):
             self.records.append(record)
             self.plan.tick()
-        self._take_note(record)
-        if predictions and (record is self.best or not record.draws):
-            self._predictions[record.key] = predictions
+        self._tell_sampler(record)
+        self._update_best(record)
         return True
 
-    def _run_stages(self, record: Record) -> list[Rows]:
-        """Gives the predictions at the last stage that it reaches."""
-        plan, predictions = self.plan, self._predictions.get(record.key, []).copy()
-        pace = Pace(plan, self.stages, self.costs, self.budget, self.best)
+    def _is_listed(self, record: Record) -> bool:
+        return any(record is other for other in self.records)
+
+    def _run_stages(self, record: Record) -> None:
+        plan, best = self.plan, self.best
+        pace = Pace(plan, self.stages, self.costs, self.budget, best)
+        others = [other for other in self.records if other is not record]
         for stage in pace.stages_for(record):
             order = pace.order(record, stage)
             if order is None:
-                break
+                return
             try:
                 outcomes = self.fitter.outcomes(order, stage.splits)
             except OutOfTimeError:
-                record.state = "complete" if course.has_started(record) else "stopped"
-                break
-            if not stage.folds_before:
-                predictions = []
-            predictions += [outcome.predictions for outcome in outcomes]
+                return
             self._note_stage(record, stage, order, outcomes)
-            others = [other for other in self.records if other is not record]
-            may_stop = bool(record.draws) and stage is not self.stages[-1]
-            best = self.best if may_stop and self.best is not record else None
-            if best and course.is_hopeless(plan.metric, plan.method, record, best, others):
+            may_stop = record.draws and record is not best and stage is not self.stages[-1]
+            if (
+                may_stop
+                and best
+                and course.is_hopeless(plan.metric, plan.method, record, best, others)
+            ):
                 record.state = "stopped"
-                break
-        return predictions
+                return
 
     def _note_stage(
         self, record: Record, stage: Stage, order: Order, outcomes: Sequence[Outcome]
     ) -> None:
-        values = [self.plan.value_of(outcome.predictions) for outcome in outcomes]
+        parts = [outcome.predictions for outcome in outcomes]
+        values = [self.plan.value_of(rows) for rows in parts]
+        errors = [error for error in map(squared_error, parts) if error is not None]
+        if stage.sample is None:
+            done = stage.folds_before
+            record.folds = [*record.folds[:done], *values]
+            if len(record.fold_errors) >= done:
+                record.fold_errors = [*record.fold_errors[:done], *errors]
+        else:
+            record.samples = record.samples | {stage.sample: values[0]}
+            record.sample_errors = record.sample_errors | dict(
+                zip([stage.sample], errors, strict=False)
+            )
         cost = max((outcome.cost for outcome in outcomes), key=lambda cost: cost.fit)
         self.costs.learn(order.params, cost, record.cost)
         record.cost = cost
-        found = [outcome.schedule for outcome in outcomes if outcome.schedule]
-        if found:
+        if found := [outcome.schedule for outcome in outcomes if outcome.schedule]:
             earlier = [record.schedule] * stage.folds_before if record.schedule else []
             record.schedule = _mean_schedule([*earlier, *found])
-        if stage.sample is None:
-            record.folds = [*record.folds, *values]
-        else:
-            record.samples = record.samples | {stage.sample: values[0]}
+        kept = self._predictions.setdefault(record.key, {})
+        kept |= dict(zip(map(id, stage.splits), parts, strict=True))
 
-    def _judge(self, record: Record, predictions: Sequence[Rows]) -> None:
+    def _judge(self, record: Record) -> None:
         """Give it its value, and see whether it deserves to replace the best."""
         if not course.has_started(record):
             return
         best, own = self.best, self.own()
         record.value = course.latest_value(record)
-        if best and course.reach(record) < course.reach(best):
-            record.state = "stopped" if record.draws else record.state
-            if shared := course.shared_values(record, best):
-                # This allows for its stages being easier or harder than all of the best's.
-                record.value = shared[0] + course.latest_value(best) - shared[1]
-        if record.state != "complete":
-            return
-        if len(predictions) == max(len(record.folds), 1):
-            record.squared_error = squared_error(stack(predictions))
-        leads = best is None or course.beats(self.plan.metric, record, best)
-        if own and own is not record and own.state == "complete" and leads:
-            record.passed_over = not self._is_worth_it(record, predictions, own)
+        shared = course.shared_values(record, best) if best else None
+        if best and shared and course.reach(record) < course.reach(best):
+            # This allows for its stages being easier or harder than all of the best's.
+            record.value = shared[0] + course.latest_value(best) - shared[1]
+        leads = best is None or best is record or course.beats(self.plan.metric, record, best)
+        if leads and record.state == "complete" and own and own is not record:
+            record.passed_over = not self._is_worth_it(record, own)
 
-    def _is_worth_it(self, record: Record, predictions: Sequence[Rows], own: Record) -> bool:
-        """A setting that is worse in other ways needs a clear gain on the estimator's own."""
-        alike = course.reach(record) == course.reach(own) and record.squared_error is not None
-        worse = alike and is_worse_otherwise(record.squared_error, own.squared_error)
-        if not (worse or (record.balanced and not record.draws)):
-            return True
-        if course.reach(record) != course.reach(own):
+    def _is_worth_it(self, record: Record, own: Record) -> bool:
+        """Class weights, or a larger squared error, need a clear gain on the own settings."""
+        plan, errors = self.plan, course.shared_errors(record, own)
+        if plan.weights_classes(record) and not plan.may_be_balanced:
             return False
-        splits, options = self.last_splits(record), self.plan.options
-        ours = OutOfFold(self.data, splits, predictions, options)
-        theirs = OutOfFold(self.data, splits, self.predictions(own), options)
-        return is_clear_lead(gain_of(self.plan.metric, ours, theirs), self.plan.metric)
+        if not (plan.weights_classes(record) or (errors and is_worse_otherwise(*errors))):
+            return True
+        splits = self.splits_of(record, own)
+        if not splits:
+            return True
+        ours, theirs = (self.out_of_fold(each, splits) for each in (record, own))
+        return is_clear_lead(gain_of(plan.metric, ours, theirs), plan.metric)
 
-    def _take_note(self, record: Record) -> None:
+    def _tell_sampler(self, record: Record) -> None:
         if record.draws:
             merit = None if record.value is None else float(self.plan.metric.merit(record.value))
             self.sampler.tell(record.draws, merit)
-        challengers = [record]
-        if record is self.best and (record.state != "complete" or record.passed_over):
-            self.best, challengers = None, self.records  # It fell at a later stage.
-        for challenger in challengers:
-            self._challenge(challenger)
+
+    def _update_best(self, record: Record) -> None:
+        if record is self.best and not self._may_win(record):  # It fell at a later stage.
+            self._choose_best_anew()
+        self._challenge(record)
+        kept = {each.key for each in self.records if each is self.best or not each.draws}
+        self._predictions = {key: rows for key, rows in self._predictions.items() if key in kept}
+
+    def _choose_best_anew(self) -> None:
+        self.best, self.too_slow = None, []
+        for record in self.records:
+            self._challenge(record)
+
+    def _may_win(self, record: Record) -> bool:
+        allowed = self.plan.may_be_balanced or not self.plan.weights_classes(record)
+        finished = record.state == "complete" and course.has_started(record)
+        return allowed and finished and not record.passed_over
 
     def _challenge(self, record: Record) -> None:
-        allowed = self.plan.may_be_balanced or not record.balanced
-        if record.state != "complete" or record.passed_over or not allowed:
+        if not self._may_win(record):
             return
-        if self.best is None or course.beats(self.plan.metric, record, self.best):
+        if self.best is None or course.can_replace(self.plan.metric, record, self.best):
             if self.budget.affords(record):
                 self.best = record
             else:
                 self.too_slow.append(record)
 
-    def last_splits(self, record: Record) -> Sequence[Split]:
-        if record.folds:
-            return self.splits[: len(record.folds)]
-        return next(each.splits for each in reversed(self.stages) if each.is_done(record))
+    def splits_of(self, *records: Record) -> Sequence[Split]:
+        """Those of the last stage that they have all run."""
+        if folds := min(len(record.folds) for record in records):
+            return self.splits[:folds]
+        samples = (stage for stage in reversed(self.stages) if stage.sample)
+        return next((each.splits for each in samples if all(map(each.is_done, records))), ())
 
-    def predictions(self, record: Record) -> list[Rows]:
-        """At its last stage. A study keeps none, so a resumed setting is fitted again."""
-        if len(self._predictions.get(record.key, ())) != len(self.last_splits(record)):
-            order = Order(self.plan.params(record))
-            outcomes = self.fitter.outcomes(order, self.last_splits(record))
-            self._predictions[record.key] = [outcome.predictions for outcome in outcomes]
-        return self._predictions[record.key]
+    def out_of_fold(self, record: Record, splits: Sequence[Split]) -> OutOfFold:
+        """A study keeps no predictions, so a resumed setting is fitted again."""
+        kept = self._predictions.setdefault(record.key, {})
+        if missing := [split for split in splits if id(split) not in kept]:
+            outcomes = self.fitter.outcomes(Order(self.plan.params(record)), missing)
+            kept |= {
+                id(split): each.predictions for split, each in zip(missing, outcomes, strict=True)
+            }
+        parts = [kept[id(split)] for split in splits]
+        return OutOfFold(self.data, splits, parts, self.plan.options)
 
 
 def _mean_schedule(found: Sequence[Schedule]) -> Schedule:

@@ -11,7 +11,7 @@ from sklearn.model_selection import ParameterGrid
 from scorewell.errors import InputError, listing
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.estimators import Settings, innermost, kinds_of, parameter_names
-from scorewell.verbs.models.tuning.built_in_spaces import BUILT_IN, SYNONYMS, WIDE, Family
+from scorewell.verbs.models.tuning.built_in_spaces import BUILT_IN, WIDE, Family, synonyms
 from scorewell.verbs.models.tuning.dimensions import (
     Dimension,
     choices_of,
@@ -154,7 +154,6 @@ def _names(estimator: Estimator, family: Family) -> list[str]:
     in_use = {name for name, value in model.get_params().items() if value is not None}
 
     def known_as(name: str) -> str:
-        others = next((names - {name} for names in SYNONYMS if name in names), set())
-        return min(others & in_use, default=name)
+        return min((synonyms(name) - {name}) & in_use, default=name)
 
     return [prefix + known_as(name) for name in family.ranges]

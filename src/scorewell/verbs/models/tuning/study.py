@@ -54,6 +54,7 @@ class Record(msgspec.Struct):
     balanced: bool
     """Whether the classes were weighted to balance them."""
     state: Literal["complete", "stopped", "failed"]
+    """Only a hopeless one is stopped. One that is complete went as far as there was time to."""
     seconds: float
     folds: list[float]
     """The metric in each fold that was run."""
@@ -61,8 +62,9 @@ class Record(msgspec.Struct):
     error: str | None = None
     samples: dict[int, float] = {}
     """The metric after training on each sample that was run, by its number of rows."""
-    squared_error: float | None = None
-    """Of its probabilities or amounts, at the last stage that was run."""
+    fold_errors: list[float] = []
+    sample_errors: dict[int, float] = {}
+    """The squared errors of its probabilities or amounts, if it gives any."""
     passed_over: bool = False
     """Whether it gained nothing clear on the estimator's own settings, and is worse otherwise."""
     schedule: Schedule | None = None

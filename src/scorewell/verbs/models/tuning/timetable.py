@@ -19,6 +19,8 @@ MOST_FOR_ENDING = 0.75
 """What it gives up, if the score and the final fit need that much."""
 NESTED_SEARCH, NESTED_FITS = 0.2, 0.25
 """When five more searches follow: for the main one, and for a booster's slow fits."""
+LAST_CHANCE = 0.65
+"""What the main one gets while it has found nothing, since no others need then follow."""
 LATE_FOR_A_SCORE = 0.01
 """How far past the seconds a score may take the run."""
 

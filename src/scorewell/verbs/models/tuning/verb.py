@@ -20,7 +20,7 @@ from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import metric_for, usual_metrics
 from scorewell.verbs.models.data import Features, TrainingData, read_data
 from scorewell.verbs.models.estimators import innermost
-from scorewell.verbs.models.splits import FOLDS, Splitter, reusable
+from scorewell.verbs.models.splits import Splitter, reusable
 from scorewell.verbs.models.tuning.boosters import booster_of
 from scorewell.verbs.models.tuning.boosting import (
     MANY_ROWS,
@@ -30,7 +30,7 @@ from scorewell.verbs.models.tuning.boosting import (
 )
 from scorewell.verbs.models.tuning.course import CHECKPOINTS
 from scorewell.verbs.models.tuning.estimate import Nesting
-from scorewell.verbs.models.tuning.identity import made_for, space_text
+from scorewell.verbs.models.tuning.identity import IN_TIME_ORDER, made_for, space_text
 from scorewell.verbs.models.tuning.plan import Plan
 from scorewell.verbs.models.tuning.run import Run
 from scorewell.verbs.models.tuning.spaces import (
@@ -101,7 +101,9 @@ def tune(
         estimator, X, y, options.declared, sample_weight=sample_weight, groups=groups, time=time
     )
     target = _target_metric(data, options)
-    nesting = Nesting.of(data, FOLDS if cv is None else reusable(cv), seed, estimate)
+    if (threshold is not None or costs) and not hasattr(estimator, "__sklearn_tags__"):
+        raise InputError("a model with a threshold must inherit from scikit-learn's BaseEstimator")
+    nesting = Nesting.of(data, reusable(cv), seed, estimate)
     searches = 1 + (len(nesting.outer) if nesting.nested else 0)
     with quiet(), _progress(most_trials * searches, seconds) as tick:
         spaces = _spaces(estimator, space, method)
@@ -171,7 +173,13 @@ def _opened(
     store = Store(study, made_for(estimator, spaces[0], nesting, metric, options))
     saved = (each for each in spaces if space_text(each) == store.header.get("space"))
     space = next(saved, spaces[0])
-    store.check(made_for(estimator, space, nesting, metric, options))
+    wanted = made_for(estimator, space, nesting, metric, options)
+    if wanted["folds"] == f"{store.header.get('folds')}{IN_TIME_ORDER}":
+        raise InputError(
+            f"the study in {study} is from a release whose folds did not follow {option('time')}, "
+            "so its trials trained on the future; choose another path"
+        )
+    store.check(wanted)
     return space, store
 
 

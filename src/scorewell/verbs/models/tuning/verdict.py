@@ -18,11 +18,17 @@ def verdict(result: Tuning, metric: Metric, best_value: float | None, out_of_tim
             "Time ran out before other settings could be judged, so nothing was learnt and the "
             f"estimator's own are kept; allow more {option('seconds')}."
         )
+    elif not result.params and _all_others_failed(result):
+        sentences.append("Every other setting failed, so the estimator's own are kept.")
     elif result.gain is not None:
         sentences.append(_gain(result, metric))
     elif result.score is None:
         sentences.append(_without_score(result, metric, best_value))
     return " ".join(sentences)
+
+
+def _all_others_failed(result: Tuning) -> bool:
+    return {trial.state for trial in result.trials[1:]} == {"failed"}
 
 
 def _without_score(result: Tuning, metric: Metric, best_value: float | None) -> str:
@@ -51,4 +57,6 @@ def _gain(result: Tuning, metric: Metric) -> str:
         tried = plural(len(result.trials), "setting")
         return f"Tuning gained nothing clear: of {tried} tried, the estimator's own are kept."
     unclear = f"Tuning gained nothing clear over the estimator's own settings: a change of {gain}."
-    return unclear if result.params else f"{unclear} It was worse in other ways, so those are kept."
+    return (
+        unclear if result.params else f"{unclear} Its squared error was larger, so those are kept."
+    )
