@@ -67,6 +67,67 @@ def regressor(rng, rows, fault=None):
     }
 
 
+FAMILIES = ("Poisson", "gamma", "Tweedie", "lognormal")
+OF_AMOUNTS = {
+    "too low": ({"biased"}, "every prediction 40% too low"),
+    "outliers": ({"outliers"}, "ten of the true values that are not zero, 100 times too large"),
+    "underpriced": ({"weak-slice"}, "in a tenth of the rows, twice the predicted mean"),
+    "overpriced": ({"weak-slice"}, "in a tenth of the rows, a third of it"),
+    "noisier": ({"weak-slice"}, "in a tenth of the rows, the right mean but far more noise"),
+}
+
+
+def draw(family, rng, mean, exposure):
+    """Amounts for each unit of exposure. Tweedie's have a power of 1.5, and 85% are zero."""
+    if family == "Poisson":
+        return rng.poisson(mean * exposure) / exposure
+    if family == "gamma":
+        return rng.gamma(2 * exposure, mean / (2 * exposure))
+    if family == "Tweedie":
+        return rng.gamma(rng.poisson(0.15 * mean**0.5 * exposure), mean**0.5 / 0.15) / exposure
+    variance = np.log1p((np.e - 1) / exposure)
+    return mean * rng.lognormal(-variance / 2, variance**0.5)
+
+
+def amounts(family, rng, rows, fault=None, weighted=False, described=True):
+    """A model that predicts the true means, unless it has one of the faults `OF_AMOUNTS`."""
+    data = features(rng, rows)
+    pred = np.exp(0.6 * data["x0"] + 0.3 * data["x1"] - 0.2)
+    exposure = rng.uniform(0.1, 1, rows) if weighted else np.ones(rows)
+    inside = (data["zone"] == "c") & (data["age"] > 67)
+    mean = pred * np.where(inside, {"underpriced": 2, "overpriced": 1 / 3}.get(fault, 1), 1)
+    if fault == "noisier":
+        mean = np.where(inside, mean * rng.gamma(0.25, 4, rows) + 1e-9, mean)
+    truth = draw(family, rng, mean, exposure)
+    if fault == "outliers":
+        truth[rng.choice(np.flatnonzero(truth), 10, replace=False)] *= 100
+    found = {"y_true": truth, "y_pred": 0.6 * pred if fault == "too low" else pred}
+    if described:
+        found |= {"features": data, "by": {"zone": data["zone"]}}
+    return found | {"sample_weight": exposure if weighted else None, "task": "regression"}
+
+
+def codes_of_amounts(family, rows, fault, runs, seed=0):
+    """Each run's findings. The runs take turns with exposures, and if healthy with features."""
+    rng = np.random.default_rng([seed, rows, FAMILIES.index(family)])
+    for run in range(runs):
+        described = fault is not None or run % 4 < 2
+        result = sw.evaluate(**amounts(family, rng, rows, fault, run % 2 == 1, described))
+        yield {(finding.code, finding.severity) for finding in result.findings}
+
+
+def faults_in(findings):
+    """Not unequal spread, which such amounts do have, nor warnings that the rows show too little."""
+    true = ("heteroscedastic", "too-few-rows", "no-better-than-baseline")
+    return {code for code, severity in findings if code not in true or severity == "problem"}
+
+
+def named_in_amounts(family, rows, fault, runs, seed=0):
+    """The share of runs that name the fault; or, for a healthy model, any fault."""
+    found = map(faults_in, codes_of_amounts(family, rows, fault, runs, seed))
+    return np.mean([bool(codes & OF_AMOUNTS[fault][0] if fault else codes) for codes in found])
+
+
 def named(model, rows, fault, runs, seed=0):
     """The share of runs that name the fault; or, for a healthy model, any fault."""
     rng, wanted = np.random.default_rng([seed, rows]), {fault} if fault else set(FAULTS)

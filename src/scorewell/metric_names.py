@@ -21,7 +21,10 @@ _FUNCTIONS = {
     "max_error": "max_error",
     "mean_absolute_error": "mae",
     "mean_absolute_percentage_error": "mape",
+    "mean_gamma_deviance": "gamma_deviance",
+    "mean_poisson_deviance": "poisson_deviance",
     "mean_squared_error": "mse",
+    "mean_tweedie_deviance": "tweedie_deviance",
     "median_absolute_error": "median_absolute_error",
     "npv_score": "npv",
     "precision_score": "precision",
@@ -29,6 +32,7 @@ _FUNCTIONS = {
     "recall_score": "recall",
     "roc_auc_score": "roc_auc",
     "root_mean_squared_error": "rmse",
+    "root_mean_squared_log_error": "rmsle",
     "specificity_score": "specificity",
 }
 _NEGATED = {
@@ -37,9 +41,13 @@ _NEGATED = {
     "neg_max_error": "max_error",
     "neg_mean_absolute_error": "mae",
     "neg_mean_absolute_percentage_error": "mape",
+    "neg_mean_gamma_deviance": "gamma_deviance",
+    "neg_mean_poisson_deviance": "poisson_deviance",
     "neg_mean_squared_error": "mse",
+    "neg_mean_tweedie_deviance": "tweedie_deviance",
     "neg_median_absolute_error": "median_absolute_error",
     "neg_root_mean_squared_error": "rmse",
+    "neg_root_mean_squared_log_error": "rmsle",
 }
 """scikit-learn's scoring strings for minus a metric."""
 _WORDS = {
@@ -72,12 +80,17 @@ _NEAREST = {
     "d2_absolute_error_score": "'relative_mae' is one minus it",
     "d2_brier_score": "'brier' ranks models as it does",
     "d2_log_loss_score": "'log_loss' ranks models as it does",
+    "d2_tweedie_score": "'tweedie_deviance' ranks models as it does with a power of 1.5",
+    "mean_squared_log_error": "'rmsle' is its square root",
+    "neg_mean_squared_log_error": "'rmsle' is the square root of minus it",
     "jaccard": "'f1' ranks models as it does",
 }
 """Advice for scoring strings that are easily taken for one of our metrics, but differ from it."""
 
 _AVERAGED = ("precision", "recall", "f1")
 _AVERAGES = ("macro", "micro", "weighted")
+_BY_POWER = {0: "mse", 1: "poisson_deviance", 1.5: "tweedie_deviance", 2: "gamma_deviance"}
+"""What `mean_tweedie_deviance` is at each power. Its default is 0."""
 _HARMLESS = (("zero_division", 0), ("multi_class", "ovr"))
 """Arguments that are not a function's defaults, but say what our metric does anyway."""
 _RESPONSES = {
@@ -147,6 +160,8 @@ def _of_function(function: Any, arguments: Mapping[str, Any], positive: Label | 
     if name in _AVERAGED and others.get("average") in _AVERAGES:
         name = f"{name}_{others.pop('average')}"
         others.pop("pos_label", None)  # An average has no positive class.
+    if function.__name__ == "mean_tweedie_deviance" and others.get("power", 0) in _BY_POWER:
+        name = _BY_POWER[others.pop("power", 0)]
     label = others.pop("pos_label", None)
     if label is not None and label != (1 if positive is None else positive):
         raise InputError(

@@ -72,6 +72,10 @@ ORACLES = {
     "relative_mae": relative_mae,
     "wape": wape,
     "smape": smape,
+    "rmsle": sk.root_mean_squared_log_error,
+    "poisson_deviance": sk.mean_poisson_deviance,
+    "gamma_deviance": sk.mean_gamma_deviance,
+    "tweedie_deviance": partial(sk.mean_tweedie_deviance, power=1.5),
 }
 SCORED = ("roc_auc", "average_precision", "log_loss", "brier")
 close = partial(pytest.approx, rel=1e-10, abs=1e-12)
@@ -119,6 +123,8 @@ def test_baseline_is_the_score_of_a_trivial_model(arguments):
             pred, score = rates.argmax(), rates[1] if len(rates) == 2 else rates
         elif METRICS[name].baseline == "median" or name == "relative_mae":
             pred = score = sk.median_absolute_error(truth, 0 * truth, sample_weight=weight)
+        elif name == "rmsle":
+            pred = score = np.expm1(np.average(np.log1p(truth), weights=weight))
         else:
             pred = score = np.average(truth, weights=weight)
         trivial = {

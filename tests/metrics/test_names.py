@@ -30,14 +30,15 @@ def test_other_names_lead_to_metrics_and_hide_none():
 
 def test_each_of_scikit_learns_scorers_has_its_value_or_is_refused():
     cases = [(GaussianNB().fit(X, y), y) for y in (FLAG, KIND)]
-    cases.append((LinearRegression().fit(X, AMOUNT), AMOUNT))
+    amount = AMOUNT + 10  # The deviances need positive values.
+    cases.append((LinearRegression().fit(X, amount), amount))
     mapped = {"name": set(), "scorer": set()}
     for name in sk.get_scorer_names():
         scorer = sk.get_scorer(name)
         for model, y in cases:
             if name == "roc_auc" and y is KIND:  # scikit-learn has it only as roc_auc_ovr.
                 continue
-            scores = model.predict_proba(X) if y is not AMOUNT else None
+            scores = model.predict_proba(X) if y is not amount else None
             for form, metric in (("name", name), ("scorer", scorer)):
                 try:
                     result = sw.evaluate(y, model.predict(X), y_score=scores, metrics=[metric])
@@ -47,7 +48,7 @@ def test_each_of_scikit_learns_scorers_has_its_value_or_is_refused():
                 assert sign * result[metric].value == pytest.approx(scorer(model, X, y)), name
                 mapped[form].add(name)
     assert mapped["name"] == mapped["scorer"]
-    assert len(mapped["name"]) == 27
+    assert len(mapped["name"]) == 30
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,8 @@ def test_a_metric_is_asked_for_and_looked_up_by_any_name(given, name, tmp_path):
     [
         ("roc_auc_ovo", "only for two classes"),
         ("explained_variance", "mean of zero"),
-        ("neg_mean_squared_log_error", "no metric"),
+        ("neg_mean_squared_log_error", "'rmsle' is the square root"),
+        (partial(sk.mean_tweedie_deviance, power=1.2), "power=1.2"),
         ("sensitivty", "did you mean 'recall'"),
         (sk.auc, "no counterpart"),
         (lambda truth, pred: 0, "scorewell.Metric"),

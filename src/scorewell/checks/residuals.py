@@ -8,22 +8,19 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from scorewell.aliases import Array
-from scorewell.checks.base import Check, Evidence
+from scorewell.checks.base import FALSE_ALARM, Check, Evidence
 from scorewell.checks.sample import Feature, Sample, binned, sample_of
+from scorewell.checks.spread import spread_of
 from scorewell.columns.column import Column
-from scorewell.columns.rows import ROUNDING
-from scorewell.inference.intervals import estimates
 from scorewell.kernels.projections import centre_within, standard_line, sum_of_squares, sweep
 from scorewell.kernels.threads import map_columns
-from scorewell.metrics.catalogue import BIAS, RMSE
-from scorewell.summaries.of_amounts import ERRORS
 from scorewell.summaries.periods import TimeEffect
-from scorewell.wording import number, percent
+from scorewell.wording import number
 
-LEAST_BIAS = 0.1
-"""The least mean residual that matters, as a part of the RMSE."""
 LEAST_EXPLAINED = 0.015
 """The least share of the residuals' variance that a pattern must account for."""
+LEAST_TILT = 0.25
+"""Or, for skewed amounts, the least difference between two parts' ratios of totals."""
 LEAST_SPREAD_RATIO = 1.4
 """The least ratio between the typical errors in two parts of the data."""
 FEWEST_ROWS = 20
@@ -152,75 +149,116 @@ def _p_value(statistic: float, rank: int, effect: TimeEffect) -> float:
     return float(fdtrc(rank, freedom, statistic / factor / rank))
 
 
-def _along(sample: Sample, feature: Feature, values: Array, centred: Rest) -> Patterns:
+class Judged(NamedTuple):
+    """The residuals as they are tested. Messages quote the rows' own, which a reader can check."""
+
+    values: Array
+    centred: Rest
+    totals: tuple[Array, Array] | None = None
+    """For skewed amounts, `Spread.actual_and_due`. The values are then their scaled difference."""
+
+
+def _along(sample: Sample, feature: Feature, judged: Judged) -> Patterns:
     """Tests are dear, so only a pattern that is large enough to matter is tested."""
-    parts = Parts.of(feature, PARTS_FOR_MEANS)
+    parts, (values, centred, totals) = Parts.of(feature, PARTS_FOR_MEANS), judged
     if len(parts.spans) < 2:
         return Patterns()
+    tilt = 0.0 if totals is None else _tilt(parts, sample.weight, *totals)
 
-    def swing() -> str:
-        means = parts.means(values, sample.weight)
-        return f"actual minus predicted averages {parts.contrast(means)}"
+    def pattern(
+        explained: float, tilt: float, known: list[Array], extra: list[Array], fault: str, cure: str
+    ) -> Pattern:
+        size = max(explained / LEAST_EXPLAINED, tilt)
+        if size < 1:
+            return Pattern()
+        p_value = 0.0
+        if totals is not None:
+            # A part with no large amount in it seems to have no variance, which misleads the
+            # sandwich. So the test that takes the scaled residuals' variance as even must agree.
+            rows = sample.weight.sum() ** 2 / (sample.weight @ sample.weight)
+            p_value = float(chdtrc(sum(map(np.any, extra)), rows * max(explained, 0)))
+        if p_value > FALSE_ALARM:
+            return Pattern()
+        p_value = max(p_value, _test(sample, values, known, extra))
+        swing = _swing(sample, parts, as_ratio=totals is not None)
+        return Pattern(p_value, size, f"{fault}. {swing}.{sample.caveat} {cure}.")
 
-    shift = curve = Pattern()
+    name, fault = feature.name, f"The bias changes with {feature.name}"
     if feature.values is None:
-        rest = Rest.of(sample, values, parts=parts)
-        if (size := rest.share_of(centred) / LEAST_EXPLAINED) >= 1:
-            message = f"The bias depends on {feature.name}: {swing()}. Give the model this feature."
-            shift = Pattern(_test(sample, values, [], [*parts.indicators()]), size, message)
-        return Patterns(shift, None, _spread(sample, feature, rest.values))
+        rest, cure = Rest.of(sample, values, parts=parts), "Give the model this feature"
+        shift = pattern(rest.share_of(centred), tilt, [], [*parts.indicators()], fault, cure)
+        return Patterns(shift, None, _spread(sample, feature, rest.values, totals))
 
     line, gaps = straight = np.empty((2, len(values)))
     standard_line(feature.values, straight)
-    beside_line = Rest.of(sample, values, line, gaps)
-    if (size := beside_line.share_of(centred) / LEAST_EXPLAINED) >= 1:
-        advice = "Refit, giving it its due weight."
-        message = f"The bias changes with {feature.name}: {swing()}. {advice}"
-        shift = Pattern(_test(sample, values, [], [line, gaps]), size, message)
+    beside_line, cure = Rest.of(sample, values, line, gaps), "Refit, giving it its due weight"
+    by_line = beside_line.share_of(centred)
+    shift = pattern(by_line, tilt, [], [line, gaps], fault, cure)
 
     square = np.minimum(line * line, FARTHEST_BEND**2)
     rest = Rest.of(sample, values, line, gaps, square, parts=parts)
-    if (explained := rest.share_of(beside_line)) >= LEAST_EXPLAINED:
-        message = (
-            f"The residuals curve with {feature.name}, which accounts for {percent(explained)} of "
-            f"their variance: {swing()}. Add a non-linear term, or use a more flexible model."
-        )
-        p_value = _test(sample, values, [line, gaps], [*parts.indicators(), square])
-        curve = Pattern(p_value, explained / LEAST_EXPLAINED, message)
-    return Patterns(shift, curve, _spread(sample, feature, rest.values))
+    by_curve = rest.share_of(beside_line)
+    fault, cure = f"The errors follow a curve along {name}", "Let the model bend along it"
+    tilt = tilt if by_curve > by_line else 0.0
+    curve = pattern(by_curve, tilt, [line, gaps], [*parts.indicators(), square], fault, cure)
+    return Patterns(shift, curve, _spread(sample, feature, rest.values, totals))
 
 
-def _spread(sample: Sample, feature: Feature, residuals: Array) -> Pattern | None:
+def _tilt(parts: Parts, weight: Array, actual: Array, due: Array) -> float:
+    """How far the parts' ratios of totals differ, in multiples of the least that matters."""
+    ratios = parts.means(actual, weight) / parts.means(due, weight)
+    return float(np.ptp(ratios) / LEAST_TILT)
+
+
+def _swing(sample: Sample, parts: Parts, as_ratio: bool) -> str:
+    rows, weight = sample.rows, sample.weight
+    predicted = parts.means(rows.task.loss_input(rows), weight)
+    actual = parts.means(rows.truth, weight)
+    if as_ratio and (predicted > 0).all():
+        return f"The true total over the predicted one is {parts.contrast(actual / predicted)}"
+    return f"Actual minus predicted averages {parts.contrast(actual - predicted)}"
+
+
+def _spread(
+    sample: Sample, feature: Feature, residuals: Array, totals: tuple[Array, Array] | None
+) -> Pattern | None:
     parts = Parts.of(feature, PARTS_FOR_SPREADS)
     if len(parts.spans) < 2:
         return None
-    sizes = np.abs(residuals)
+    sizes = np.abs(residuals if totals is None else np.subtract(*totals))
     typical = parts.means(sizes, sample.weight)
     ratio = typical.max() / max(typical.min(), 1e-300)
     if ratio < LEAST_SPREAD_RATIO:
         return Pattern()
     explained = Rest.of(sample, sizes, parts=parts).share_of(Rest.of(sample, sizes))
-    message = (
-        f"Errors are not equally large everywhere: typically {parts.contrast(typical)}. One margin "
-        "of error will mislead; predict quantiles, or transform the target."
-    )
     size = min(ratio / LEAST_SPREAD_RATIO, explained / (LEAST_EXPLAINED / 2))
+    if size < 1:
+        return Pattern()
+    errors = parts.means(np.abs(sample.rows.residuals()), sample.weight)
+    message = (
+        f"Errors are not equally large everywhere. The MAE is {parts.contrast(errors)}."
+        f"{sample.caveat} Give each prediction a margin of its own, such as by predicting quantiles."
+    )
     return Pattern(_test(sample, sizes, [], [*parts.indicators()]), size, message)
 
 
 def _patterns(evidence: Evidence) -> list[Patterns]:
-    sample = evidence.once(sample_of)
-    rows, residuals = sample.rows, sample.rows.residuals()
-    if len(rows) < FEWEST_ROWS or np.ptp(residuals) <= ROUNDING * np.abs(rows.truth).max():
+    sample, spread = evidence.once(sample_of), evidence.once(spread_of)
+    rows, values, totals = sample.rows, spread.residuals, None
+    if len(rows) < FEWEST_ROWS or spread.exact:
         return []
-    # Clipping keeps a few wild rows, which are reported apart, from hiding or faking a pattern.
-    low, middle, high = np.quantile(residuals, [0.05, 0.5, 0.95])
-    if high > low:
-        residuals = residuals.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
+    if spread.skewed:
+        totals = spread.actual_and_due
+        values = np.subtract(*totals) / spread.deviation
+    else:
+        # Clipping keeps a few wild rows, which are reported apart, from hiding or faking a pattern.
+        low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
+        if high > low:
+            values = values.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
     assert rows.pred is not None
     features = [binned(Column("the prediction", rows.pred)), *sample.features]
-    centred = Rest.of(sample, residuals)
-    return map_columns(lambda each: _along(sample, each, residuals, centred), features, len(rows))
+    judged = Judged(values, Rest.of(sample, values), totals)
+    return map_columns(lambda each: _along(sample, each, judged), features, len(rows))
 
 
 def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator[str]:
@@ -230,21 +268,9 @@ def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator
         yield max(clear, key=lambda pattern: pattern.size).message
 
 
-def _biased(evidence: Evidence) -> Iterator[str]:
-    """Half of the level is for the mean residual, and half for its shifts."""
-    summaries, level = evidence.summaries, evidence.level(BIASED.code) / 2
-    (bias,), rmse = estimates(BIAS, summaries, 1 - level), RMSE.values(summaries).item()
-    clear = len(summaries) >= FEWEST_ROWS  # With no interval, every error is the same.
-    if bias.low is not None and bias.high is not None:
-        clear = bias.low > 0 or bias.high < 0
-    rounding = ROUNDING * abs(summaries.total(ERRORS).mean.item())
-    if clear and abs(bias.value) >= LEAST_BIAS * rmse > rounding:
-        yield (
-            f"Predictions are too {'high' if bias.value > 0 else 'low'} by "
-            f"{number(abs(bias.value))} on average, which is {percent((bias.value / rmse) ** 2)} "
-            "of the squared error. Look for a shift since training, or correct the intercept."
-        )
-    yield from _largest_clear([each.shift for each in evidence.once(_patterns)], level)
+def shifts(evidence: Evidence, level: float) -> Iterator[str]:
+    """A message if the bias changes with the prediction or a feature."""
+    return _largest_clear([each.shift for each in evidence.once(_patterns)], level)
 
 
 def _nonlinear(evidence: Evidence) -> Iterator[str]:
@@ -257,7 +283,6 @@ def _heteroscedastic(evidence: Evidence) -> Iterator[str]:
     return _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
 
 
-BIASED = Check("biased", "warning", "The errors lean one way", _biased, 10, "residuals")
 NONLINEAR = Check("nonlinear", "warning", "The errors follow a curve", _nonlinear, 10, "residuals")
 HETEROSCEDASTIC = Check(
     "heteroscedastic", "warning", "The errors vary in size", _heteroscedastic, 10, "residuals"

@@ -61,6 +61,13 @@ class Sample:
 
     observations: Observations
     features: list[Feature]
+    whole: bool = True
+    """Whether it has every row of the input."""
+
+    @property
+    def caveat(self) -> str:
+        """What follows figures that come from it."""
+        return "" if self.whole else f" These figures are from a random {len(self.rows):,} rows."
 
     @property
     def rows(self) -> Rows:
@@ -94,8 +101,10 @@ def sample_of(evidence: Evidence) -> Sample:
         )
     some = sampled_rows(len(held), evidence.seed)
     if some is None:
-        return Sample(held, map_columns(binned, columns, len(held)))
-    return Sample(held.only(some), parallel_map(lambda column: binned(column.take(some)), columns))
+        whole = len(held) == len(evidence.summaries)
+        return Sample(held, map_columns(binned, columns, len(held)), whole)
+    features = parallel_map(lambda column: binned(column.take(some)), columns)
+    return Sample(held.only(some), features, whole=False)
 
 
 def binned(column: Column) -> Feature:

@@ -15,7 +15,8 @@ MOST_SLICES = 4
 PAIRED_FEATURES = 24
 """Only the strongest features are tried in pairs, which keeps the search quick."""
 FEWEST_ROWS = 15
-LARGEST_SHARE = 0.6
+LARGEST_SHARE = 0.4
+"""It lets one of three equal categories be a slice, but not one of two."""
 SECOND_END_PRICE = 4
 """What a range pays, in chi-squared, for having two ends."""
 LEAST_MERIT = -8
@@ -67,23 +68,28 @@ def _choices(feature: Feature) -> _Choices:
 
 
 def search(
-    features: Sequence[Feature], active: Array, weight: Array, excess: Array
+    features: Sequence[Feature], active: Array, weight: Array, excess: Array, either_way: bool
 ) -> Iterator[Candidate]:
-    """The best slice of the `active` rows, then the best among those outside it, and so on."""
+    """The best slice of the `active` rows, then the best among those outside it, and so on.
+
+    It has a high `excess`; or with `either_way`, a high or a low one.
+    """
     choices = [_choices(feature) for feature in features]
     for _ in range(MOST_SLICES):
         rows = np.flatnonzero(active)
         if len(rows) < 4 * FEWEST_ROWS or not np.ptp(excess[rows]):
             return
         codes = [feature.codes[rows].astype(np.intp) for feature in features]
-        best = _best(choices, codes, weight[rows], excess[rows])
+        best = _best(choices, codes, weight[rows], excess[rows], either_way)
         if best.merit < LEAST_MERIT:
             return
         yield best
         active = active & ~best.rows()
 
 
-def _best(choices: list[_Choices], codes: list[Array], weight: Array, excess: Array) -> Candidate:
+def _best(
+    choices: list[_Choices], codes: list[Array], weight: Array, excess: Array, either_way: bool
+) -> Candidate:
     total = weight.sum()
     terms = weight * (excess - weight @ excess / total)
     terms /= (terms @ terms / total) ** 0.5
@@ -92,7 +98,9 @@ def _best(choices: list[_Choices], codes: list[Array], weight: Array, excess: Ar
         return (np.bincount(cells, each, prod(shape)).reshape(shape) for each in (terms, weight))
 
     def strongest(sums: Array, sizes: Array, prices: Array, *among: _Choices) -> Candidate:
-        allowed = (sizes >= FEWEST_ROWS) & (sizes <= LARGEST_SHARE * total) & (sums > 0)
+        allowed = (sizes >= FEWEST_ROWS) & (sizes <= LARGEST_SHARE * total)
+        if not either_way:
+            allowed &= sums > 0
         chi_squared = sums**2 / np.maximum(sizes * (1 - sizes / total), 1e-9)
         merit = np.where(allowed, chi_squared, -np.inf) - prices
         top = np.unravel_index(merit.argmax(), merit.shape)

@@ -1,8 +1,9 @@
 """Find where the model does worse than it should: search half the rows, confirm on the rest."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtr
@@ -20,10 +21,16 @@ from scorewell.wording import percent
 WEAK_SLICE = "weak-slice"
 WORSE = 1.25
 """How many times the error elsewhere, and the error that the model expects, a slice's must be."""
+MOST_COVERED = 0.5
+"""The share of the rows in all the weak slices together. Beyond it, they would be the rule."""
 
 
-class RowErrors(NamedTuple):
+@dataclass(frozen=True)
+class RowErrors:
     """How wrong each row is, which its task decides."""
+
+    either_way: ClassVar[bool] = False
+    """Whether less than is expected is a fault too."""
 
     rows: Rows
     """With the predictions that were judged."""
@@ -37,47 +44,91 @@ class RowErrors(NamedTuple):
     def unexpected(rows: Rows, seen: Array) -> "RowErrors":
         return RowErrors(rows, seen, np.zeros(len(rows)), np.ones(len(rows)))
 
-    @property
+    @cached_property
     def excess(self) -> Array:
         return np.asarray(self.stress * (self.seen - self.expected))
 
+    def mean(self, values: Array, which: Array) -> float:
+        weight = self.rows.weight
+        return float(np.average(values[which], weights=None if weight is None else weight[which]))
+
+    def facing(self, here: Array) -> Self:
+        """The errors turned so that the fault of the rows `here` is an excess."""
+        return self
+
+    def matters(self, here: Array, rest: Array) -> bool:
+        """Whether a slice is enough worse. Each set of weights sums to 1."""
+        seen, expected = self.seen, self.expected
+        # Doing better than expected elsewhere is no fault of the slice, so allowances stop at zero.
+        due = max(rest @ seen, here @ expected + max(rest @ (seen - expected), 0))
+        return bool(here @ seen >= WORSE * due)
+
+    def row_error(self) -> Array:
+        """What the task's `row_error_metric` is the mean of."""
+        return self.seen
+
+    def measured(self, weak: WeakSlice, inside: Array) -> WeakSlice:
+        """The slice with the figures that are particular to this kind of error."""
+        if not self.rows.task.probabilities:
+            return weak
+        return replace(weak, expected=self.mean(self.expected, inside))
+
+    def message(self, weak: WeakSlice, inside: Array, figures: str) -> str:
+        """What is wrong. `figures` set the slice's error against that elsewhere."""
+        if weak.expected is not None:
+            figures += f", and the model expects {percent(weak.expected)}"
+        return f"The model does worse where {weak.description}. {figures}."
+
+
+class Found(NamedTuple):
+    weak: WeakSlice
+    errors: RowErrors
+    inside: Array
+
 
 def weak_slices_of(evidence: Evidence) -> list[WeakSlice]:
+    return [found.weak for found in evidence.once(_found)]
+
+
+def _found(evidence: Evidence) -> list[Found]:
     if not evidence.held.features:
         return []
-    sample, task = evidence.once(sample_of), evidence.task
-    errors, weight = task.row_errors(sample.rows), sample.weight
-    if errors.seen.max() <= ROUNDING * np.abs(sample.rows.truth).max():
+    sample = evidence.once(sample_of)
+    kinds = evidence.task.kinds_of_error(sample.rows)
+    if kinds[0].row_error().max() <= ROUNDING * np.abs(sample.rows.truth).max():
         return []
     units = sample.timing.parts()
     searched = (np.random.default_rng(evidence.seed + 1).random(int(units.max()) + 1) < 0.5)[units]
-    judged = replace(sample.observations, rows=errors.rows)
-
-    def mean(values: Array, rows: Array) -> float:
-        return float(np.average(values[rows], weights=weight[rows]))
-
-    found, unexplained = [], ~searched
-    for rank, candidate in enumerate(search(sample.features, searched, weight, errors.excess), 1):
-        inside = candidate.rows()
-        here, elsewhere = inside & ~searched, ~inside & ~searched
-        # The strongest candidate gets half of the chance of a false alarm, the next a quarter...
-        level = evidence.level(WEAK_SLICE) / 2**rank
-        stands_out = _is_worse(sample, errors, here, elsewhere, level=1)
-        if stands_out and _is_worse(
-            sample, errors, here & unexplained, ~inside & unexplained, level
-        ):
-            unexplained &= ~inside
-            own = Batch.of(judged.only(np.flatnonzero(here)))
-            (error,) = estimates(task.row_error_metric, own, evidence.confidence)
-            weak = WeakSlice(
-                description=candidate.describe(),
-                share=float(weight[inside].sum() / weight.sum()),
-                error=replace(error, baseline=None),
-                elsewhere=mean(errors.seen, elsewhere),
-                expected=mean(errors.expected, here) if task.probabilities else None,
-            )
-            found.append(weak)
+    found, covered = [], np.zeros(len(searched), bool)
+    for kind in kinds:
+        candidates = search(
+            sample.features, searched & ~covered, sample.weight, kind.excess, kind.either_way
+        )
+        for rank, candidate in enumerate(candidates, 1):
+            inside = candidate.rows()
+            errors = kind.facing(inside & searched)
+            here, elsewhere = inside & ~searched, ~inside & ~searched
+            # The strongest candidate gets half of the chance of a false alarm, the next a quarter...
+            level = evidence.level(WEAK_SLICE) / len(kinds) / 2**rank
+            if (
+                np.mean(covered | inside) <= MOST_COVERED
+                and _is_worse(sample, errors, here, elsewhere, level=1)
+                and _is_worse(sample, errors, here & ~covered, elsewhere & ~covered, level)
+            ):
+                covered |= inside
+                weak = _measure(candidate.describe(), errors, inside, evidence)
+                found.append(Found(weak, errors, inside))
     return found
+
+
+def _measure(description: str, errors: RowErrors, inside: Array, evidence: Evidence) -> WeakSlice:
+    """On both halves, so that the reader who picks out the same rows gets the same figures."""
+    judged = replace(evidence.once(sample_of).observations, rows=errors.rows)
+    own = Batch.of(judged.only(np.flatnonzero(inside)))
+    (error,) = estimates(evidence.task.row_error_metric, own, evidence.confidence)
+    elsewhere = errors.mean(errors.row_error(), ~inside)
+    weak = WeakSlice(description, float(inside.mean()), replace(error, baseline=None), elsewhere)
+    return errors.measured(weak, inside)
 
 
 def _is_worse(
@@ -87,9 +138,8 @@ def _is_worse(
         return False
     # These weights sum to 1, so their products with the errors are means.
     here, rest = (sample.weight * part / (sample.weight @ part) for part in (inside, outside))
-    seen, expected, excess = errors.seen, errors.expected, errors.excess
-    # Doing better than expected elsewhere is no fault of the slice, so allowances stop at zero.
-    if here @ seen < WORSE * max(rest @ seen, here @ expected + max(rest @ (seen - expected), 0)):
+    expected, excess = errors.expected, errors.excess
+    if not errors.matters(here, rest):
         return False
     allowance, deviation = max(float(rest @ excess), 0.0), excess - rest @ excess
     centred = np.where(inside, excess - here @ excess, deviation)
@@ -110,16 +160,15 @@ def weak_slice(show: Callable[[float], str]) -> Check:
     """`show` writes an error of the task."""
 
     def run(evidence: Evidence) -> Iterator[str]:
-        for weak in evidence.once(weak_slices_of):
-            error = f"{evidence.task.row_error_metric.title} {show(weak.error.value)}"
+        for weak, errors, inside in evidence.once(_found):
+            error = show(weak.error.value)
             if weak.error.low is not None and weak.error.high is not None:
                 error += f" [{show(weak.error.low)}, {show(weak.error.high)}]"
-            others = f"{show(weak.elsewhere)} elsewhere"
-            if weak.expected is not None:
-                others += f", where the model expects {percent(weak.expected)}"
+            title = evidence.task.row_error_metric.title
+            figures = f"The {title} there is {error} against {show(weak.elsewhere)} elsewhere"
             yield (
-                f"{weak.description}: {error} against {others}. This is {percent(weak.share)} of "
-                "the rows. Check their labels and features, or train on more like them."
+                f"{errors.message(weak, inside, figures)} This is {percent(weak.share)} of the "
+                f"rows.{evidence.once(sample_of).caveat} Find out what the model misses in them."
             )
 
     return Check(WEAK_SLICE, "warning", "Some rows do worse than the rest", run, share=27)

@@ -1,65 +1,180 @@
-"""Residuals that stand alone."""
+"""Errors that stand alone, beside those of rows with a like prediction."""
 
 from collections.abc import Iterator
-from math import exp, log
+from math import log
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import pdtrc
+from scipy.special import ndtr, ndtri, pdtrc
 
 from scorewell.aliases import Array
 from scorewell.checks.base import Check, Evidence
+from scorewell.checks.spread import spread_of
 from scorewell.columns.rows import ROUNDING, Rows
 from scorewell.errors import plural
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.summaries.errors import total_errors
-from scorewell.summaries.of_amounts import SORTED_RESIDUALS, Quantiles
+from scorewell.summaries.of_amounts import ERRORS, SORTED_RESIDUALS, Quantiles
 from scorewell.wording import number, percent
 
 FAR = 4.5
 """How many robust standard deviations from the median make an outlier."""
+FAR_IN_LOGS = 3.5
+"""The same for the logarithms of skewed amounts, on which a tenfold mistake is a short step."""
 NORMAL_SPANS = 6.48
 """The standard deviations that the middle 95% and the middle 80% of a normal span together."""
 LEAST_SHARE = 0.08
 """Of the squared error, that outliers must make up."""
+FEWEST_ROWS = 30
+NAMED_ROWS = 5
+MOST_SUSPECTS = 20_000
+"""Only this many of the largest errors on each side are looked at, as the rest count for little."""
+LEAST_SIGMA = 0.35
+"""For sparse amounts, whose few ones and twos do not show how often a three is due."""
+WILD = 10
+"""A prediction of a skewed amount is wild if it is this many times the largest true value."""
+
+_SHARES = np.array([0.025, 0.1, 0.5, 0.9, 0.975])
+
+
+class Far(NamedTuple):
+    """Rows whose errors are far out."""
+
+    places: Array
+    expected: Array
+    """For each, how many rows would be as far out by chance."""
+    limit: float | None = None
+    """The size of error that sets them apart, if one size does."""
 
 
 def _outliers(evidence: Evidence) -> Iterator[str]:
-    """Outliers are more far rows than even an exponential tail explains."""
-    rows = evidence.held.rows
-    (ordered,) = Quantiles.of(evidence.summaries, SORTED_RESIDUALS).groups
-    lowest, low, median, high, highest = ordered.quantile(np.array([0.025, 0.1, 0.5, 0.9, 0.975]))
-    if len(rows) < 30 or high - low <= ROUNDING * np.abs(rows.truth[:1000]).max():
+    """Outliers are more far rows than even a heavy tail explains."""
+    rows, spread = evidence.held.rows, evidence.once(spread_of)
+    if spread.exact or len(spread.some_positive if spread.skewed else rows) < FEWEST_ROWS:
         return
+    far = _far_in_logs(evidence) if spread.skewed else _far_in_size(evidence)
+    if far is None or not len(far.places):
+        return
+    expected = np.sort(far.expected)
+    counts = {1, len(expected), (len(expected) + 1) // 2}
+    chance = min(pdtrc(count - 1, expected[count - 1]) for count in counts)
+    if chance >= evidence.level(OUTLIERS.code) / len(counts):
+        return
+    if _squares(rows.take(far.places)) >= LEAST_SHARE * _squares(rows):
+        yield _describe(far, evidence)
+
+
+def _far_in_size(evidence: Evidence) -> Far | None:
+    """Against an exponential tail on each side, with the errors scaled if their spread varies."""
+    rows, spread = evidence.held.rows, evidence.once(spread_of)
+    if spread.even:
+        (ordered,) = Quantiles.of(evidence.summaries, SORTED_RESIDUALS).groups
+        quantiles, rounding = ordered.quantile(_SHARES), np.abs(rows.truth[:1000]).max()
+    else:
+        quantiles, rounding = _quantiles(spread.residuals / spread.size(spread.rows)), 1
+    lowest, low, median, high, highest = quantiles
+    if high - low <= ROUNDING * rounding:
+        return None
     limit = FAR * (highest - lowest + high - low) / NORMAL_SPANS
-
-    def far_in(part: slice) -> Array:
-        sizes = np.abs(rows.take(part).residuals() - median)
-        return np.asarray(np.flatnonzero(sizes > limit) + part.start)
-
-    far = np.concatenate(parallel_map(far_in, chunks(len(rows), SMALL_CHUNK)))
-    if not len(far):
-        return
-    sizes = np.abs(rows.take(far).residuals() - median)
-    far, sizes = far[np.argsort(-sizes, kind="stable")], np.sort(sizes)[::-1]
+    places = _outside(rows, median - limit, median + limit) if spread.even else _suspects(evidence)
+    some = rows.take(places)
+    sizes = np.abs(some.residuals() / (1 if spread.even else spread.size(some)) - median)
+    places, sizes = places[sizes > limit], sizes[sizes > limit]
     # The tail holds 5% of the rows beyond `edge`, and has thinned four times since the 80% span.
     edge = max(highest - median, median - lowest)
-    decay = (1 + 4 / len(rows) ** 0.5) * max(highest - high, low - lowest, 1e-9 * edge) / log(4)
+    decay = _doubt(len(rows)) * max(highest - high, low - lowest, 1e-9 * edge) / log(4)
+    expected = 0.05 * len(rows) * np.exp(-(sizes - edge) / decay)
+    return Far(places, expected, limit + abs(median) if spread.even else None)
 
-    def chance(count: int) -> float:
-        """Of having that many rows as far out as they are."""
-        expected = 0.05 * len(rows) * exp(-(sizes[count - 1] - edge) / decay)
-        return float(pdtrc(count - 1, expected))
 
-    counts = {1, len(far), (len(far) + 1) // 2}
-    share = _squares(rows.take(far)) / _squares(rows)
-    clear = min(map(chance, counts)) < evidence.level(OUTLIERS.code) / len(counts)
-    if clear and share >= LEAST_SHARE:
-        worst = ", ".join(evidence.held.place(int(row)) for row in far[:5])
-        yield (
-            f"{plural(len(far), 'row')} with an error beyond {number(limit)} "
-            f"{'makes' if len(far) == 1 else 'make'} up {percent(share)} of the squared error "
-            f"(worst: {worst}). Check them for mistakes in the data; MAE is less swayed by them."
+def _far_in_logs(evidence: Evidence) -> Far | None:
+    """Against a lognormal tail, which is heavier than a Poisson, gamma or Tweedie one.
+
+    Zeros say nothing of how large an amount can be, so only the other rows are used.
+    """
+    rows, spread = evidence.held.rows, evidence.once(spread_of)
+    known = spread.some_positive
+    truth, keys = spread.rows.truth[known], [key[known] for key in spread.own_keys]
+    root = spread.curve_among(known, np.sqrt(truth))  # Roots are steadier than the amounts.
+    logs = np.log(truth / root.at(keys) ** 2)
+    above = logs > 0
+    scatter = spread.curve_among(known[above], logs[above])
+    *_, high, highest = _quantiles(logs / scatter.at(keys))
+    slope = _doubt(len(known)) * (highest - high) / np.ptp(ndtri(_SHARES[-2:]))
+
+    places = _suspects(evidence)
+    some = rows.take(places)
+    keys = spread.keys(some)
+    scale = scatter.at(keys)
+    sigma = np.maximum(slope * scale, LEAST_SIGMA if spread.sparse else ROUNDING)
+    with np.errstate(divide="ignore"):
+        logs = np.log(some.truth.clip(0) / root.at(keys) ** 2)
+    scores = ndtri(_SHARES[-1]) + (logs - highest * scale) / sigma
+    scores[some.task.loss_input(some) > WILD * spread.rows.truth.max()] = np.inf
+    far = scores > FAR_IN_LOGS
+    return Far(places[far], len(rows) * np.mean(spread.rows.truth > 0) * ndtr(-scores[far]))
+
+
+def _doubt(rows: int) -> float:
+    """How many times longer a tail may be than that many rows show."""
+    return float(1 + 4 / rows**0.5)
+
+
+def _quantiles(values: Array) -> Array:
+    return np.asarray(np.sort(values)[np.rint(_SHARES * (len(values) - 1)).astype(int)])
+
+
+def _suspects(evidence: Evidence) -> Array:
+    rows = evidence.held.rows
+    if len(rows) <= 2 * MOST_SUSPECTS:
+        return np.arange(len(rows))
+    (ordered,) = Quantiles.of(evidence.summaries, SORTED_RESIDUALS).groups
+    share = MOST_SUSPECTS / len(rows)
+    return _outside(rows, *ordered.quantile(np.array([share, 1 - share])))
+
+
+def _outside(rows: Rows, low: float, high: float) -> Array:
+    """The places of the rows whose residuals are below `low` or above `high`."""
+
+    def in_part(part: slice) -> Array:
+        residuals = rows.take(part).residuals()
+        return np.asarray(np.flatnonzero((residuals < low) | (residuals > high)) + part.start)
+
+    return np.concatenate(parallel_map(in_part, chunks(len(rows), SMALL_CHUNK)))
+
+
+def _describe(far: Far, evidence: Evidence) -> str:
+    """In terms of rows that the reader can pick out: those beyond a size of error, or by name."""
+    held, summaries = evidence.held, evidence.summaries
+    rows, places = held.rows, far.places
+    by_size = far.limit is not None and len(rows) == len(summaries)
+    if by_size:
+        limit = float(number(far.limit).replace(",", ""))  # As it is printed.
+        beyond = _outside(rows, -limit, limit)
+        by_size = 2 * len(beyond) > len(places)
+        places = beyond if by_size else places
+    worst = places[np.argsort(-np.abs(rows.take(places).residuals()), kind="stable")][:NAMED_ROWS]
+    names = ", ".join(held.place(int(row)) for row in worst)
+    counted = rows.take(places if by_size else worst)
+    squares = total_errors(
+        counted.truth, rows.task.loss_input(counted), summaries.sampling.scaled(counted.weight)
+    ).squares
+    share = percent(float(squares) / summaries.total(ERRORS).squares.item())
+    makes = "makes" if len(counted) == 1 else "make"
+    if by_size:
+        subject = f"{plural(len(counted), 'row')} with an error beyond {number(far.limit)}"
+        figures = f"{subject} {makes} up {share} of the squared error (worst: {names})."
+    else:
+        truth, pred = counted.truth[0], rows.task.loss_input(counted)[0]
+        figures = (
+            f"The worst {'one' if len(worst) == 1 else len(worst)} {makes} up {share} of the "
+            f"squared error (worst: {names}). At {held.place(int(worst[0]))}, the true value is "
+            f"{number(truth)} and the prediction {number(pred)}."
         )
+    return (
+        f"A few errors are far larger than is usual for such rows. {figures} Check them for "
+        "mistakes in the data."
+    )
 
 
 def _squares(rows: Rows) -> float:

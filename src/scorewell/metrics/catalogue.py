@@ -13,6 +13,7 @@ from scorewell.inference.jackknife import Allowance
 from scorewell.inference.methods import MedianError, NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
@@ -291,6 +292,7 @@ _OF_CLASSES = (
 )
 _OF_AMOUNTS = (RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS)
 METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FORECASTS)}
+METRICS |= {metric.name: metric for metric in OF_SKEWED_AMOUNTS}
 
 
 def cost_metric(fp: float, fn: float) -> Metric:

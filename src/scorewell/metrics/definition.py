@@ -52,7 +52,7 @@ class Metric:
     meaning: str = ""
     undefined: str = "its formula has no value for these rows"
     """The reason to give when the value is not finite."""
-    baseline: Literal["mean", "median"] | float = "mean"
+    baseline: Literal["mean", "median", "geometric mean"] | float = "mean"
     """What the trivial model predicts for amounts; or its score, if that is always the same."""
     loss: Loss | None = None
     per: Loss | None = None

@@ -37,6 +37,11 @@ def relative_error(truth: Array, pred: Array, floor: float = 0.0) -> Values:
     return errors
 
 
+def logs(truth: Array, pred: Array) -> tuple[Array, Array]:
+    """The scale on which a log error is measured."""
+    return np.log1p(truth, dtype=np.float64), np.log1p(pred, dtype=np.float64)
+
+
 def hinge(truth: Array, score: Array) -> Values:
     if score.ndim == 1:
         margins = score * (2.0 * truth - 1)

@@ -188,8 +188,13 @@ def _weak_slices(result: Evaluation) -> TextTable:
         [weak.description, percent(weak.share), cell(weak.error), number(weak.elsewhere)]
         for weak in result.weak_slices
     ]
-    caption = "Found in half of the rows, and measured in the other half."
-    return TextTable("Weak slices", header, rows, "<><>", caption, after_charts=True)
+    align = "<><>"
+    if result.weak_slices[0].actual is not None:
+        header, align = [*header, "mean actual", "mean predicted"], f"{align}>>"
+        for row, weak in zip(rows, result.weak_slices, strict=True):
+            row += [number(weak.actual), number(weak.predicted)]
+    caption = "Found in half of the rows, and confirmed in the other half."
+    return TextTable("Weak slices", header, rows, align, caption, after_charts=True)
 
 
 def _slices(result: Evaluation, column: str, max_rows: int) -> TextTable:

@@ -32,6 +32,9 @@ class WeakSlice:
     elsewhere: float
     expected: float | None = None
     """The error rate that the model's own probabilities imply."""
+    actual: float | None = None
+    predicted: float | None = None
+    """For amounts, the mean true value and the mean prediction."""
 
 
 @dataclass(frozen=True)

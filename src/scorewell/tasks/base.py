@@ -222,6 +222,10 @@ class Task(ABC):
     @abstractmethod
     def row_errors(self, rows: Rows) -> RowErrors: ...
 
+    def kinds_of_error(self, rows: Rows) -> Sequence[RowErrors]:
+        """Each way in which a slice of the rows can be weak."""
+        return [self.row_errors(rows)]
+
     @abstractmethod
     def row_gaps(self, rows: Rows) -> list[Array]:
         """A few measures of each row's error, in which to see whether errors follow each other."""

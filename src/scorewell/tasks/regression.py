@@ -8,10 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks.amount_slices import kinds_of_error
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
+from scorewell.checks.bias import BIASED, FAR_OFF
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
-from scorewell.checks.residuals import BIASED, HETEROSCEDASTIC, NONLINEAR
+from scorewell.checks.residuals import HETEROSCEDASTIC, NONLINEAR
 from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
@@ -23,13 +25,15 @@ from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, option
-from scorewell.metrics import catalogue
+from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.results.diagnosis import Scatter
 from scorewell.results.evaluation import Evaluation, Residuals
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_amounts import ERRORS, SORTED_RESIDUALS, SORTED_TRUTHS, Quantiles
+from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.ordered import Ordered
 from scorewell.tasks.base import (
     Declared,
@@ -47,6 +51,10 @@ SCATTER_POINTS = 800
 QUANTILE_POINTS = 400
 
 
+def _log_of_truth(truth: Array, pred: Array) -> Array:
+    return np.log1p(truth)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Regression(Task):
     name = "regression"
@@ -56,11 +64,12 @@ class Regression(Task):
         *(catalogue.RMSE, catalogue.MAE, catalogue.R2, catalogue.adjusted_r2(None), catalogue.MSE),
         *(catalogue.MAPE, catalogue.MEDIAN_ERROR, catalogue.MAX_ERROR, catalogue.BIAS),
     )
-    other_metrics = OF_FORECASTS
+    other_metrics = (*OF_FORECASTS, *OF_SKEWED_AMOUNTS)
     watched_metrics = (catalogue.RMSE, catalogue.MAE)
     row_error_metric = catalogue.MAE
     checks = (
         suspiciously_perfect(catalogue.R2),
+        FAR_OFF,
         BIASED,
         NONLINEAR,
         HETEROSCEDASTIC,
@@ -126,13 +135,17 @@ class Regression(Task):
         def constant() -> Summaries:
             if metric.baseline == "median":
                 return summaries.predicting(Quantiles.of(summaries, SORTED_TRUTHS).quantile(0.5))
+            if metric.baseline == "geometric mean":
+                logs = summaries.total(LossSums(_log_of_truth))
+                with np.errstate(invalid="ignore"):
+                    return summaries.predicting(np.expm1(formulas.mean_loss(logs)))
             return summaries.predicting(summaries.total(ERRORS).mean)
 
         return summaries.once(("baseline", metric.baseline), constant)
 
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
-        median = metric.baseline == "median" or metric.source.relative
-        return f"always predicting the {'median' if median else 'mean'}"
+        centre = metric.baseline if isinstance(metric.baseline, str) else "mean"
+        return f"always predicting the {'median' if metric.source.relative else centre}"
 
     def loss_input(self, rows: Rows) -> Array:
         assert rows.pred is not None
@@ -143,6 +156,9 @@ class Regression(Task):
 
     def row_errors(self, rows: Rows) -> RowErrors:
         return RowErrors.unexpected(rows, np.abs(rows.residuals()))
+
+    def kinds_of_error(self, rows: Rows) -> Sequence[RowErrors]:
+        return kinds_of_error(rows)
 
     def row_gaps(self, rows: Rows) -> list[Array]:
         residuals = rows.residuals()

@@ -35,12 +35,8 @@ def check_alpha(alpha: float) -> None:
         raise InputError(f"alpha is a quantile from 0 to 1, not {alpha!r}")
 
 
-def _logs(truth: Array, pred: Array) -> tuple[Array, Array]:
-    return np.log1p(truth, dtype=np.float64), np.log1p(pred, dtype=np.float64)
-
-
 def _log_errors(outputs: Outputs) -> Errors:
-    errors = outputs.errors(_logs)
+    errors = outputs.errors(losses.logs)
     if not np.isfinite(errors.squares).all():
         check_above(outputs.truth, "y_true", -1)
         check_above(outputs.pred, "y_pred", -1)

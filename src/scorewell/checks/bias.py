@@ -1,0 +1,80 @@
+"""Whether the predictions are too high or too low in total."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scorewell.checks.base import Check, Evidence
+from scorewell.checks.residuals import FEWEST_ROWS, shifts
+from scorewell.checks.spread import spread_of
+from scorewell.columns.rows import ROUNDING
+from scorewell.inference.intervals import estimates
+from scorewell.metrics.catalogue import BIAS, OBSERVED_EXPECTED, RMSE
+from scorewell.metrics.definition import Metric
+from scorewell.summaries.of_amounts import ERRORS
+from scorewell.wording import number, percent
+
+CODE = "biased"
+LEAST_BIAS = 0.1
+"""The least mean residual that matters, as a part of the RMSE."""
+LEAST_SHORTFALL = 0.05
+GRAVE_SHORTFALL = 0.2
+"""As parts of the true total: what matters however noisy the rows are, and what is a problem."""
+
+
+class Bias(NamedTuple):
+    message: str
+    grave: bool
+
+
+def _bias(evidence: Evidence) -> Bias | None:
+    summaries = evidence.summaries
+    bias, rmse = BIAS.values(summaries).item(), RMSE.values(summaries).item()
+    mean = summaries.total(ERRORS).mean.item()
+    has_total = evidence.once(spread_of).nonnegative and mean > 0
+    shortfall = abs(bias) / mean if has_total else 0.0
+    stands_out = abs(bias) >= LEAST_BIAS * rmse > ROUNDING * abs(mean)
+    if not (stands_out or shortfall >= LEAST_SHORTFALL):
+        return None
+    side, grave = "high" if bias > 0 else "low", shortfall >= GRAVE_SHORTFALL
+    if has_total and mean + bias > 0:
+        if not _differs(OBSERVED_EXPECTED, 1, evidence):
+            return None
+        (ratio,) = estimates(OBSERVED_EXPECTED, summaries, evidence.confidence)
+        message = (
+            f"Predictions are {percent(shortfall)} too {side} in total. The true values add up to "
+            f"{ratio} times the predictions, and average {number(mean, abs(bias))} against "
+            f"{number(mean + bias, abs(bias))}. "
+        )
+        if bias < 0 and evidence.once(spread_of).skewed:
+            message += "A model that was fitted to logs or to absolute errors does this. "
+        return Bias(f"{message}Correct the model's overall level.", grave)
+    if not _differs(BIAS, 0, evidence):
+        return None
+    message = (
+        f"Predictions are too {side} by {number(abs(bias))} on average. That is "
+        f"{percent((bias / rmse) ** 2)} of the squared error. Correct the model's overall level."
+    )
+    return Bias(message, grave)
+
+
+def _differs(metric: Metric, fair: float, evidence: Evidence) -> bool:
+    """Half of the level is for this test, and half for shifts in the bias."""
+    (estimate,) = estimates(metric, evidence.summaries, 1 - evidence.level(CODE) / 2)
+    if estimate.low is None or estimate.high is None:  # Every error is the same.
+        return len(evidence.summaries) >= FEWEST_ROWS
+    return not estimate.low <= fair <= estimate.high
+
+
+def _far_off(evidence: Evidence) -> Iterator[str]:
+    if (bias := evidence.once(_bias)) and bias.grave:
+        yield bias.message
+
+
+def _biased(evidence: Evidence) -> Iterator[str]:
+    if (bias := evidence.once(_bias)) and not bias.grave:
+        yield bias.message
+    yield from shifts(evidence, evidence.level(CODE) / 2)
+
+
+FAR_OFF = Check(CODE, "problem", "The total is far off", _far_off, 10, "residuals")
+BIASED = Check(CODE, "warning", "The errors lean one way", _biased, FAR_OFF.share, "residuals")
