@@ -10,7 +10,7 @@ def reference():
         [
             f"`{m.name}`",
             m.meaning,
-            m.better,
+            m.better if isinstance(m.better, str) else f"near {m.better:g}",
             "{:g} to {:g}".format(*m.range),
             "" if m.undefined == Metric.undefined else m.undefined,
         ]

@@ -39,6 +39,11 @@ def smape(truth, pred, sample_weight):
     return np.average(abs(truth - pred) / ((abs(truth) + abs(pred)) / 2), weights=sample_weight)
 
 
+def observed_expected(truth, pred, sample_weight):
+    observed, expected = (np.average(each, weights=sample_weight) for each in (truth, pred))
+    return observed / expected if observed >= 0 and expected > 0 else np.nan
+
+
 ORACLES = {
     "accuracy": sk.accuracy_score,
     "balanced_accuracy": sk.balanced_accuracy_score,
@@ -69,6 +74,8 @@ ORACLES = {
     "median_absolute_error": sk.median_absolute_error,
     "max_error": lambda truth, pred, sample_weight: sk.max_error(truth, pred),
     "bias": bias,
+    "observed_expected": observed_expected,
+    "selection_rate": lambda truth, pred, sample_weight: np.average(pred, weights=sample_weight),
     "relative_mae": relative_mae,
     "wape": wape,
     "smape": smape,
@@ -85,7 +92,8 @@ def evaluate(arguments):
 
 
 def oracle(name, arguments):
-    given = arguments["y_score" if name in SCORED else "y_pred"]
+    scored = name in SCORED or (name == "observed_expected" and arguments["task"] == "binary")
+    given = arguments["y_score" if scored else "y_pred"]
     return ORACLES[name](arguments["y_true"], given, sample_weight=arguments.get("sample_weight"))
 
 
@@ -195,6 +203,8 @@ def test_range_and_direction_are_as_declared(arguments):
     best = values(evaluate(perfect))
     for name, value in values(evaluate(arguments)).items():
         metric = METRICS[name]
+        if metric.better == "neither":
+            continue
         assert metric.range[0] <= value <= metric.range[1]
         assert metric.merit(best[name]) >= metric.merit(value)
-        assert best[name] == close(1 if metric.better == "higher" else 0)
+        assert best[name] == close(1 if metric.better == "higher" else metric.ideal or 0)

@@ -45,7 +45,7 @@ def test_the_benchmark_measures_the_limits_that_the_gate_uses():
 @pytest.mark.parametrize("task", TASKS)
 def test_identical_outputs_pass_by_every_metric(task):
     given = problem(task, 60, 0, weighted=task == "multiclass")
-    names = set(sw.evaluate(**given)) - {"max_error"}
+    names = set(sw.evaluate(**given)) - {"max_error", "selection_rate"}
     twice = {
         role: dict.fromkeys("ab", given[role]) for role in ("y_pred", "y_score") if role in given
     }

@@ -63,7 +63,7 @@ def judge(
     text = str(criterion)
 
     def check(found: Estimate) -> Requirement:
-        if metric.better == "zero":
+        if metric.ideal == 0:
             return criterion.on_size().check(_size(found), text, f"the size of {metric.title}")
         return criterion.check(found, text, metric.title)
 

@@ -51,7 +51,7 @@ def _too_few_rows(evidence: Evidence) -> Iterator[str]:
 
 def _relative_width(metric: Metric, value: float, width: float) -> float:
     lowest, highest = metric.range
-    if metric.better == "zero":
+    if metric.ideal == 0:
         return 0.0
     if isfinite(highest - lowest):
         return width / (highest - lowest)

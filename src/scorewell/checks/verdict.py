@@ -128,7 +128,7 @@ def _standing_of(
 
 
 def _has_baseline(metric: Metric, estimate: Estimate) -> bool:
-    return not estimate.undefined and estimate.baseline is not None and metric.better != "zero"
+    return not estimate.undefined and estimate.baseline is not None and metric.has_direction
 
 
 def _clears(metric: Metric, estimate: Estimate, bar: float) -> bool:

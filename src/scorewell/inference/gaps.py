@@ -105,7 +105,7 @@ class SignedGap(Gap):
 
 @dataclass(frozen=True)
 class SizeGap(Gap):
-    """`abs(a) - abs(b)`, for a metric that is best at zero.
+    """`abs(a) - abs(b)`, where each is measured from a metric's ideal value.
 
     Whatever the signs, it is plus or minus the smaller of `a - b` and `a + b`. A limit takes the
     nearer of their two, so each of them gets half of the chance of a miss.

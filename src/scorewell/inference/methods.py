@@ -54,7 +54,7 @@ class Classical(NamedTuple):
 class PairedTest(NamedTuple):
     """One model's value minus another's. With no limits, `method` says why.
 
-    For a metric that is best at zero, it is the difference of their sizes.
+    For a metric that has an ideal value, it is the difference of their distances from that.
     """
 
     value: float
@@ -133,8 +133,9 @@ class Jackknife(Method):
     def test(self, metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
         value, method = gap_value(metric, a, b), f"paired jackknife{a.sampling.method_suffix}"
         minus = self._allowing_disagreement(metric, a, b, sign=-1)
-        if metric.better == "zero":
+        if metric.ideal is not None:
             plus = self._allowing_disagreement(metric, a, b, sign=1)
+            plus = replace(plus, value=plus.value - 2 * metric.ideal)
             return PairedTest.of(value, method, SizeGap(minus, plus), confidence)
         classical = _t_test(minus, minus.freedom, confidence)
         return PairedTest.of(value, method, minus, confidence, classical)
@@ -144,7 +145,7 @@ class Jackknife(Method):
         ours, theirs = self.influence(metric, a), self.influence(metric, b)
         variation = a.sampling.variation(ours.by_unit + sign * theirs.by_unit, ours.units)
         our_row, their_row = self.row_effect(metric, a), self.row_effect(metric, b)
-        if metric.better == "zero":  # A row that one model gets right does not move its value.
+        if metric.ideal is not None:  # A row that one model gets right does not move its value.
             either = max(*our_row, *their_row)
             down, up = either, either
         else:
@@ -319,9 +320,11 @@ def _unless_flat(value: Array, low: Array, high: Array, method: str) -> Limits:
 
 
 def gap_value(metric: "Metric", a: Summaries, b: Summaries) -> float:
-    """`a` minus `b`; in size, for a metric that is best at zero."""
+    """`a` minus `b`; in distance from the ideal value, for a metric that has one."""
     ours, theirs = float(metric.values(a)[0]), float(metric.values(b)[0])
-    return abs(ours) - abs(theirs) if metric.better == "zero" else ours - theirs
+    if metric.ideal is None:
+        return ours - theirs
+    return abs(ours - metric.ideal) - abs(theirs - metric.ideal)
 
 
 def _exactly_paired(a: Summaries, b: Summaries) -> bool:

@@ -146,6 +146,14 @@ FALSE_NEGATIVE_RATE = _share(
     method=Proportion(lambda c: (c.fn, c.tp)),
     minor=True,
 )
+SELECTION_RATE = _share(
+    "selection_rate",
+    formulas.selection_rate,
+    better="neither",
+    meaning="the share of rows that are flagged",
+    method=Proportion(lambda c: (c.tp + c.fp, c.fn + c.tn)),
+    minor=True,
+)
 
 
 def _averages(base: Metric, formula: Callable[[Counts], Values]) -> tuple[Metric, Metric, Metric]:
@@ -283,13 +291,37 @@ BIAS = Metric(
     baseline=0,
     meaning="the mean of predicted minus actual",
 )
+OBSERVED_EXPECTED = Metric(
+    "observed_expected",
+    formulas.observed_expected,
+    "errors",
+    better=1,
+    range=(0, inf),
+    baseline=1,
+    heading="observed/expected",
+    meaning="the true total over the predicted one; above 1, the model predicts too little",
+    undefined="the predicted total is not above zero, or the true one is below it",
+    minor=True,
+)
+BINARY_OBSERVED_EXPECTED = replace(
+    OBSERVED_EXPECTED,
+    formula=formulas.mean_loss,
+    summary="losses",
+    loss=losses.observed,
+    per=losses.expected,
+    undefined="every probability is zero",
+)
 
 _OF_CLASSES = (
     *(ROC_AUC, AVERAGE_PRECISION, ACCURACY, BALANCED_ACCURACY),
     *(PRECISION, RECALL, F1, SPECIFICITY, NPV, FALSE_POSITIVE_RATE, FALSE_NEGATIVE_RATE),
+    SELECTION_RATE,
     *(*AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
 )
-_OF_AMOUNTS = (RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS)
+_OF_AMOUNTS = (
+    *(RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS),
+    OBSERVED_EXPECTED,
+)
 METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FORECASTS)}
 
 

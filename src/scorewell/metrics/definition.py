@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from math import inf
+from math import inf, isfinite
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +28,7 @@ SUMMARIES: dict[str, Summary] = {
     "sizes": ERROR_SIZES,
     "relative": RELATIVE_ERRORS,
 }
+DIRECTIONS = ("higher", "lower", "zero", "neither")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ class Metric:
     formula: Callable[[Any], Values]
     summary: str = "cells"
     _: KW_ONLY
-    better: Literal["higher", "lower", "zero"] = "higher"
+    better: Literal["higher", "lower", "zero", "neither"] | float = "higher"
+    """A number is the value at which it is best, such as 1 for a ratio. `"zero"` means 0."""
     range: tuple[float, float] = (-inf, inf)
     meaning: str = ""
     undefined: str = "its formula has no value for these rows"
@@ -79,8 +82,11 @@ class Metric:
             raise InputError(
                 f"a metric's summary is one of {listing(SUMMARIES)}; or use Metric.from_loss"
             )
-        if self.better not in ("higher", "lower", "zero"):
-            raise InputError(f"better= is 'higher', 'lower' or 'zero', not {self.better!r}")
+        is_number = isinstance(self.better, Real) and not isinstance(self.better, bool)
+        if not (isfinite(float(self.better)) if is_number else self.better in DIRECTIONS):
+            raise InputError(
+                f"better= is one of {listing(DIRECTIONS)} or the best value, not {self.better!r}"
+            )
 
     @staticmethod
     def from_loss(name: str, loss: Loss, **details: Any) -> "Metric":
@@ -99,6 +105,31 @@ class Metric:
     @property
     def title(self) -> str:
         return self.heading or self.name.replace("_", " ")
+
+    @property
+    def ideal(self) -> float | None:
+        """The value at which it is best, if it is worse on both sides of one."""
+        if isinstance(self.better, str):
+            return 0.0 if self.better == "zero" else None
+        return float(self.better)
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether it is always better when higher, or always when lower."""
+        return self.better in ("higher", "lower")
+
+    @property
+    def distance(self) -> str:
+        """In words, what models are compared by if there is an `ideal`."""
+        return f"distance from {self.ideal:g}" if self.ideal else "size"
+
+    def refuse_to_decide(self) -> None:
+        """Unless it can say which of two models is the better."""
+        if self.better == "neither":
+            raise InputError(
+                f"{self.name} is no better when higher or lower, so it cannot rank models; choose "
+                "another metric"
+            )
 
     @cached_property
     def source(self) -> Summary:
@@ -145,6 +176,6 @@ class Metric:
 
     def merit(self, value: Values) -> Values:
         """The value on a scale where more is better."""
-        if self.better == "zero":
-            return -abs(value)
+        if self.ideal is not None:
+            return -abs(value - self.ideal)
         return value if self.better == "higher" else -value

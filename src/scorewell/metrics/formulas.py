@@ -53,6 +53,10 @@ def false_negative_rate(c: Counts) -> Values:
     return ratio(c.fn, c.tp + c.fn)
 
 
+def selection_rate(c: Counts) -> Values:
+    return ratio(c.predicted, c.tp + c.fp + c.fn + c.tn)
+
+
 def npv(c: Counts) -> Values:
     return ratio(c.tn, c.tn + c.fn)
 
@@ -159,6 +163,12 @@ def pinball(e: Errors, alpha: float) -> Values:
 
 def bias(e: Errors) -> Values:
     return (e.over - e.under) / e.weight
+
+
+def observed_expected(e: Errors) -> Values:
+    predicted = e.mean + bias(e)
+    # The sums leave rounding error where the predictions add up to nothing.
+    return ratio(e.mean, predicted * ((e.mean >= 0) & (predicted > 1e-12 * mae(e))))
 
 
 def max_error(e: Errors) -> Values:

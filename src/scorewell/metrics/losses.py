@@ -32,6 +32,14 @@ def brier(truth: Array, score: Array) -> Values:
     return np.einsum("ij,ij->i", gaps, gaps)
 
 
+def observed(truth: Array, score: Array) -> Values:
+    return truth
+
+
+def expected(truth: Array, score: Array) -> Values:
+    return score
+
+
 def relative_error(truth: Array, pred: Array, floor: float = 0.0) -> Values:
     relative_errors(truth, pred, floor, errors := np.empty(len(truth)))
     return errors

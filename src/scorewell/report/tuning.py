@@ -92,8 +92,11 @@ def _draw_history(result: Tuning, axes: Axes) -> None:
     complete = [trial.value if trial.state == "complete" else np.nan for trial in result.trials]
     if result.better == "higher":
         best = np.fmax.accumulate(complete)
-    else:
+    elif isinstance(result.better, str):
         best = np.fmin.accumulate(np.abs(complete))
+    else:
+        distances = np.nan_to_num(np.abs(np.subtract(complete, result.better)), nan=np.inf)
+        best = np.array([complete[distances[: end + 1].argmin()] for end in range(len(complete))])
     (steps,) = axes.step(range(len(best)), best, where="post", color=COLOURS[1])
     entries.append((steps, "best so far"))
     legend(axes, entries)

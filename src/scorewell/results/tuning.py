@@ -39,7 +39,7 @@ class Tuning(Result):
     kind = "tuning"
 
     metric: str
-    better: str
+    better: str | float
     method: str
     rows: int
     params: dict[str, Any]

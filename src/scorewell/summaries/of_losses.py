@@ -49,8 +49,10 @@ class LossSums(SumsByUnit[Losses]):
     def _with_rows(self, summaries: Summaries, mistakes: Array, flawless: Array) -> Losses:
         total: Losses = summaries.total(self)
         weights = unseen_weights(summaries, flawless)
-        losses = row_losses(self.loss, np.arange(len(mistakes)), mistakes)
-        return Losses(total.weight[:, None] + weights, total.total[:, None] + weights * losses)
+        codes = np.arange(len(mistakes))
+        losses = row_losses(self.loss, codes, mistakes)
+        added = weights if self.per is None else weights * row_losses(self.per, codes, mistakes)
+        return Losses(total.weight[:, None] + added, total.total[:, None] + weights * losses)
 
     def base_rate_units(self, model: Summaries) -> Losses:
         actual, positive_only = model[COUNTS].actual, model.task.scores_per_row == 1

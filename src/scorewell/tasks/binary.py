@@ -96,9 +96,9 @@ class Binary(Classification):
         *(catalogue.ACCURACY, catalogue.BALANCED_ACCURACY),
         *(catalogue.PRECISION, catalogue.RECALL, catalogue.F1),
         *(catalogue.SPECIFICITY, catalogue.NPV),
-        *(catalogue.FALSE_POSITIVE_RATE, catalogue.FALSE_NEGATIVE_RATE),
+        *(catalogue.FALSE_POSITIVE_RATE, catalogue.FALSE_NEGATIVE_RATE, catalogue.SELECTION_RATE),
         *(catalogue.MCC, catalogue.KAPPA),
-        *(catalogue.LOG_LOSS, catalogue.BINARY_BRIER),
+        *(catalogue.LOG_LOSS, catalogue.BINARY_BRIER, catalogue.BINARY_OBSERVED_EXPECTED),
     )
     other_metrics = catalogue.AVERAGES
     balanced_headlines = (catalogue.ROC_AUC, catalogue.ACCURACY)

@@ -55,6 +55,7 @@ class Regression(Task):
     usual_metrics = (
         *(catalogue.RMSE, catalogue.MAE, catalogue.R2, catalogue.adjusted_r2(None), catalogue.MSE),
         *(catalogue.MAPE, catalogue.MEDIAN_ERROR, catalogue.MAX_ERROR, catalogue.BIAS),
+        catalogue.OBSERVED_EXPECTED,
     )
     other_metrics = OF_FORECASTS
     watched_metrics = (catalogue.RMSE, catalogue.MAE)

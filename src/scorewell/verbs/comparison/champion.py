@@ -56,7 +56,7 @@ def margin_criterion(metric: Metric, margin: float) -> Criterion:
 
 def compared_by(metric: Metric) -> str:
     """What a difference is of."""
-    return f"the size of {metric.title}" if metric.better == "zero" else metric.title
+    return metric.title if metric.ideal is None else f"the {metric.distance} of {metric.title}"
 
 
 def why_no_threshold(models: Mapping[str, Predictions]) -> str:

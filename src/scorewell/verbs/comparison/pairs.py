@@ -74,7 +74,7 @@ def unanswered_cost(metric: Metric, model: Predictions, rival: Predictions) -> f
     """The ground that the model would lose if it failed on those rows, and its rival did not."""
     rows = excess_unanswered(model, rival)
     ours, theirs = (unanswered_effect(metric, each.summaries, rows) for each in (model, rival))
-    if metric.better == "zero":
+    if metric.ideal is not None:
         return max(ours)
     return ours.fall + theirs.rise if metric.better == "higher" else ours.rise + theirs.fall
 

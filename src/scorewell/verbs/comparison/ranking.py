@@ -39,6 +39,7 @@ def rank(
     pairs: list[Difference],
     unanswered: Mapping[str, int] | None = None,
 ) -> Comparison:
+    metric.refuse_to_decide()
     values = {name: model[metric.name].value for name, model in models.items()}
     unanswered = unanswered or dict.fromkeys(models, 0)
     merits = {name: -inf if isnan(value) else metric.merit(value) for name, value in values.items()}
@@ -108,15 +109,16 @@ def _concluded(
         reason = f"for {rival!r}, {gap.undefined}"
         return replace(result, verdict=f"The models cannot be ranked by {metric.title}: {reason}.")
     ahead, behind = (number(values[name], abs(gap.value)) for name in (leader, rival))
-    difference = "a difference in size" if metric.better == "zero" else "a difference"
+    difference = "a difference" if metric.ideal is None else f"a difference in {metric.distance}"
     evidence = f"{metric.title} {ahead} against {behind} for {rival!r}, {difference} of {gap}"
     if result.winner:
         return replace(result, verdict=f"{leader!r} wins, with {evidence}.")
     verdict = f"The data cannot tell which model is best: {leader!r} has {evidence}."
     if len(result.models) > 2:
         verdict += f" Still in contention: {listing(result.contenders)}."
-    if metric.better == "zero":
-        return replace(result, verdict=f"{verdict} They are judged by its size, whatever its sign.")
+    if metric.ideal is not None:
+        how = f"its {metric.distance}, {'on either side' if metric.ideal else 'whatever its sign'}"
+        return replace(result, verdict=f"{verdict} They are judged by {how}.")
     more = _rows_needed(result, gap)
     if more is None or unanswered[leader] > unanswered[rival]:
         return replace(result, verdict=verdict)

@@ -46,8 +46,8 @@ def by_folds(metric: Metric, confidence: float, a: OutOfFold, b: OutOfFold) -> P
         return of_rows
     ours, theirs = ours[defined], theirs[defined]
     minus = corrected_mean(ours - theirs, a.splits)
-    sizes = SizeGap(minus, corrected_mean(ours + theirs, a.splits))
-    gap = sizes if metric.better == "zero" else minus
+    sizes = SizeGap(minus, corrected_mean(ours + theirs - 2 * (metric.ideal or 0), a.splits))
+    gap = minus if metric.ideal is None else sizes
     value = gap_value(metric, a.pooled.summaries, b.pooled.summaries)
     test = PairedTest.of(value, "corrected resampled t-test", gap, confidence)
     if of_rows.p_deciding is not None and of_rows.p_deciding > gap.p_value():

@@ -162,7 +162,7 @@ def _watched_metrics(task: Task, options: Options) -> list[Metric]:
     if options.metrics is None:
         return [metric for metric in task.watched_metrics if metric in chosen]
     for metric in chosen:
-        if metric.better == "zero" or metric.inference.untestable:
+        if not metric.has_direction or metric.inference.untestable:
             raise InputError(
                 f"{metric.name!r} cannot be tested for getting worse; watch another metric"
             )
