@@ -117,7 +117,7 @@ def codes_of_amounts(family, rows, fault, runs, seed=0):
 
 
 def faults_in(findings):
-    """Not unequal spread, which such amounts do have, nor warnings that the rows show too little."""
+    """Not unequal spread, which such amounts have, nor warnings that the rows show too little."""
     true = ("heteroscedastic", "too-few-rows", "no-better-than-baseline")
     return {code for code, severity in findings if code not in true or severity == "problem"}
 

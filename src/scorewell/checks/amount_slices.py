@@ -60,10 +60,10 @@ class Totals(Noise):
         return bool(here @ self.seen >= WORSE * (here @ self.expected))
 
     def message(self, weak: WeakSlice, inside: Array, figures: str) -> str:
-        assert weak.actual is not None and weak.predicted is not None
         truth, pred = self.rows.truth, self.rows.task.loss_input(self.rows)
         actual, predicted = self.mean(truth, ~inside), self.mean(pred, ~inside)
-        side = "low" if weak.actual * predicted > actual * weak.predicted else "high"
+        too_low = self.mean(truth, inside) * predicted > actual * self.mean(pred, inside)
+        side = "low" if too_low else "high"
         return (
             f"Predictions are too {side} where {weak.description}, beside those of other rows. The "
             f"true values there average {number(weak.actual)} for {number(weak.predicted)} "

@@ -1,6 +1,8 @@
 """Patterns in a regression's residuals, against the prediction and the features."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
@@ -235,9 +237,10 @@ def _spread(
     if size < 1:
         return Pattern()
     errors = parts.means(np.abs(sample.rows.residuals()), sample.weight)
+    usual = "" if totals is None else ", as is usual for such amounts"
     message = (
-        f"Errors are not equally large everywhere. The MAE is {parts.contrast(errors)}."
-        f"{sample.caveat} Give each prediction a margin of its own, such as by predicting quantiles."
+        f"Errors are not equally large everywhere{usual}. The MAE is {parts.contrast(errors)}."
+        f"{sample.caveat} Predict quantiles, so that each row has a margin of its own."
     )
     return Pattern(_test(sample, sizes, [], [*parts.indicators()]), size, message)
 
@@ -278,12 +281,22 @@ def _nonlinear(evidence: Evidence) -> Iterator[str]:
     return _largest_clear(curves, evidence.level(NONLINEAR.code))
 
 
-def _heteroscedastic(evidence: Evidence) -> Iterator[str]:
-    spreads = [each.spread for each in evidence.once(_patterns)]
-    return _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
+def _heteroscedastic(evidence: Evidence, skewed: bool) -> Iterator[str]:
+    if evidence.once(spread_of).skewed == skewed:
+        spreads = [each.spread for each in evidence.once(_patterns)]
+        yield from _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
 
 
 NONLINEAR = Check("nonlinear", "warning", "The errors follow a curve", _nonlinear, 10, "residuals")
 HETEROSCEDASTIC = Check(
-    "heteroscedastic", "warning", "The errors vary in size", _heteroscedastic, 10, "residuals"
+    "heteroscedastic",
+    "warning",
+    "The errors vary in size",
+    partial(_heteroscedastic, skewed=False),
+    10,
+    "residuals",
 )
+GROWING_SPREAD = replace(
+    HETEROSCEDASTIC, severity="note", run=partial(_heteroscedastic, skewed=True)
+)
+"""In skewed amounts it is no fault: the best model has it too."""

@@ -108,7 +108,7 @@ def _found(evidence: Evidence) -> list[Found]:
             inside = candidate.rows()
             errors = kind.facing(inside & searched)
             here, elsewhere = inside & ~searched, ~inside & ~searched
-            # The strongest candidate gets half of the chance of a false alarm, the next a quarter...
+            # The strongest candidate gets half of the chance of an alarm, the next a quarter...
             level = evidence.level(WEAK_SLICE) / len(kinds) / 2**rank
             if (
                 np.mean(covered | inside) <= MOST_COVERED

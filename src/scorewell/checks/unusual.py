@@ -31,6 +31,8 @@ MOST_SUSPECTS = 20_000
 """Only this many of the largest errors on each side are looked at, as the rest count for little."""
 LEAST_SIGMA = 0.35
 """For sparse amounts, whose few ones and twos do not show how often a three is due."""
+TAIL_ROWS, TAIL_SHARES = 40, (0.025, 0.125)
+"""A tail is continued from the quantile that has this many rows beyond it, within these shares."""
 WILD = 10
 """A prediction of a skewed amount is wild if it is this many times the largest true value."""
 
@@ -99,8 +101,10 @@ def _far_in_logs(evidence: Evidence) -> Far | None:
     logs = np.log(truth / root.at(keys) ** 2)
     above = logs > 0
     scatter = spread.curve_among(known[above], logs[above])
-    *_, high, highest = _quantiles(logs / scatter.at(keys))
-    slope = _doubt(len(known)) * (highest - high) / np.ptp(ndtri(_SHARES[-2:]))
+    tail = np.clip(TAIL_ROWS / len(known), *TAIL_SHARES)
+    shares = 1 - tail * np.array([4, 1])
+    high, highest = _quantiles(logs / scatter.at(keys), shares)
+    slope = _doubt(len(known)) * (highest - high) / np.ptp(ndtri(shares))
 
     places = _suspects(evidence)
     some = rows.take(places)
@@ -109,7 +113,7 @@ def _far_in_logs(evidence: Evidence) -> Far | None:
     sigma = np.maximum(slope * scale, LEAST_SIGMA if spread.sparse else ROUNDING)
     with np.errstate(divide="ignore"):
         logs = np.log(some.truth.clip(0) / root.at(keys) ** 2)
-    scores = ndtri(_SHARES[-1]) + (logs - highest * scale) / sigma
+    scores = ndtri(shares[1]) + (logs - highest * scale) / sigma
     scores[some.task.loss_input(some) > WILD * spread.rows.truth.max()] = np.inf
     far = scores > FAR_IN_LOGS
     return Far(places[far], len(rows) * np.mean(spread.rows.truth > 0) * ndtr(-scores[far]))
@@ -120,8 +124,8 @@ def _doubt(rows: int) -> float:
     return float(1 + 4 / rows**0.5)
 
 
-def _quantiles(values: Array) -> Array:
-    return np.asarray(np.sort(values)[np.rint(_SHARES * (len(values) - 1)).astype(int)])
+def _quantiles(values: Array, shares: Array = _SHARES) -> Array:
+    return np.asarray(np.sort(values)[np.rint(shares * (len(values) - 1)).astype(int)])
 
 
 def _suspects(evidence: Evidence) -> Array:

@@ -13,7 +13,7 @@ from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.bias import BIASED, FAR_OFF
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
-from scorewell.checks.residuals import HETEROSCEDASTIC, NONLINEAR
+from scorewell.checks.residuals import GROWING_SPREAD, HETEROSCEDASTIC, NONLINEAR
 from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
@@ -74,6 +74,7 @@ class Regression(Task):
         BIASED,
         NONLINEAR,
         HETEROSCEDASTIC,
+        GROWING_SPREAD,
         OUTLIERS,
         AUTOCORRELATED,
         ORDERED_ROWS,
