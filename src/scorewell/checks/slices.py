@@ -91,7 +91,7 @@ def weak_slices_of(evidence: Evidence) -> list[WeakSlice]:
 
 
 def _found(evidence: Evidence) -> list[Found]:
-    if not evidence.held.features:
+    if not (evidence.seeks_slices and evidence.held.features):
         return []
     sample = evidence.once(sample_of)
     kinds = evidence.task.kinds_of_error(sample.rows)
