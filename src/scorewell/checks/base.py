@@ -10,10 +10,14 @@ from scorewell.results.values import Estimate, Finding
 from scorewell.summaries.base import Summaries
 
 if TYPE_CHECKING:
+    from scorewell.checks.thresholds import Rule
     from scorewell.tasks.base import Task
 
 FALSE_ALARM = 0.04
 """For a whole report. It is under 5% as some tests are approximate; see `benchmarks.faults`."""
+
+IN_DOUBT = "This verdict cannot be sure"
+"""The `lead` of a warning about the figures themselves, which outranks those about the model."""
 
 _SEVERITIES = ("problem", "warning", "note")
 
@@ -34,7 +38,10 @@ class Check:
     chart: str | None = None
     """The kind of chart that shows it."""
     lead: str = ""
-    """A sentence to put before the verdict, if the finding overrules it."""
+    """How a verdict that it leads begins, if not as is usual for its severity. The verdict goes on
+    with the message's first sentence, and ends with its last."""
+    closing: str = ""
+    """For a warning that is too mild to lead the verdict: a sentence to end it with."""
 
 
 @dataclass
@@ -53,6 +60,8 @@ class Evidence:
     """Some of the rows in their order, unless that means nothing."""
     threshold_given: bool = False
     """Whether the caller has set the threshold, or said how to choose it."""
+    rule: "Rule | None" = None
+    """How it was to be chosen."""
     unmet_goal: str | None = None
     unanswered: int = 0
     """The rows that were dropped because the model gave no answer."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.checks.base import Check, Evidence
+from scorewell.checks.base import IN_DOUBT, Check, Evidence
 from scorewell.errors import listing
 from scorewell.summaries.of_classes import class_shares
 from scorewell.wording import percent
@@ -38,12 +38,16 @@ def imbalance(advice: Callable[[Evidence, int], str] | None = None) -> Check:
     return Check("imbalance", "note", "One class is rare", run, chart="precision_recall")
 
 
-def absent_class(effect: str) -> Check:
-    """`effect` says what a class with no rows does to the task's metrics."""
+def absent_class(effect: str, fatal: bool = False) -> Check:
+    """`effect` says what a class with no rows does to the task's metrics; if `fatal`, to most."""
 
     def run(evidence: Evidence) -> Iterator[str]:
         shares = zip(evidence.task.classes, class_shares(evidence.summaries), strict=True)
         if absent := [label for label, share in shares if not share]:
             yield f"No row is truly {listing(absent)}; {effect}. Test on rows of every class."
 
-    return Check("absent-class", "warning", "A class has no rows", run)
+    title = "A class has no rows"
+    if fatal:
+        return Check("absent-class", "warning", title, run, lead=IN_DOUBT)
+    closing = "Some classes have no rows here, so test on those too before you rely on it for them."
+    return Check("absent-class", "warning", title, run, closing=closing)

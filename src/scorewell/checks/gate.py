@@ -46,7 +46,10 @@ class Criterion(NamedTuple):
             return Requirement(text, "too-thin", message)
         if all(clear):
             return Requirement(text, "met", f"The whole interval clears the bar: {evidence}.")
-        message = f"The data is too thin to tell: {evidence}, which spans the bar. Label more rows."
+        message = (
+            f"The data is too thin to tell: {evidence}, which spans the bar. Test on more rows if "
+            "there are any, or settle for a bar that the whole interval clears."
+        )
         return Requirement(text, "too-thin", message)
 
     def on_size(self) -> "Criterion":

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from scorewell.aliases import Array
-from scorewell.checks.base import Check, Evidence
+from scorewell.checks.base import IN_DOUBT, Check, Evidence
 from scorewell.columns.calendar import as_numbers
 from scorewell.columns.rows import ROUNDING, Rows, is_held_whole
 from scorewell.errors import option
@@ -108,11 +108,14 @@ def _is_sorted(values: Array) -> bool:
     return rises + falls >= FEWEST_ROWS and max(rises, falls) >= SORTED * (rises + falls)
 
 
-AUTOCORRELATED = Check("autocorrelated", "warning", "Errors follow each other", _autocorrelated, 10)
-ORDERED_ROWS = Check(
-    "ordered-rows",
+AUTOCORRELATED = Check(
+    "autocorrelated",
     "warning",
-    "The rows are not independent",
-    _ordered_rows,
-    lead="The errors follow the rows' order, so this verdict cannot be sure.",
+    "Errors follow each other",
+    _autocorrelated,
+    10,
+    closing="Use it if that is good enough; its errors persist, so lagged features may help.",
+)
+ORDERED_ROWS = Check(
+    "ordered-rows", "warning", "The rows are not independent", _ordered_rows, lead=IN_DOUBT
 )

@@ -10,11 +10,16 @@ from scorewell.inference.intervals import too_few_units
 from scorewell.inference.methods import Jackknife
 from scorewell.metrics.catalogue import MSE
 from scorewell.metrics.definition import Metric
+from scorewell.results.values import Estimate
+from scorewell.summaries.base import Summaries
 from scorewell.wording import roughly
 
 TOO_WIDE = 0.2
 """An interval's width, as a part of a bounded metric's range or of twice an error's size."""
 USEFUL_WIDTH = 0.1
+MOST_GROWTH, FEW_ROWS = 10, 1000
+"""Advice asks for up to this many times the rows, or this many in all. A judgement: cases such as
+sales or patients cannot be had at will."""
 STEADY_FREEDOM = 15
 """With fewer degrees of freedom, a few errors decide the mean squared error, whose interval then
 covers too seldom in `benchmarks.coverage`."""
@@ -28,31 +33,44 @@ def _too_few_rows(evidence: Evidence) -> Iterator[str]:
         yield f"There are too few {sampling.unit} for any interval. A useful one takes {enough}."
     if estimate.low is None or estimate.high is None:
         return
-    sentences, needed = [], 0.0
-    width = _relative_width(metric, estimate.value, estimate.high - estimate.low)
+    sentences = []
+    width = _relative_width(metric, estimate, estimate.high - estimate.low)
     if width > TOO_WIDE:
         interval = estimate.texts()[1]
-        sentences.append(f"The interval of {metric.title}, {interval}, is too wide to act on.")
-        needed = len(summaries) * (min(width, 1) / USEFUL_WIDTH) ** 2
+        sentences.append(f"The interval of {metric.title}, {interval}, is wide.")
+        sentences.append(_to_narrow(summaries, width))
     if any(each.squares_errors for each in evidence.estimates):
         with np.errstate(all="ignore"):
             influence = Jackknife().influence(MSE, summaries)
             freedom = sampling.timeless(influence.by_unit, influence.units).freedom.item()
         if freedom < STEADY_FREEDOM:
             sentences.append(
-                "A few large errors decide RMSE, MSE and R², so their intervals may be too narrow; "
-                "MAE is steadier."
+                "A few large errors decide RMSE, MSE and R², so their intervals may be too narrow. "
+                "Look at those rows, and do not act on small differences in these metrics."
             )
-            needed = max(needed, len(summaries) * 4 * STEADY_FREEDOM / freedom)
     if sentences:
-        how = sampling.how_to_grow
-        yield f"{' '.join(sentences)} Label about {roughly(needed)} rows in all{how}."
+        yield " ".join(sentences)
 
 
-def _relative_width(metric: Metric, value: float, width: float) -> float:
-    lowest, highest = metric.range
+def within_reach(needed: float, rows: int) -> bool:
+    """Whether a test on `rows` can be expected to grow to `needed` rows in all."""
+    return needed <= max(MOST_GROWTH * rows, FEW_ROWS)
+
+
+def _to_narrow(summaries: Summaries, width: float) -> str:
+    needed = len(summaries) * (min(width, 1) / USEFUL_WIDTH) ** 2
+    if not within_reach(needed, len(summaries)):
+        return "Plan for its worse end."
+    how = summaries.sampling.how_to_grow
+    return f"Plan for its worse end, or test on about {roughly(needed)} rows in all{how}."
+
+
+def _relative_width(metric: Metric, estimate: Estimate, width: float) -> float:
+    (lowest, highest), value = metric.range, estimate.value
     if metric.better == "zero":
         return 0.0
+    if metric.baseline == "best constant" and estimate.baseline:  # Its range is far wider.
+        return width / (2 * estimate.baseline)
     if isfinite(highest - lowest):
         return width / (highest - lowest)
     if lowest == 0:
@@ -60,4 +78,10 @@ def _relative_width(metric: Metric, value: float, width: float) -> float:
     return width
 
 
-TOO_FEW_ROWS = Check("too-few-rows", "warning", "Too few rows to be sure", _too_few_rows)
+TOO_FEW_ROWS = Check(
+    "too-few-rows",
+    "warning",
+    "Too few rows to be sure",
+    _too_few_rows,
+    closing="These rows give only rough figures, so use it only if somewhat worse would do too.",
+)

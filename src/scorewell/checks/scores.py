@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from scorewell.checks.base import Check, Evidence
+from scorewell.checks.base import IN_DOUBT, Check, Evidence
 from scorewell.errors import option
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.catalogue import ROC_AUC
@@ -33,13 +33,13 @@ def inverted_scores(advice: Callable[[Estimate], str]) -> Check:
                 yield f"The scores run the wrong way: ROC AUC is {area}{advice(area)}"
 
     title = "The scores run the wrong way"
-    return Check(INVERTED, "problem", title, run, share=6, chart="roc", lead=f"{title}.")
+    return Check(INVERTED, "problem", title, run, share=6, chart="roc")
 
 
 def suspiciously_perfect(*metrics: Metric) -> Check:
     """Goes by the first of the metrics that was computed."""
     run = partial(_nearly_perfect, metrics)
-    return Check("suspiciously-perfect", "warning", "Too good to be true", run)
+    return Check("suspiciously-perfect", "warning", "Too good to be true", run, lead=IN_DOUBT)
 
 
 def _nearly_perfect(metrics: tuple[Metric, ...], evidence: Evidence) -> Iterator[str]:
@@ -78,5 +78,10 @@ def _labels_as_scores(evidence: Evidence) -> Iterator[str]:
 
 
 LABELS_AS_SCORES = Check(
-    "labels-as-scores", "warning", "The scores are really labels", _labels_as_scores, chart="roc"
+    "labels-as-scores",
+    "warning",
+    "The scores are really labels",
+    _labels_as_scores,
+    chart="roc",
+    closing="The scores are really labels, so pass probabilities before you judge its ranking.",
 )

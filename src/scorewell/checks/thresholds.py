@@ -181,11 +181,11 @@ def _row_weight(aim: Aim, timing: Timing, flagged: Array, tail: float) -> float:
 
 def _out_of_reach(goal: Criterion, closest: Counts, threshold: float) -> str:
     value = float(_AIMS[goal.metric].metric.apply(closest))
-    cure = "Label more rows" if value >= goal.level else "Improve the model"
+    cure = "test on more rows" if value >= goal.level else "improve the model"
     return (
-        f"The goal {goal} is out of reach: no threshold is shown to meet it, so none is in use. "
+        f"No threshold is shown to meet the goal {goal}. It is out of reach, so none is in use. "
         f"The best case is {threshold:.4g}, with {goal.metric} {number(value)} on these rows. "
-        f"{cure}, or lower the goal."
+        f"Lower the goal, or {cure}."
     )
 
 
@@ -201,6 +201,14 @@ GOAL_OUT_OF_REACH = Check(
     _unmet_goal,
     chart="precision_recall",
 )
+
+
+def how_to_choose() -> str:
+    """For a risk, the right threshold follows from what is at stake, of which F1 knows nothing."""
+    return (
+        f"Choose a threshold from what each mistake costs ({option('costs')}), or from a goal such "
+        f"as {option('threshold', 'recall>=0.8')}."
+    )
 
 
 def better_threshold(ranking: Ranking, row_weights: Array, f1_now: float, seed: int) -> str:

@@ -1,160 +1,157 @@
-"""Say what the headline metric shows: whether the model beats a trivial one."""
+"""Say what matters most: whether the model is fit to use, what it does, and what to do next."""
 
-from collections.abc import Iterator
-from enum import Enum, auto
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from scorewell.checks.base import Check, Evidence
-from scorewell.checks.sample import sample_of
-from scorewell.columns.rows import is_held_whole
-from scorewell.inference.intervals import estimates
-from scorewell.inference.paired import difference
-from scorewell.metrics.definition import Metric
-from scorewell.results.values import Estimate
-from scorewell.summaries.base import Batch, Summaries
+from scorewell.checks.base import IN_DOUBT, Check, Evidence
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD, Lead, Standing, standing_of
+from scorewell.results.values import Requirement
 from scorewell.wording import number
 
-FEW_GAPS = 0.05
-"""The share of a large input that a baseline may lack before the sample is asked to confirm a lead.
-
-A judgement: the sample has less power than all the rows, and so few gaps seldom tilt a comparison.
-"""
-
-
-class Lead(Enum):
-    """Of the model over the baseline."""
-
-    CLEAR = auto()
-    UNCLEAR = auto()
-    NONE = auto()
-    NOT_MEASURED = auto()
-
-
-class Standing(NamedTuple):
-    """How the model stands against the baseline, which `baseline` puts in words."""
-
-    metric: Metric
-    estimate: Estimate
-    lead: Lead
-    baseline: str = ""
-    gap: Estimate | None = None
-    """The paired difference, where it tells another story than the model's own interval."""
-    rows: str = ""
-    """Which rows it is of, in words, unless it is of them all."""
+_OPENINGS = {"problem": "Do not use the model as it is", "warning": "Use the model with care"}
+_CLAIMS = {
+    Lead.CLEAR: "beats the baseline",
+    Lead.NEGLIGIBLE: "is little or no better than the baseline",
+    Lead.NONE: "is no better than the baseline",
+}
+_SENTENCE = re.compile(
+    r"""(?:
+        (?<!\w)'.*?'(?!\w) | (?<!\w)".*?"(?!\w)  # A quoted name, whatever it holds.
+        | \b[A-Z][a-z]{1,2}\.[ ]                 # A short form in an unquoted one: St. Louis.
+        | .
+    )+?(?:\.(?=[ ][A-Z])|$)""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
-def verdict(evidence: Evidence) -> str:
-    standing, headline = evidence.once(_standing), evidence.headline
-    sentences = [check.lead for check in evidence.task.checks if evidence.messages(check)]
-    sentences.append(_sentence(standing))
-    if standing.metric.name != headline.name:
-        sentences.append(f"Its {headline.title} is {evidence.estimates[headline]}.")
-    return " ".join(filter(None, sentences))
+class Concern(NamedTuple):
+    """A finding that can lead the verdict."""
+
+    check: Check
+    message: str
+
+    @property
+    def fault(self) -> str:
+        """Its first sentence, as a clause."""
+        return _as_clause(_SENTENCE.findall(self.message)[0])
+
+    @property
+    def advice(self) -> str:
+        """Its last sentence."""
+        return str(_SENTENCE.findall(self.message)[-1].strip())
 
 
-def _sentence(standing: Standing) -> str:
+def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
+    """Three sentences. The first is of the gravest concern, or else of the baseline."""
+    standing, counts = evidence.once(standing_of), evidence.task.in_counts(evidence)
+    unmet = [requirement for requirement in requirements if requirement.outcome != "met"]
+    concern = _gravest(evidence, standing, bool(unmet))
+    figures = _figures(standing, evidence)
+    if concern is None and not (unmet and standing.lead in (Lead.CLEAR, Lead.NOT_MEASURED)):
+        first = f"{figures}; it also {_failure(unmet)}" if unmet else figures
+        return _sentences(first, counts, _next_step(evidence, standing, bool(requirements)))
+    if concern is None:
+        first, advice = f"the model {_failure(unmet)}", _to_meet(unmet)
+    elif unmet:
+        first, advice = f"the model {_failure(unmet)}, and {concern.fault}", concern.advice
+    else:
+        opening = concern.check.lead or _OPENINGS[concern.check.severity]
+        first, advice = f"{opening}, because {concern.fault}", concern.advice
+    return _sentences(first, f"{counts}; {_brief_figures(standing, evidence)}", advice)
+
+
+def _gravest(evidence: Evidence, standing: Standing, fails: bool) -> Concern | None:
+    """A problem, then a doubt about the figures; any other warning only if all else is well."""
+    found = [
+        Concern(check, messages[0])
+        for check in evidence.task.checks
+        if check not in (NO_LEAD, UNCLEAR_LEAD)
+        and not check.closing
+        and (messages := evidence.messages(check))
+    ]
+    ranked = [each for each in found if each.check.severity == "problem"]
+    ranked += [each for each in found if each.check.lead == IN_DOUBT]
+    if standing.lead in (Lead.CLEAR, Lead.NOT_MEASURED) and not fails:
+        ranked += [each for each in found if each.check.severity == "warning"]
+    return ranked[0] if ranked else None
+
+
+def _figures(standing: Standing, evidence: Evidence) -> str:
+    """The standing as the main sentence."""
     name, estimate = standing.metric.title, standing.estimate
     if estimate.undefined:
-        return f"The model cannot be judged by {name}, because {estimate.undefined}."
+        text = f"the model cannot be judged by {name}, because {estimate.undefined}"
+    elif standing.lead is Lead.NOT_MEASURED:
+        text = f"the model's {name} is {estimate}"
+    elif standing.lead is Lead.UNCLEAR:
+        text = "the data cannot tell whether the model beats the baseline"
+        text += f"{standing.rows}: its {name} is {_against_baseline(standing)}"
+    else:
+        text = f"the model {_CLAIMS[standing.lead]}"
+        text += f"{standing.rows}: its {name} is {_against_baseline(standing)}"
+    return text + _headline_aside(standing, evidence)
+
+
+def _brief_figures(standing: Standing, evidence: Evidence) -> str:
+    """The standing as an afterthought."""
     if standing.lead is Lead.NOT_MEASURED:
-        return f"The model's {name} is {estimate}."
-    claim = {
-        Lead.CLEAR: "The model beats the baseline",
-        Lead.UNCLEAR: "The data cannot tell whether the model beats the baseline",
-        Lead.NONE: "The model is no better than the baseline",
-    }[standing.lead] + standing.rows
-    baseline = f"{number(estimate.baseline)} for {standing.baseline}"
+        return _figures(standing, evidence)
+    claim = _CLAIMS.get(standing.lead, "is not shown to beat the baseline")
+    figures = f"{standing.metric.title} {_against_baseline(standing)}"
+    return f"overall it {claim}{standing.rows} ({figures}){_headline_aside(standing, evidence)}"
+
+
+def _against_baseline(standing: Standing) -> str:
+    estimate = standing.estimate
+    baseline = f"against {number(estimate.baseline)} for {standing.baseline}"
     if standing.gap is None:
-        return f"{claim}: its {name} is {estimate}, against {baseline}."
-    value = number(estimate.value)
-    return f"{claim}: its {name} is {value}, against {baseline}, a difference of {standing.gap}."
+        return f"{estimate}, {baseline}"
+    return f"{number(estimate.value)}, {baseline}, a difference of {standing.gap}"
 
 
-def _standing(evidence: Evidence) -> Standing:
-    task, metric = evidence.task, evidence.headline
-    if _has_baseline(metric, evidence.estimates[metric]):
-        metric = task.fairer_metric(metric) or metric
-    standing, stronger = _standing_by(metric, evidence), metric.stronger_test
-    if task.reference and (task.uses_reference(metric) or metric.source.relative):
-        return _on_shared_rows(standing, evidence)
-    if standing.lead is Lead.UNCLEAR and stronger:
-        other = _standing_by(stronger, evidence)
-        return other if other.lead is Lead.CLEAR else standing
-    return standing
+def _headline_aside(standing: Standing, evidence: Evidence) -> str:
+    """The headline metric, where another had to judge the lead."""
+    headline = evidence.headline
+    if standing.metric.name == headline.name:
+        return ""
+    return f", and its {headline.title} is {evidence.estimates[headline]}"
 
 
-def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:
-    """A lead must not come from easy rows for which the baseline has no value."""
-    if standing.lead not in (Lead.CLEAR, Lead.UNCLEAR):
-        return standing
-    sample, whole = evidence.once(sample_of).observations, is_held_whole(len(evidence.summaries))
-    assert sample.rows.reference is not None
-    gaps = np.isnan(sample.rows.reference)
-    if gaps.all() or gaps.mean() <= (0 if whole else FEW_GAPS):
-        return standing
-    metric, confidence = standing.metric, evidence.confidence
-    covered = Batch.of(sample.only(np.flatnonzero(~gaps)), evidence.seed)
-    shared = _standing_of(metric, estimates(metric, covered, confidence)[0], covered, confidence)
-    if shared.lead not in (Lead.NONE, Lead.UNCLEAR) or shared.lead is standing.lead:
-        return standing
-    return shared._replace(rows=" on the rows that both predict")
+def _failure(unmet: Sequence[Requirement]) -> str:
+    """One that is plainly missed comes before one for which the rows are too few."""
+    missed = [each for each in unmet if each.outcome == "falls-short"]
+    first, others = (missed or unmet)[0], len(unmet) - 1
+    text = f"{'fails' if missed else 'is not shown to meet'} the requirement {first.text}"
+    return f"{text} (and {others} more did not pass)" if others else text
 
 
-def _standing_by(metric: Metric, evidence: Evidence) -> Standing:
-    summaries, confidence = evidence.summaries, evidence.confidence
-    estimate = evidence.estimates.get(metric) or estimates(metric, summaries, confidence)[0]
-    return _standing_of(metric, estimate, summaries, confidence)
+def _to_meet(unmet: Sequence[Requirement]) -> str:
+    if any(each.outcome == "falls-short" for each in unmet):
+        return "Do not use it as it is: improve it, or lower the bar if your purpose allows"
+    *evidence, last = _SENTENCE.findall(unmet[0].message)
+    return str(last.strip()) if evidence else "Test it on rows that can show this"
 
 
-def _standing_of(
-    metric: Metric, estimate: Estimate, summaries: Summaries, confidence: float
-) -> Standing:
-    task = summaries.task
-    if estimate.baseline is None or not _has_baseline(metric, estimate):
-        return Standing(metric, estimate, Lead.NOT_MEASURED)
-    baseline = task.describe_baseline(summaries, metric)
-    if metric.merit(estimate.value - estimate.baseline) <= 1e-12 * abs(estimate.baseline):
-        return Standing(metric, estimate, Lead.NONE, baseline)
-    clear, gap = _clears(metric, estimate, estimate.baseline), None
-    paired = metric.source.pairs_with_baseline or task.uses_reference(metric)
-    if paired and task.has_baseline_model(metric) and not metric.inference.untestable:
-        test = difference(metric, summaries, task.baseline(summaries, metric), confidence)
-        tested = Estimate(test.value, test.low, test.high)
-        if _clears(metric, tested, 0) != clear:
-            clear, gap = not clear, tested
-    return Standing(metric, estimate, Lead.CLEAR if clear else Lead.UNCLEAR, baseline, gap)
+def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -> str:
+    """When no finding leads the verdict."""
+    if standing.lead not in (Lead.CLEAR, Lead.NOT_MEASURED):
+        (message,) = [*evidence.messages(NO_LEAD), *evidence.messages(UNCLEAR_LEAD)]
+        return Concern(NO_LEAD, message).advice
+    if standing.slight:
+        return "The lead is slight, so improve the model unless even that is worth having"
+    closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]
+    if closings:
+        return closings[0]
+    if has_requirements:
+        return "It meets your requirements, and no check found a reason not to use it"
+    return "No check found a fault, so use it if that is good enough for your purpose"
 
 
-def _has_baseline(metric: Metric, estimate: Estimate) -> bool:
-    return not estimate.undefined and estimate.baseline is not None and metric.better != "zero"
+def _as_clause(sentence: str) -> str:
+    """Without its full stop, and its capital unless that belongs to a name such as ROC AUC."""
+    return re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), sentence).removesuffix(".")
 
 
-def _clears(metric: Metric, estimate: Estimate, bar: float) -> bool:
-    if estimate.low is None or estimate.high is None:
-        return False
-    return all(metric.merit(end - bar) > 0 for end in (estimate.low, estimate.high))
-
-
-def _no_lead(evidence: Evidence) -> Iterator[str]:
-    standing = evidence.once(_standing)
-    if standing.lead is Lead.NONE:
-        causes = "the features or the threshold" if evidence.task.classes else "the features"
-        yield (
-            f"The model's {standing.metric.title} does not beat {standing.baseline}. Check that "
-            f"predictions and true values are on the same rows, then revisit {causes}."
-        )
-
-
-def _unclear_lead(evidence: Evidence) -> Iterator[str]:
-    standing = evidence.once(_standing)
-    if standing.lead is Lead.UNCLEAR:
-        yield (
-            f"Its lead over {standing.baseline} could be luck. Test on more rows before relying on "
-            "it."
-        )
-
-
-NO_LEAD = Check("no-better-than-baseline", "problem", "No better than the baseline", _no_lead)
-UNCLEAR_LEAD = Check(NO_LEAD.code, "warning", "Not shown to beat the baseline", _unclear_lead)
+def _sentences(*clauses: str) -> str:
+    return " ".join(f"{each[0].upper()}{each[1:].removesuffix('.')}." for each in clauses)

@@ -294,9 +294,17 @@ METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FO
 
 
 def cost_metric(fp: float, fn: float) -> Metric:
-    meaning = f"the mean cost of a row, at {fp:g} for a false alarm and {fn:g} for a miss"
-    formula = partial(formulas.cost, fp=fp, fn=fn)
-    return Metric("cost", formula, better="lower", range=(0, max(fp, fn)), meaning=meaning)
+    return Metric(
+        "cost",
+        partial(formulas.cost, fp=fp, fn=fn),
+        better="lower",
+        range=(0, max(fp, fn)),
+        baseline="best constant",
+        shows_skill=True,
+        heading="cost per row",
+        meaning=f"the mean cost of a row, at {fp:g} for a false alarm and {fn:g} for a miss; the "
+        "baseline is the cheaper of flagging every row and none",
+    )
 
 
 def title(name: str) -> str:

@@ -52,8 +52,9 @@ class Metric:
     meaning: str = ""
     undefined: str = "its formula has no value for these rows"
     """The reason to give when the value is not finite."""
-    baseline: Literal["mean", "median"] | float = "mean"
-    """What the trivial model predicts for amounts; or its score, if that is always the same."""
+    baseline: Literal["mean", "median", "best constant"] | float = "mean"
+    """What the trivial model predicts for amounts; or its score, if that is always the same. For
+    `"cells"`, `"best constant"` is the better of flagging every row and flagging none."""
     loss: Loss | None = None
     per: Loss | None = None
     """What the total loss is divided by the total of, if not the rows."""

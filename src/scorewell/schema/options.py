@@ -7,7 +7,7 @@ from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self
 
-from scorewell.aliases import Label, MetricLike
+from scorewell.aliases import Array, Label, MetricLike
 from scorewell.checks.gate import Criterion, parse_criteria
 from scorewell.checks.thresholds import Rule, parse_rule
 from scorewell.errors import InputError, listing, option
@@ -120,6 +120,12 @@ class Options:
             if not (goal_unmet and _defined(wanted).source.reads == "predictions"):
                 chosen[name_of(wanted)] = metric_for(task, wanted)
         return list(chosen.values()) or usual_metrics(task)
+
+    def headline(self, task: Task, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
+        """With costs it is the cost, since they say what matters. `shares` are of the classes."""
+        if self._cost is not None and self._cost in metrics:
+            return self._cost
+        return task.headline(shares, metrics)
 
     def leading_metric(self, task: Task) -> Metric:
         """What decides, for a task whose headline does not depend on the rows."""

@@ -48,10 +48,14 @@ class ClassCounts(SumsByUnit[Counts]):
         return model.once((self, "base rates"), partial(self._of_commonest, model))
 
     def _of_commonest(self, model: Summaries) -> Counts:
-        actual, totals = model[self].actual, class_weights(model)
-        commonest = np.arange(totals.shape[1]) == totals.argmax(1)[:, None, None]
-        tp, fn = actual * commonest, actual * ~commonest
-        return Counts.from_cells(tp, fn.sum(-1, keepdims=True) * commonest, fn)
+        return self.always_answering(model, class_weights(model).argmax(1))
+
+    def always_answering(self, model: Summaries, answers: Array) -> Counts:
+        """By unit, had every row of a group been given that group's class in `answers`."""
+        actual = model[self].actual
+        answered = np.arange(actual.shape[-1]) == answers[:, None, None]
+        tp, fn = actual * answered, actual * ~answered
+        return Counts.from_cells(tp, fn.sum(-1, keepdims=True) * answered, fn)
 
 
 class PositiveCells(SumsByUnit[Counts]):
@@ -185,3 +189,21 @@ class BaseRates(Summaries):
 
     def both_right(self, other: Summaries) -> int:
         return int(other.total(COUNTS).tp[0, class_weights(self.model)[0].argmax()])
+
+
+class SameLabel(Summaries):
+    """A model of two classes that flags all the rows of a group, or none. It has only counts."""
+
+    def __init__(self, model: Summaries, flags: Array) -> None:
+        super().__init__(model.task, model.sampling)
+        self.model: Summaries = weakref.proxy(model)  # As in `BaseRates`.
+        counts = COUNTS.always_answering(model, flags)
+        self._known |= {COUNTS: counts, CELLS: counts.of_class(1)}
+
+    @property
+    def layout(self) -> Layout:
+        return self.model.layout
+
+    def _reduce(self, reduction: Reduction[Value]) -> Value:
+        assert not isinstance(reduction, Summary)
+        return self.model[reduction]

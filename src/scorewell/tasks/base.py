@@ -227,6 +227,10 @@ class Task(ABC):
         """A few measures of each row's error, in which to see whether errors follow each other."""
 
     @abstractmethod
+    def in_counts(self, evidence: Evidence) -> str:
+        """What the model does, as a clause of the verdict."""
+
+    @abstractmethod
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         """The evaluation with the figures that are particular to the task."""
 

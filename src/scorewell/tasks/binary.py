@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from scorewell.aliases import Array, Label
+from scorewell.checks import natural_counts
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import miscalibration
@@ -22,14 +23,16 @@ from scorewell.checks.scores import (
     suspiciously_perfect,
 )
 from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.thresholds import (
     GOAL_OUT_OF_REACH,
     Choice,
     Rule,
     better_threshold,
     choose_threshold,
+    how_to_choose,
 )
-from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
+from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.columns.classes import binary_pair, label_named
 from scorewell.columns.headings import class_named
 from scorewell.columns.roles import Columns
@@ -40,7 +43,9 @@ from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
-from scorewell.summaries.of_classes import row_weights
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.counts import Counts
+from scorewell.summaries.of_classes import SameLabel, class_weights, row_weights
 from scorewell.summaries.of_risks import BinnedRisks, of_positive_class
 from scorewell.summaries.of_scores import rankings
 from scorewell.summaries.ranking import Ranks
@@ -80,6 +85,10 @@ def _threshold_advice(evidence: Evidence, rare: int) -> str:
     task, summaries = evidence.task, evidence.summaries
     if rare == 0 or not task.has_scores or evidence.threshold_given or evidence.finds(INVERTED):
         return ""
+    if evidence.finds(USELESS_THRESHOLD.code):  # It has the advice.
+        return ""
+    if task.probabilities:
+        return how_to_choose()
     f1_now = catalogue.F1.values(summaries).item() if task.has_predictions else nan
     (ranking,) = rankings(summaries)
     return better_threshold(ranking, row_weights(summaries)[0], f1_now, evidence.seed)
@@ -107,9 +116,10 @@ class Binary(Classification):
     checks = (
         GOAL_OUT_OF_REACH,
         inverted_scores(_when_inverted),
+        USELESS_THRESHOLD,
         suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
         imbalance(_threshold_advice),
-        absent_class("metrics that need both classes are undefined"),
+        absent_class("metrics that need both classes are undefined", fatal=True),
         *INVALID_PREDICTIONS,
         LABELS_AS_SCORES,
         miscalibration("are positive"),
@@ -227,6 +237,24 @@ class Binary(Classification):
         """Average precision is about the positive class, so it says little if that is usual."""
         return catalogue.AVERAGE_PRECISION if rare == 1 else catalogue.ROC_AUC
 
+    def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
+        if metric.baseline != "best constant":
+            return super().trivial(summaries, metric)
+        flags = _better_to_flag_all(summaries, metric)
+        return summaries.once((SameLabel, metric), lambda: SameLabel(summaries, flags))
+
+    def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
+        if metric.baseline != "best constant":
+            return super().describe_trivial(summaries, metric)
+        return f"flagging {'every' if _better_to_flag_all(summaries, metric)[0] else 'no'} row"
+
+    def in_counts(self, evidence: Evidence) -> str:
+        if self.positive is None:
+            return super().in_counts(evidence)
+        if self.has_scores and (not self.has_predictions or evidence.finds(USELESS_THRESHOLD.code)):
+            return natural_counts.of_ranking(evidence)
+        return natural_counts.of_flags(evidence)
+
     @property
     def scores_per_row(self) -> int:
         return 1
@@ -273,6 +301,15 @@ class Binary(Classification):
             return None
         threshold = np.quantile(rows.score[rows.truth == 1], 1 - recall, method="lower")
         return self.with_threshold(rows, float(threshold))
+
+
+def _better_to_flag_all(summaries: Summaries, metric: Metric) -> Array:
+    """By group: whether that does better than flagging none."""
+    negatives, positives = class_weights(summaries).T
+    zero = np.zeros(len(positives))
+    of_all = metric.apply(Counts(tp=positives, fp=negatives, fn=zero, tn=zero))
+    of_none = metric.apply(Counts(tp=zero, fp=zero, fn=positives, tn=negatives))
+    return np.asarray(metric.merit(of_all) > metric.merit(of_none))
 
 
 def _flagged(score: Array, threshold: float) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from scorewell.aliases import Array, Label
+from scorewell.checks import natural_counts
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import calibration_of
 from scorewell.checks.classes import rare_class
@@ -229,6 +230,9 @@ class Classification(Task):
         # A mistake tells more, the further above chance the model's odds were.
         stress = (logit(sureness) + np.log(len(self.classes) - 1)).clip(*STRESS)
         return RowErrors(rows, wrong, 1 - sureness, stress)
+
+    def in_counts(self, evidence: Evidence) -> str:
+        return natural_counts.of_classes(evidence)
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         summaries = evidence.summaries

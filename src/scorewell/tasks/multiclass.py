@@ -13,7 +13,7 @@ from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
 from scorewell.checks.slices import weak_slice
-from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import Survey

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks import natural_counts
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
@@ -16,8 +17,8 @@ from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
 from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.unusual import OUTLIERS
-from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
@@ -147,6 +148,9 @@ class Regression(Task):
     def row_gaps(self, rows: Rows) -> list[Array]:
         residuals = rows.residuals()
         return [residuals, np.abs(residuals)]
+
+    def in_counts(self, evidence: Evidence) -> str:
+        return natural_counts.of_amounts(evidence)
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         summaries = evidence.summaries

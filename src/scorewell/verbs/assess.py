@@ -30,10 +30,11 @@ def assess(
         held=settled.held,
         stretch=settled.stretch,
         estimates={metric: estimates(metric, summaries, confidence)[0] for metric in metrics},
-        headline=task.headline(task.class_shares(summaries), metrics),
+        headline=options.headline(task, task.class_shares(summaries), metrics),
         confidence=confidence,
         seed=options.seed,
         threshold_given=options.threshold is not None or bool(options.costs),
+        rule=options.rule,
         unmet_goal=settled.unmet_goal,
         unanswered=settled.origin.unanswered,
     )
@@ -42,6 +43,7 @@ def assess(
         sampled = len(evidence.once(sample_of).rows)
         if sampled < len(summaries):
             notes.append(f"Patterns were looked for in a random {sampled:,} rows.")
+    requirements = list(_requirements(evidence, options))
     evaluation = Evaluation(
         task=task.name,
         rows=settled.origin.rows,
@@ -50,9 +52,9 @@ def assess(
         metrics={metric.name: estimate for metric, estimate in evidence.estimates.items()},
         meanings={metric.name: metric.meaning for metric in metrics},
         headline=evidence.headline.name,
-        verdict=verdict(evidence),
+        verdict=verdict(evidence, requirements),
         findings=findings,
-        requirements=list(_requirements(evidence, options)),
+        requirements=requirements,
         baseline=task.reference and task.reference.description,
         positive=task.positive,
         threshold=task.threshold,

@@ -6,6 +6,7 @@ from math import inf, isnan
 
 from scipy.special import ndtri
 
+from scorewell.checks.sample_size import within_reach
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison, Difference
@@ -121,6 +122,8 @@ def _concluded(
     if more is None or unanswered[leader] > unanswered[rival]:
         return replace(result, verdict=verdict)
     advice = f"About {roughly(more)} more rows would settle it, if the gap is real."
+    if not within_reach(result.rows + more, result.rows):
+        advice = "So small a gap would take far more rows to settle, so choose on other grounds."
     return replace(result, verdict=f"{verdict} {advice}", rows_needed=more)
 
 

@@ -1,0 +1,109 @@
+"""What a model does, in counts that anyone can follow and recompute. Each is one clause."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scorewell.checks.base import Evidence
+from scorewell.errors import plural
+from scorewell.metrics import catalogue
+from scorewell.summaries.counts import Counts
+from scorewell.summaries.of_amounts import ERRORS, SORTED_TRUTHS, Quantiles
+from scorewell.summaries.of_classes import CELLS, COUNTS, row_weights
+from scorewell.wording import number, percent
+
+HUNDRED = 100
+"""Fewer rows than this are counted as they are, since "of every 100" would claim too much."""
+MOST_CLASSES = 20
+"""Among more, the weakest is usually a small class that had bad luck."""
+
+
+class Tally(NamedTuple):
+    """So many out of so many, in words."""
+
+    part: str
+    whole: str
+    """Such as "100", "the 12" or "the few"."""
+
+    @staticmethod
+    def of(part: float, whole: float, evidence: Evidence) -> "Tally":
+        summaries = evidence.summaries
+        if whole >= HUNDRED * row_weights(summaries).min():
+            return Tally(_per_hundred(part / whole), "100")
+        if summaries.sampling.weighted:
+            return Tally(percent(part / whole), "the few")
+        return Tally(f"{part:.0f}" if part else "none", f"the {whole:.0f}")
+
+    def out_of(self, noun: str) -> str:
+        whole = "every 100" if self.whole == "100" else self.whole
+        return f"{self.part} of {whole} {self._counted(noun)}"
+
+    def of_those(self, description: str, outcome: str) -> str:
+        verb = "is" if self.part in ("1", "none", "fewer than 1") else "are"
+        return f"of {self.whole} {self._counted('row')} {description}, {self.part} {verb} {outcome}"
+
+    def _counted(self, noun: str) -> str:
+        return noun if self.whole == "the 1" else f"{noun}s"
+
+
+def _per_hundred(share: float) -> str:
+    """Only none and all are given as 0 and 100."""
+    if share == 0:
+        return "none"
+    if share < 0.005:
+        return "fewer than 1"
+    return "over 99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
+
+
+def of_flags(evidence: Evidence) -> str:
+    """For two classes with predicted labels."""
+    cells = Counts._make(cell.item() for cell in evidence.summaries.total(CELLS))
+    if not cells.actual:
+        flags = Tally.of(cells.fp, sum(cells), evidence).out_of("row")
+        return f"it flags {flags}, and there is no real case"
+    finds = f"it finds {Tally.of(cells.tp, cells.actual, evidence).out_of('real case')}"
+    if not cells.predicted:
+        return finds
+    real = Tally.of(cells.tp, cells.predicted, evidence).of_those("that it flags", "real")
+    return f"{real}, and {finds}"
+
+
+def of_ranking(evidence: Evidence) -> str:
+    """For two classes with scores."""
+    area = catalogue.ROC_AUC.values(evidence.summaries).item()
+    if np.isnan(area):
+        return "its scores have no rows of another class to be set against"
+    return f"a real case outscores another row in {_per_hundred(area)} of every 100 pairs"
+
+
+def of_classes(evidence: Evidence) -> str:
+    counts = Counts._make(cell[0] for cell in evidence.summaries.total(COUNTS))
+    right = Tally.of(counts.tp.sum(), counts.actual.sum(), evidence)
+    overall, present = f"it gets {right.out_of('row')} right", np.flatnonzero(counts.actual)
+    if len(present) < 2 or not counts.fn.any():
+        return overall
+    if len(present) > MOST_CLASSES:
+        missed = int((counts.tp[present] == 0).sum())
+        classes = plural(len(present), "class")
+        return f"{overall}, but none in {missed:,} of the {classes}" if missed else overall
+    weakest = present[(counts.tp[present] / counts.actual[present]).argmin()]
+    own = Tally.of(counts.tp[weakest], counts.actual[weakest], evidence)
+    label = evidence.task.classes[weakest]
+    return f"{overall}, and {own.out_of('row')} of its weakest class, {label!r}"
+
+
+def of_amounts(evidence: Evidence) -> str:
+    summaries = evidence.summaries
+    mean, size = summaries.total(ERRORS).mean.item(), catalogue.MAE.values(summaries).item()
+    truths = Quantiles.of(summaries, SORTED_TRUTHS)
+    has_total = truths.quantile(0).item() >= 0 and mean > 0
+    few = f"on these {plural(len(summaries), 'row')}, " if len(summaries) < HUNDRED else ""
+    if has_total and truths.quantile(0.5).item() == 0:  # As with claims, only totals can be right.
+        ratio = 1 + catalogue.BIAS.values(summaries).item() / mean
+        return f"{few}it predicts {100 * ratio:z,.0f} in total for every 100 that occur"
+    misses = f"{few}it misses by {number(size)} on average"
+    if has_total:
+        misses += f", or {percent(size / mean)} of the mean true value"
+    if (median := evidence.estimates.get(catalogue.MEDIAN_ERROR)) and size:
+        misses += f", and by {number(median.value)} or less in half of the rows"
+    return misses

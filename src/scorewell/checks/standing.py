@@ -1,0 +1,169 @@
+"""What the headline metric shows: whether the model beats a trivial one."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+
+from scorewell.checks.base import Check, Evidence
+from scorewell.checks.sample import sample_of
+from scorewell.columns.rows import is_held_whole
+from scorewell.inference.intervals import estimates
+from scorewell.inference.paired import difference
+from scorewell.metrics.definition import Metric
+from scorewell.results.values import Estimate
+from scorewell.summaries.base import Batch, Summaries
+
+FEW_GAPS = 0.05
+"""The share of a large input that a baseline may lack before the sample is asked to confirm a lead.
+
+A judgement: the sample has less power than all the rows, and so few gaps seldom tilt a comparison.
+"""
+SLIGHT = 0.1
+"""A score's lead is slight within this part of the way from the baseline to a perfect model. A
+judgement: it is a ROC AUC of 0.55."""
+
+
+class Lead(Enum):
+    """Of the model over the baseline."""
+
+    CLEAR = auto()
+    UNCLEAR = auto()
+    NEGLIGIBLE = auto()
+    """Unclear, and slight at best."""
+    NONE = auto()
+    NOT_MEASURED = auto()
+
+
+class Standing(NamedTuple):
+    """How the model stands against the baseline, which `baseline` puts in words."""
+
+    metric: Metric
+    estimate: Estimate
+    lead: Lead
+    baseline: str = ""
+    gap: Estimate | None = None
+    """The paired difference, where it tells another story than the model's own interval."""
+    rows: str = ""
+    """Which rows it is of, in words, unless it is of them all."""
+    slight: bool = False
+    """Whether even the better end of the interval is close to the baseline."""
+
+
+def standing_of(evidence: Evidence) -> Standing:
+    task, metric = evidence.task, evidence.headline
+    if _has_baseline(metric, evidence.estimates[metric]):
+        metric = task.fairer_metric(metric) or metric
+    standing, stronger = _standing_by(metric, evidence), metric.stronger_test
+    if task.reference and (task.uses_reference(metric) or metric.source.relative):
+        # A small gain on a real rival can be worth much, so no lead is called slight.
+        return _on_shared_rows(standing, evidence)._replace(slight=False)
+    if stronger and (standing.lead is Lead.UNCLEAR or stronger in evidence.estimates):
+        other = _standing_by(stronger, evidence)
+        if standing.lead is Lead.UNCLEAR and other.lead is Lead.CLEAR:
+            return other
+        standing = standing._replace(slight=other.slight)
+    elif stronger:
+        standing = standing._replace(slight=False)  # A rare class keeps its values low.
+    if standing.lead is Lead.UNCLEAR and standing.slight:
+        return standing._replace(lead=Lead.NEGLIGIBLE)
+    return standing
+
+
+def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:
+    """A lead must not come from easy rows for which the baseline has no value."""
+    if standing.lead not in (Lead.CLEAR, Lead.UNCLEAR):
+        return standing
+    sample, whole = evidence.once(sample_of).observations, is_held_whole(len(evidence.summaries))
+    assert sample.rows.reference is not None
+    gaps = np.isnan(sample.rows.reference)
+    if gaps.all() or gaps.mean() <= (0 if whole else FEW_GAPS):
+        return standing
+    metric, confidence = standing.metric, evidence.confidence
+    covered = Batch.of(sample.only(np.flatnonzero(~gaps)), evidence.seed)
+    shared = _judged(metric, estimates(metric, covered, confidence)[0], covered, confidence)
+    if shared.lead not in (Lead.NONE, Lead.UNCLEAR) or shared.lead is standing.lead:
+        return standing
+    return shared._replace(rows=" on the rows that both predict")
+
+
+def _standing_by(metric: Metric, evidence: Evidence) -> Standing:
+    summaries, confidence = evidence.summaries, evidence.confidence
+    estimate = evidence.estimates.get(metric) or estimates(metric, summaries, confidence)[0]
+    return _judged(metric, estimate, summaries, confidence)
+
+
+def _judged(
+    metric: Metric, estimate: Estimate, summaries: Summaries, confidence: float
+) -> Standing:
+    task = summaries.task
+    if estimate.baseline is None or not _has_baseline(metric, estimate):
+        return Standing(metric, estimate, Lead.NOT_MEASURED)
+    baseline = task.describe_baseline(summaries, metric)
+    slight = _is_slight(metric, estimate, estimate.baseline)
+    if metric.merit(estimate.value - estimate.baseline) <= 1e-12 * abs(estimate.baseline):
+        return Standing(metric, estimate, Lead.NONE, baseline, slight=slight)
+    clear, gap = _clears(metric, estimate, estimate.baseline), None
+    paired = metric.source.pairs_with_baseline or task.uses_reference(metric)
+    if paired and task.has_baseline_model(metric) and not metric.inference.untestable:
+        test = difference(metric, summaries, task.baseline(summaries, metric), confidence)
+        tested = Estimate(test.value, test.low, test.high)
+        if _clears(metric, tested, 0) != clear:
+            clear, gap = not clear, tested
+    lead = Lead.CLEAR if clear else Lead.UNCLEAR
+    return Standing(metric, estimate, lead, baseline, gap, slight=slight)
+
+
+def _is_slight(metric: Metric, estimate: Estimate, baseline: float) -> bool:
+    """Never of errors: where outcomes are mostly luck, even the true means cut few of them."""
+    way = metric.range[1] - baseline
+    if metric.better != "higher" or estimate.high is None or not isfinite(way):
+        return False
+    return estimate.high - baseline < SLIGHT * way
+
+
+def _has_baseline(metric: Metric, estimate: Estimate) -> bool:
+    return not estimate.undefined and estimate.baseline is not None and metric.better != "zero"
+
+
+def _clears(metric: Metric, estimate: Estimate, bar: float) -> bool:
+    if estimate.low is None or estimate.high is None:
+        return False
+    return all(metric.merit(end - bar) > 0 for end in (estimate.low, estimate.high))
+
+
+def _no_lead(evidence: Evidence) -> Iterator[str]:
+    standing = evidence.once(standing_of)
+    if standing.lead is Lead.NONE:
+        yield (
+            f"The model's {standing.metric.title} does not beat {standing.baseline}. "
+            f"{_cure(standing, evidence)}"
+        )
+
+
+def _unclear_lead(evidence: Evidence) -> Iterator[str]:
+    standing = evidence.once(standing_of)
+    luck = f"Its lead over {standing.baseline} could be luck"
+    if standing.lead is Lead.UNCLEAR:
+        yield f"{luck}. Do not rely on it until it is improved, or tested on more rows."
+    elif standing.lead is Lead.NEGLIGIBLE:
+        yield f"{luck}, and is slight at best. {_cure(standing, evidence)}"
+
+
+def _cure(standing: Standing, evidence: Evidence) -> str:
+    if evidence.task.uses_reference(standing.metric) or standing.metric.source.relative:
+        return "Use the baseline until the model beats it."
+    of_threshold = evidence.task.has_scores and standing.metric.source.reads == "predictions"
+    causes = (
+        "the features or the threshold" if of_threshold and not evidence.rule else "the features"
+    )
+    return (
+        "Do not use it: check that predictions and true values are on the same rows, then revisit "
+        f"{causes}."
+    )
+
+
+NO_LEAD = Check("no-better-than-baseline", "problem", "No better than the baseline", _no_lead)
+UNCLEAR_LEAD = Check(NO_LEAD.code, "warning", "Not shown to beat the baseline", _unclear_lead)
