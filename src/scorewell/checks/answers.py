@@ -31,8 +31,9 @@ def _message(evidence: Evidence) -> str:
             counted = "a mistake, as if the wrong class had been given"
         sentences.append(
             f"In {plural(strays.rows, 'row')} ({percent(strays.rows / rows)}) the prediction is no "
-            f"true class: {_examples(strays)}. Each counts as {counted}. Restrict the model's "
-            f"answers to the classes; if some are real classes, name all in {option('labels')}."
+            f"true class: {_examples(strays)}. Each counts as {counted}. If some are real "
+            f"classes, name all in {option('labels')}. Restrict the model's answers to the "
+            "classes."
         )
     if unanswered := evidence.unanswered:
         sentences.append(

@@ -65,8 +65,9 @@ def _ordered_rows(evidence: Evidence) -> Iterator[str]:
         if _follows_order(gap) and not _sorting_explains(gap, rows):
             yield (
                 "The errors of neighbouring rows are alike, as when rows are in time or come in "
-                f"groups, so the intervals may be far too narrow. Pass {option('time')} (a row "
-                f"number will do) or {option('cluster')}."
+                f"groups, so the intervals may be far too narrow. They allow for that given "
+                f"{option('time')} (a row number will do) or {option('cluster')}. Say when each "
+                "row happened, or which rows belong together."
             )
             return
 

@@ -156,9 +156,7 @@ def _cure(standing: Standing, evidence: Evidence) -> str:
     if evidence.task.uses_reference(standing.metric) or standing.metric.source.relative:
         return "Use the baseline until the model beats it."
     of_threshold = evidence.task.has_scores and standing.metric.source.reads == "predictions"
-    causes = (
-        "the features or the threshold" if of_threshold and not evidence.rule else "the features"
-    )
+    causes = "the threshold" if of_threshold and not evidence.rule else "the features"
     return (
         "Do not use it: check that predictions and true values are on the same rows, then revisit "
         f"{causes}."

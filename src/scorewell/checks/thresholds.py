@@ -29,6 +29,8 @@ CANDIDATES = 4096
 FOLDS = 10
 WORTHWHILE_F1 = 0.03
 """The least gain for which another threshold is suggested."""
+CHOOSE_A_THRESHOLD = "choose a threshold from what each mistake costs, or from a goal"
+"""For a risk, the right one follows from what is at stake, of which F1 knows nothing."""
 
 
 class Aim(NamedTuple):
@@ -204,10 +206,9 @@ GOAL_OUT_OF_REACH = Check(
 
 
 def how_to_choose() -> str:
-    """For a risk, the right threshold follows from what is at stake, of which F1 knows nothing."""
     return (
-        f"Choose a threshold from what each mistake costs ({option('costs')}), or from a goal such "
-        f"as {option('threshold', 'recall>=0.8')}."
+        f"You can pass {option('costs')} or, for example, {option('threshold', 'recall>=0.8')}. "
+        f"{CHOOSE_A_THRESHOLD.capitalize()}."
     )
 
 

@@ -50,8 +50,8 @@ def _cure(evidence: Evidence) -> str:
     rule, scores = evidence.rule, "The scores do rank the rows"
     if not evidence.task.has_scores:
         return (
-            f"Pass the model's scores as {option('y_score')}, to see whether another threshold "
-            "would tell the rows apart."
+            f"If it has scores, {option('y_score')} takes them. Evaluate the scores behind its "
+            "labels, to see whether another threshold would tell the rows apart."
         )
     if rule and rule.costs:
         return (

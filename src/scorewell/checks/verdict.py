@@ -34,25 +34,26 @@ class Concern(NamedTuple):
     @property
     def fault(self) -> str:
         """Its first sentence, as a clause."""
-        return _as_clause(_SENTENCE.findall(self.message)[0])
+        return _as_clause(_split(self.message)[0])
 
     @property
     def advice(self) -> str:
         """Its last sentence."""
-        return str(_SENTENCE.findall(self.message)[-1].strip())
+        return _split(self.message)[-1]
 
 
 def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
     """Three sentences. The first is of the gravest concern, or else of the baseline."""
     standing, counts = evidence.once(standing_of), evidence.task.in_counts(evidence)
     unmet = [requirement for requirement in requirements if requirement.outcome != "met"]
+    unmet.sort(key=lambda requirement: requirement.outcome != "falls-short")
     concern = _gravest(evidence, standing, bool(unmet))
     figures = _figures(standing, evidence)
     if concern is None and not (unmet and standing.lead in (Lead.CLEAR, Lead.NOT_MEASURED)):
         first = f"{figures}; it also {_failure(unmet)}" if unmet else figures
         return _sentences(first, counts, _next_step(evidence, standing, bool(requirements)))
     if concern is None:
-        first, advice = f"the model {_failure(unmet)}", _to_meet(unmet)
+        first, advice = f"the model {_failure(unmet)}{_shortfall(unmet[0])}", _to_meet(unmet[0])
     elif unmet:
         first, advice = f"the model {_failure(unmet)}, and {concern.fault}", concern.advice
     else:
@@ -119,33 +120,43 @@ def _headline_aside(standing: Standing, evidence: Evidence) -> str:
 
 
 def _failure(unmet: Sequence[Requirement]) -> str:
-    """One that is plainly missed comes before one for which the rows are too few."""
-    missed = [each for each in unmet if each.outcome == "falls-short"]
-    first, others = (missed or unmet)[0], len(unmet) - 1
-    text = f"{'fails' if missed else 'is not shown to meet'} the requirement {first.text}"
-    return f"{text} (and {others} more did not pass)" if others else text
+    first, *others = unmet
+    verb = "fails" if first.outcome == "falls-short" else "is not shown to meet"
+    more = f" (one of {len(unmet)} that did not pass)" if others else ""
+    return f"{verb} the requirement {first.text}{more}"
 
 
-def _to_meet(unmet: Sequence[Requirement]) -> str:
-    if any(each.outcome == "falls-short" for each in unmet):
+def _shortfall(requirement: Requirement) -> str:
+    """The figures, which follow the colon in its first sentence."""
+    _, colon, figures = _split(requirement.message)[0].partition(": ")
+    return colon + figures
+
+
+def _to_meet(requirement: Requirement) -> str:
+    if requirement.outcome == "falls-short":
         return "Do not use it as it is: improve it, or lower the bar if your purpose allows"
-    *evidence, last = _SENTENCE.findall(unmet[0].message)
-    return str(last.strip()) if evidence else "Test it on rows that can show this"
+    *figures, last = _split(requirement.message)
+    return last if figures else "Test it on rows that can show this"
 
 
 def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -> str:
     """When no finding leads the verdict."""
     if standing.lead not in (Lead.CLEAR, Lead.NOT_MEASURED):
         (message,) = [*evidence.messages(NO_LEAD), *evidence.messages(UNCLEAR_LEAD)]
-        return Concern(NO_LEAD, message).advice
+        return _split(message)[-1]
     if standing.slight:
         return "The lead is slight, so improve the model unless even that is worth having"
     closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]
     if closings:
         return closings[0]
     if has_requirements:
-        return "It meets your requirements, and no check found a reason not to use it"
-    return "No check found a fault, so use it if that is good enough for your purpose"
+        return "It meets your requirements, and no check of its predictions speaks against using it"
+    step = evidence.task.next_step(evidence) or "use it if that is good enough for your purpose"
+    return f"No check of its predictions found a fault, so {step}"
+
+
+def _split(message: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE.findall(message)]
 
 
 def _as_clause(sentence: str) -> str:

@@ -230,6 +230,10 @@ class Task(ABC):
     def in_counts(self, evidence: Evidence) -> str:
         """What the model does, as a clause of the verdict."""
 
+    def next_step(self, evidence: Evidence) -> str | None:
+        """What is left to do before a model with no fault can be used, as a clause."""
+        return None
+
     @abstractmethod
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         """The evaluation with the figures that are particular to the task."""

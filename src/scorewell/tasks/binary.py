@@ -25,6 +25,7 @@ from scorewell.checks.scores import (
 from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.thresholds import (
+    CHOOSE_A_THRESHOLD,
     GOAL_OUT_OF_REACH,
     Choice,
     Rule,
@@ -76,8 +77,8 @@ class ScoreForm(Enum):
 
 def _when_inverted(area: Estimate) -> str:
     return (
-        f"; reversed, it would be {number(1 - area.value)}. Nothing was flipped. Check "
-        f"{option('positive')} and which class the scores are for."
+        f"; reversed, it would be {number(1 - area.value)}. Nothing was flipped; "
+        f"{option('positive')} names the class to look for. Check which class the scores are for."
     )
 
 
@@ -254,6 +255,12 @@ class Binary(Classification):
         if self.has_scores and (not self.has_predictions or evidence.finds(USELESS_THRESHOLD.code)):
             return natural_counts.of_ranking(evidence)
         return natural_counts.of_flags(evidence)
+
+    def next_step(self, evidence: Evidence) -> str | None:
+        by_default = self.threshold is not None and not evidence.threshold_given
+        if not self.has_predictions or (by_default and evidence.finds("imbalance")):
+            return f"go on to {CHOOSE_A_THRESHOLD}"
+        return None
 
     @property
     def scores_per_row(self) -> int:
