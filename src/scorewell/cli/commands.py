@@ -139,6 +139,8 @@ def evaluate(
     seed: o.Seed = 0,
     memory: o.Memory = "1GiB",
     scheduler: o.Scheduler = None,
+    name: o.Name = None,
+    card: o.Card = None,
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:
@@ -181,6 +183,7 @@ def compare(
     seed: o.Seed = 0,
     memory: o.Memory = "1GiB",
     scheduler: o.Scheduler = None,
+    name: o.Name = None,
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:
@@ -333,6 +336,7 @@ def cross_validate(
     learning_curve: o.LearningCurve = False,
     confidence: o.Confidence = 0.95,
     seed: o.Seed = 0,
+    name: o.Name = None,
     predictions: o.Predictions = None,
     output: o.Outputs = None,
     as_json: o.Json = False,
@@ -374,6 +378,7 @@ def tune(
     estimate: o.Estimating = True,
     confidence: o.Confidence = 0.95,
     seed: o.Seed = 0,
+    name: o.Name = None,
     predictions: o.Predictions = None,
     save_model: o.SavedModel = None,
     output: o.Outputs = None,

@@ -144,6 +144,9 @@ FailOn = Annotated[
     list[str] | None, _asking("--fail-on", "KIND", "Exit 1 only for this. Repeatable.")
 ]
 Name = Annotated[str | None, _option("--name", "NAME", "Output", "The model's name.")]
+Card = Annotated[
+    str | None, _option("--card", "FILE", "Output", "A TOML file of what the model card says.")
+]
 ProfilePath = Annotated[str, _option("--output", "FILE", "Output", "Save as .json.", "-o")]
 Level = Annotated[float | None, _asking("--threshold", "T", "The lowest score that is positive.")]
 

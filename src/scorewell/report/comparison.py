@@ -29,6 +29,11 @@ def _tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
     yield from importance_tables(result.models, brief)
 
 
+def summary_tables(result: Comparison) -> Iterator[TextTable]:
+    """Only those that decide."""
+    yield _leaderboard(result, brief=False)
+
+
 def _standing(result: Comparison, name: str) -> str:
     if name == result.winner:
         return "winner"

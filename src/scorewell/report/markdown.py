@@ -1,10 +1,16 @@
-"""A model card in Markdown."""
+"""Markdown: an evaluation's model card, a comparison's summary, or any other result in full."""
 
 import re
+from collections.abc import Iterable, Iterator
+from functools import singledispatch
 
-from scorewell.report.tables import TextTable, facts, provenance, tables
+from scorewell.report.card import card_tables
+from scorewell.report.comparison import summary_tables
+from scorewell.report.tables import TextTable, facts, heading, provenance, tables
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
+from scorewell.results.comparison import Comparison
+from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Finding, Requirement
 
 _MARKUP = "|".join(
@@ -24,19 +30,58 @@ def escaped(text: str) -> str:
 
 
 def as_markdown(result: Result) -> str:
-    blocks = [
-        f"# Model card: {result.kind}",
-        f"**{escaped(result.verdict)}**",
-        escaped(facts(result)),
-    ]
+    return "\n\n".join(_blocks(result)) + "\n"
+
+
+@singledispatch
+def _blocks(result: Result) -> Iterator[str]:
+    yield from _opening("#", heading(result), result)
+    yield escaped(facts(result))
+    yield from _conclusions(result)
+    yield from _sections([*tables(result, brief=False), provenance(result)])
+
+
+@_blocks.register
+def _card(result: Evaluation) -> Iterator[str]:
+    card = card_tables(result)
+    yield from _opening("#", heading(result, "card"), result)
+    yield from _sections([card.about])
+    yield from _conclusions(result)
+    yield from _sections([*tables(result, brief=False), card.limits, provenance(result)])
+    yield from _sections([card.signatures])
+
+
+@_blocks.register
+def _summary(result: Comparison) -> Iterator[str]:
+    """Short enough for a comment on a pull request."""
+    yield from _opening("###", heading(result), result)
+    if points := [*map(_requirement, result.requirements), *map(_finding, result.findings)]:
+        yield "\n".join(points)
+    for table in summary_tables(result):
+        yield from _captioned(table)
+    yield escaped(" ".join([facts(result), *result.notes, f"Made by scorewell {result.version}."]))
+
+
+def _opening(level: str, title: str, result: Result) -> list[str]:
+    return [f"{level} {escaped(title)}", f"**{escaped(result.verdict)}**"]
+
+
+def _conclusions(result: Result) -> Iterator[str]:
     if result.requirements:
-        blocks += ["## Requirements", "\n".join(map(_requirement, result.requirements))]
-    blocks += ["## Findings", "\n".join(map(_finding, result.findings)) or "None."]
-    for table in (*tables(result, brief=False), provenance(result)):
-        blocks += [f"## {escaped(table.title)}", _table(table)]
-        if table.caption:
-            blocks.append(escaped(table.caption))
-    return "\n\n".join(blocks) + "\n"
+        yield from ("## Requirements", "\n".join(map(_requirement, result.requirements)))
+    yield from ("## Findings", "\n".join(map(_finding, result.findings)) or "None.")
+
+
+def _sections(shown: Iterable[TextTable]) -> Iterator[str]:
+    for table in shown:
+        yield f"## {escaped(table.title)}"
+        yield from _captioned(table)
+
+
+def _captioned(table: TextTable) -> Iterator[str]:
+    yield _table(table)
+    if table.caption:
+        yield escaped(table.caption)
 
 
 def _requirement(requirement: Requirement) -> str:

@@ -3,8 +3,9 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from scorewell.report.card import card_tables
 from scorewell.report.charts import as_svg, charts
-from scorewell.report.tables import facts, provenance, tables
+from scorewell.report.tables import facts, heading, provenance, tables
 from scorewell.report.tasks import known_checks, presentation
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
@@ -35,9 +36,14 @@ def as_page(result: Result) -> str:
         for kind, chart in charts(result).items()
         if chart.on_page
     }
+    card = None
+    if isinstance(result, Evaluation) and result.card is not None:
+        card = card_tables(result)
     return _render(
         "page.html",
         result,
+        heading=heading(result, "card" if card else None),
+        card=card,
         tables=list(tables(result, brief=False)),
         charts=drawn,
         provenance=provenance(result),

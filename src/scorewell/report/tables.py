@@ -49,6 +49,12 @@ def tables(result: Result, brief: bool) -> Iterator[TextTable]:
     raise NotImplementedError
 
 
+def heading(result: Result, kind: str | None = None) -> str:
+    """Such as "Model comparison: churn"."""
+    words = f"Model {kind or result.kind}"
+    return f"{words}: {result.name}" if result.name else words
+
+
 def cell(estimate: Estimate) -> str:
     """The value, followed by its interval if it has one."""
     value, interval = estimate.texts()

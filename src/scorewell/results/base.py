@@ -40,6 +40,8 @@ class Result:
     suffixes: ClassVar[tuple[str, ...]] = (".json", ".html", ".md")
 
     verdict: str
+    name: str | None = None
+    """The model's. Unless it is given, it is the option of that name."""
     findings: list[Finding] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
     confidence: float = 0.95
@@ -50,6 +52,10 @@ class Result:
     version: str = __version__
     _inputs: list[str] = field(default_factory=list, compare=False)
     """The sources as full paths. They guard against overwriting, and are not saved."""
+
+    def __post_init__(self) -> None:
+        if self.name is None:
+            object.__setattr__(self, "name", self.options.get("name"))
 
     @property
     def passed(self) -> bool:

@@ -191,8 +191,13 @@ class Evaluation(Result, Scored):
     importances: dict[str, Estimate] = field(default_factory=dict)
     """How much worse `importance_metric` gets when each feature is shuffled, from the most down."""
     importance_metric: str | None = None
+    card: dict[str, str] | None = None
+    """What the model's owner says about it."""
+    date: str | None = field(default=None, compare=False)
+    """The day on which it was made. It has no hour, so a run that is repeated saves the same."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "importances", ByFeature(self.importances))
 
     @property

@@ -96,8 +96,6 @@ class Monitoring(Result):
     distributions: list[Distribution] = field(default_factory=list)
     fail_on: list[str] | None = None
     """The kinds of alert that decide `passed`, unless all do."""
-    name: str | None = None
-    """The model's."""
 
     @property
     def passed(self) -> bool:

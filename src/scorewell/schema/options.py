@@ -13,6 +13,7 @@ from scorewell.checks.thresholds import Rule, parse_rule
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics.catalogue import METRICS, cost_metric
 from scorewell.metrics.definition import Metric
+from scorewell.schema.card import Card, read_card
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.choosing import check_metrics, metric_for, name_of, usual_metrics
@@ -23,6 +24,8 @@ from scorewell.tasks.naive import Foresight
 class Options:
     """Each field is the argument of that name in the verbs; see `evaluate` and `compare`."""
 
+    name: str | None = None
+    card: Card | None = None
     task: str | None = None
     positive: Label | None = None
     labels: Sequence[Label] | None = None
@@ -57,6 +60,7 @@ class Options:
                 raise InputError(f"{option(name)} is a number of steps, 1 or more; not {steps!r}")
         if self.labels is not None and not isinstance(self.labels, Iterable):
             raise InputError(f"{option('labels')} takes a list of the classes, not {self.labels!r}")
+        self._settle_name()
         self.rule  # noqa: B018  # Parsing the rule checks it.
         self._use_usual_names()
         named = {name_of(metric): _defined(metric) for metric in self._named}
@@ -67,6 +71,18 @@ class Options:
                     f"{criterion.metric} runs from {low:g} to {high:g}, so {criterion} is no test; "
                     "change it"
                 )
+
+    def _settle_name(self) -> None:
+        """This reads the card, so that a bad one is refused before any work."""
+        if self.statements and self.name is None:
+            object.__setattr__(self, "name", self.statements.get("name"))
+        if not (self.name is None or isinstance(self.name, str)):
+            raise InputError(f"{option('name')} takes text, not {self.name!r}")
+
+    @cached_property
+    def statements(self) -> dict[str, str] | None:
+        """What the card says."""
+        return read_card(self.card)
 
     def _use_usual_names(self) -> None:
         """Leave only usual names and the caller's own metrics in `metrics` and `metric`."""
@@ -150,9 +166,9 @@ class Options:
         )
 
     def recorded(self) -> dict[str, Any]:
-        """The options that differ from their defaults. A result names its own `metric`."""
-        values = {f.name: _recorded(getattr(self, f.name)) for f in fields(self)}
-        defaults = {f.name: f.default for f in fields(self)} | {"metric": values["metric"]}
+        """The options that differ from their defaults. A result holds `metric` and `card` apart."""
+        defaults = {f.name: f.default for f in fields(self) if f.name not in ("metric", "card")}
+        values = {name: _recorded(getattr(self, name)) for name in defaults}
         return {name: value for name, value in values.items() if value != defaults[name]}
 
 

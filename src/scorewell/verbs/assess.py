@@ -1,6 +1,7 @@
 """Put one model's evaluation together."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 import numpy as np
 
@@ -62,6 +63,8 @@ def assess(
         weak_slices=evidence.once(weak_slices_of),
         notes=notes,
         options=options.recorded(),
+        card=options.statements,
+        date=date.today().isoformat(),
         sources=settled.origin.paths,
         _inputs=full_paths(settled.origin.paths),
     )

@@ -6,6 +6,7 @@ from typing import Literal
 from scorewell.aliases import ArrayLike, Data, Label, MetricLike
 from scorewell.engine.reading import read
 from scorewell.results.evaluation import Evaluation
+from scorewell.schema.card import Card
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.verbs.assess import assess
@@ -37,6 +38,8 @@ def evaluate(
     metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
     missing: Literal["error", "drop"] = "error",
+    name: str | None = None,
+    card: Card | None = None,
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,
@@ -76,6 +79,9 @@ def evaluate(
         metrics: Compute only these.
         require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
         missing: Whether rows that lack a value are refused, or dropped and counted.
+        name: The model's, for the title of its page and its card.
+        card: What the card says of the model: `predicts`, `use`, `owner`, `data`, `limits` and
+            any other key, in a mapping or a TOML file.
         confidence: Of the intervals.
         seed: Decides which rows share a bucket when there are too many to resample singly.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.

@@ -45,6 +45,8 @@ def rank(
     merits = {name: -inf if isnan(value) else metric.merit(value) for name, value in values.items()}
     ranked = {name: models[name] for name in sorted(models, key=merits.__getitem__, reverse=True)}
     best = next(iter(ranked.values()))
+    if best.name is not None:  # It names the comparison, and each model has a name of its own.
+        ranked = {name: replace(model, name=name) for name, model in ranked.items()}
     result = Comparison(
         verdict="",
         task=best.task,

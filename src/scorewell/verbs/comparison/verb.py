@@ -51,6 +51,7 @@ def compare(
     metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
     missing: Literal["error", "drop"] = "error",
+    name: str | None = None,
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,

@@ -66,6 +66,7 @@ def cross_validate(
     metrics: Sequence[str | Metric] | None = None,
     require: str | Sequence[str] | None = None,
     n_jobs: int | None = None,
+    name: str | None = None,
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Any:

@@ -17,6 +17,7 @@ from scorewell.engine.reading import read
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import find_name
 from scorewell.results.evaluation import Evaluation
+from scorewell.schema.card import Card
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request, context_columns
 from scorewell.tasks.base import Estimator
@@ -60,6 +61,8 @@ def validate(
     metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
     missing: Literal["error", "drop"] = "error",
+    name: str | None = None,
+    card: Card | None = None,
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Any:
@@ -99,11 +102,11 @@ def validate(
     places = {name: _places(importances, each.features) for name, each in models.items()}
     told = _with_what_models_know(options, list(models.values()), truth)
     answers = {}
-    for name, fitted in models.items():
+    for key, fitted in models.items():
         fitted = replace(fitted, classes=told.labels, positive=positive)
         is_silent = told.labels is None and expected(told.declared) is not Expect.AMOUNTS
-        models[name], answers[name] = fitted.with_answers(truth if is_silent else None)
-        check_lengths(truth, *(column for (column,) in answers[name].values()))
+        models[key], answers[key] = fitted.with_answers(truth if is_silent else None)
+        check_lengths(truth, *(column for (column,) in answers[key].values()))
     request = _request(arguments, whole, list(models.values()), truth.shape[0])
 
     def finished(name: str, result: Evaluation, seen: Predictions, metric: str) -> Evaluation:
@@ -145,7 +148,7 @@ def validate(
 def _refuse_unsuitable(arguments: Mapping[str, Any], several: bool) -> None:
     if several and len(arguments["model"]) < 2:
         raise InputError("a dictionary is for two or more models; pass a single one by itself")
-    for name in ("baseline",) if several else ("champion", "margin"):
+    for name in ("baseline", "card") if several else ("champion", "margin"):
         if arguments[name] is not None:
             needs = "a single model" if several else "a dictionary of models"
             raise InputError(f"{option(name)} needs {needs}; pass that, or leave it out")

@@ -63,6 +63,7 @@ def tune(
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     sample_weight: ArrayLike = None,
+    name: str | None = None,
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Tuning:
