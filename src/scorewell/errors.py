@@ -16,6 +16,7 @@ _FLAGS = {
     "labels": "label",
     "features": "feature",
     "costs": "cost",
+    "cv": "folds",
 }
 
 
