@@ -1,6 +1,7 @@
 """Put one model's evaluation together."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 import numpy as np
 
@@ -33,10 +34,11 @@ def assess(
         held=settled.held,
         stretch=settled.stretch,
         estimates={metric: estimates(metric, summaries, confidence)[0] for metric in metrics},
-        headline=task.headline(task.class_shares(summaries), metrics),
+        headline=options.headline(task, task.class_shares(summaries), metrics),
         confidence=confidence,
         seed=options.seed,
         threshold_given=options.threshold is not None or bool(options.costs),
+        rule=options.rule,
         unmet_goal=settled.unmet_goal,
         unanswered=settled.origin.unanswered,
         seeks_slices=seeks_slices,
@@ -46,6 +48,7 @@ def assess(
         sampled = len(evidence.once(sample_of).rows)
         if sampled < len(summaries):
             notes.append(f"Patterns were looked for in a random {sampled:,} rows.")
+    requirements = list(_requirements(evidence, options))
     evaluation = Evaluation(
         task=task.name,
         rows=settled.origin.rows,
@@ -54,9 +57,9 @@ def assess(
         metrics={metric.name: estimate for metric, estimate in evidence.estimates.items()},
         meanings={metric.name: metric.meaning for metric in metrics},
         headline=evidence.headline.name,
-        verdict=verdict(evidence),
+        verdict=verdict(evidence, requirements),
         findings=findings,
-        requirements=list(_requirements(evidence, options)),
+        requirements=requirements,
         baseline=task.reference and task.reference.description,
         positive=task.positive,
         threshold=task.threshold,
@@ -64,6 +67,8 @@ def assess(
         weak_slices=evidence.once(weak_slices_of),
         notes=notes,
         options=options.recorded(),
+        card=options.statements,
+        date=date.today().isoformat(),
         sources=settled.origin.paths,
         _inputs=full_paths(settled.origin.paths),
     )
