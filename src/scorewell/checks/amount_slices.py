@@ -16,6 +16,8 @@ from scorewell.wording import number
 def kinds_of_error(rows: Rows) -> list[RowErrors]:
     """A slice that is priced too high has small errors, so skewed amounts need both kinds."""
     spread, ones = Spread(rows), np.ones(len(rows))
+    if not spread.shows_shape:
+        return []
     sizes = capped(np.abs(spread.residuals) / spread.size(rows), spread.informative)
     noise = Noise(rows, sizes, np.zeros(len(rows)), ones)
     if not spread.skewed:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.residuals import FEWEST_ROWS, shifts
 from scorewell.checks.spread import spread_of
+from scorewell.checks.unusual import OUTLIERS
 from scorewell.columns.rows import ROUNDING
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.catalogue import BIAS, OBSERVED_EXPECTED, RMSE
@@ -36,6 +37,9 @@ def _bias(evidence: Evidence) -> Bias | None:
     if not (stands_out or shortfall >= LEAST_SHORTFALL):
         return None
     side, grave = "high" if bias > 0 else "low", shortfall >= GRAVE_SHORTFALL
+    cure = f"Refit or rescale the model so that it predicts {'less' if bias > 0 else 'more'}."
+    if evidence.finds(OUTLIERS.code):
+        cure = "Check the outliers first, as they may be the cause."
     if has_total and mean + bias > 0:
         if not _differs(OBSERVED_EXPECTED, 1, evidence):
             return None
@@ -47,12 +51,12 @@ def _bias(evidence: Evidence) -> Bias | None:
         )
         if bias < 0 and evidence.once(spread_of).skewed:
             message += "A model that was fitted to logs or to absolute errors does this. "
-        return Bias(f"{message}Correct the model's overall level.", grave)
+        return Bias(message + cure, grave)
     if not _differs(BIAS, 0, evidence):
         return None
     message = (
         f"Predictions are too {side} by {number(abs(bias))} on average. That is "
-        f"{percent((bias / rmse) ** 2)} of the squared error. Correct the model's overall level."
+        f"{percent((bias / rmse) ** 2)} of the squared error. {cure}"
     )
     return Bias(message, grave)
 

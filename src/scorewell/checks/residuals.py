@@ -187,20 +187,20 @@ def _along(sample: Sample, feature: Feature, judged: Judged) -> Patterns:
 
     name, fault = feature.name, f"The bias changes with {feature.name}"
     if feature.values is None:
-        rest, cure = Rest.of(sample, values, parts=parts), "Give the model this feature"
+        rest, cure = Rest.of(sample, values, parts=parts), f"Fit a term for each value of {name}"
         shift = pattern(rest.share_of(centred), tilt, [], [*parts.indicators()], fault, cure)
         return Patterns(shift, None, _spread(sample, feature, rest.values, totals))
 
     line, gaps = straight = np.empty((2, len(values)))
     standard_line(feature.values, straight)
-    beside_line, cure = Rest.of(sample, values, line, gaps), "Refit, giving it its due weight"
+    beside_line, cure = Rest.of(sample, values, line, gaps), "Refit the model to remove that trend"
     by_line = beside_line.share_of(centred)
     shift = pattern(by_line, tilt, [], [line, gaps], fault, cure)
 
     square = np.minimum(line * line, FARTHEST_BEND**2)
     rest = Rest.of(sample, values, line, gaps, square, parts=parts)
     by_curve = rest.share_of(beside_line)
-    fault, cure = f"The errors follow a curve along {name}", "Let the model bend along it"
+    fault, cure = f"The errors follow a curve along {name}", "Give the model a non-linear term"
     tilt = tilt if by_curve > by_line else 0.0
     curve = pattern(by_curve, tilt, [line, gaps], [*parts.indicators(), square], fault, cure)
     return Patterns(shift, curve, _spread(sample, feature, rest.values, totals))
@@ -248,7 +248,7 @@ def _spread(
 def _patterns(evidence: Evidence) -> list[Patterns]:
     sample, spread = evidence.once(sample_of), evidence.once(spread_of)
     rows, values, totals = sample.rows, spread.residuals, None
-    if len(rows) < FEWEST_ROWS or spread.exact:
+    if len(rows) < FEWEST_ROWS or not spread.shows_shape:
         return []
     if spread.skewed:
         totals = spread.actual_and_due
@@ -281,8 +281,8 @@ def _nonlinear(evidence: Evidence) -> Iterator[str]:
     return _largest_clear(curves, evidence.level(NONLINEAR.code))
 
 
-def _heteroscedastic(evidence: Evidence, skewed: bool) -> Iterator[str]:
-    if evidence.once(spread_of).skewed == skewed:
+def _heteroscedastic(evidence: Evidence, grows: bool) -> Iterator[str]:
+    if evidence.once(spread_of).grows == grows:
         spreads = [each.spread for each in evidence.once(_patterns)]
         yield from _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
 
@@ -292,11 +292,11 @@ HETEROSCEDASTIC = Check(
     "heteroscedastic",
     "warning",
     "The errors vary in size",
-    partial(_heteroscedastic, skewed=False),
+    partial(_heteroscedastic, grows=False),
     10,
     "residuals",
 )
 GROWING_SPREAD = replace(
-    HETEROSCEDASTIC, severity="note", run=partial(_heteroscedastic, skewed=True)
+    HETEROSCEDASTIC, severity="note", run=partial(_heteroscedastic, grows=True)
 )
-"""In skewed amounts it is no fault: the best model has it too."""
+"""Where errors grow with the amounts, it is no fault: the best model has it too."""

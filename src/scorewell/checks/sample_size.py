@@ -6,9 +6,10 @@ from math import isfinite
 import numpy as np
 
 from scorewell.checks.base import Check, Evidence
-from scorewell.inference.intervals import too_few_units
+from scorewell.checks.spread import spread_of
+from scorewell.inference.intervals import estimates, too_few_units
 from scorewell.inference.methods import Jackknife
-from scorewell.metrics.catalogue import MSE
+from scorewell.metrics.catalogue import MSE, OBSERVED_EXPECTED
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Summaries
@@ -48,8 +49,21 @@ def _too_few_rows(evidence: Evidence) -> Iterator[str]:
                 "A few large errors decide RMSE, MSE and R², so their intervals may be too narrow. "
                 "Look at those rows, and do not act on small differences in these metrics."
             )
-    if sentences:
+    if sentences and not _knows_the_total(evidence):
         yield " ".join(sentences)
+
+
+def _knows_the_total(evidence: Evidence) -> bool:
+    """Where errors grow with the amounts, their squares stay rough on very many rows.
+
+    The rows are then enough if they show how the true total compares with the predicted one.
+    """
+    if not (evidence.headline.squares_errors and evidence.once(spread_of).grows):
+        return False
+    (ratio,) = estimates(OBSERVED_EXPECTED, evidence.summaries, evidence.confidence)
+    if ratio.low is None or ratio.high is None:
+        return False
+    return _relative_width(OBSERVED_EXPECTED, ratio, ratio.high - ratio.low) <= TOO_WIDE
 
 
 def within_reach(needed: float, rows: int) -> bool:

@@ -12,7 +12,7 @@ from scorewell.aliases import Array
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.sample import Sample, sample_of
 from scorewell.checks.slice_search import FEWEST_ROWS, search
-from scorewell.columns.rows import ROUNDING, Rows
+from scorewell.columns.rows import Rows
 from scorewell.inference.intervals import estimates
 from scorewell.results.diagnosis import WeakSlice
 from scorewell.summaries.base import Batch
@@ -95,12 +95,12 @@ def _found(evidence: Evidence) -> list[Found]:
         return []
     sample = evidence.once(sample_of)
     kinds = evidence.task.kinds_of_error(sample.rows)
-    if kinds[0].row_error().max() <= ROUNDING * np.abs(sample.rows.truth).max():
-        return []
     units = sample.timing.parts()
     searched = (np.random.default_rng(evidence.seed + 1).random(int(units.max()) + 1) < 0.5)[units]
     found, covered = [], np.zeros(len(searched), bool)
     for kind in kinds:
+        if not kind.row_error().any():
+            continue
         candidates = search(
             sample.features, searched & ~covered, sample.weight, kind.excess, kind.either_way
         )

@@ -21,8 +21,8 @@ ROWS_IN_A_BAND = 150
 MOST_BANDS = 12
 ENOUGH_ROWS = 6_000
 """A curve is fitted to a random part of the rows, in which about this many are informative."""
-MOST_POSITIVE = 30_000
-"""Enough rows to show a tail."""
+FEWEST_POSITIVE, MOST_POSITIVE = 30, 30_000
+"""The amounts above zero that it takes to show a tail at all, and to show it well."""
 FEWEST_ROWS = 10
 """With fewer informative rows, a curve is flat."""
 ROUNDS = 2
@@ -193,7 +193,7 @@ class Spread:
     def skewed(self) -> bool:
         """Whether they are amounts like claims: bounded by zero, and with a long upper tail."""
         rows, residuals = self.rows, self.residuals
-        if not (self.nonnegative and self._least_prediction and rows.truth.sum() > 0):
+        if not (self.nonnegative and self._least_prediction):
             return False
         if np.abs(residuals).sum() <= LEAST_RELATIVE_ERROR * rows.truth.sum():
             return False
@@ -203,6 +203,21 @@ class Spread:
         scaled = np.sort(residuals[some] / self._size.at([key[some] for key in self.own_keys]))
         low, middle, high = scaled[(np.array([0.025, 0.5, 0.975]) * len(scaled)).astype(int)]
         return bool(high - middle >= LEAST_SKEW * (middle - low))
+
+    @cached_property
+    def grows(self) -> bool:
+        """Whether the errors grow with the amounts, so that a few rows decide their squares."""
+        if self.skewed:
+            return True
+        if self.even or not (self.nonnegative and self._least_prediction):
+            return False
+        by_prediction = self._size.heights[0]
+        return bool(by_prediction[-2] - by_prediction[1] > np.log(EVEN))
+
+    @cached_property
+    def shows_shape(self) -> bool:
+        """Whether there are errors enough to judge some against the others."""
+        return not (self.exact or (self.skewed and len(self.some_positive) < FEWEST_POSITIVE))
 
     @cached_property
     def residuals(self) -> Array:

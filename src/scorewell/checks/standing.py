@@ -9,10 +9,13 @@ import numpy as np
 
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.sample import sample_of
+from scorewell.checks.spread import spread_of
 from scorewell.columns.rows import is_held_whole
 from scorewell.inference.intervals import estimates
 from scorewell.inference.paired import difference
+from scorewell.metrics.catalogue import RMSE
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.deviances import TWEEDIE_DEVIANCE
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Batch, Summaries
 
@@ -60,6 +63,9 @@ def standing_of(evidence: Evidence) -> Standing:
     if task.reference and (task.uses_reference(metric) or metric.source.relative):
         # A small gain on a real rival can be worth much, so no lead is called slight.
         return _on_shared_rows(standing, evidence)._replace(slight=False)
+    in_doubt = standing.lead in (Lead.UNCLEAR, Lead.NONE)
+    if in_doubt and metric.squares_errors and evidence.once(spread_of).grows:
+        return _by_deviance(standing, evidence)
     if stronger and (standing.lead is Lead.UNCLEAR or stronger in evidence.estimates):
         other = _standing_by(stronger, evidence)
         if standing.lead is Lead.UNCLEAR and other.lead is Lead.CLEAR:
@@ -70,6 +76,26 @@ def standing_of(evidence: Evidence) -> Standing:
     if standing.lead is Lead.UNCLEAR and standing.slight:
         return standing._replace(lead=Lead.NEGLIGIBLE)
     return standing
+
+
+def _by_deviance(squared: Standing, evidence: Evidence) -> Standing:
+    """A few large amounts decide squared errors, so the true means can lose on them by luck."""
+    summaries, rows = evidence.summaries, evidence.once(sample_of).rows
+
+    def clearly_worse(metric: Metric) -> bool:
+        baseline = evidence.task.baseline(summaries, metric)
+        test = difference(metric, summaries, baseline, evidence.confidence)
+        return test.low is None or test.low > 0
+
+    is_constant = not np.ptp(evidence.task.loss_input(rows))
+    if squared.lead is Lead.NONE and (is_constant or clearly_worse(RMSE)):
+        return squared
+    deviance = _standing_by(TWEEDIE_DEVIANCE, evidence)
+    if deviance.lead is Lead.CLEAR:
+        return deviance
+    if squared.lead is Lead.UNCLEAR or clearly_worse(TWEEDIE_DEVIANCE):
+        return squared
+    return deviance._replace(lead=Lead.UNCLEAR)
 
 
 def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:
@@ -146,6 +172,9 @@ def _no_lead(evidence: Evidence) -> Iterator[str]:
 def _unclear_lead(evidence: Evidence) -> Iterator[str]:
     standing = evidence.once(standing_of)
     luck = f"Its lead over {standing.baseline} could be luck"
+    estimate = standing.estimate
+    if estimate.baseline and standing.metric.merit(estimate.value - estimate.baseline) < 0:
+        luck = f"It trails {standing.baseline}, though that could be luck"
     if standing.lead is Lead.UNCLEAR:
         yield f"{luck}. Do not rely on it until it is improved, or tested on more rows."
     elif standing.lead is Lead.NEGLIGIBLE:

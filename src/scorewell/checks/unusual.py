@@ -29,7 +29,7 @@ FEWEST_ROWS = 30
 NAMED_ROWS = 5
 MOST_SUSPECTS = 20_000
 """Only this many of the largest errors on each side are looked at, as the rest count for little."""
-LEAST_SIGMA = 0.35
+LEAST_SIGMA = 0.45
 """For sparse amounts, whose few ones and twos do not show how often a three is due."""
 TAIL_ROWS, TAIL_SHARES = 40, (0.025, 0.125)
 """A tail is continued from the quantile that has this many rows beyond it, within these shares."""
@@ -52,7 +52,7 @@ class Far(NamedTuple):
 def _outliers(evidence: Evidence) -> Iterator[str]:
     """Outliers are more far rows than even a heavy tail explains."""
     rows, spread = evidence.held.rows, evidence.once(spread_of)
-    if spread.exact or len(spread.some_positive if spread.skewed else rows) < FEWEST_ROWS:
+    if len(rows) < FEWEST_ROWS or not spread.shows_shape:
         return
     far = _far_in_logs(evidence) if spread.skewed else _far_in_size(evidence)
     if far is None or not len(far.places):
@@ -98,7 +98,16 @@ def _far_in_logs(evidence: Evidence) -> Far | None:
     known = spread.some_positive
     truth, keys = spread.rows.truth[known], [key[known] for key in spread.own_keys]
     root = spread.curve_among(known, np.sqrt(truth))  # Roots are steadier than the amounts.
-    logs = np.log(truth / root.at(keys) ** 2)
+
+    def logs_of(rows: Rows, keys: list[Array]) -> Array:
+        """Over the usual amount that is not zero, which cannot lie far below the prediction."""
+        usual = np.hypot(root.at(keys) ** 2, rows.task.loss_input(rows))
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(rows.truth.clip(0) / usual))
+
+    logs = logs_of(spread.rows.take(known), keys)
+    middle = logs.mean()
+    logs -= middle
     above = logs > 0
     scatter = spread.curve_among(known[above], logs[above])
     tail = np.clip(TAIL_ROWS / len(known), *TAIL_SHARES)
@@ -111,9 +120,7 @@ def _far_in_logs(evidence: Evidence) -> Far | None:
     keys = spread.keys(some)
     scale = scatter.at(keys)
     sigma = np.maximum(slope * scale, LEAST_SIGMA if spread.sparse else ROUNDING)
-    with np.errstate(divide="ignore"):
-        logs = np.log(some.truth.clip(0) / root.at(keys) ** 2)
-    scores = ndtri(shares[1]) + (logs - highest * scale) / sigma
+    scores = ndtri(shares[1]) + (logs_of(some, keys) - middle - highest * scale) / sigma
     scores[some.task.loss_input(some) > WILD * spread.rows.truth.max()] = np.inf
     far = scores > FAR_IN_LOGS
     return Far(places[far], len(rows) * np.mean(spread.rows.truth > 0) * ndtr(-scores[far]))
@@ -170,14 +177,15 @@ def _describe(far: Far, evidence: Evidence) -> str:
         figures = f"{subject} {makes} up {share} of the squared error (worst: {names})."
     else:
         truth, pred = counted.truth[0], rows.task.loss_input(counted)[0]
+        subject = "One row" if len(worst) == 1 else f"Just {len(worst)} of them"
         figures = (
-            f"The worst {'one' if len(worst) == 1 else len(worst)} {makes} up {share} of the "
-            f"squared error (worst: {names}). At {held.place(int(worst[0]))}, the true value is "
-            f"{number(truth)} and the prediction {number(pred)}."
+            f"{subject} {makes} up {share} of the squared error (worst: {names}). At "
+            f"{held.place(int(worst[0]))}, the true value is {number(truth)} and the prediction "
+            f"{number(pred)}."
         )
     return (
-        f"A few errors are far larger than is usual for such rows. {figures} Check them for "
-        "mistakes in the data."
+        f"A few errors are far larger than is usual for such rows. {figures} Check those rows "
+        "for mistakes in the data."
     )
 
 

@@ -19,6 +19,7 @@ from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
 from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.spread import spread_of
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.unusual import OUTLIERS
 from scorewell.columns.column import Column
@@ -50,6 +51,11 @@ from scorewell.wording import number
 SCATTER_POINTS = 800
 """Rows kept for the charts: enough to show a shape, and few enough for a small page."""
 QUANTILE_POINTS = 400
+GROWING_ERRORS = (
+    "The errors grow with the amounts, so a few rows can decide RMSE, MSE and R², and their "
+    "intervals may be too narrow. To choose between models, use a deviance such as "
+    "tweedie_deviance; MAE would reward predicting too little."
+)
 
 
 def _log_of_truth(truth: Array, pred: Array) -> Array:
@@ -177,6 +183,8 @@ class Regression(Task):
         deviation = sqrt(max(0, catalogue.MSE.values(summaries).item() - mean * mean))
         quantiles = ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
         scatter = self._scatter(evidence.once(sample_of).rows, ordered, evidence.seed)
+        if evidence.headline.squares_errors and evidence.once(spread_of).grows:
+            evaluation = replace(evaluation, notes=[*evaluation.notes, GROWING_ERRORS])
         return replace(
             evaluation, residuals=Residuals(mean, deviation, *quantiles), scatter=scatter
         )
