@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri, softmax
 from scipy.stats import binom
 
+from benchmarks import faults
 from benchmarks.harness import markdown, publish
 from scorewell.columns.labels import encode
 from scorewell.columns.rows import Observations
@@ -22,6 +23,7 @@ from scorewell.inference.jackknife import influence_on
 from scorewell.inference.proportions import proportion
 from scorewell.metrics import roc_auc_score
 from scorewell.metrics.catalogue import ROC_AUC
+from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.summaries import units
 from scorewell.summaries.base import Batch
 from scorewell.summaries.counts import count_pairs
@@ -29,6 +31,8 @@ from scorewell.summaries.sampling import sampling_of
 from scorewell.tasks.choosing import usual_metrics
 from tests.problems import rows_of
 
+SQUARED = ("mse", "rmse", "r2", "adjusted_r2", *(metric.name for metric in OF_SKEWED_AMOUNTS))
+"""Far from zero, as the grid's targets are, a deviance is a squared error too."""
 CLUSTER = 10
 """Rows in a cluster. They share 30% of the variance of their noise, and some of their class."""
 
@@ -55,6 +59,9 @@ class Design:
             return 0.7**0.5 * own + 0.3**0.5 * shared
 
         weight = rng.lognormal(0, 0.6, count) if self.sampling == "weights" else None
+        if self.strength in faults.FAMILIES:
+            mean = np.exp(0.67 * rng.standard_normal(count) - 0.2)
+            return rows_of(self.task, faults.draw(self.strength, rng, mean, 1.0), mean)
         if self.task == "regression":
             signal, noise = 20 + 2 * rng.standard_normal(count), NOISES[self.strength](normal())
             return rows_of(self.task, signal + noise, signal + 0.1, weight=weight)
@@ -77,6 +84,10 @@ class Design:
 
     def metrics(self, rows):
         found = usual_metrics(rows.task)
+        if self.strength in faults.FAMILIES:
+            return OF_SKEWED_AMOUNTS
+        if self.task == "regression":
+            found += OF_SKEWED_AMOUNTS
         return [m for m in found if m.name != "max_error" and not m.name.endswith("_micro")]
 
 
@@ -120,7 +131,8 @@ def simulate(design, runs, seed=0, huge=None):
         for metric in design.metrics(rows):
             found = [e for e in estimates(metric, summaries, 0.95) if e.low is not None]
             hits[metric.name] += [e.low <= truths[metric.name] <= e.high for e in found]
-    return {name: np.mean(found) for name, found in hits.items()}, smallest * design.rows >= 20
+    covered = {name: np.mean(found) for name, found in hits.items() if found}
+    return covered, smallest * design.rows >= 20
 
 
 def designs():
@@ -151,7 +163,7 @@ def grid_table(runs):
             cells = (found[name] for name in ("mse", "r2", "mae", "bias", "median_absolute_error"))
             skewed.append([design.strength, f"{design.rows:,}", *(f"{c:.1%}" for c in cells)])
         for name, share in found.items():
-            squared = name in ("mse", "rmse", "r2", "adjusted_r2")
+            squared = name in SQUARED
             if design.strength == "very skewed" or (squared and design.strength == "skewed"):
                 continue
             if share < 0.93 - noise or (large and share > 0.975 + noise):
@@ -162,6 +174,16 @@ def grid_table(runs):
     header = ["metric", "lowest", "with weights", "with clusters", "highest, in large cells"]
     skew_header = ["errors", "rows", "MSE", "R²", "MAE", "bias", "median"]
     return markdown(header, rows), markdown(skew_header, sorted(skewed, key=lambda row: row[0]))
+
+
+def amounts_table(runs):
+    """The metrics for skewed amounts, on the true means of such amounts."""
+    names, rows = [metric.name for metric in OF_SKEWED_AMOUNTS], []
+    for family, size in product(faults.FAMILIES, (300, 3000)):
+        found, _ = simulate(Design("regression", size, family), runs)
+        cells = (f"{found[name]:.1%}" if name in found else "undefined" for name in names)
+        rows.append([family, f"{size:,}", *cells])
+    return markdown(["amounts", "rows", *(f"`{name}`" for name in names)], rows)
 
 
 def proportion_table():
@@ -217,6 +239,7 @@ def rivals_table(runs):
 def main(runs=2000):
     for name, table in zip(("coverage", "skew"), grid_table(int(runs)), strict=True):
         publish("methods.md", name, table)
+    publish("amounts.md", "coverage", amounts_table(int(runs)))
     publish("methods.md", "proportions", proportion_table())
     publish("methods.md", "rivals", rivals_table(int(runs) // 2))
 

@@ -1,4 +1,5 @@
-"""Are planted faults named, and healthy models left alone? Writes tables in docs/findings.md.
+"""Are planted faults named, and healthy models left alone? Writes tables in docs/findings.md
+and docs/amounts.md.
 
 python -m benchmarks.faults [RUNS]
 """
@@ -69,16 +70,16 @@ def regressor(rng, rows, fault=None):
 
 FAMILIES = ("Poisson", "gamma", "Tweedie", "lognormal")
 OF_AMOUNTS = {
-    "too low": ({"biased"}, "every prediction 40% too low"),
-    "outliers": ({"outliers"}, "ten of the true values that are not zero, 100 times too large"),
-    "underpriced": ({"weak-slice"}, "in a tenth of the rows, twice the predicted mean"),
-    "overpriced": ({"weak-slice"}, "in a tenth of the rows, a third of it"),
-    "noisier": ({"weak-slice"}, "in a tenth of the rows, the right mean but far more noise"),
+    "too low": ("biased", "every prediction 40% too low"),
+    "outliers": ("outliers", "ten of the true values that are not zero, 100 times too large"),
+    "underpriced": ("weak-slice", "in a tenth of the rows, twice the predicted mean"),
+    "overpriced": ("weak-slice", "in a tenth of the rows, a third of it"),
+    "noisier": ("weak-slice", "in a tenth of the rows, the right mean but far more noise"),
 }
 
 
 def draw(family, rng, mean, exposure):
-    """Amounts for each unit of exposure. Tweedie's have a power of 1.5, and 85% are zero."""
+    """Amounts for each unit of exposure. Tweedie's have a power of 1.5, and 87% are zero."""
     if family == "Poisson":
         return rng.poisson(mean * exposure) / exposure
     if family == "gamma":
@@ -125,7 +126,7 @@ def faults_in(findings):
 def named_in_amounts(family, rows, fault, runs, seed=0):
     """The share of runs that name the fault; or, for a healthy model, any fault."""
     found = map(faults_in, codes_of_amounts(family, rows, fault, runs, seed))
-    return np.mean([bool(codes & OF_AMOUNTS[fault][0] if fault else codes) for codes in found])
+    return np.mean([OF_AMOUNTS[fault][0] in codes if fault else bool(codes) for codes in found])
 
 
 def named(model, rows, fault, runs, seed=0):
@@ -158,6 +159,32 @@ def goal_holds(goal, rows, runs, seed=0):
     return len(ours) / runs, np.mean(ours), np.mean(naive)
 
 
+def faults_of_amounts(fault, runs):
+    """A row of the table: how often it is named in each family."""
+    rows = 3000 if fault in ("too low", "outliers") else 30_000
+    shares = (f"{named_in_amounts(family, rows, fault, runs):.0%}" for family in FAMILIES)
+    code, text = OF_AMOUNTS[fault]
+    return [f"`{code}`", text, f"{rows:,}", *shares]
+
+
+def healthy_amounts(rows, runs):
+    """A row of the table: how often there is a fault, and how often a fault or a doubt."""
+    cells = []
+    for family in FAMILIES:
+        found = list(codes_of_amounts(family, rows, None, runs))
+        doubted = [any(code != "heteroscedastic" for code, _ in each) for each in found]
+        cells.append(f"{np.mean([bool(faults_in(f)) for f in found]):.1%} ({np.mean(doubted):.0%})")
+    return [f"{rows:,}", runs, *cells]
+
+
+def of_amounts(runs):
+    rows = [faults_of_amounts(fault, runs // 4) for fault in OF_AMOUNTS]
+    publish("amounts.md", "planted", markdown(["finding", "planted", "rows", *FAMILIES], rows))
+    sizes = ((300, runs), (3000, runs), (30_000, runs // 4), (1_000_000, runs // 40))
+    rows = [healthy_amounts(*size) for size in sizes]
+    publish("amounts.md", "healthy", markdown(["rows", "runs", *FAMILIES], rows))
+
+
 def main(runs=400):
     runs, faults = int(runs), list(FAULTS.items())
     planted = [(classifier, *fault) for fault in faults[:4]] + [
@@ -179,6 +206,7 @@ def main(runs=400):
         for size, count in ((300, 2 * runs), (3000, runs), (3_000_000, runs // 20))
     ]
     publish("findings.md", "healthy", markdown(["rows", "runs", "classifier", "regressor"], rows))
+    of_amounts(runs)
     goals = (
         ("precision>=0.5", 1000),
         ("precision>=0.9", 3000),

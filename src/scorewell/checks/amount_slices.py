@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks.curves import capped
 from scorewell.checks.slices import WORSE, RowErrors
-from scorewell.checks.spread import Spread, capped
+from scorewell.checks.spread import Spread
 from scorewell.columns.rows import Rows
 from scorewell.results.diagnosis import WeakSlice
 from scorewell.wording import number

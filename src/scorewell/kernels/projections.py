@@ -72,3 +72,15 @@ def standard_line(values: Array, out: Array) -> None:
     deviation = np.sqrt(squares / count) if squares else 1.0
     for i in range(len(values)):
         out[0, i] /= deviation
+
+
+@vector_kernel
+def add_broken_line(keys: Array, knots: Array, heights: Array, out: Array) -> None:
+    """Add `np.interp(keys, knots, heights)` to `out`. With few knots, this is far quicker."""
+    for i in range(len(keys)):
+        out[i] += heights[0]
+    for k in range(len(knots) - 1):
+        start, width = knots[k], knots[k + 1] - knots[k]
+        slope = (heights[k + 1] - heights[k]) / width if width > 0 else 0.0
+        for i in range(len(keys)):
+            out[i] += slope * min(max(keys[i] - start, 0.0), width)

@@ -10,7 +10,7 @@ import numpy as np
 from scorewell.aliases import ArrayLike
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.residuals import HETEROSCEDASTIC
-from scorewell.checks.verdict import NO_LEAD
+from scorewell.checks.standing import NO_LEAD
 from scorewell.columns.column import Column, check_indexes, check_lengths
 from scorewell.columns.rows import Observations
 from scorewell.engine.predictions import Settled, in_memory
