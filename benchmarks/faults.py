@@ -87,7 +87,7 @@ def draw(family, rng, mean, exposure):
     if family == "Tweedie":
         return rng.gamma(rng.poisson(0.15 * mean**0.5 * exposure), mean**0.5 / 0.15) / exposure
     variance = np.log1p((np.e - 1) / exposure)
-    return mean * rng.lognormal(-variance / 2, variance**0.5)
+    return mean * rng.lognormal(-variance / 2, variance**0.5, len(mean))
 
 
 def amounts(family, rng, rows, fault=None, weighted=False, described=True):
@@ -178,7 +178,7 @@ def healthy_amounts(rows, runs):
 
 
 def of_amounts(runs):
-    rows = [faults_of_amounts(fault, runs // 4) for fault in OF_AMOUNTS]
+    rows = [faults_of_amounts(fault, runs // 8) for fault in OF_AMOUNTS]
     publish("amounts.md", "planted", markdown(["finding", "planted", "rows", *FAMILIES], rows))
     sizes = ((300, runs), (3000, runs), (30_000, runs // 4), (1_000_000, runs // 40))
     rows = [healthy_amounts(*size) for size in sizes]
