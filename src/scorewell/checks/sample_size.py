@@ -67,7 +67,7 @@ def _to_narrow(summaries: Summaries, width: float) -> str:
 
 def _relative_width(metric: Metric, estimate: Estimate, width: float) -> float:
     (lowest, highest), value = metric.range, estimate.value
-    if metric.better == "zero":
+    if metric.ideal == 0:
         return 0.0
     if metric.baseline == "best constant" and estimate.baseline:  # Its range is far wider.
         return width / (2 * estimate.baseline)
