@@ -69,6 +69,7 @@ def test_help_loads_nothing_heavy():
 def test_demo(cli, tmp_path):
     status, out, _ = cli("demo", "--out", tmp_path / "demo")
     assert status == 0
-    assert "imbalance" in out
+    assert "does worse where weather = bad" in out
+    assert "'with_weather' wins" in out
     assert "<svg" in (tmp_path / "demo/report.html").read_text()
-    assert sw.load(tmp_path / "demo/evaluation.json").headline == "average_precision"
+    assert sw.load(tmp_path / "demo/evaluation.json")["roc_auc"].low > 0.85

@@ -110,9 +110,9 @@ def test_buckets_give_the_variance_of_rows_even_when_rows_are_sorted():
 
 
 def test_too_few_rows_says_how_many_would_do():
-    truth = np.arange(300) < 10
+    truth = np.arange(300) < 40
     result = sw.evaluate(truth, y_score=np.random.default_rng(0).normal(2 * truth))
-    assert any(f.code == "too-few-rows" and "Label about" in f.message for f in result.findings)
+    assert any(f.code == "too-few-rows" and "rows in all" in f.message for f in result.findings)
 
 
 def test_a_lead_that_could_be_luck_is_no_better_than_the_baseline():

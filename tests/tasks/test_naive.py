@@ -153,7 +153,7 @@ def test_an_own_baseline_may_have_gaps():
     rows = forecasts(DAYS).assign(last=lambda rows: shifted(rows, 9))
     result = sw.evaluate(data=rows, baseline="last")
     assert (result.rows, result["rmse"].baseline) == (200, error_of(rows["last"], rows))
-    assert result.verdict.startswith("The model beats the baseline")
+    assert "it beats the baseline" in result.verdict
     assert "for the predictions in 'last'" in result.verdict
 
 
@@ -247,4 +247,4 @@ def test_a_baseline_of_labels_may_have_gaps_beside_a_matrix_of_scores():
     known = np.arange(300) % 3 > 0
     result = sw.evaluate(actual, y_score=scores, baseline=np.where(known, old, np.nan))
     assert result["accuracy"].baseline == pytest.approx((actual == old)[known].mean())
-    assert "The model beats the baseline:" in result.verdict
+    assert "it beats the baseline (accuracy" in result.verdict

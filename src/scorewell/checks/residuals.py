@@ -295,8 +295,9 @@ HETEROSCEDASTIC = Check(
     partial(_heteroscedastic, skewed=False),
     10,
     "residuals",
+    closing="Use it if that is good enough, but give each prediction its own margin of error.",
 )
 GROWING_SPREAD = replace(
-    HETEROSCEDASTIC, severity="note", run=partial(_heteroscedastic, skewed=True)
+    HETEROSCEDASTIC, severity="note", run=partial(_heteroscedastic, skewed=True), closing=""
 )
 """In skewed amounts it is no fault: the best model has it too."""

@@ -168,7 +168,7 @@ def weak_slice(show: Callable[[float], str]) -> Check:
             figures = f"The {title} there is {error} against {show(weak.elsewhere)} elsewhere"
             yield (
                 f"{errors.message(weak, inside, figures)} This is {percent(weak.share)} of the "
-                f"rows.{evidence.once(sample_of).caveat} Find out what the model misses in them."
+                f"rows.{evidence.once(sample_of).caveat} Find out what the model misses there."
             )
 
     return Check(WEAK_SLICE, "warning", "Some rows do worse than the rest", run, share=27)

@@ -37,6 +37,13 @@ class Concern(NamedTuple):
         return _as_clause(_split(self.message)[0])
 
     @property
+    def opening(self) -> str:
+        if self.check.lead:
+            return f"{self.check.lead}, because {self.fault}"
+        fault = re.sub("^the model ", "it ", self.fault)
+        return f"{_OPENINGS[self.check.severity]}, because {fault}"
+
+    @property
     def advice(self) -> str:
         """Its last sentence."""
         return _split(self.message)[-1]
@@ -53,12 +60,12 @@ def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
         first = f"{figures}; it also {_failure(unmet)}" if unmet else figures
         return _sentences(first, counts, _next_step(evidence, standing, bool(requirements)))
     if concern is None:
-        first, advice = f"the model {_failure(unmet)}{_shortfall(unmet[0])}", _to_meet(unmet[0])
+        first = f"the model {_failure(unmet)}{_shortfall(unmet[0])}"
+        advice = _to_meet(unmet[0], evidence)
     elif unmet:
         first, advice = f"the model {_failure(unmet)}, and {concern.fault}", concern.advice
     else:
-        opening = concern.check.lead or _OPENINGS[concern.check.severity]
-        first, advice = f"{opening}, because {concern.fault}", concern.advice
+        first, advice = concern.opening, concern.advice
     return _sentences(first, f"{counts}; {_brief_figures(standing, evidence)}", advice)
 
 
@@ -132,9 +139,13 @@ def _shortfall(requirement: Requirement) -> str:
     return colon + figures
 
 
-def _to_meet(requirement: Requirement) -> str:
+def _to_meet(requirement: Requirement, evidence: Evidence) -> str:
     if requirement.outcome == "falls-short":
-        return "Do not use it as it is: improve it, or lower the bar if your purpose allows"
+        of_labels = [m.name for m in evidence.estimates if m.source.reads == "predictions"]
+        named = re.split("[<>]", requirement.text)[0]
+        movable = evidence.task.threshold is not None and named in of_labels
+        cure = "move the threshold, or improve the model" if movable else "improve it first"
+        return f"Do not use it as it is: {cure}"
     *figures, last = _split(requirement.message)
     return last if figures else "Test it on rows that can show this"
 
@@ -148,7 +159,7 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
         return "The lead is slight, so improve the model unless even that is worth having"
     closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]
     if closings:
-        return closings[0]
+        return closings[-1]  # Tasks list `too-few-rows` last, and it qualifies the others.
     if has_requirements:
         return "It meets your requirements, and no check of its predictions speaks against using it"
     step = evidence.task.next_step(evidence) or "use it if that is good enough for your purpose"

@@ -59,7 +59,8 @@ def _summary(result: Comparison) -> Iterator[str]:
         yield "\n".join(points)
     for table in summary_tables(result):
         yield from _captioned(table)
-    yield escaped(" ".join([facts(result), *result.notes, f"Made by scorewell {result.version}."]))
+    method = " ".join([facts(result), *result.notes])
+    yield escaped(f"How this was made: scorewell {result.version}, {method}")
 
 
 def _opening(level: str, title: str, result: Result) -> list[str]:

@@ -74,7 +74,7 @@ def evaluate(
         baseline: Your own reference predictions, in place of the trivial model.
         threshold: The lowest score that is positive; 0.5 by default for probabilities. Or choose
             it with `"f1"`, or with a goal such as `"precision>=0.9"`.
-        costs: Such as `{"fp": 1, "fn": 20}`. Adds the metric `cost`, and chooses the threshold.
+        costs: Such as `{"fp": 1, "fn": 20}`. They choose the threshold, and `cost` leads.
         n_features: The model's number of features, for `adjusted_r2`.
         metrics: Compute only these.
         require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
