@@ -146,4 +146,4 @@ def test_advice_asks_only_for_rows_within_reach(rng):
     )
     tie = sw.compare(arguments["y_true"], y_score=scores)
     assert tie.rows_needed > 50_000
-    assert "choose on other grounds" in tie.verdict
+    assert "Choose on other grounds" in tie.verdict

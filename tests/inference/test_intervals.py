@@ -110,7 +110,7 @@ def test_buckets_give_the_variance_of_rows_even_when_rows_are_sorted():
 
 
 def test_too_few_rows_says_how_many_would_do():
-    truth = np.arange(300) < 40
+    truth = np.arange(300) < 10
     result = sw.evaluate(truth, y_score=np.random.default_rng(0).normal(2 * truth))
     assert any(f.code == "too-few-rows" and "rows in all" in f.message for f in result.findings)
 

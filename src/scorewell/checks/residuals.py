@@ -193,7 +193,7 @@ def _along(sample: Sample, feature: Feature, judged: Judged) -> Patterns:
 
     line, gaps = straight = np.empty((2, len(values)))
     standard_line(feature.values, straight)
-    beside_line, cure = Rest.of(sample, values, line, gaps), "Refit, giving it its due weight"
+    beside_line, cure = Rest.of(sample, values, line, gaps), "Refit the model to remove the trend"
     by_line = beside_line.share_of(centred)
     shift = pattern(by_line, tilt, [], [line, gaps], fault, cure)
 

@@ -59,10 +59,10 @@ def within_reach(needed: float, rows: int) -> bool:
 
 def _to_narrow(summaries: Summaries, width: float) -> str:
     needed = len(summaries) * (min(width, 1) / USEFUL_WIDTH) ** 2
-    if not within_reach(needed, len(summaries)):
-        return "Plan for its worse end."
-    how = summaries.sampling.how_to_grow
-    return f"Plan for its worse end, or test on about {roughly(needed)} rows in all{how}."
+    rows = f"about {roughly(needed)} rows in all"
+    if within_reach(needed, len(summaries)):
+        return f"Plan for its worse end, or test on {rows}{summaries.sampling.how_to_grow}."
+    return f"Plan for its worse end, since a narrow one would take {rows}."
 
 
 def _relative_width(metric: Metric, estimate: Estimate, width: float) -> float:

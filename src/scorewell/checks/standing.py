@@ -51,6 +51,11 @@ class Standing(NamedTuple):
     slight: bool = False
     """Whether even the better end of the interval is close to the baseline."""
 
+    @property
+    def in_question(self) -> bool:
+        """Whether a lead was looked for, and not shown."""
+        return self.lead not in (Lead.CLEAR, Lead.NOT_MEASURED)
+
 
 def standing_of(evidence: Evidence) -> Standing:
     task, metric = evidence.task, evidence.headline

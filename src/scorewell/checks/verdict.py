@@ -32,6 +32,11 @@ class Concern(NamedTuple):
     message: str
 
     @property
+    def is_grave(self) -> bool:
+        """Whether it outranks the baseline test and the requirements."""
+        return self.check.severity == "problem" or self.check.lead == IN_DOUBT
+
+    @property
     def fault(self) -> str:
         """Its first sentence, as a clause."""
         return _as_clause(_split(self.message)[0])
@@ -54,23 +59,26 @@ def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
     standing, counts = evidence.once(standing_of), evidence.task.in_counts(evidence)
     unmet = [requirement for requirement in requirements if requirement.outcome != "met"]
     unmet.sort(key=lambda requirement: requirement.outcome != "falls-short")
-    concern = _gravest(evidence, standing, bool(unmet))
-    figures = _figures(standing, evidence)
-    if concern is None and not (unmet and standing.lead in (Lead.CLEAR, Lead.NOT_MEASURED)):
-        first = f"{figures}; it also {_failure(unmet)}" if unmet else figures
-        return _sentences(first, counts, _next_step(evidence, standing, bool(requirements)))
-    if concern is None:
+    concern, overall = _gravest(evidence, standing), _brief_figures(standing, evidence)
+    if concern and unmet and concern.is_grave:
+        first = f"the model {_failure(unmet)}, and {concern.fault}"
+        return _sentences(first, f"{counts}; {overall}", concern.advice)
+    if unmet and not standing.in_question:
         first = f"the model {_failure(unmet)}{_shortfall(unmet[0])}"
-        advice = _to_meet(unmet[0], evidence)
-    elif unmet:
-        first, advice = f"the model {_failure(unmet)}, and {concern.fault}", concern.advice
-    else:
-        first, advice = concern.opening, concern.advice
-    return _sentences(first, f"{counts}; {_brief_figures(standing, evidence)}", advice)
+        return _sentences(first, f"{counts}; {overall}", _to_meet(unmet[0], evidence))
+    if concern and concern.check.severity == "problem" and standing.lead is Lead.NONE:
+        first = (
+            f"the model {_CLAIMS[Lead.NONE]}{standing.rows} and unfit to use, as {concern.fault}"
+        )
+        return _sentences(first, f"{counts}; {_values(standing, evidence)}", concern.advice)
+    if concern:
+        return _sentences(concern.opening, f"{counts}; {overall}", concern.advice)
+    first = _figures(standing, evidence) + (f"; it also {_failure(unmet)}" if unmet else "")
+    return _sentences(first, counts, _next_step(evidence, standing, bool(requirements)))
 
 
-def _gravest(evidence: Evidence, standing: Standing, fails: bool) -> Concern | None:
-    """A problem, then a doubt about the figures; any other warning only if all else is well."""
+def _gravest(evidence: Evidence, standing: Standing) -> Concern | None:
+    """A problem, then a doubt about the figures; another warning only if the lead is clear."""
     found = [
         Concern(check, messages[0])
         for check in evidence.task.checks
@@ -79,8 +87,8 @@ def _gravest(evidence: Evidence, standing: Standing, fails: bool) -> Concern | N
         and (messages := evidence.messages(check))
     ]
     ranked = [each for each in found if each.check.severity == "problem"]
-    ranked += [each for each in found if each.check.lead == IN_DOUBT]
-    if standing.lead in (Lead.CLEAR, Lead.NOT_MEASURED) and not fails:
+    ranked += [each for each in found if each.is_grave]
+    if not standing.in_question:
         ranked += [each for each in found if each.check.severity == "warning"]
     return ranked[0] if ranked else None
 
@@ -88,17 +96,20 @@ def _gravest(evidence: Evidence, standing: Standing, fails: bool) -> Concern | N
 def _figures(standing: Standing, evidence: Evidence) -> str:
     """The standing as the main sentence."""
     name, estimate = standing.metric.title, standing.estimate
-    if estimate.undefined:
-        text = f"the model cannot be judged by {name}, because {estimate.undefined}"
-    elif standing.lead is Lead.NOT_MEASURED:
+    if standing.lead is Lead.NOT_MEASURED:
         text = f"the model's {name} is {estimate}"
-    elif standing.lead is Lead.UNCLEAR:
-        text = "the data cannot tell whether the model beats the baseline"
-        text += f"{standing.rows}: its {name} is {_against_baseline(standing)}"
-    else:
-        text = f"the model {_CLAIMS[standing.lead]}"
-        text += f"{standing.rows}: its {name} is {_against_baseline(standing)}"
-    return text + _headline_aside(standing, evidence)
+        if estimate.undefined:
+            text = f"the model cannot be judged by {name}, because {estimate.undefined}"
+        return text + _headline_aside(standing, evidence)
+    claim = "the data cannot tell whether the model beats the baseline"
+    if standing.lead is not Lead.UNCLEAR:
+        claim = f"the model {_CLAIMS[standing.lead]}"
+    return f"{claim}{standing.rows}: {_values(standing, evidence)}"
+
+
+def _values(standing: Standing, evidence: Evidence) -> str:
+    aside = _headline_aside(standing, evidence)
+    return f"its {standing.metric.title} is {_against_baseline(standing)}{aside}"
 
 
 def _brief_figures(standing: Standing, evidence: Evidence) -> str:
@@ -152,9 +163,11 @@ def _to_meet(requirement: Requirement, evidence: Evidence) -> str:
 
 def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -> str:
     """When no finding leads the verdict."""
-    if standing.lead not in (Lead.CLEAR, Lead.NOT_MEASURED):
+    if standing.in_question:
         (message,) = [*evidence.messages(NO_LEAD), *evidence.messages(UNCLEAR_LEAD)]
         return _split(message)[-1]
+    if standing.estimate.undefined:
+        return "Judge it by another metric, or on other rows"
     if standing.slight:
         return "The lead is slight, so improve the model unless even that is worth having"
     closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]

@@ -30,8 +30,9 @@ def _tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
 
 
 def summary_tables(result: Comparison) -> Iterator[TextTable]:
-    """Only those that decide."""
+    """The brief ones, less that of every metric."""
     yield _leaderboard(result, brief=False)
+    yield from importance_tables(result.models, brief=True)
 
 
 def _standing(result: Comparison, name: str) -> str:

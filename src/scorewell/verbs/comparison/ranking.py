@@ -127,7 +127,7 @@ def _concluded(
         return replace(result, verdict=verdict)
     advice = f"About {roughly(more)} more rows would settle it, if the gap is real."
     if not within_reach(result.rows + more, result.rows):
-        advice = "So small a gap would take far more rows to settle, so choose on other grounds."
+        advice = f"Choose on other grounds, since it would take {roughly(more)} more rows to tell."
     return replace(result, verdict=f"{verdict} {advice}", rows_needed=more)
 
 
