@@ -69,7 +69,7 @@ def test_nearly_all_is_not_rounded_to_all():
 def test_a_useless_threshold_gets_advice_for_its_cause(rng, options, fault, advice):
     result = sw.evaluate(**risks(rng, 40_000, slope=0.4, intercept=-2.5, **options))
     assert finding(result, "useless-threshold").severity == "problem"
-    assert result.verdict.startswith("Do not use the model as it is")
+    assert re.match("Do not use the model as it is|.* and unfit to use", result.verdict)
     assert fault in result.verdict
     assert advice in result.verdict
     assert "F1" not in str(result.findings)
@@ -138,7 +138,7 @@ def test_costs_decide_between_estimators(rng):
 def test_advice_asks_only_for_rows_within_reach(rng):
     value = np.exp(rng.normal(size=1500))
     result = sw.evaluate(value * np.exp(rng.normal(size=1500)), value)
-    assert "rows in all" not in finding(result, "too-few-rows").message
+    assert "Plan for its worse end, since" in finding(result, "too-few-rows").message
     arguments = risks(rng)
     scores = {"a": arguments["y_score"] + rng.normal(0, 0.1, 5000)}
     scores["b"] = np.append(

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 FALSE_ALARM = 0.04
 """For a whole report. It is under 5% as some tests are approximate; see `benchmarks.faults`."""
 
+UNFIT = "Do not use the model as it is"
 IN_DOUBT = "This verdict cannot be sure"
 """The `lead` of a warning about the figures themselves, which outranks those about the model."""
 

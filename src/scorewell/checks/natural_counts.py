@@ -35,7 +35,9 @@ class Tally(NamedTuple):
         return Tally(f"{part:.0f}" if part else "none", f"the {whole:.0f}")
 
     def out_of(self, noun: str) -> str:
-        whole = "every 100" if self.whole == "100" else self.whole
+        whole = self.whole
+        if whole == "100":
+            whole = "the" if self.part == "none" else "every 100"
         return f"{self.part} of {whole} {self._counted(noun)}"
 
     def of_those(self, description: str, outcome: str) -> str:
@@ -85,7 +87,7 @@ def of_classes(evidence: Evidence) -> str:
     if len(present) > MOST_CLASSES:
         missed = int((counts.tp[present] == 0).sum())
         classes = plural(len(present), "class")
-        return f"{overall}, but none in {missed:,} of the {classes}" if missed else overall
+        return f"{overall}, and none in {missed:,} of the {classes}" if missed else overall
     weakest = present[(counts.tp[present] / counts.actual[present]).argmin()]
     own = Tally.of(counts.tp[weakest], counts.actual[weakest], evidence)
     label = evidence.task.classes[weakest]
@@ -97,7 +99,7 @@ def of_amounts(evidence: Evidence) -> str:
     mean, size = summaries.total(ERRORS).mean.item(), catalogue.MAE.values(summaries).item()
     truths = Quantiles.of(summaries, SORTED_TRUTHS)
     has_total = truths.quantile(0).item() >= 0 and mean > 0
-    few = f"on these {plural(len(summaries), 'row')}, " if len(summaries) < HUNDRED else ""
+    few = f"on the {plural(len(summaries), 'row')} tested, " if len(summaries) < HUNDRED else ""
     if has_total and truths.quantile(0.5).item() == 0:  # As with claims, only totals can be right.
         ratio = 1 + catalogue.BIAS.values(summaries).item() / mean
         return f"{few}it predicts {100 * ratio:z,.0f} in total for every 100 that occur"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from scorewell.checks.base import IN_DOUBT, Check, Evidence
+from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
 from scorewell.errors import option
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.catalogue import ROC_AUC
@@ -33,7 +33,7 @@ def inverted_scores(advice: Callable[[Estimate], str]) -> Check:
                 yield f"The scores run the wrong way: ROC AUC is {area}{advice(area)}"
 
     title = "The scores run the wrong way"
-    return Check(INVERTED, "problem", title, run, share=6, chart="roc")
+    return Check(INVERTED, "problem", title, run, share=6, chart="roc", lead=UNFIT)
 
 
 def suspiciously_perfect(*metrics: Metric) -> Check:

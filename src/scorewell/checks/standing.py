@@ -151,8 +151,11 @@ def _no_lead(evidence: Evidence) -> Iterator[str]:
 def _unclear_lead(evidence: Evidence) -> Iterator[str]:
     standing = evidence.once(standing_of)
     luck = f"Its lead over {standing.baseline} could be luck"
-    if standing.lead is Lead.UNCLEAR:
-        yield f"{luck}. Do not rely on it until it is improved, or tested on more rows."
+    if standing.lead is Lead.UNCLEAR and standing.metric.inference.untestable:
+        yield f"{luck}. Judge it by a metric that has an interval."
+    elif standing.lead is Lead.UNCLEAR:
+        units = evidence.summaries.sampling.unit
+        yield f"{luck}. Do not rely on it until it is improved, or tested on more {units}."
     elif standing.lead is Lead.NEGLIGIBLE:
         yield f"{luck}, and is slight at best. {_cure(standing, evidence)}"
 
@@ -160,6 +163,8 @@ def _unclear_lead(evidence: Evidence) -> Iterator[str]:
 def _cure(standing: Standing, evidence: Evidence) -> str:
     if evidence.task.uses_reference(standing.metric) or standing.metric.source.relative:
         return "Use the baseline until the model beats it."
+    if standing.metric.better == "lower" and standing.estimate.baseline == 0:
+        return "Test on rows whose true values differ."
     of_threshold = evidence.task.has_scores and standing.metric.source.reads == "predictions"
     causes = "the threshold" if of_threshold and not evidence.rule else "the features"
     return (

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scorewell.checks.base import IN_DOUBT, Check, Evidence
+from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD, Lead, Standing, standing_of
 from scorewell.results.values import Requirement
 from scorewell.wording import number
 
-_OPENINGS = {"problem": "Do not use the model as it is", "warning": "Use the model with care"}
+_OPENINGS = {"problem": UNFIT, "warning": "Use the model with care"}
 _CLAIMS = {
     Lead.CLEAR: "beats the baseline",
     Lead.NEGLIGIBLE: "is little or no better than the baseline",
@@ -66,10 +66,8 @@ def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
     if unmet and not standing.in_question:
         first = f"the model {_failure(unmet)}{_shortfall(unmet[0])}"
         return _sentences(first, f"{counts}; {overall}", _to_meet(unmet[0], evidence))
-    if concern and concern.check.severity == "problem" and standing.lead is Lead.NONE:
-        first = (
-            f"the model {_CLAIMS[Lead.NONE]}{standing.rows} and unfit to use, as {concern.fault}"
-        )
+    if concern and not concern.check.lead and standing.lead is Lead.NONE:
+        first = f"the model {_CLAIMS[Lead.NONE]}{standing.rows} and unfit to use: {concern.fault}"
         return _sentences(first, f"{counts}; {_values(standing, evidence)}", concern.advice)
     if concern:
         return _sentences(concern.opening, f"{counts}; {overall}", concern.advice)
