@@ -3,6 +3,7 @@
 from benchmarks.harness import markdown, publish
 from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.risk_measures import AT_DEPTH
 
 
 def reference():
@@ -14,7 +15,7 @@ def reference():
             "{:g} to {:g}".format(*m.range),
             "" if m.undefined == Metric.undefined else m.undefined,
         ]
-        for m in METRICS.values()
+        for m in (*METRICS.values(), *AT_DEPTH.values())
     ]
     return markdown(["metric", "meaning", "better", "range", "undefined when"], rows)
 

@@ -1,6 +1,7 @@
 """The other names of metrics: common words, and scikit-learn's strings, functions and scorers."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
@@ -59,6 +60,10 @@ _WORDS = {
     "log_loss": ("logloss", "cross_entropy"),
     "brier": ("brier_score",),
     "r2": ("r_squared",),
+    "gini": ("gini_coefficient", "accuracy_ratio", "somers_d"),
+    "ks": ("ks_statistic", "kolmogorov_smirnov"),
+    "calibration_intercept": ("calibration_in_the_large",),
+    "calibration_error": ("ece", "expected_calibration_error"),
 }
 OTHER_NAMES = {word: name for name, words in _WORDS.items() for word in words}
 OTHER_NAMES |= _FUNCTIONS | _NEGATED
@@ -94,7 +99,10 @@ def usual_name(name: str, own: Collection[str] = ()) -> str:
     """What results call a metric. A name among the caller's `own` stays as it is."""
     if name in own:
         return name
-    return OTHER_NAMES.get(name.casefold(), name.casefold())
+    family, at, depth = name.casefold().partition("@")
+    if at:
+        family, depth = family.strip(), re.sub(r"[\s_]|\.0*(?=\s*%)", "", depth)
+    return OTHER_NAMES.get(family, family) + at + depth
 
 
 def is_negated(name: str) -> bool:

@@ -5,19 +5,23 @@ from math import nan
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, chdtrc, expit, logit
+from scipy.special import betainc, chdtrc
 
 from scorewell.aliases import Array
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.scores import INVERTED, scores_are_labels
-from scorewell.inference.proportions import wilson
+from scorewell.errors import on_command_line
+from scorewell.inference.proportions import proportion, wilson
+from scorewell.metrics.catalogue import LOG_LOSS
 from scorewell.results.diagnosis import Calibration
+from scorewell.results.recalibration import ScoreBins
+from scorewell.results.risk_tables import CalibrationTable
 from scorewell.summaries.base import Summaries
-from scorewell.summaries.of_risks import RiskSums
+from scorewell.summaries.logistic import bounded_log_odds, fit_bins, total_loss
+from scorewell.summaries.of_risks import EDGES, Bins, RiskSums
 from scorewell.wording import number, percent
 
 MISCALIBRATED = "miscalibrated"
-GROUPS = 10
 LEAST_ERROR = 0.02
 """The least calibration error that is worth a finding."""
 LEAST_ERROR_IF_RARE = 0.15
@@ -28,37 +32,31 @@ TEST_CONFIDENCE = 0.99
 """About that of the check's tests, at which few independent periods must be allowed for."""
 
 
-class Bins(NamedTuple):
-    """Sums in units of independent rows, so that each bin can be treated as binomial."""
-
-    expected: Array
-    hits: Array
-    rows: Array
-
-    @property
-    def stated(self) -> Array:
-        return np.clip(self.expected / self.rows, 0, 1)
-
-
 class Calibrated(NamedTuple):
     result: Calibration
     p_value: float
     matters: bool
     worst: tuple[float, float]
     """The stated and the observed share in the group that fits least."""
+    bins: ScoreBins
 
 
 def calibrate(summaries: Summaries, confidence: float) -> Calibrated:
     assert summaries.task.risks is not None
     sums = summaries[summaries.task.risks]
+    # In units of independent rows, so that each bin can be treated as binomial.
     used, unit = sums.weight > 0, _row_weight(sums, summaries)
     bins = Bins(sums.expected[used] / unit, sums.hits[used] / unit, sums.weight[used] / unit)
-    groups, steps = _grouped(bins), _isotonic(bins)
+    firsts = np.flatnonzero(np.diff(bins.bands(), prepend=-1))
+    groups, steps = Bins._make(np.add.reduceat(bins, firsts, 1)), _isotonic(bins)
     error = float(np.abs(groups.hits - groups.expected).sum() / bins.rows.sum())
     slope, intercept, statistic = _recalibration(bins)
     low, high = wilson(steps.hits, steps.rows, confidence)
     stated, observed = steps.stated.tolist(), (steps.hits / steps.rows).tolist()
-    result = Calibration(stated, observed, low.tolist(), high.tolist(), error, slope, intercept)
+    table = _table(groups, EDGES[used][firsts], confidence)
+    result = Calibration(
+        stated, observed, low.tolist(), high.tolist(), error, slope, intercept, table
+    )
 
     tails = _binomial_p_values(groups)
     p_value = min(chdtrc(2, statistic) / COX_SHARE, tails.min() * len(tails) / (1 - COX_SHARE))
@@ -66,7 +64,8 @@ def calibrate(summaries: Summaries, confidence: float) -> Calibrated:
     matters = rarer > 0 and error >= min(LEAST_ERROR, LEAST_ERROR_IF_RARE * rarer)
     worst = tails.argmin()
     shares = groups.stated[worst], groups.hits[worst] / groups.rows[worst]
-    return Calibrated(result, float(p_value), bool(matters), shares)
+    kept = ScoreBins(bins.stated.tolist(), bins.hits.tolist(), bins.rows.tolist())
+    return Calibrated(result, float(p_value), bool(matters), shares, kept)
 
 
 def _row_weight(sums: RiskSums, summaries: Summaries) -> float:
@@ -83,12 +82,11 @@ def _row_weight(sums: RiskSums, summaries: Summaries) -> float:
     return float(of_row / sampling.worth(gaps, units, TEST_CONFIDENCE).item())
 
 
-def _grouped(bins: Bins) -> Bins:
-    """Up to ten runs of bins that hold equal information."""
-    information = (bins.rows * np.sqrt(bins.stated * (1 - bins.stated) + 1e-4)).cumsum()
-    group = np.minimum(information / information[-1] * GROUPS, GROUPS - 1).astype(int)
-    filled = np.bincount(group) > 0
-    return Bins._make(np.bincount(group, part)[filled] for part in bins)
+def _table(groups: Bins, starts: Array, confidence: float) -> CalibrationTable:
+    low, high, _ = proportion(groups.hits, groups.rows, confidence)
+    edges = [0.0, *starts[1:].tolist(), 1.0]
+    columns = groups.rows / groups.rows.sum(), groups.stated, groups.hits / groups.rows, low, high
+    return CalibrationTable(edges[:-1], edges[1:], *(column.tolist() for column in columns))
 
 
 def _binomial_p_values(groups: Bins) -> Array:
@@ -101,29 +99,12 @@ def _binomial_p_values(groups: Bins) -> Array:
 
 def _recalibration(bins: Bins) -> tuple[float, float, float]:
     """Cox's slope, the intercept with the slope held at 1, and the likelihood-ratio statistic."""
-    odds, hits, rows = logit(np.clip(bins.stated, 1e-6, 1 - 1e-6)), bins.hits, bins.rows
-
-    def deviance(line: Array) -> float:
-        return float(2 * (rows * np.logaddexp(0, line) - hits * line).sum())
-
-    def fit(design: Array) -> tuple[Array, float]:
-        """Newton's method, halving any step that does not help. NaN if there is no optimum."""
-        shift, best = np.zeros(design.shape[1]), deviance(odds)
-        for _ in range(40):
-            chance = expit(odds + design @ shift)
-            curvature = design.T * (rows * chance * (1 - chance)) @ design
-            step = np.linalg.lstsq(curvature, design.T @ (hits - rows * chance))[0]
-            while (new := deviance(odds + design @ (shift + step))) > best + 1e-9 * abs(best):
-                step /= 2
-            shift, best = shift + step, new
-            if np.abs(step).max() < 1e-6:
-                return shift if np.abs(shift).max() < 30 else shift * nan, best
-        return shift * nan, best
-
-    (_, extra_slope), best = fit(np.column_stack([np.ones(len(odds)), odds]))
-    (intercept,), _ = fit(np.ones((len(odds), 1)))
+    odds, hits, rows = bounded_log_odds(bins.stated), bins.hits, bins.rows
+    design = np.array([np.ones(len(odds)), odds])
+    (_, extra_slope), least = fit_bins(design, odds, hits, rows)
+    (intercept,), _ = fit_bins(design[:1], odds, hits, rows)
     slope = 1 + float(extra_slope) if len(odds) > 1 else nan
-    return slope, float(intercept), max(0.0, deviance(odds) - best)
+    return slope, float(intercept), 2 * max(0.0, float(total_loss(odds, hits, rows)) - least)
 
 
 def _isotonic(bins: Bins) -> Bins:
@@ -159,14 +140,30 @@ def miscalibration(event: str) -> Check:
             return
         if not evidence.finds(INVERTED):
             (stated, observed), result = found.worst, found.result
+            where = " in Python" if on_command_line.get() else ""
             yield (
                 f"The probabilities are {_faults(result)}: of rows given about {percent(stated)}, "
-                f"{percent(observed)} {event} (calibration error {number(result.error)}, slope "
-                f"{number(result.slope)}). Recalibrate on held-out rows before using them as risks."
+                f"{percent(observed)} {event}. The calibration error is {number(result.error)}, "
+                f"and the slope {number(result.slope)}. {_gain(found.bins, evidence)} Correct them "
+                f"with the result's recalibrate(scores){where} before using them as risks."
             )
 
     title = "The probabilities do not mean what they say"
     return Check(MISCALIBRATED, "warning", title, run, share=27, chart="calibration")
+
+
+def _gain(bins: ScoreBins, evidence: Evidence) -> str:
+    """What recalibrating would do for the log loss."""
+    assert evidence.task.risks is not None
+    sums = evidence.summaries[evidence.task.risks]
+    gain = bins.cross_fitted_gain(evidence.seed) + sums.hidden_loss / sums.weight.sum()
+    if gain <= 0:
+        return "These rows are too few to show that a correction would lower the log loss."
+    change = f"by about {number(gain)}"
+    for metric, estimate in evidence.estimates.items():
+        if metric.source == LOG_LOSS.source:
+            change = f"from {number(estimate.value)} to about {number(estimate.value - gain, gain)}"
+    return f"On new rows, a correction would lower the log loss {change}."
 
 
 def _faults(result: Calibration) -> str:

@@ -167,6 +167,10 @@ class _Plan:
                 classes = most_classes if grouping is None else len(schema.task.classes)
                 view = View.of(schema, grouping, classes, options.seed)
                 self.summaries[name, grouping] = Merged(engine, Subject(name, view))
+        landmarks = [each for schema in engine.schemas.values() for each in schema.task.landmarks]
+        for metrics in self.metrics.values():
+            landmarks += [each for metric in metrics for each in metric.source.landmarks]
+        engine.sweeper = replace(engine.sweeper, landmarks=tuple(dict.fromkeys(landmarks)))
 
     def of(self, model: str, grouping: Grouping | None) -> Merged:
         return self.summaries[model, grouping]
@@ -174,7 +178,8 @@ class _Plan:
     def _reductions(self, model: str, grouping: Grouping | None) -> list[Reduction[Any]]:
         task = self.of(model, grouping).task
         of_metrics = [each for metric in self.metrics[model] for each in metric.reductions]
-        return [UNIT_ROWS, *task.reductions(grouping is not None), *of_metrics]
+        of_tables = () if grouping else task.table_reductions(self.of(model, None).sampling)
+        return [UNIT_ROWS, *task.reductions(grouping is not None), *of_metrics, *of_tables]
 
     def first_pass(self) -> list[Wanted]:
         wanted = []

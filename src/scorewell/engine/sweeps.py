@@ -19,6 +19,7 @@ from scorewell.progress import progress
 from scorewell.summaries.ordered import Ordered
 from scorewell.summaries.runs import (
     Excerpts,
+    Landmark,
     Runs,
     Series,
     SeriesKey,
@@ -65,6 +66,7 @@ class Sweeper:
     most_rows: int
     """How many values may be sorted at once."""
     on_cluster: bool
+    landmarks: Sequence[Landmark] = ()
 
     def sweep(
         self, visit: Visit[Part], merge: Callable[[Part, Part], Part]
@@ -87,7 +89,7 @@ class Sweeper:
                     if runs:
                         spilled.append(SpilledRuns(runs, Path(folder, str(len(spilled)))))
                 show((number + 1) / len(self.partitions) * (READING_SHARE if spilled else 1))
-            jobs, outlines = plan_jobs(total.sketches, self.most_rows), []
+            jobs, outlines = plan_jobs(total.sketches, self.most_rows, self.landmarks), []
             for done, job in enumerate(jobs, 1):
                 series = {span.series for span in job}
                 outlines.append(
@@ -109,7 +111,7 @@ class Sweeper:
             starts = range(0, len(harvests), FAN_IN)
             harvests = [merge_all(*harvests[start : start + FAN_IN]) for start in starts]
         (total,) = dask.compute(*harvests)
-        jobs = plan_jobs(total.sketches, self.most_rows)
+        jobs = plan_jobs(total.sketches, self.most_rows, self.landmarks)
         outlines = []
         for job in jobs:
             cut = dask.delayed(partial(_excerpts_of_all, job), traverse=False)

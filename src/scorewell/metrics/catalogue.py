@@ -9,11 +9,11 @@ from typing import Any
 from scorewell.aliases import Values
 from scorewell.inference import small_classes
 from scorewell.inference.averages import DeLongOverClasses, OverClasses
-from scorewell.inference.jackknife import Allowance
 from scorewell.inference.methods import MedianError, NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.forecasts import OF_FORECASTS
+from scorewell.metrics.risk_measures import AREA_ALLOWANCE, OF_RISKS, at_depth
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_scores import RANKS
@@ -52,11 +52,7 @@ ROC_AUC = _share(
     heading="ROC AUC",
     meaning="how often a positive row outscores a negative one",
     undefined="the true values are all of one class",
-    # No one row can move it far, so it needs a smaller allowance than other rankings do.
-    method=DeLongOverClasses(
-        allowance=Allowance(unseen_row=0.17, skewed_units=0.5, least_freedom=10),
-        plausible=_plausible_roc_auc,
-    ),
+    method=DeLongOverClasses(allowance=AREA_ALLOWANCE, plausible=_plausible_roc_auc),
 )
 AVERAGE_PRECISION = _share(
     "average_precision",
@@ -317,12 +313,18 @@ _OF_CLASSES = (
     *(PRECISION, RECALL, F1, SPECIFICITY, NPV, FALSE_POSITIVE_RATE, FALSE_NEGATIVE_RATE),
     SELECTION_RATE,
     *(*AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
+    *OF_RISKS,
 )
 _OF_AMOUNTS = (
     *(RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS),
     OBSERVED_EXPECTED,
 )
 METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FORECASTS)}
+
+
+def named(name: str) -> Metric | None:
+    """The metric with a usual name, which may be one of a family such as `lift@10%`."""
+    return METRICS.get(name) or at_depth(name)
 
 
 def cost_metric(fp: float, fn: float) -> Metric:

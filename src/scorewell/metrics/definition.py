@@ -76,6 +76,8 @@ class Metric:
     """Whether a summary leaves it out, unless it was asked for."""
     needs_option: str | None = None
     """An option without which it has no formula."""
+    own_summary: Summary | None = None
+    """What the formula is given in place of `summary`, which then only says of what kind it is."""
 
     def __post_init__(self) -> None:
         if self.summary not in (SUMMARIES if self.loss is None else ["losses"]):
@@ -133,6 +135,8 @@ class Metric:
 
     @cached_property
     def source(self) -> Summary:
+        if self.own_summary is not None:
+            return self.own_summary
         return SUMMARIES[self.summary] if self.loss is None else LossSums(self.loss, self.per)
 
     @cached_property

@@ -20,6 +20,7 @@ from scorewell.report.drawing import (
     draw_reliability,
 )
 from scorewell.report.importances import importance_charts
+from scorewell.report.risk_models import risk_charts
 from scorewell.report.tables import group_name
 from scorewell.report.tasks import presentation
 from scorewell.results.diagnosis import Calibration, Scatter
@@ -50,6 +51,7 @@ def _charts(result: Evaluation) -> dict[str, Chart]:
     by_kind = curve_charts(weakest_first, "the weakest classes")
     if result.calibration:
         by_kind["calibration"] = _calibration_chart(result, result.calibration)
+    by_kind |= risk_charts(result)
     if "scores by class" in presentation(result).sections and result.curves:
         caption = "The less the two classes overlap, the better."
         by_kind["scores"] = Chart("Scores by class", caption, partial(_draw_scores, result))

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from scorewell.errors import plural
 from scorewell.metrics.catalogue import title
 from scorewell.report.importances import importance_tables
+from scorewell.report.risk_models import risk_tables
 from scorewell.report.tables import (
     BRIEF_ROWS,
     FULL_ROWS,
@@ -60,6 +61,8 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         yield _weak_slices(result)
     for column in dict.fromkeys(group.column for group in result.slices):
         yield _slices(result, column, _BRIEF_GROUPS if brief else FULL_ROWS)
+    if not brief:
+        yield from risk_tables(result)
     if result.residuals:
         yield _residuals(result.residuals, brief)
 

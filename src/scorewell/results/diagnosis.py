@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import nan
 
+from scorewell.results.risk_tables import CalibrationTable
 from scorewell.results.values import Estimate
 
 
@@ -20,6 +21,7 @@ class Calibration:
     """The slope of the true log odds on the stated ones: 1 is right, and less is too extreme."""
     intercept: float = nan
     """What must be added to the stated log odds to get the mean right."""
+    table: CalibrationTable | None = None
 
 
 @dataclass(frozen=True)

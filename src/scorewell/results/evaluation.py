@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from math import nan
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from scorewell.aliases import Array, Label, MetricLike
 from scorewell.errors import InputError, listing
@@ -13,6 +13,8 @@ from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
+from scorewell.results.recalibration import ScoreBins
+from scorewell.results.risk_tables import DecisionCurve, Gains
 from scorewell.results.values import Estimate
 
 
@@ -146,6 +148,12 @@ class Residuals:
     max: float = nan
 
 
+def _columns(table: object, needs: str) -> dict[str, object]:
+    if table is None:
+        raise InputError(f"this result has no such table; evaluate rows of {needs}")
+    return vars(table)
+
+
 class ByFeature(dict[str, Estimate]):
     """Names are text, as in JSON, but a column that has a number can be looked up by that."""
 
@@ -180,6 +188,10 @@ class Evaluation(Result, Scored):
     slices: list[Slice] = field(default_factory=list)
     weak_slices: list[WeakSlice] = field(default_factory=list)
     calibration: Calibration | None = None
+    gains: Gains | None = None
+    decision: DecisionCurve | None = None
+    score_bins: ScoreBins | None = None
+    """What `recalibrate` learns from."""
     scatter: Scatter | None = None
     validation: Validation | None = None
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
@@ -205,6 +217,25 @@ class Evaluation(Result, Scored):
         """The curves whose points are what one threshold does to all the rows."""
         return self.pooled_curves or self.curves
 
+    def recalibrate(self, scores: ArrayLike) -> Array:
+        """New scores of the same model as probabilities, corrected by what happened in these rows.
+
+        With two classes, scores on any scale will do, and they keep their order. With more, the
+        highest probability is corrected and the other classes share the rest as they did. Where
+        these rows show no clear fault, probabilities are left as they are.
+
+        >>> import scorewell as sw
+        >>> result = sw.evaluate([0, 0, 0, 1] * 500, y_score=[0.5] * 2000)
+        >>> result.recalibrate([0.5]).round(2)
+        array([0.25])
+        """
+        if self.score_bins is None:
+            raise InputError(
+                "this result has no scores to learn a correction from; evaluate rows of every "
+                "class with the positive class's scores, or with a probability for each class"
+            )
+        return self.score_bins.recalibrate(scores)
+
     def tables(self) -> RecordMakers:
         of_folds: RecordMakers = {"folds": self.fold_records, "predictions": self.predictions}
         return {
@@ -216,6 +247,11 @@ class Evaluation(Result, Scored):
             "residuals": self._residual_records,
             "slices": self._slice_records,
             "importances": self.importance_records,
+            "gains": lambda: _columns(self.gains, "two classes, with scores"),
+            "calibration": lambda: _columns(
+                self.calibration and self.calibration.table, "classes, with probabilities"
+            ),
+            "decision": lambda: _columns(self.decision, "two classes, with probabilities"),
             **(of_folds if self.folds else {}),
         }
 

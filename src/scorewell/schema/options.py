@@ -11,7 +11,8 @@ from scorewell.aliases import Label, MetricLike
 from scorewell.checks.gate import Criterion, parse_criteria
 from scorewell.checks.thresholds import Rule, parse_rule
 from scorewell.errors import InputError, listing, option
-from scorewell.metrics.catalogue import METRICS, cost_metric
+from scorewell.metrics.catalogue import cost_metric
+from scorewell.metrics.catalogue import named as named_metric
 from scorewell.metrics.definition import Metric
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
@@ -60,6 +61,12 @@ class Options:
         self.rule  # noqa: B018  # Parsing the rule checks it.
         self._use_usual_names()
         named = {name_of(metric): _defined(metric) for metric in self._named}
+        for name, metric in named.items():
+            if self.rule and metric.needs_option == "threshold":
+                raise InputError(
+                    f"{name} weighs mistakes by the threshold, so that cannot be chosen from the "
+                    f"rows; give {option('threshold')} the risk at which you would act"
+                )
         for criterion in self.criteria:
             low, high = named[criterion.metric].range
             if not low <= criterion.level <= high:
@@ -151,7 +158,9 @@ class Options:
 
 
 def _defined(metric: str | Metric) -> Metric:
-    return METRICS[metric] if isinstance(metric, str) else metric
+    found = named_metric(metric) if isinstance(metric, str) else metric
+    assert found is not None
+    return found
 
 
 def _recorded(value: Any) -> Any:

@@ -12,7 +12,7 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Observations, Rows
 from scorewell.kernels.threads import parallel_map
 from scorewell.summaries.periods import plan_alone
-from scorewell.summaries.runs import Series, Sides
+from scorewell.summaries.runs import Landmark, Series, Sides
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout, Sums, blocks
 from scorewell.summaries.units import Units
@@ -87,6 +87,13 @@ class Summary(ABC):
     """Whether it holds the baseline's errors as well as the model's."""
     smooth: ClassVar[bool] = True
     """Whether leaving out units shows how a formula over it varies."""
+    trivial: ClassVar[str] = ""
+    """What its trivial model does, in words, if that is not what the task's does."""
+
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        """What the outline of a large input's ranking must keep for it."""
+        return ()
 
     @property
     @abstractmethod

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from scorewell.aliases import Array
 from scorewell.summaries.base import Batch, Reduction
+from scorewell.summaries.logistic import NEAR_CERTAIN
 from scorewell.summaries.losses import Losses, sum_losses
 from scorewell.summaries.of_scores import rankings
 from scorewell.summaries.ordered import Ordered
@@ -17,6 +18,30 @@ from scorewell.summaries.ranking import Ranking, rank_scores
 
 EDGES = np.append(0, expit(np.linspace(-12, 12, 241)))
 """The bins are so narrow, a tenth in log odds, that each stands for one probability."""
+BANDS = 10
+"""The most runs of bins that the calibration error is taken over."""
+
+
+class Bins(NamedTuple):
+    """By bin: the sum of the stated probabilities, the events that happened, and the rows."""
+
+    expected: Array
+    hits: Array
+    rows: Array
+
+    @property
+    def stated(self) -> Array:
+        return np.clip(self.expected / self.rows, 0, 1)
+
+    def filled(self) -> "Bins":
+        used = self.rows > 0
+        return Bins._make(part[used] for part in self)
+
+    def bands(self) -> Array:
+        """For each bin, the number of its band. The bands hold about equal information."""
+        stated = np.clip(self.expected / np.where(self.rows > 0, self.rows, 1), 0, 1)
+        information = (self.rows * np.sqrt(stated * (1 - stated) + 1e-4)).cumsum()
+        return np.minimum(information / (information[-1] or 1) * BANDS, BANDS - 1).astype(int)
 
 
 class Risks(NamedTuple):
@@ -51,6 +76,8 @@ class RiskSums(NamedTuple):
     unit_weights: Array
     squared_gaps: float
     squared_weights: float
+    hidden_loss: float
+    """The log loss that the outermost bins hide: that of mistakes which were all but certain."""
 
 
 @dataclass(frozen=True)
@@ -62,24 +89,44 @@ class BinnedRisks(Reduction[RiskSums]):
     def build(self, batch: Batch) -> RiskSums:
         happened, stated, ranking = self.risks(batch)
         weight = batch.rows.weight
-        hits, misses = _by_bin(ranking.positives), _by_bin(ranking.negatives)
+        bins = binned(ranking)
         units, squared_gaps = Losses(np.zeros(0), np.zeros(0)), 0.0
         if not batch.sampling.independent:
             units = sum_losses(np.subtract, happened, stated, weight, batch.layout.edges)
             squares = sum_losses(lambda y, p: (y - p) ** 2, happened, stated, weight)
             squared_gaps = float(squares.total.sum())
         return RiskSums(
-            hits=hits.weight,
-            weight=hits.weight + misses.weight,
-            expected=hits.total + misses.total,
+            hits=bins.hits,
+            weight=bins.rows,
+            expected=bins.expected,
             unit_gaps=units.total,
             unit_weights=units.weight,
             squared_gaps=squared_gaps,
             squared_weights=len(stated) if weight is None else float(weight @ weight),
+            hidden_loss=_hidden_loss(ranking),
         )
 
     def merge(self, ours: RiskSums, theirs: RiskSums) -> RiskSums:
         return RiskSums._make(map(add, ours, theirs))
+
+
+def binned(ranking: Ranking) -> Bins:
+    hits, misses = map(_by_bin, ranking)
+    return Bins(hits.total + misses.total, hits.weight, hits.weight + misses.weight)
+
+
+def _hidden_loss(ranking: Ranking) -> float:
+    positives, negatives = ranking
+    kind = positives.values.dtype
+    if kind.kind != "f":  # Whole numbers are labels, whose calibration is not judged.
+        return 0.0
+    missed = positives.values[: positives.values.searchsorted(kind.type(NEAR_CERTAIN))]
+    alarms = negatives.beyond(kind.type(1 - NEAR_CERTAIN), "right")
+    if not (len(missed) or len(alarms.values)):
+        return 0.0
+    chances = np.append(missed, 1 - alarms.values).clip(np.finfo(kind).eps, None)
+    weights = np.append(positives.weights()[: len(missed)], alarms.weights())
+    return float(weights @ np.log(NEAR_CERTAIN / chances.astype(np.float64)))
 
 
 def _by_bin(side: Ordered) -> Losses:

@@ -25,6 +25,8 @@ _BRACKET_MARGIN = 1e-6
 """An answer within this share of a bracket's end may depend on a value outside the bracket."""
 _FIRST_FEW = 64
 """Unsorted values nearly always show it within this many."""
+_SPARSE_KEYS = 500
+"""With this many values for each key, searching is quicker than walking through them."""
 _UNEVEN_SHARE = 1.2
 """A piece may be this many times a thread's share before partitioning it is worth the time."""
 
@@ -48,6 +50,11 @@ class Ordered(NamedTuple):
 
     def at_least(self, keys: Array) -> Array:
         """The weight at or above each of the ascending `keys`."""
+        if len(keys) * _SPARSE_KEYS < len(self.values) and keys.dtype == self.values.dtype:
+            places, count = self.values.searchsorted(keys), len(self.values)
+            if self.above is None:
+                return np.subtract(count, places, dtype=np.float64)
+            return np.where(places < count, self.above.take(places, mode="clip"), 0)
         out = np.empty(len(keys))
         weight_at_least(self.values, self.above, keys, out)
         return out

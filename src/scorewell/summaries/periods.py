@@ -120,6 +120,10 @@ class InTime(Sampling):
             filled = np.asarray(self._grid(filled).any(1))
         return self.apart.count(filled)
 
+    def pools(self, units: int, most: int) -> Array:
+        """The grid must stay as it is."""
+        return np.arange(units)
+
     def variation(self, influence: Array, units: Array) -> Variation:
         timeless = self.timeless(influence, units)
         factor, most = self._effect(influence, timeless.variance)

@@ -6,7 +6,7 @@ values, each with the exact weight at or above it.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from math import fsum
 from typing import NamedTuple
@@ -40,6 +40,20 @@ class Series(NamedTuple):
         return self.rank_sums or Ranking(*self.sides).ranks()
 
 
+class Piece(NamedTuple):
+    """A span of a ranking. The weights are of the positives, and then of the negatives."""
+
+    ranking: Ranking
+    above: Array
+    totals: Array
+    rows: int
+    """Of the whole ranking."""
+
+
+Landmark = Callable[[Piece], Array]
+"""Gives values that the outline of a ranking must keep, for some figure to be exact."""
+
+
 class Sketch(NamedTuple):
     """Evenly spaced values of a run, each standing for `rows / len(values)` rows."""
 
@@ -52,13 +66,15 @@ Sketches = dict[SeriesKey, list[Sketch]]
 
 
 class Span(NamedTuple):
-    """The values of a series from `low` up to `high`. `weight` is of the whole series."""
+    """The values of a series from `low` up to `high`. `weight` and `rows` are of it all."""
 
     series: SeriesKey
     low: float
     high: float
     weight: float
     points: int
+    rows: int
+    landmarks: Sequence[Landmark]
 
 
 class Excerpt(NamedTuple):
@@ -67,6 +83,7 @@ class Excerpt(NamedTuple):
     values: Array
     weights: Array | None
     weight_above: float
+    run_weight: float
 
 
 Excerpts = list[list[Excerpt]]
@@ -88,7 +105,9 @@ def merge_sketches(ours: Sketches, theirs: Sketches) -> Sketches:
     return {series: ours.get(series, []) + theirs.get(series, []) for series in ours | theirs}
 
 
-def plan_jobs(sketched: Sketches, most_rows: int) -> list[list[Span]]:
+def plan_jobs(
+    sketched: Sketches, most_rows: int, landmarks: Sequence[Landmark] = ()
+) -> list[list[Span]]:
     """Lists of spans that hold about `most_rows` rows. A series' spans come in ascending order."""
     points = int(np.clip(OUTLINE_POINTS // max(1, len(sketched)), 256, 8192))
     jobs: list[list[Span]] = []
@@ -101,7 +120,9 @@ def plan_jobs(sketched: Sketches, most_rows: int) -> list[list[Span]]:
             if load + rows / count > most_rows:
                 jobs.append([])
                 load = 0
-            jobs[-1].append(Span(series, low, high, weight, max(64, points // count)))
+            jobs[-1].append(
+                Span(series, low, high, weight, max(64, points // count), rows, landmarks)
+            )
             load += rows / count
     return jobs
 
@@ -128,9 +149,9 @@ def _excerpt(side: Ordered, span: Span) -> Excerpt:
     size = len(rest.values) - len(higher.values)
     if size > 1 and rest.values[0] == rest.values[size - 1]:
         weight = np.array([rest.weight - higher.weight])
-        return Excerpt(np.array(rest.values[:1]), weight, higher.weight)
+        return Excerpt(np.array(rest.values[:1]), weight, higher.weight, side.weight)
     weights = None if rest.above is None else -np.diff(rest.above[:size], append=higher.weight)
-    return Excerpt(np.array(rest.values[:size]), weights, higher.weight)
+    return Excerpt(np.array(rest.values[:size]), weights, higher.weight, side.weight)
 
 
 def outline(job: Sequence[Span], batches: Sequence[Excerpts]) -> list[Series | None]:
@@ -147,6 +168,10 @@ def _outline(span: Span, batches: list[list[Excerpt]]) -> Series | None:
     kept = [spaced(side.values, span.points // len(sides)) for side in sides]
     if len(sides) == 1:
         kept.append(_round_the_median(sides[0], span.weight / 2 - above[0]))
+    else:
+        totals = [fsum(part.run_weight for part in parts) for parts in by_side]
+        piece = Piece(Ranking(*sides), np.array(above), np.array(totals), span.rows)
+        kept += [landmark(piece) for landmark in span.landmarks]
     values = np.unique(np.concatenate(kept))
     thinned = [
         Ordered(values, side.at_least(values) + higher)

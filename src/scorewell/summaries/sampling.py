@@ -105,6 +105,12 @@ class Sampling:
         """How many rows or clusters count in each group, given which of its units have rows."""
         return np.asarray(filled.sum(1))
 
+    def pools(self, units: int, most: int) -> Array:
+        """For each unit, one of at most so many pools that vary as the units do."""
+        if units <= most:
+            return np.arange(units)
+        return np.random.default_rng(0).permutation(units) % most
+
     def worth(self, influence: Array, units: Array, confidence: float) -> Array:
         """By group: how many independent rows a row is worth, weights and clusters apart."""
         return np.ones(len(influence))

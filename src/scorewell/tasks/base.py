@@ -22,6 +22,8 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_risks import BinnedRisks
+from scorewell.summaries.runs import Landmark
+from scorewell.summaries.sampling import Sampling
 
 Estimator = Any
 """A scikit-learn estimator, or anything that behaves like one."""
@@ -160,6 +162,14 @@ class Task(ABC):
     def named_metrics(self) -> Mapping[str, Metric]:
         return {metric.name: metric for metric in (*self.usual_metrics, *self.other_metrics)}
 
+    @classmethod
+    def offers(cls, name: str) -> bool:
+        return any(metric.name == name for metric in (*cls.usual_metrics, *cls.other_metrics))
+
+    def metric_named(self, name: str) -> Metric:
+        """One that it `offers`."""
+        return self.named_metrics()[name]
+
     def lacks(self, metric: Metric) -> str | None:
         """What one of the task's metrics needs that this input does not have."""
         return None if metric.needs_option is None else option(metric.needs_option)
@@ -218,6 +228,15 @@ class Task(ABC):
     @abstractmethod
     def reductions(self, grouped: bool) -> Sequence[Reduction[Any]]:
         """What its baselines and checks use, so that a large input is read in few passes."""
+
+    def table_reductions(self, sampling: Sampling) -> Sequence[Reduction[Any]]:
+        """The same for its tables, which are of all the rows."""
+        return ()
+
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        """What the outline of a large input's ranking must keep for those tables."""
+        return ()
 
     @abstractmethod
     def row_errors(self, rows: Rows) -> RowErrors: ...

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from math import nan
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,11 +39,18 @@ from scorewell.columns.survey import ScoreFacts, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.risk_measures import OF_RISKS, at_depth
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.recalibration import ScoreBins
 from scorewell.results.values import Estimate
+from scorewell.summaries.base import Reduction
 from scorewell.summaries.of_classes import row_weights
 from scorewell.summaries.of_risks import BinnedRisks, of_positive_class
 from scorewell.summaries.of_scores import rankings
 from scorewell.summaries.ranking import Ranks
+from scorewell.summaries.runs import Landmark
+from scorewell.summaries.sampling import Sampling
+from scorewell.tasks import risk_tables
 from scorewell.tasks.base import Declared, Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.labels import found_classes, refuse_extra_classes
@@ -100,7 +107,7 @@ class Binary(Classification):
         *(catalogue.MCC, catalogue.KAPPA),
         *(catalogue.LOG_LOSS, catalogue.BINARY_BRIER, catalogue.BINARY_OBSERVED_EXPECTED),
     )
-    other_metrics = catalogue.AVERAGES
+    other_metrics = (*catalogue.AVERAGES, *OF_RISKS)
     balanced_headlines = (catalogue.ROC_AUC, catalogue.ACCURACY)
     watched_metrics = (catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY)
     risks = BinnedRisks(of_positive_class)
@@ -243,6 +250,40 @@ class Binary(Classification):
     def row_gaps(self, rows: Rows) -> list[Array]:
         (size,) = super().row_gaps(rows)
         return [np.where(rows.truth == 1, size, -size), size]
+
+    @classmethod
+    def offers(cls, name: str) -> bool:
+        return super().offers(name) or at_depth(name) is not None
+
+    def metric_named(self, name: str) -> Metric:
+        return at_depth(name) or super().metric_named(name)
+
+    def lacks(self, metric: Metric) -> str | None:
+        is_risk = self.probabilities and self.threshold is not None and 0 <= self.threshold < 1
+        if metric.needs_option == "threshold" and not is_risk:
+            return f"probabilities, and a {option('threshold')} from 0 to below 1"
+        return super().lacks(metric)
+
+    def table_reductions(self, sampling: Sampling) -> Sequence[Reduction[Any]]:
+        return (risk_tables.TABLE_COUNTS,) if self.has_scores and not sampling.simple else ()
+
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        return risk_tables.landmarks(self)
+
+    def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
+        evaluation = super().add_details(evaluation, evidence)
+        if not self.has_scores:
+            return evaluation
+        return risk_tables.with_risk_tables(evaluation, evidence.summaries, evidence.confidence)
+
+    def score_bins(self, evidence: Evidence) -> ScoreBins | None:
+        if self.score_form not in (ScoreForm.AS_GIVEN, ScoreForm.COLUMN):
+            return None
+        bins = super().score_bins(evidence) or risk_tables.bins_of_scores(evidence.summaries)
+        if self.score_form is ScoreForm.AS_GIVEN:
+            return bins
+        return replace(bins, columns=2, positive_column=self.score_column)
 
     def estimated_metric(self) -> Metric | None:
         return catalogue.ROC_AUC if self.has_scores else None

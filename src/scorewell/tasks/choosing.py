@@ -9,8 +9,9 @@ from scorewell.columns.column import Column
 from scorewell.columns.survey import ColumnFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metric_names import OTHER_NAMES, name_for, nearest_advice, usual_name
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.catalogue import METRICS, named
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.risk_measures import AT_DEPTH
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.binary import Binary
@@ -106,7 +107,7 @@ def check_metrics(wanted: object, positive: Label | None = None) -> list[str | M
     by_name: dict[str, str | Metric] = {}
     for given in items:
         item = given if isinstance(given, Metric) else name_for(given, positive=positive)
-        if isinstance(item, str) and item not in METRICS:
+        if isinstance(item, str) and not named(item):
             raise InputError(f"there is no metric {given!r}; {_advice(item)}")
         if by_name.setdefault(name_of(item), item) != item:
             raise InputError(f"two metrics are called {name_of(item)!r}; give each its own name")
@@ -118,6 +119,8 @@ def check_metrics(wanted: object, positive: Label | None = None) -> list[str | M
 def _advice(unknown: str) -> str:
     if nearest := nearest_advice(unknown):
         return nearest
+    if "@" in unknown or unknown in AT_DEPTH:
+        return f"{listing(AT_DEPTH)} take a number of rows or a share, like 'lift@10%'"
     close = [name for name in METRICS if unknown in name]
     close = close or get_close_matches(unknown, [*METRICS, *OTHER_NAMES], cutoff=MISSPELT)
     if close:
@@ -131,8 +134,8 @@ def name_of(metric: str | Metric) -> str:
 
 def usual_metrics(task: Task) -> list[Metric]:
     """All that apply to the input."""
-    named = task.named_metrics()
-    usual = (named[metric.name] for metric in (*task.usual_metrics, *task.extra_metrics))
+    by_name = task.named_metrics()
+    usual = (by_name[metric.name] for metric in (*task.usual_metrics, *task.extra_metrics))
     return [metric for metric in usual if not task.lacks(metric)]
 
 
@@ -142,7 +145,7 @@ def metric_for(task: Task, wanted: MetricLike) -> Metric:
     offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
     lack: str | None = f"a {' or '.join(offering)} task"
     if task.name in offering:
-        metric = task.named_metrics()[wanted] if isinstance(wanted, str) else wanted
+        metric = task.metric_named(wanted) if isinstance(wanted, str) else wanted
         if not (lack := task.lacks(metric)):
             return metric
     name, macro = name_of(wanted), f"{name_of(wanted)}_macro"
@@ -153,5 +156,5 @@ def metric_for(task: Task, wanted: MetricLike) -> Metric:
 
 def _offers(kind: type[Task], wanted: str | Metric) -> bool:
     if isinstance(wanted, str):
-        return any(metric.name == wanted for metric in (*kind.usual_metrics, *kind.other_metrics))
+        return kind.offers(wanted)
     return wanted.summary in kind.summaries and kind.name in (wanted.tasks or [kind.name])

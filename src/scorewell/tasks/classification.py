@@ -24,6 +24,7 @@ from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.losses import score_of_truth
 from scorewell.results.evaluation import ClassResult, Confusion, Evaluation
+from scorewell.results.recalibration import ScoreBins
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_classes import (
     CLASS_ROWS,
@@ -190,6 +191,8 @@ class Classification(Task):
         return summaries.once(BaseRates, lambda: BaseRates(summaries))
 
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
+        if metric.source.trivial:
+            return metric.source.trivial
         if metric.source.reads != "predictions":
             return "giving every row the same score"
         return f"always answering {self.classes[class_shares(summaries).argmax()]!r}"
@@ -241,7 +244,14 @@ class Classification(Task):
             evaluation = with_curves(evaluation, summaries)
         if calibrated := evidence.once(calibration_of):
             evaluation = replace(evaluation, calibration=calibrated.result)
+        if self.has_scores and not self.incomparable_groups(summaries)[0]:
+            evaluation = replace(evaluation, score_bins=self.score_bins(evidence))
         return evaluation
+
+    def score_bins(self, evidence: Evidence) -> ScoreBins | None:
+        """What `recalibrate` learns from, if it can read scores of the form that were given."""
+        calibrated = evidence.once(calibration_of)
+        return calibrated and replace(calibrated.bins, columns=self.scores_per_row)
 
     def _confusion(self, summaries: Summaries) -> Confusion:
         matrix, scale = summaries[CONFUSION_MATRIX], summaries.sampling.weight_scale

@@ -114,9 +114,7 @@ def watched_metrics(known: Profile, options: Options) -> list[Metric]:
         raise InputError(
             f"the profile has no {listing(lacking)}; make it again with {option('metrics')}"
         )
-    if unknown := [
-        n for n in wanted if isinstance(n, str) and n not in {*own, *task.named_metrics()}
-    ]:
+    if unknown := [n for n in wanted if isinstance(n, str) and not (n in own or task.offers(n))]:
         raise InputError(
             f"the profile has your own {listing(unknown)}; pass it in {option('metrics')}"
         )

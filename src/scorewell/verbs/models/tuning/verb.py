@@ -141,7 +141,8 @@ def _target_metric(data: TrainingData, options: Options) -> Metric:
     if options.threshold is not None:
         data.task.check_threshold()
     if options.deciding:
-        metric = metric_for(data.task, options.deciding)
+        task = replace(data.task, threshold=options.declared.threshold)
+        metric = metric_for(task, options.deciding)
         metric.refuse_to_decide()
         return metric
     return data.task.headline(data.stratum_shares(), usual_metrics(data.task))

@@ -1,0 +1,155 @@
+"""Summaries of the confusion counts where a ranking is cut."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.columns.rows import Rows
+from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
+from scorewell.kernels.units import find_periods
+from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, SumsByUnit, without_each
+from scorewell.summaries.counts import Counts
+from scorewell.summaries.cuts import Cuts, Depths, counts_of, gap_landmark, widest_gap
+from scorewell.summaries.losses import Losses
+from scorewell.summaries.of_classes import CELLS, COUNTS, class_weights, unseen_weights
+from scorewell.summaries.of_scores import RANKED_SCORES, rankings
+from scorewell.summaries.ranking import Ranking
+from scorewell.summaries.runs import Landmark
+
+
+def levels_of(rows: Rows, starts: Array) -> Array:
+    """For each row, the place of the last of the ascending `starts` that its score reaches."""
+    score, levels = rows.score, np.zeros(len(rows), np.int32)
+    assert score is not None
+
+    def find(part: slice) -> None:
+        find_periods(score[part].astype(np.float64), starts, levels[part])
+
+    parallel_map(find, chunks(len(rows), SMALL_CHUNK))
+    return levels
+
+
+def unit_counts(cuts: Cuts, rows: Rows, units: Array, count: int) -> Array:
+    """The cells by (cell, cut, unit), given each row's unit and how many units there are."""
+    beyond = np.nextafter(cuts.score, np.inf)
+    starts = np.unique([-np.inf, *cuts.score, *beyond])
+    cells = (levels_of(rows, starts) * 2 + rows.truth) * count + units
+    table = np.bincount(cells, rows.weight, 2 * len(starts) * count).reshape(len(starts), 2, count)
+    at_least = table[::-1].cumsum(0, dtype=np.float64)[::-1]
+    through, higher = (at_least[starts.searchsorted(each)] for each in (cuts.score, beyond))
+    flagged = higher + cuts.part[:, None, None] * (through - higher)
+    cleared = at_least[0] - flagged
+    return np.array([flagged[:, 1], flagged[:, 0], cleared[:, 1], cleared[:, 0]])
+
+
+def _counts_by_group(cuts: Cuts, batch: Batch) -> Array:
+    count, by_group = batch.layout.units, []
+    for group, (rows, sizes) in enumerate(zip(batch.groups, batch.layout.sizes, strict=True)):
+        own = Cuts._make(field[group : group + 1] for field in cuts)
+        by_group.append(unit_counts(own, rows, np.arange(count).repeat(sizes), count))
+    return np.concatenate(by_group, 1)
+
+
+class AtCut(Reduction[Array], Summary):
+    """The positive class's confusion counts, where each group's own ranking is cut."""
+
+    needs = (RANKED_SCORES,)
+    reads = "scores"
+    unseen_row = CELLS.unseen_row
+    pairs_with_baseline = False
+
+    def cut(self, ranking: Ranking, rows: int) -> Cuts:
+        raise NotImplementedError
+
+    @property
+    def reductions(self) -> Sequence[Reduction[Any]]:
+        return RANKED_SCORES, self
+
+    def cuts(self, summaries: Summaries) -> Cuts:
+        """One for each group."""
+
+        def compute() -> Cuts:
+            sizes = enumerate(np.diff(summaries.layout.group_edges).tolist())
+            return Cuts.joined([self.cut(rankings(summaries, i)[0], rows) for i, rows in sizes])
+
+        return summaries.once((Cuts, self), compute)
+
+    def builder(self, whole: Summaries) -> Callable[[Batch], Array]:
+        return partial(_counts_by_group, self.cuts(whole))
+
+    def total(self, summaries: Summaries) -> Counts:
+        return self.cuts(summaries).counts()
+
+    def leave_one_out(self, summaries: Summaries) -> Counts:
+        units = self.cuts(summaries).effect_of(Counts(*summaries[self]))
+        return without_each(self.total(summaries), units)
+
+    def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Counts:
+        more = self.cuts(summaries).extreme_rows(unseen_weights(summaries, flawless))
+        pairs = zip(self.total(summaries), more, strict=True)
+        return Counts._make(cell[:, None] + added for cell, added in pairs)
+
+
+@dataclass(frozen=True)
+class AtDepth(AtCut):
+    depth: Depths
+
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        return (self.depth.landmark,)
+
+    def cut(self, ranking: Ranking, rows: int) -> Cuts:
+        return self.depth.cuts(ranking, rows)
+
+    def of_base_rates(self, model: Summaries) -> Counts:
+        """Every score is tied, so the same part of each row is flagged."""
+        (negatives, positives), shares = class_weights(model).T, self.cuts(model).share
+        return counts_of(negatives, positives, np.where(shares > 1, np.nan, shares))
+
+
+class AtWidestGap(AtCut):
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        return (gap_landmark,)
+
+    def cut(self, ranking: Ranking, rows: int) -> Cuts:
+        return widest_gap(ranking)
+
+    def of_base_rates(self, model: Summaries) -> Counts:
+        negatives, positives = class_weights(model).T
+        return counts_of(negatives, positives, np.ones(1))
+
+
+def harm_of_false_alarm(summaries: Summaries) -> float:
+    """In true positives. To act from some risk up is to say that its odds are the exchange rate."""
+    threshold = summaries.task.threshold
+    assert threshold is not None
+    return threshold / (1 - threshold)
+
+
+class Benefits(SumsByUnit[Losses]):
+    """The true positives, less the harm of the false ones."""
+
+    unseen_row = CELLS.unseen_row
+    trivial = "the better of treating all and treating none"
+
+    def build(self, batch: Batch) -> Losses:
+        return self._of(batch[CELLS], batch)
+
+    def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses:
+        total: Losses = summaries.total(self)
+        weights = unseen_weights(summaries, flawless)[:, [1, 0, 1, 0]]
+        worth = np.array([1, -harm_of_false_alarm(summaries), 0, 0])
+        return Losses(total.weight[:, None] + weights, total.total[:, None] + weights * worth)
+
+    def base_rate_units(self, model: Summaries) -> Losses:
+        actual = model[COUNTS].actual
+        of_all = self._of(counts_of(actual[..., 0], actual[..., 1], np.ones(1)), model)
+        return Losses(of_all.weight, of_all.total * (of_all.total.sum(1, keepdims=True) > 0))
+
+    def _of(self, cells: Counts, summaries: Summaries) -> Losses:
+        return Losses(sum(cells), cells.tp - harm_of_false_alarm(summaries) * cells.fp)
