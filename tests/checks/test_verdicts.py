@@ -35,6 +35,10 @@ def test_counts_can_be_recomputed(rng):
     assert (
         f"Of 100 rows that it flags, {100 * real:.0f} are real, and it finds {100 * found:.0f} of"
     ) in sw.evaluate(**arguments, sample_weight=weight).verdict
+    top = truth[np.argsort(-arguments["y_score"])[:500]].mean()
+    assert (
+        f"tenth, {100 * top:.0f} are real, against {100 * truth.mean():.0f} on average"
+    ) in sw.evaluate(truth, y_score=9 * arguments["y_score"]).verdict
     actual = rng.gamma(4, 10, 500)
     errors = rng.normal(0, 5, 500)
     sizes = np.abs(errors)

@@ -7,9 +7,10 @@ import numpy as np
 from scorewell.checks.base import Evidence
 from scorewell.errors import plural
 from scorewell.metrics import catalogue
+from scorewell.metrics.risk_measures import at_depth
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_amounts import ERRORS, SORTED_TRUTHS, Quantiles
-from scorewell.summaries.of_classes import CELLS, COUNTS, row_weights
+from scorewell.summaries.of_classes import CELLS, COUNTS, class_shares, row_weights
 from scorewell.wording import number, percent
 
 HUNDRED = 100
@@ -72,10 +73,16 @@ def of_flags(evidence: Evidence) -> str:
 
 def of_ranking(evidence: Evidence) -> str:
     """For two classes with scores."""
-    area = catalogue.ROC_AUC.values(evidence.summaries).item()
+    summaries, top_tenth = evidence.summaries, at_depth("precision@10%")
+    assert top_tenth is not None
+    area = catalogue.ROC_AUC.values(summaries).item()
     if np.isnan(area):
         return "its scores have no rows of another class to be set against"
-    return f"a real case outscores another row in {_per_hundred(area)} of every 100 pairs"
+    if len(summaries) < 10 * HUNDRED:  # A tenth of them would be few.
+        return f"a real case outscores another row in {_per_hundred(area)} of every 100 pairs"
+    top = Tally(_per_hundred(top_tenth.values(summaries).item()), "100")
+    overall = _per_hundred(class_shares(summaries)[1])
+    return f"{top.of_those('in its highest-scored tenth', 'real')}, against {overall} on average"
 
 
 def of_classes(evidence: Evidence) -> str:

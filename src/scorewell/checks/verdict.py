@@ -18,7 +18,7 @@ _CLAIMS = {
 _SENTENCE = re.compile(
     r"""(?:
         (?<!\w)'.*?'(?!\w) | (?<!\w)".*?"(?!\w)  # A quoted name, whatever it holds.
-        | \b[A-Z][a-z]{1,2}\.[ ]                 # A short form in an unquoted one: St. Louis.
+        | (?:\b(?:St|Mt|Ft|Dr|Mrs?|Ms)|\.[A-Z])\.[ ]  # In an unquoted one: St. Louis, U.S. Army.
         | .
     )+?(?:\.(?=[ ][A-Z])|$)""",
     re.VERBOSE | re.DOTALL,

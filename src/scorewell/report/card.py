@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scorewell.errors import listing, plural
+from scorewell.errors import plural
 from scorewell.report.tables import TextTable, facts
 from scorewell.results.evaluation import Evaluation
 from scorewell.wording import percent
@@ -43,8 +43,7 @@ def _about(result: Evaluation) -> Iterator[tuple[str, str]]:
     card = result.card or {}
     for key, heading in _HEADINGS.items():
         yield heading, card.get(key) or _NOT_STATED
-    source = f" From {listing(result.sources)}." if result.sources else ""
-    yield "Tested on", facts(result) + source
+    yield "Tested on", facts(result)
     for key, text in card.items():
         if key not in (*_HEADINGS, *_SHOWN_ELSEWHERE):
             yield key, text
