@@ -25,7 +25,7 @@ import scorewell as sw
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 TASKS = ("binary", "rare", "multiclass", "regression")
-UNSTEADY = ("seconds", "version", "sources")
+UNSTEADY = ("seconds", "version", "sources", "date")
 
 
 def table(task, rows, seed=0):

@@ -7,9 +7,10 @@ import numpy as np
 from scorewell.checks.base import Evidence
 from scorewell.errors import plural
 from scorewell.metrics import catalogue
+from scorewell.metrics.risk_measures import at_depth
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_amounts import ERRORS, SORTED_TRUTHS, Quantiles
-from scorewell.summaries.of_classes import CELLS, COUNTS, row_weights
+from scorewell.summaries.of_classes import CELLS, COUNTS, class_shares, row_weights
 from scorewell.wording import number, percent
 
 HUNDRED = 100
@@ -35,7 +36,9 @@ class Tally(NamedTuple):
         return Tally(f"{part:.0f}" if part else "none", f"the {whole:.0f}")
 
     def out_of(self, noun: str) -> str:
-        whole = "every 100" if self.whole == "100" else self.whole
+        whole = self.whole
+        if whole == "100":
+            whole = "the" if self.part == "none" else "every 100"
         return f"{self.part} of {whole} {self._counted(noun)}"
 
     def of_those(self, description: str, outcome: str) -> str:
@@ -70,10 +73,16 @@ def of_flags(evidence: Evidence) -> str:
 
 def of_ranking(evidence: Evidence) -> str:
     """For two classes with scores."""
-    area = catalogue.ROC_AUC.values(evidence.summaries).item()
+    summaries, top_tenth = evidence.summaries, at_depth("precision@10%")
+    assert top_tenth is not None
+    area = catalogue.ROC_AUC.values(summaries).item()
     if np.isnan(area):
         return "its scores have no rows of another class to be set against"
-    return f"a real case outscores another row in {_per_hundred(area)} of every 100 pairs"
+    if len(summaries) < 10 * HUNDRED:  # A tenth of them would be few.
+        return f"a real case outscores another row in {_per_hundred(area)} of every 100 pairs"
+    top = Tally(_per_hundred(top_tenth.values(summaries).item()), "100")
+    overall = _per_hundred(class_shares(summaries)[1])
+    return f"{top.of_those('in its highest-scored tenth', 'real')}, against {overall} on average"
 
 
 def of_classes(evidence: Evidence) -> str:
@@ -85,7 +94,7 @@ def of_classes(evidence: Evidence) -> str:
     if len(present) > MOST_CLASSES:
         missed = int((counts.tp[present] == 0).sum())
         classes = plural(len(present), "class")
-        return f"{overall}, but none in {missed:,} of the {classes}" if missed else overall
+        return f"{overall}, and none in {missed:,} of the {classes}" if missed else overall
     weakest = present[(counts.tp[present] / counts.actual[present]).argmin()]
     own = Tally.of(counts.tp[weakest], counts.actual[weakest], evidence)
     label = evidence.task.classes[weakest]
@@ -97,7 +106,7 @@ def of_amounts(evidence: Evidence) -> str:
     mean, size = summaries.total(ERRORS).mean.item(), catalogue.MAE.values(summaries).item()
     truths = Quantiles.of(summaries, SORTED_TRUTHS)
     has_total = truths.quantile(0).item() >= 0 and mean > 0
-    few = f"on these {plural(len(summaries), 'row')}, " if len(summaries) < HUNDRED else ""
+    few = f"on the {plural(len(summaries), 'row')} tested, " if len(summaries) < HUNDRED else ""
     if has_total and truths.quantile(0.5).item() == 0:  # As with claims, only totals can be right.
         ratio = 1 + catalogue.BIAS.values(summaries).item() / mean
         return f"{few}it predicts {100 * ratio:z,.0f} in total for every 100 that occur"

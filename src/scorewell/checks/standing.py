@@ -54,6 +54,11 @@ class Standing(NamedTuple):
     slight: bool = False
     """Whether even the better end of the interval is close to the baseline."""
 
+    @property
+    def in_question(self) -> bool:
+        """Whether a lead was looked for, and not shown."""
+        return self.lead not in (Lead.CLEAR, Lead.NOT_MEASURED)
+
 
 def standing_of(evidence: Evidence) -> Standing:
     task, metric = evidence.task, evidence.headline
@@ -175,8 +180,11 @@ def _unclear_lead(evidence: Evidence) -> Iterator[str]:
     estimate = standing.estimate
     if estimate.baseline and standing.metric.merit(estimate.value - estimate.baseline) < 0:
         luck = f"It trails {standing.baseline}, though that could be luck"
-    if standing.lead is Lead.UNCLEAR:
-        yield f"{luck}. Do not rely on it until it is improved, or tested on more rows."
+    if standing.lead is Lead.UNCLEAR and standing.metric.inference.untestable:
+        yield f"{luck}. Judge it by a metric that has an interval."
+    elif standing.lead is Lead.UNCLEAR:
+        units = evidence.summaries.sampling.unit
+        yield f"{luck}. Do not rely on it until it is improved, or tested on more {units}."
     elif standing.lead is Lead.NEGLIGIBLE:
         yield f"{luck}, and is slight at best. {_cure(standing, evidence)}"
 
@@ -184,6 +192,8 @@ def _unclear_lead(evidence: Evidence) -> Iterator[str]:
 def _cure(standing: Standing, evidence: Evidence) -> str:
     if evidence.task.uses_reference(standing.metric) or standing.metric.source.relative:
         return "Use the baseline until the model beats it."
+    if standing.metric.better == "lower" and standing.estimate.baseline == 0:
+        return "Test on rows whose true values differ."
     of_threshold = evidence.task.has_scores and standing.metric.source.reads == "predictions"
     causes = "the threshold" if of_threshold and not evidence.rule else "the features"
     return (
