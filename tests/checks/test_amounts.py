@@ -71,9 +71,10 @@ def test_useless_prices_still_lose_to_the_baseline(change):
     assert ("no-better-than-baseline", "problem") in severities(result)
 
 
-def test_a_wild_prediction_is_an_outlier():
+@pytest.mark.parametrize(("column", "value"), [("y_pred", 1e5), ("y_true", -1e5)])
+def test_a_wild_prediction_or_refund_is_an_outlier(column, value):
     given = amounts("Tweedie", np.random.default_rng(0), 3000, described=False)
-    given["y_pred"][7] = 1e5
+    given[column][7] = value
     assert "(worst: row 7)" in messages(sw.evaluate(**given), "outliers")[0]
 
 

@@ -50,7 +50,7 @@ def _bias(evidence: Evidence) -> Bias | None:
             f"{number(mean + bias, abs(bias))}. "
         )
         if bias < 0 and evidence.once(spread_of).skewed:
-            message += "A model that was fitted to logs or to absolute errors does this. "
+            message += "One common cause is fitting to logs or to absolute errors. "
         return Bias(message + cure, grave)
     if not _differs(BIAS, 0, evidence):
         return None

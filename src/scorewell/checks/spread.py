@@ -70,7 +70,8 @@ class Spread:
         rows, weight = self.rows, self.rows.weight
         pred = rows.task.loss_input(rows)
         scaled = self.residuals / self.deviation
-        actual = pred + self.deviation * capped(scaled, scaled > 0)
+        tame = capped(scaled, scaled > 0)
+        actual = np.where(tame < scaled, pred + self.deviation * tame, rows.truth).clip(0)
         due = pred.clip(self._least_prediction)
         return actual, due * (np.average(actual, weights=weight) / np.average(due, weights=weight))
 

@@ -103,7 +103,7 @@ def _far_in_logs(evidence: Evidence) -> Far | None:
         """Over the usual amount that is not zero, which cannot lie far below the prediction."""
         usual = np.hypot(root.at(keys) ** 2, rows.task.loss_input(rows))
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(rows.truth.clip(0) / usual))
+            return np.asarray(np.log(np.abs(rows.truth) / usual))
 
     logs = logs_of(spread.rows.take(known), keys)
     middle = logs.mean()
