@@ -217,6 +217,9 @@ def rivals_table(runs):
 def main(runs=2000):
     for name, table in zip(("coverage", "skew"), grid_table(int(runs)), strict=True):
         publish("methods.md", name, table)
+    from benchmarks import risk_models  # It draws on this module, and adds rows to the table.
+
+    risk_models.coverage(runs)
     publish("methods.md", "proportions", proportion_table())
     publish("methods.md", "rivals", rivals_table(int(runs) // 2))
 

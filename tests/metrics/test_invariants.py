@@ -9,6 +9,7 @@ from sklearn import metrics as sk
 
 import scorewell as sw
 from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.summaries.base import Batch, SumsByUnit
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
@@ -98,8 +99,9 @@ def oracle(name, arguments):
 
 
 def test_every_metric_has_an_oracle_and_is_reached():
+    """Those of risk models have theirs in `test_risk_measures.py`."""
     reached = {name for task in TASKS for name in evaluate(problem(task, 30, 0))}
-    assert set(ORACLES) == set(METRICS) == reached
+    assert set(ORACLES) == set(METRICS) - {metric.name for metric in OF_RISKS} == reached
 
 
 @given(problems())

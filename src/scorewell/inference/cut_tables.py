@@ -8,11 +8,11 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.inference.jackknife import Allowance, Influence, jackknife_limits
-from scorewell.summaries.base import Batch, Reduction, Summaries, without_each
+from scorewell.summaries.base import Batch, Reduction, Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.cuts import Cuts, counts_of
 from scorewell.summaries.of_classes import CELLS, unseen_weights
-from scorewell.summaries.of_cuts import unit_counts
+from scorewell.summaries.of_cuts import as_counts, flagged_by_unit
 from scorewell.summaries.of_scores import RANKED_SCORES
 from scorewell.summaries.sampling import FLAT, Sampling, Variation
 
@@ -24,7 +24,7 @@ _POSITIVE = np.array([0.0, 1.0] * 3)
 
 @dataclass(frozen=True)
 class CountsAtCuts(Reduction[Array]):
-    """Of a single group, by (cell, cut, pool of units). Only rows that are not simple need it."""
+    """Of a single group, by (cut, class, pool of units). Only rows that are not simple need it."""
 
     needs = (RANKED_SCORES,)
 
@@ -39,7 +39,9 @@ def _pools(summaries: Summaries) -> Array:
 
 
 def _pooled_counts(cuts: Cuts, pools: Array, batch: Batch) -> Array:
-    return unit_counts(cuts, batch.rows, pools.repeat(batch.layout.sizes[0]), int(pools.max()) + 1)
+    return flagged_by_unit(
+        cuts, batch.rows, pools.repeat(batch.layout.sizes[0]), int(pools.max()) + 1
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,20 +77,18 @@ def shares_at_cuts(
         units, sampling = counts_of(1 - _POSITIVE, _POSITIVE, flagged), _Kinds(rows=repeats)
         count = summaries.layout.group_edges[1:]
     else:
-        units = Counts(*summaries[source])
+        units = as_counts(summaries[source][:-1], summaries[source][-1])
         repeats = np.bincount(_pools(summaries), summaries.layout.sizes[0])[None] > 0
         count = sampling.count(repeats)
-    total = cuts.counts()
-    value = formula(Counts._make(cell[:, None] for cell in total))
-    moves = value - formula(without_each(total, cuts.effect_of(units)))
+    value = formula(Counts._make(cell[:, None] for cell in cuts.counts()))
+    moves = value - formula(cuts.without(units))
     moves[np.isnan(moves) | (repeats == 0)] = 0
     filled = repeats.sum(1, keepdims=True)
     moves -= (repeats > 0) * ((moves * repeats).sum(1, keepdims=True) / filled)
     moves *= np.sqrt(1 - 1 / filled)
 
-    more = cuts.extreme_rows(unseen_weights(summaries, np.abs(moves).max(1) <= FLAT))
-    with_more = Counts._make(cell[:, None] + added for cell, added in zip(total, more, strict=True))
-    changes = formula(with_more) - value
+    weights = unseen_weights(summaries, np.abs(moves).max(1) <= FLAT)
+    changes = formula(cuts.with_extreme_rows(weights)) - value
     fall, rise = np.maximum(-changes.min(1), 0), np.maximum(changes.max(1), 0)
     influence = Influence(value[:, 0], moves, count.repeat(len(value)), fall, rise)
     limits = jackknife_limits(influence, sampling, Allowance(CELLS.unseen_row), (0, 1), confidence)

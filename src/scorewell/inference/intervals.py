@@ -59,5 +59,5 @@ def _assembled(
             return Estimate(value, baseline=baseline, method=too_few if few else method)
         return Estimate(value, low, high, baseline, method)
 
-    few = np.broadcast_to(too_few_units(summaries), values.shape)
+    few = np.full(values.shape, too_few_units(summaries))
     return list(map(estimate, *(column.tolist() for column in (values, baselines, *limits, few))))

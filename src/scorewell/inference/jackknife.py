@@ -1,6 +1,7 @@
 """How much each unit moves a metric, and the limits that follow from that."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -49,7 +50,8 @@ def influence_on(metric: "Metric", summaries: Summaries) -> Influence:
     by_unit = unit_influences(value, without, summaries.filled, summary.leverage(summaries))
     flawless = np.abs(by_unit).max(1) <= FLAT
     fall = rise = np.zeros(len(value))
-    if (more := summary.with_unseen_rows(summaries, flawless)) is not None:
+    unseen = partial(summary.with_unseen_rows, summaries, flawless)
+    if (more := summaries.once(("unseen rows", summary, flawless.tobytes()), unseen)) is not None:
         fall, rise = _largest_changes(value, metric.apply(more))
     return Influence(value, by_unit, summaries.filled_units, fall, rise)
 
@@ -128,8 +130,8 @@ def unit_influences(
 
 
 def _largest_changes(value: Array, candidates: Array) -> tuple[Array, Array]:
-    changes = np.nan_to_num(candidates - value[:, None])
-    return np.maximum(-changes.min(1), 0), np.maximum(changes.max(1), 0)
+    changes = candidates - value[:, None]
+    return np.fmax.reduce(-changes, 1, initial=0), np.fmax.reduce(changes, 1, initial=0)
 
 
 def jackknife_limits(

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from scorewell.metrics.definition import Metric
 
 _ALLOWING = ", allowing for upward bias"
-NOISE_GAP = 0.9
-"""The standard errors by which the lower limit of KS must fall for pure noise to hold zero."""
+MOST_RAISED, RAISED_PEAK = 1.2, 1.9
+"""Noise raises KS by at most the first, in standard errors, and at a clear peak by the second times
+the cube root of its relative error. Chosen with `benchmarks.risk_models`, on other seeds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +63,7 @@ def bias_of_widest_gap(metric: "Metric", summaries: Summaries) -> Array:
     """Noise raises a smooth peak by its error to the power 4/3, and a flat one by its error."""
     found = Jackknife().influence(metric, summaries)
     error = np.sqrt(summaries.sampling.variation(found.by_unit, found.units).variance)
-    return np.asarray(error * np.minimum(NOISE_GAP, 1.3 * np.cbrt(error / found.value)))
+    return np.asarray(error * np.minimum(MOST_RAISED, RAISED_PEAK * np.cbrt(error / found.value)))
 
 
 def bias_of_band_gaps(metric: "Metric", summaries: Summaries) -> Array:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.summaries.base import without_each
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.ranking import CurveCounts, Ranking
 from scorewell.summaries.runs import Piece
@@ -46,7 +47,7 @@ class Cuts(NamedTuple):
         cleared = self.lower + (1 - self.part[:, None]) * self.tied
         return Counts(flagged[:, 1], flagged[:, 0], cleared[:, 1], cleared[:, 0])
 
-    def effect_of(self, rows: Counts) -> Counts:
+    def _effect_of(self, rows: Counts) -> Counts:
         """What some rows, by (cut, unit), add to the counts once the cut has moved for them."""
         flagged = rows.predicted
         excess = flagged - self.share[:, None] * (flagged + rows.fn + rows.tn)
@@ -57,11 +58,25 @@ class Cuts(NamedTuple):
             rows.tp - positives, rows.fp - negatives, rows.fn + positives, rows.tn + negatives
         )
 
-    def extreme_rows(self, weights: Array) -> Counts:
-        """A row of each class at the top and at the bottom. `weights` are by cut and class."""
+    def without(self, units: Counts) -> Counts:
+        """The counts with each of some units, by (cut, unit), left out in turn."""
+        total = self.counts()
+        rest = without_each(total, self._effect_of(units))
+        # Where no positive row is left, rounding must not seem to leave some.
+        np.negative(rest.tp, out=rest.fn, where=rest.actual <= SLACK * total.actual[:, None])
+        return rest
+
+    def with_extreme_rows(self, weights: Array) -> Counts:
+        """The counts with one more row of each class, at the top and at the bottom, in turn.
+
+        `weights` are those of such a row, by cut and class.
+        """
         flagged = np.where(self.share[:, None] >= 1, 1, [1, 1, 0, 0])
         negative, positive = weights[:, :1] * [0, 1, 0, 1], weights[:, 1:] * [1, 0, 1, 0]
-        return self.effect_of(counts_of(negative, positive, flagged))
+        more = self._effect_of(counts_of(negative, positive, flagged))
+        return Counts._make(
+            cell[:, None] + added for cell, added in zip(self.counts(), more, strict=True)
+        )
 
 
 def counts_of(negative: Array, positive: Array, flagged: Array) -> Counts:

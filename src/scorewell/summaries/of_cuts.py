@@ -11,7 +11,7 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import find_periods
-from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, SumsByUnit, without_each
+from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, SumsByUnit
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.cuts import Cuts, Depths, counts_of, gap_landmark, widest_gap
 from scorewell.summaries.losses import Losses
@@ -33,25 +33,33 @@ def levels_of(rows: Rows, starts: Array) -> Array:
     return levels
 
 
-def unit_counts(cuts: Cuts, rows: Rows, units: Array, count: int) -> Array:
-    """The cells by (cell, cut, unit), given each row's unit and how many units there are."""
-    beyond = np.nextafter(cuts.score, np.inf)
-    starts = np.unique([-np.inf, *cuts.score, *beyond])
+def flagged_by_unit(cuts: Cuts, rows: Rows, units: Array, count: int) -> Array:
+    """The weight by (cut, class, unit), given each row's unit and how many units there are.
+
+    A last cut is added, which flags every row.
+    """
+    just_above = np.nextafter(cuts.score[cuts.part < 1], np.inf)
+    starts = np.unique([-np.inf, *cuts.score, *just_above])
     cells = (levels_of(rows, starts) * 2 + rows.truth) * count + units
-    table = np.bincount(cells, rows.weight, 2 * len(starts) * count).reshape(len(starts), 2, count)
-    at_least = table[::-1].cumsum(0, dtype=np.float64)[::-1]
-    through, higher = (at_least[starts.searchsorted(each)] for each in (cuts.score, beyond))
-    flagged = higher + cuts.part[:, None, None] * (through - higher)
-    cleared = at_least[0] - flagged
-    return np.array([flagged[:, 1], flagged[:, 0], cleared[:, 1], cleared[:, 0]])
+    table = np.bincount(cells, rows.weight, len(starts) * 2 * count).reshape(len(starts), -1)
+    flagged = np.where(
+        starts == cuts.score[:, None], cuts.part[:, None], starts > cuts.score[:, None]
+    )
+    return np.asarray(np.vstack([flagged, np.ones(len(starts))]) @ table).reshape(-1, 2, count)
+
+
+def as_counts(flagged: Array, every: Array) -> Counts:
+    """From weights whose last axes are (class, unit)."""
+    cleared = every - flagged
+    return Counts(flagged[:, 1], flagged[:, 0], cleared[:, 1], cleared[:, 0])
 
 
 def _counts_by_group(cuts: Cuts, batch: Batch) -> Array:
     count, by_group = batch.layout.units, []
     for group, (rows, sizes) in enumerate(zip(batch.groups, batch.layout.sizes, strict=True)):
         own = Cuts._make(field[group : group + 1] for field in cuts)
-        by_group.append(unit_counts(own, rows, np.arange(count).repeat(sizes), count))
-    return np.concatenate(by_group, 1)
+        by_group.append(flagged_by_unit(own, rows, np.arange(count).repeat(sizes), count))
+    return np.stack(by_group, 1)
 
 
 class AtCut(Reduction[Array], Summary):
@@ -85,13 +93,10 @@ class AtCut(Reduction[Array], Summary):
         return self.cuts(summaries).counts()
 
     def leave_one_out(self, summaries: Summaries) -> Counts:
-        units = self.cuts(summaries).effect_of(Counts(*summaries[self]))
-        return without_each(self.total(summaries), units)
+        return self.cuts(summaries).without(as_counts(*summaries[self]))
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Counts:
-        more = self.cuts(summaries).extreme_rows(unseen_weights(summaries, flawless))
-        pairs = zip(self.total(summaries), more, strict=True)
-        return Counts._make(cell[:, None] + added for cell, added in pairs)
+        return self.cuts(summaries).with_extreme_rows(unseen_weights(summaries, flawless))
 
 
 @dataclass(frozen=True)
