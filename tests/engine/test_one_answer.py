@@ -54,6 +54,7 @@ class Variant:
 VARIANTS = [
     Variant("plain", verbs=("evaluate", "compare", "monitor")),
     Variant("weights and groups", {"sample_weight": "weight", "by": "shop"}),
+    Variant("bands in clusters", {"by": ["age", "shop"], "cluster": "user"}),
     Variant("clusters and gaps", {"y_true": "patchy", "cluster": "user", "missing": "drop"}),
     Variant("features and time", {"features": ["age", "shop"], "time": "hour"}, ("evaluate",)),
     Variant("series in time", {"time": "day", "series": "shop", "horizon": 2, "by": "shop"}),
@@ -210,6 +211,8 @@ def follows_outline(path, pair, expected):
     """
     if "curves" in path:
         return True
+    if "loadings" in path:
+        return METRICS[path[-2]].summary in ("ranks", "sizes")
     *estimate, part = path
     if part not in ("low", "high", "classical_low", "classical_high", "p_value", "p_adjusted"):
         return False

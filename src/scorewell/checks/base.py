@@ -1,9 +1,12 @@
 """What a check is, what it is given, and how checks share one chance of a false alarm."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
+import numpy as np
+
+from scorewell.aliases import Array, Label
 from scorewell.columns.rows import Observations
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate, Finding
@@ -35,6 +38,20 @@ class Check:
     """The kind of chart that shows it."""
     lead: str = ""
     """A sentence to put before the verdict, if the finding overrules it."""
+    needs_groups: bool = False
+    """If so, it leaves its share to the other checks when there is no `by`."""
+
+
+class Groups(NamedTuple):
+    """The groups of one `by` column."""
+
+    column: str
+    values: Sequence[Label | None]
+    summaries: Summaries
+
+    @property
+    def rows(self) -> Array:
+        return np.diff(self.summaries.layout.group_edges)
 
 
 @dataclass
@@ -56,6 +73,7 @@ class Evidence:
     unmet_goal: str | None = None
     unanswered: int = 0
     """The rows that were dropped because the model gave no answer."""
+    groups: Sequence[Groups] = ()
     _known: dict[object, Any] = field(default_factory=dict)
 
     @property
@@ -74,7 +92,8 @@ class Evidence:
 
     def level(self, code: str) -> float:
         """The significance level of a check, which its tests then divide among themselves."""
-        shares = {check.code: check.share for check in self.task.checks}
+        checks = (check for check in self.task.checks if self.groups or not check.needs_groups)
+        shares = {check.code: check.share for check in checks}
         return FALSE_ALARM * shares[code] / sum(shares.values())
 
     def messages(self, check: Check) -> list[str]:

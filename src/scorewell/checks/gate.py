@@ -4,14 +4,18 @@ import operator
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scorewell.errors import InputError, option, plural
+from scorewell.aliases import Array
+from scorewell.errors import InputError, listing, option, plural
 from scorewell.inference.jackknife import RowEffect
+from scorewell.inference.methods import Proportion
 from scorewell.inference.paired import unanswered_effect
 from scorewell.metric_names import is_negated, usual_name
+from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate, Requirement
 from scorewell.summaries.base import Summaries
@@ -20,6 +24,13 @@ from scorewell.summaries.of_classes import CELLS
 
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _MIRRORED = {">=": "<=", ">": "<", "<=": ">=", "<": ">"}
+_SCOPES: dict[str | None, str] = {"group": " in every group", "class": " for each class"}
+_SCOPE = re.compile(r"\s+(?:in|for)\s+(?:every|each|all)\s+(?:(groups?)|class|classes)\s*$", re.I)
+_OF_A_CLASS = [
+    name
+    for name, metric in METRICS.items()
+    if metric.source == CELLS and isinstance(metric.inference, Proportion)
+]
 
 
 class Criterion(NamedTuple):
@@ -28,9 +39,11 @@ class Criterion(NamedTuple):
     metric: str
     comparison: str
     level: float
+    scope: Literal["group", "class"] | None = None
+    """What every one of must reach it, if not the rows as a whole."""
 
     def __str__(self) -> str:
-        return f"{self.metric}{self.comparison}{self.level:g}"
+        return f"{self.metric}{self.comparison}{self.level:g}{_SCOPES.get(self.scope, '')}"
 
     def check(self, estimate: Estimate, text: str, subject: str) -> Requirement:
         """`text` states the requirement, and `subject` names the estimate in the message."""
@@ -60,13 +73,7 @@ def judge(
     criterion: Criterion, metric: Metric, estimate: Estimate, summaries: Summaries, unanswered: int
 ) -> Requirement:
     """One model's requirement. `unanswered` rows were dropped for lack of its answer."""
-    text = str(criterion)
-
-    def check(found: Estimate) -> Requirement:
-        if metric.ideal == 0:
-            return criterion.on_size().check(_size(found), text, f"the size of {metric.title}")
-        return criterion.check(found, text, metric.title)
-
+    text, check = str(criterion), partial(check_estimate, criterion, metric)
     if not estimate.undefined and (reason := why_not_shown(metric, summaries)):
         return cannot_check(text, reason)
     requirement = check(estimate)
@@ -83,14 +90,20 @@ def judge(
     return Requirement(text, "too-thin", message)
 
 
+def check_estimate(criterion: Criterion, metric: Metric, estimate: Estimate) -> Requirement:
+    text = str(criterion)
+    if metric.ideal == 0:
+        return criterion.on_size().check(_size(estimate), text, f"the size of {metric.title}")
+    return criterion.check(estimate, text, metric.title)
+
+
 def cannot_check(text: str, reason: str) -> Requirement:
     return Requirement(text, "too-thin", f"It cannot be checked: {reason}")
 
 
 def why_not_shown(metric: Metric, summaries: Summaries) -> str | None:
     """Why the rows cannot show the metric, even if its formula has a value."""
-    incomparable = summaries.task.incomparable_groups(summaries)
-    if incomparable is None or not incomparable[0] or _ignores_absent_class(metric, summaries):
+    if not hidden_by_one_class(metric, summaries)[0]:
         return None
     return (
         f"the true values are all of one class, which cannot show {metric.title}. Test on rows "
@@ -98,12 +111,21 @@ def why_not_shown(metric: Metric, summaries: Summaries) -> str | None:
     )
 
 
-def _ignores_absent_class(metric: Metric, summaries: Summaries) -> bool:
+def hidden_by_one_class(metric: Metric, summaries: Summaries) -> Array:
+    """The groups whose true values are all of one class, if the metric needs more."""
+    one_class = summaries.task.incomparable_groups(summaries)
+    if one_class is None or metric.better == "neither":
+        return np.zeros(summaries.layout.groups, bool)
+    if metric.source != CELLS or not one_class.any():
+        return one_class
+    ignored = [_ignores_absent_class(metric, positive) for positive in (True, False)]
+    return np.asarray(one_class & ~np.where(summaries.total(CELLS).actual > 0, *ignored))
+
+
+def _ignores_absent_class(metric: Metric, all_positive: bool) -> bool:
     """Whether the formula reads only the class that is present, as recall does the positives."""
-    if metric.source != CELLS:
-        return False
     # Any counts will do, if no two are alike. The second of each pair adds to the absent class.
-    if summaries.total(CELLS).actual[0]:
+    if all_positive:
         cells = np.array([[2, 2], [3, 11], [5, 5], [7, 13]], float)
     else:
         cells = np.array([[2, 11], [3, 3], [5, 13], [7, 7]], float)
@@ -148,8 +170,21 @@ def parse_criteria(texts: str | Sequence[str] | None, own: Collection[str] = ())
         texts = [texts]
     criteria = []
     for text in texts or ():
-        criterion = parse_criterion(str(text), own)
+        scope = _SCOPE.search(str(text))
+        criterion = parse_criterion(_SCOPE.sub("", str(text)), own)
         if criterion is None:
-            raise InputError(f"{option('require')} takes a form like 'recall>=0.8', not {text!r}")
+            raise InputError(
+                f"{option('require')} takes a form like 'recall>=0.8', not {text!r}; it may go on "
+                "with 'in every group' or 'for each class'"
+            )
+        if scope:
+            criterion = criterion._replace(scope="group" if scope[1] else "class")
+        if criterion.scope == "class" and (
+            criterion.metric in own or criterion.metric not in _OF_A_CLASS
+        ):
+            raise InputError(
+                f"{criterion.metric} has no value for each class; choose from "
+                f"{listing(_OF_A_CLASS, 20)}"
+            )
         criteria.append(criterion)
     return criteria

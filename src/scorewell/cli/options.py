@@ -45,7 +45,9 @@ Preds = Annotated[list[str] | None, _column("--pred", "Predictions; repeat for e
 ModelScores = Annotated[list[str] | None, _column("--score", "Scores; repeat for each model.")]
 Key = Annotated[str | None, _column("--key", "What pairs the rows of separate files.")]
 Cluster = Annotated[str | None, _column("--cluster", "What related rows share, such as a patient.")]
-By = Annotated[list[str] | None, _column("--by", "Report each of its values. Repeatable.")]
+By = Annotated[
+    list[str] | None, _column("--by", "Compare its groups, or bands of its numbers. Repeatable.")
+]
 Features = Annotated[
     list[str] | None, _column("--feature", "Search it for weak spots. Repeatable.")
 ]

@@ -48,7 +48,7 @@ def is_identifier(column: Column, truth: Column) -> bool:
     distinct = np.unique(numbers)
     if _is_named_as_id(column.title, len(distinct), len(numbers)):
         return True
-    is_calendar = re.fullmatch(_CALENDAR, _words(column.title))
+    is_calendar = re.fullmatch(_CALENDAR, words_of(column.title))
     if not is_calendar and _counts_up(numbers):
         return True
     if len(distinct) < max(FEWEST_ROWS, NEARLY_ALL_DISTINCT * len(numbers)):
@@ -61,7 +61,7 @@ def is_identifier(column: Column, truth: Column) -> bool:
 
 
 def _is_named_as_id(title: str, distinct: int, rows: int) -> bool:
-    words, share = _words(title), distinct / rows
+    words, share = words_of(title), distinct / rows
     if distinct < FEWEST_ROWS and share < NEARLY_ALL_DISTINCT:
         return False
     if re.fullmatch(_R_ROW_NAMES, title):
@@ -69,7 +69,7 @@ def _is_named_as_id(title: str, distinct: int, rows: int) -> bool:
     return any(re.fullmatch(name, words) and share >= least for name, least in _NAMES.items())
 
 
-def _words(title: str) -> str:
+def words_of(title: str) -> str:
     """`PassengerId` and `passenger_id` as `passenger id`."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)
     return " ".join(re.findall(r"[^\W_]+", parted)).casefold()

@@ -12,6 +12,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from scorewell.aliases import Array, Label
+from scorewell.columns.bands import Tally
 from scorewell.columns.calendar import NO_TIME, as_numbers
 from scorewell.columns.classes import MOST_CLASSES
 from scorewell.columns.column import Column
@@ -22,6 +23,10 @@ from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 MOST_LABELS = 200_000
 """Merged facts stop counting labels beyond this, so that they stay small."""
+
+MOST_GROUPS = 10_000
+FEW_FRACTIONS = 20
+"""A `by` column with more values than this, not all of them whole, is cut into bands."""
 
 MOST_NAMED_CLUSTERS = 1 << 15
 """Beyond this many, clusters are told apart by a hash of their names."""
@@ -70,6 +75,8 @@ class ColumnFacts:
     fractional: bool
     counts: dict[Label, int] | None
     """The rows with each label; None for amounts, or for more labels than could be classes."""
+    tally: Tally | None = None
+    """In place of `counts`, for groups that are too many numbers."""
 
     @staticmethod
     def of(column: Column, expect: Expect) -> "ColumnFacts":
@@ -82,6 +89,28 @@ class ColumnFacts:
             labels = column.labels()
             counts = dict(zip(labels.classes, labels.sizes().tolist(), strict=True))
         return ColumnFacts(column.name, column.title, column.numeric, fractional, counts)
+
+    @staticmethod
+    def of_groups(column: Column) -> "ColumnFacts":
+        values = column.flat().values
+        if column.numeric and isinstance(values, np.ndarray):
+            fractional, head = column.has_fractions(), values[: 2 * MOST_GROUPS]
+            if len(np.unique(head[np.isfinite(head)])) > (
+                FEW_FRACTIONS if fractional else MOST_GROUPS
+            ):
+                tally = Tally.of(values[np.isfinite(values)])
+                return ColumnFacts(column.name, column.title, True, fractional, None, tally)
+        labelled = column.with_values(column.labels())
+        return ColumnFacts.of(labelled, Expect.CLASSES)
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.tally is not None or type(next(iter(self.counts or ()), None)) in (int, float)
+
+    def tallied(self) -> Tally:
+        """Of a column that `has_numbers`, or has no values."""
+        counts = self.counts or {}
+        return self.tally or Tally.of(np.array([*counts], float), np.array([*counts.values()]))
 
     @property
     def labels(self) -> list[Label]:
@@ -100,6 +129,12 @@ class ColumnFacts:
                 counts = {label: both[label] for label in in_order(both, self.name)}
         numeric, fractional = self.numeric and other.numeric, self.fractional or other.fractional
         return replace(self, numeric=numeric, fractional=fractional, counts=counts)
+
+    def merge_groups(self, other: "ColumnFacts") -> "ColumnFacts":
+        merged = replace(self.merge(other), tally=None)
+        if merged.counts is None and all(f.has_numbers or f.counts == {} for f in (self, other)):
+            return replace(merged, tally=self.tallied().merge(other.tallied()))
+        return merged
 
 
 def _has_few_values(column: Column) -> bool:
@@ -169,7 +204,7 @@ class Census:
         rows: int, weight: Array | None, clusters: Labels | None, by: Sequence[Column]
     ) -> "Census":
         weights = None if weight is None else Extent.of(weight)
-        groups = tuple(ColumnFacts.of(column, Expect.CLASSES) for column in by)
+        groups = tuple(map(ColumnFacts.of_groups, by))
         if clusters is None:
             return Census(rows, weights, groups)
         names = clusters.classes if len(clusters.classes) <= MOST_NAMED_CLUSTERS else None
@@ -189,7 +224,9 @@ class Census:
         if not (self.rows and other.rows):
             return self if self.rows else other
         weights = self.weights.merge(other.weights) if self.weights and other.weights else None
-        by = tuple(ours.merge(theirs) for ours, theirs in zip(self.by, other.by, strict=True))
+        by = tuple(
+            ours.merge_groups(theirs) for ours, theirs in zip(self.by, other.by, strict=True)
+        )
         names = None
         if self.clusters is not None and other.clusters is not None:
             both = {*self.clusters, *other.clusters}

@@ -27,9 +27,10 @@ from scorewell.engine.sweeps import Sweeper
 from scorewell.engine.timing import settle_whole, with_time
 from scorewell.io.batches import Partition
 from scorewell.metrics.definition import Metric
+from scorewell.schema.grouping import Grouping
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
-from scorewell.schema.schema import Grouping, Schema
+from scorewell.schema.schema import Schema
 from scorewell.summaries.base import Reduction
 from scorewell.summaries.history import History, LookBack, MomentScale
 from scorewell.summaries.runs import Runs
@@ -164,8 +165,7 @@ class _Plan:
         for name, schema in engine.schemas.items():
             self.metrics[name] = options.metrics_for(schema.task)
             for grouping in (None, *schema.groupings):
-                classes = most_classes if grouping is None else len(schema.task.classes)
-                view = View.of(schema, grouping, classes, options.seed)
+                view = View.of(schema, grouping, most_classes, options.seed)
                 self.summaries[name, grouping] = Merged(engine, Subject(name, view))
 
     def of(self, model: str, grouping: Grouping | None) -> Merged:

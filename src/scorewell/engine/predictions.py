@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import Observations, stretch_rows
 from scorewell.errors import option, plural
+from scorewell.schema.grouping import Grouping, notes_on
 from scorewell.schema.options import Options
-from scorewell.schema.schema import Grouping, Schema
+from scorewell.schema.schema import Schema
 from scorewell.summaries.base import Batch, Summaries
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.units import Units
@@ -79,6 +81,7 @@ class Settled:
             )
         if dropped:
             notes.append(f"Dropped {plural(dropped, 'row')} with missing values.")
+        notes += notes_on(self.schema.groupings)
         return [*notes, *self.task.notes]
 
     def with_stretch(self) -> "Settled":
@@ -112,9 +115,9 @@ def in_memory(models: Mapping[str, Settled], seed: int) -> dict[str, Predictions
     classes = max(len(model.task.classes) for model in models.values())
 
     def predictions(model: Settled) -> Predictions:
+        @cache
         def grouped(grouping: Grouping) -> Summaries:
-            view = View.of(model.schema, grouping, len(model.task.classes), seed)
-            return view.batch(model.held)
+            return View.of(model.schema, grouping, classes, seed).batch(model.held)
 
         whole = View.of(model.schema, None, classes, seed)
         return Predictions(model, whole.batch(model.held), grouped)

@@ -24,10 +24,17 @@ def too_few_units(summaries: Summaries) -> Array:
     return summaries.filled_units < FEWEST_UNITS
 
 
+def limits_of(metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
+    def compute() -> Limits:
+        with np.errstate(all="ignore"):
+            return metric.inference.limits(metric, summaries, confidence)
+
+    return summaries.once((Limits, metric, confidence), compute)
+
+
 def estimates(metric: "Metric", summaries: Summaries, confidence: float) -> list[Estimate]:
     """The metric in each group."""
-    with np.errstate(all="ignore"):
-        limits = metric.inference.limits(metric, summaries, confidence)
+    limits = limits_of(metric, summaries, confidence)
     values, baselines = metric.values(summaries), metric.baselines(summaries)
     return _assembled(metric, values, baselines, limits, summaries)
 

@@ -140,6 +140,27 @@ class Jackknife(Method):
         classical = _t_test(minus, minus.freedom, confidence)
         return PairedTest.of(value, method, minus, confidence, classical)
 
+    def gaps_by_group(self, metric: "Metric", a: Summaries, b: Summaries) -> Sequence[Gap]:
+        """Of `a` minus `b`, which are of the same groups and units."""
+        ours, theirs = self.influence(metric, a), self.influence(metric, b)
+        fall = np.minimum(ours.unseen_fall, theirs.unseen_fall)
+        rise = np.minimum(ours.unseen_rise, theirs.unseen_rise)
+        unseen = self._allowance(metric).unseen_row * (fall**2 + rise**2)
+        widest = metric.range[1] - metric.range[0]
+
+        def signed(sign: int, centre: float) -> list[SignedGap]:
+            found = a.sampling.variation(ours.by_unit + sign * theirs.by_unit, ours.units)
+            errors = np.sqrt(found.variance + unseen) * a.sampling.widening
+            parts = (ours.value + sign * theirs.value - centre, errors, np.fmax(found.freedom, 1))
+            return [
+                SignedGap(value, error, freedom, skew=skew, widest=widest if sign < 0 else inf)
+                for value, error, freedom, skew in np.transpose([*parts, found.skew]).tolist()
+            ]
+
+        if metric.ideal is None:
+            return signed(-1, 0)
+        return list(map(SizeGap, signed(-1, 0), signed(1, 2 * metric.ideal)))
+
     def _paired(self, metric: "Metric", a: Summaries, b: Summaries, sign: int = -1) -> SignedGap:
         """`a` minus `b`; or with a `sign` of 1, their sum."""
         ours, theirs = self.influence(metric, a), self.influence(metric, b)

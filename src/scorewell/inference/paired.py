@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scorewell.inference.gaps import Gap
 from scorewell.inference.intervals import too_few_units
 from scorewell.inference.jackknife import RowEffect
-from scorewell.inference.methods import PairedTest, gap_value
+from scorewell.inference.methods import Jackknife, PairedTest, gap_value
 from scorewell.summaries.base import Summaries
 
 if TYPE_CHECKING:
@@ -24,6 +25,27 @@ def difference(metric: "Metric", a: Summaries, b: Summaries, confidence: float) 
         return PairedTest(gap, "no test: there are too few rows or clusters")
     with np.errstate(all="ignore"):
         return metric.inference.test(metric, a, b, confidence)
+
+
+def differences_by_group(metric: "Metric", a: Summaries, b: Summaries) -> list[PairedTest]:
+    """`a` minus `b`, which are of the same groups and units. The limits are left to the caller."""
+    ours, theirs, method = metric.values(a), metric.values(b), metric.inference
+    if metric.ideal is not None:
+        ours, theirs = np.abs(ours - metric.ideal), np.abs(theirs - metric.ideal)
+    values = (ours - theirs).tolist()
+    if not isinstance(method, Jackknife):
+        return [PairedTest(value, "no test: the metric has none by group") for value in values]
+    with np.errstate(all="ignore"):
+        gaps = method.gaps_by_group(metric, a, b)
+
+    def test(value: float, gap: Gap, few: bool) -> PairedTest:
+        if isnan(value):
+            return PairedTest(value, f"undefined: {metric.undefined}")
+        if few:
+            return PairedTest(value, "no test: there are too few rows or clusters")
+        return PairedTest(value, f"paired jackknife{a.sampling.method_suffix}", gap=gap)
+
+    return list(map(test, values, gaps, too_few_units(a)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -7,8 +7,23 @@ from functools import partial
 from scorewell.metrics.catalogue import title
 from scorewell.report.charts import Chart, charts
 from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
+from scorewell.report.groups import (
+    MOST_DRAWN,
+    against_the_trend,
+    compared_groups,
+    pairs_of,
+    shown_groups,
+)
 from scorewell.report.importances import importance_charts, importance_tables
-from scorewell.report.tables import TextTable, cell, facts, interval_heading, is_essential, tables
+from scorewell.report.tables import (
+    TextTable,
+    cell,
+    facts,
+    group_name,
+    interval_heading,
+    is_essential,
+    tables,
+)
 from scorewell.report.tasks import presentation
 from scorewell.results.comparison import Comparison
 from scorewell.wording import p_value
@@ -26,6 +41,7 @@ def _facts(result: Comparison) -> str:
 def _tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
     yield _leaderboard(result, brief)
     yield _best_two(result, brief)
+    yield from compared_groups(result, brief)
     yield from importance_tables(result.models, brief)
 
 
@@ -102,4 +118,18 @@ def _charts(result: Comparison) -> dict[str, Chart]:
         caption = "Probabilities that mean what they say follow the diagonal."
         draw = partial(draw_reliability, calibrations[:MAX_LINES])
         by_kind["calibration"] = Chart("Calibration", caption, draw)
-    return by_kind | importance_charts(result.models[leader], leader)
+    return by_kind | _group_charts(result) | importance_charts(result.models[leader], leader)
+
+
+def _group_charts(result: Comparison) -> dict[str, Chart]:
+    """For each column, of the first pair of models."""
+    by_column: dict[str, Chart] = {}
+    for (column, a, b), gaps in pairs_of(result).items():
+        named = against_the_trend(result, gaps)
+        groups, caption = shown_groups(result.models[a], column, MOST_DRAWN, named)
+        by_group = {gap.group: gap for gap in gaps}
+        estimates = [(group_name(group), by_group[group.value]) for group in groups]
+        draw = partial(draw_estimates, estimates, result.metric, 0.0)
+        caption = f"The intervals are corrected for the number of groups. {caption}".strip()
+        by_column.setdefault(column, Chart(f"{a} minus {b}, by {column}", caption, draw))
+    return {f"groups_{n}" if n else "groups": each for n, each in enumerate(by_column.values())}

@@ -19,6 +19,7 @@ from scorewell.report.drawing import (
     draw_lines,
     draw_reliability,
 )
+from scorewell.report.groups import MOST_DRAWN, columns_of, shown_groups
 from scorewell.report.importances import importance_charts
 from scorewell.report.tables import group_name
 from scorewell.report.tasks import presentation
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # These are judgements of what stays legible in a small chart.
-_MAX_GROUPS = 15
 _SCORE_BINS = 30
 _MAX_CLASSES = 25
 _MAX_CLASSES_WITH_NUMBERS = 10
@@ -63,7 +63,7 @@ def _charts(result: Evaluation) -> dict[str, Chart]:
         draw = partial(_draw_learning_curve, result.validation)
         by_kind["learning_curve"] = Chart("Learning curve", caption, draw)
     by_kind |= importance_charts(result)
-    for column in dict.fromkeys(group.column for group in result.slices):
+    for column in columns_of(result):
         kind = f"slices_{len(by_kind)}" if "slices" in by_kind else "slices"
         by_kind[kind] = _slices_chart(result, column)
     return by_kind
@@ -107,12 +107,13 @@ def _scatter_charts(scatter: Scatter, rows: int) -> dict[str, Chart]:
 
 
 def _slices_chart(result: Evaluation, column: str) -> Chart:
-    groups = [group for group in result.slices if group.column == column]
-    largest = sorted(groups, key=lambda group: -group.rows)[:_MAX_GROUPS]
-    metric = result.headline
-    estimates = [(group_name(group), group[metric]) for group in largest]
+    """Of the metric that shows a gap, or else the first that is tested for one."""
+    groups, caption = shown_groups(result, column, MOST_DRAWN)
+    gaps = [gap for gap in result.gaps if gap.column == column and gap.metric in result.metrics]
+    metric = min(gaps, key=lambda gap: not gap.flagged).metric if gaps else result.headline
+    estimates = [(group_name(group), group[metric]) for group in groups]
     draw = partial(draw_estimates, estimates, metric, result[metric].value)
-    return Chart(f"By {column}", "The largest groups. The dashed line is all rows.", draw)
+    return Chart(f"By {column}", f"The dashed line is all rows. {caption}".strip(), draw)
 
 
 def _draw_scores(result: Evaluation, axes: Axes) -> None:

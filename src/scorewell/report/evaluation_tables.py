@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from scorewell.errors import plural
 from scorewell.metrics.catalogue import title
+from scorewell.report.groups import group_tables
 from scorewell.report.importances import importance_tables
 from scorewell.report.tables import (
     BRIEF_ROWS,
@@ -12,7 +13,6 @@ from scorewell.report.tables import (
     TextTable,
     cell,
     facts,
-    group_name,
     interval_heading,
     is_essential,
     tables,
@@ -27,9 +27,6 @@ from scorewell.wording import amount, number, p_value, percent
 _MAX_MATRIX_CLASSES = 30
 _BRIEF_MISTAKES = 3
 _FULL_MISTAKES = 8
-_BRIEF_GROUPS = 2 * BRIEF_ROWS
-_METRICS_PER_GROUP = 3
-_PREFERRED_GROUP_METRICS = ("precision", "recall", "f1_macro", "mae", "bias")
 
 
 @facts.register
@@ -58,8 +55,7 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     yield from importance_tables({"": result}, brief)
     if result.weak_slices and not brief:
         yield _weak_slices(result)
-    for column in dict.fromkeys(group.column for group in result.slices):
-        yield _slices(result, column, _BRIEF_GROUPS if brief else FULL_ROWS)
+    yield from group_tables(result, brief)
     if result.residuals:
         yield _residuals(result.residuals, brief)
 
@@ -190,23 +186,6 @@ def _weak_slices(result: Evaluation) -> TextTable:
     ]
     caption = "Found in half of the rows, and measured in the other half."
     return TextTable("Weak slices", header, rows, "<><>", caption, after_charts=True)
-
-
-def _slices(result: Evaluation, column: str, max_rows: int) -> TextTable:
-    groups = [group for group in result.slices if group.column == column]
-    caption = ""
-    if len(groups) > max_rows:
-        caption = f"The {max_rows} largest of {len(groups):,} groups. The JSON has them all."
-        groups = sorted(groups, key=lambda group: -group.rows)[:max_rows]
-    by_preference = dict.fromkeys([result.headline, *_PREFERRED_GROUP_METRICS, *result.metrics])
-    metrics = [name for name in by_preference if name in result.metrics][:_METRICS_PER_GROUP]
-    rows = []
-    for group in groups:
-        values = [cell(group[name]) for name in metrics]
-        rows.append([group_name(group), f"{group.rows:,}", *values])
-    header = [column, "rows", *metrics]
-    align = "<>" + "<" * len(metrics)
-    return TextTable(f"By {column}", header, rows, align, caption, after_charts=True)
 
 
 def _residuals(residuals: Residuals, brief: bool) -> TextTable:

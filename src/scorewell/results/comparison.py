@@ -1,6 +1,7 @@
 """The result of `compare`."""
 
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from scorewell.aliases import MetricLike
@@ -8,6 +9,7 @@ from scorewell.errors import InputError, listing
 from scorewell.metric_names import name_for
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.evaluation import Evaluation
+from scorewell.results.groups import GroupDifference
 from scorewell.results.values import Estimate
 
 if TYPE_CHECKING:
@@ -66,6 +68,8 @@ class Comparison(Result):
     rows_needed: int | None = None
     """With no winner: about how many more rows would separate the two best, if the gap is real."""
     differences: list[Difference] = field(default_factory=list)
+    group_differences: list[GroupDifference] = field(default_factory=list)
+    """In each group: each challenger minus the champion, and the leader minus each other model."""
 
     def difference(self, a: str, b: str, metric: MetricLike = None) -> Difference:
         """`a` minus `b`, by the metric of the comparison unless another is named."""
@@ -89,6 +93,9 @@ class Comparison(Result):
                 for record in model.records(model=name)
             ],
             "differences": lambda: [asdict(gap) for gap in self.differences],
+            "groups": self._group_records,
+            "slices": partial(self._of_each_model, "slices"),
+            "gaps": partial(self._of_each_model, "gaps"),
             **(of_folds if any(model.folds for model in self.models.values()) else {}),
             "importances": lambda: [
                 record
@@ -96,6 +103,14 @@ class Comparison(Result):
                 for record in model.importance_records(model=name)
             ],
         }
+
+    def _group_records(self) -> list[dict[str, object]]:
+        first = ("column", "group", "a", "b", "metric")
+        return [dict.fromkeys(first) | asdict(gap) for gap in self.group_differences]
+
+    def _of_each_model(self, table: str) -> list[dict[str, object]]:
+        models = self.models.items()
+        return [{"model": name, **row} for name, each in models for row in each.tables()[table]()]
 
     def _fold_records(self) -> list[dict[str, object]]:
         return [row for name, each in self.models.items() for row in each.fold_records(model=name)]

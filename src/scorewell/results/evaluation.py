@@ -13,6 +13,7 @@ from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
+from scorewell.results.groups import GapToOthers, GroupGap, gap_between, gap_records
 from scorewell.results.values import Estimate
 
 
@@ -56,6 +57,8 @@ class Slice(Scored):
 
     column: str
     value: Label | None = None
+    loadings: dict[str, list[float]] = field(default_factory=dict)
+    """By metric, if groups share clusters or periods. Two groups' product is their correlation."""
 
 
 @dataclass(frozen=True)
@@ -178,6 +181,7 @@ class Evaluation(Result, Scored):
     """After cross-validation, those of all the folds' rows together."""
     residuals: Residuals | None = None
     slices: list[Slice] = field(default_factory=list)
+    gaps: list[GapToOthers] = field(default_factory=list)
     weak_slices: list[WeakSlice] = field(default_factory=list)
     calibration: Calibration | None = None
     scatter: Scatter | None = None
@@ -205,6 +209,30 @@ class Evaluation(Result, Scored):
         """The curves whose points are what one threshold does to all the rows."""
         return self.pooled_curves or self.curves
 
+    def group(self, column: str, value: Label | None) -> Slice:
+        """One group of a `by` column. Its value may be given as text, and None is missing."""
+        groups = [each for each in self.slices if each.column == str(column)]
+        if not groups:
+            columns = dict.fromkeys(each.column for each in self.slices)
+            cure = f"choose from {listing(columns)}" if columns else "pass it as by="
+            raise InputError(f"there are no groups of {column!r}; {cure}")
+        for each in groups:
+            if each.value == value or (value is not None and str(each.value) == str(value)):
+                return each
+        values = listing([each.value for each in groups])
+        raise InputError(f"{column!r} has no group {value!r}; choose from {values}")
+
+    def gap(self, column: str, metric: MetricLike, a: Label | None, b: Label | None) -> GroupGap:
+        """The metric in group `a` of a `by` column, minus that in group `b`."""
+        ours, theirs = self.group(column, a), self.group(column, b)
+        name = name_for(metric, self.metrics, self.positive)
+        if name not in self.metrics:
+            raise InputError(f"there is no {name!r} here; choose from {listing(self.metrics, 30)}")
+        if ours is theirs:
+            raise InputError(f"a gap is between two groups; name another than {a!r}")
+        shared = [each.loadings.get(name, []) for each in (ours, theirs)]
+        return gap_between(ours[name], theirs[name], shared, self.confidence)
+
     def tables(self) -> RecordMakers:
         of_folds: RecordMakers = {"folds": self.fold_records, "predictions": self.predictions}
         return {
@@ -215,6 +243,7 @@ class Evaluation(Result, Scored):
             "coefficients": self._coefficient_records,
             "residuals": self._residual_records,
             "slices": self._slice_records,
+            "gaps": lambda: gap_records(self.gaps),
             "importances": self.importance_records,
             **(of_folds if self.folds else {}),
         }

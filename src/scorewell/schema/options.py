@@ -61,7 +61,7 @@ class Options:
         self._use_usual_names()
         named = {name_of(metric): _defined(metric) for metric in self._named}
         for criterion in self.criteria:
-            low, high = named[criterion.metric].range
+            low, high = (named.get(criterion.metric) or METRICS[criterion.metric]).range
             if not low <= criterion.level <= high:
                 raise InputError(
                     f"{criterion.metric} runs from {low:g} to {high:g}, so {criterion} is no test; "
@@ -106,7 +106,7 @@ class Options:
     def _named(self) -> list[str | Metric]:
         """Every metric that any option names."""
         named = list(self.metrics or ())
-        required = [criterion.metric for criterion in self.criteria]
+        required = [each.metric for each in self.criteria if each.scope != "class"]
         for metric in (self._cost, self.deciding, *required):
             if metric is not None and name_of(metric) not in map(name_of, named):
                 named += check_metrics(metric)

@@ -273,10 +273,24 @@ def columns_of(role: str, value: ArrayLike) -> list[Column]:
     if is_frame(value) or isinstance(value, dict):
         table = Frame(value)
         return list(table.read(table.names, {}).values())
+    if role == "by" and _lists_arrays(value):
+        columns = [column for each in value for column in columns_of(role, each)]
+        return [
+            Column(f"by[{i}]", each.values, each.title or f"by[{i}]")
+            for i, each in enumerate(columns)
+        ]
     title, values = getattr(value, "name", None), convert(value, role)
     if role in ("by", "features") and isinstance(values, np.ndarray) and values.ndim == 2:
         return [Column(f"{role}[:, {i}]", column, f"x{i}") for i, column in enumerate(values.T)]
     return [Column(role, values, title if isinstance(title, str) else "")]
+
+
+def _lists_arrays(value: ArrayLike) -> bool:
+    """Whether it is a list of columns. A list of rows is longer than its items."""
+    return isinstance(value, list | tuple) and all(
+        hasattr(item, "__len__") and not isinstance(item, str | bytes) and len(item) > len(value)
+        for item in value
+    )
 
 
 def context_columns(role: str, value: ArrayLike, data: Data) -> list[Column]:

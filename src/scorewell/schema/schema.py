@@ -4,66 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorewell.aliases import Array, Label
-from scorewell.columns.classes import class_codes, class_places, distinct_labels
-from scorewell.columns.column import Column, refuse_zero_weights
+from scorewell.columns.column import refuse_zero_weights
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations
-from scorewell.columns.survey import Census, ColumnFacts, Survey
+from scorewell.columns.survey import Census, Survey
 from scorewell.errors import InputError, option
+from scorewell.schema.grouping import Grouping
 from scorewell.summaries.sampling import Sampling, sampling_of
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.choosing import task_type
-from scorewell.tasks.labels import refuse_near_twins
 from scorewell.tasks.naive import Naive
-
-MOST_GROUPS = 10_000
-MOST_GROUP_CLASSES = 200_000
-"""The most groups times classes, each of which has its own sums."""
-
-
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    """The groups of one `by` column. Rows with no value are a last group of their own."""
-
-    index: int
-    title: str
-    labels: list[Label]
-    has_missing: bool
-
-    @staticmethod
-    def of(census: Census, index: int, classes: int) -> "Grouping":
-        facts = census.by[index]
-        most = min(MOST_GROUPS, MOST_GROUP_CLASSES // max(1, classes))
-        if facts.counts is None or len(facts.counts) > most:
-            count = "too many" if facts.counts is None else f"{len(facts.counts):,}"
-            raise InputError(
-                f"{facts.name} has {count} different values, and {option('by')} takes at most "
-                f"{most:,}; put them in bands first"
-            )
-        refuse_near_twins({"by": facts}, "spell them alike", index)
-        has_missing = sum(facts.counts.values()) < census.rows
-        return Grouping(
-            index, facts.title or facts.name, distinct_labels(facts.labels), has_missing
-        )
-
-    @property
-    def values(self) -> list[Label | None]:
-        return [*self.labels, None] if self.has_missing else [*self.labels]
-
-    def encode(self, column: Column) -> Array:
-        codes = class_codes(column.labels(), self.labels)
-        return np.where(codes < 0, np.int32(len(self.labels)), codes) if self.has_missing else codes
-
-    def sizes(self, census: Census) -> Array:
-        """The rows in each group, of the whole input or of a batch."""
-        facts: ColumnFacts = census.by[self.index]
-        counts = facts.counts or {}
-        sizes = np.zeros(len(self.values), np.int64)
-        np.add.at(sizes, np.array(class_places(facts.labels, self.labels), int), [*counts.values()])
-        if self.has_missing:
-            sizes[-1] = census.rows - sizes.sum()
-        return sizes
 
 
 @dataclass(frozen=True)

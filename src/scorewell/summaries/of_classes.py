@@ -45,10 +45,15 @@ class ClassCounts(SumsByUnit[Counts]):
         )
 
     def base_rate_units(self, model: Summaries) -> Counts:
-        return model.once((self, "base rates"), partial(self._of_commonest, model))
+        return model.once(
+            (self, "base rates"), lambda: self._of_commonest(model, model[self].actual)
+        )
 
-    def _of_commonest(self, model: Summaries) -> Counts:
-        actual, totals = model[self].actual, class_weights(model)
+    def of_base_rates(self, model: Summaries) -> Counts:
+        return self._of_commonest(model, class_weights(model)[:, None]).pooled(1)
+
+    def _of_commonest(self, model: Summaries, actual: Array) -> Counts:
+        totals = class_weights(model)
         commonest = np.arange(totals.shape[1]) == totals.argmax(1)[:, None, None]
         tp, fn = actual * commonest, actual * ~commonest
         return Counts.from_cells(tp, fn.sum(-1, keepdims=True) * commonest, fn)
@@ -68,6 +73,9 @@ class PositiveCells(SumsByUnit[Counts]):
 
     def base_rate_units(self, model: Summaries) -> Counts:
         return COUNTS.base_rate_units(model).of_class(1)
+
+    def of_base_rates(self, model: Summaries) -> Counts:
+        return COUNTS.of_base_rates(model).of_class(1)
 
 
 def _predictions(batch: Batch) -> tuple[Array, int]:

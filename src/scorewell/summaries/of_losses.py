@@ -55,6 +55,12 @@ class LossSums(SumsByUnit[Losses]):
         return Losses(total.weight[:, None] + added, total.total[:, None] + weights * losses)
 
     def base_rate_units(self, model: Summaries) -> Losses:
-        actual, positive_only = model[COUNTS].actual, model.task.scores_per_row == 1
+        return self._of_classes(model, model[COUNTS].actual)
+
+    def of_base_rates(self, model: Summaries) -> Losses:
+        return self._of_classes(model, class_weights(model)[:, None]).pooled(1)
+
+    def _of_classes(self, model: Summaries, actual: Array) -> Losses:
+        positive_only = model.task.scores_per_row == 1
         by_class = base_rate_losses(self.loss, class_weights(model), positive_only)
         return Losses(actual.sum(-1), np.einsum("guk,gk->gu", actual, by_class))

@@ -15,7 +15,7 @@ from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import find_periods
-from scorewell.summaries.sampling import FLAT, Plan, Sampling, Variation, sampling_of
+from scorewell.summaries.sampling import FLAT, Plan, Sampling, Variation, sampling_of, unit_length
 from scorewell.summaries.serial import Tie, long_run, tie_of
 from scorewell.summaries.units import BUCKETS, EXACT_UNITS, Arrangement, Units, affordable_units
 
@@ -137,6 +137,25 @@ class InTime(Sampling):
         factor, freedom = self.effect(influence, units)
         factor = np.where(np.abs(influence).max(1) > FLAT, factor, self.unseen_run**2)
         return 1 / TimeEffect(factor, freedom).inflation((1 - confidence) / 2)
+
+    def shared(self, influence: Array, units: Array) -> Array:
+        """Those of the clusters, and those of stretches of time that are nearly independent.
+
+        Time counts by the part of the variance that it adds, and by how much of it a group spans.
+        """
+        grid, (factor, freedom) = self._grid(influence), self.effect(influence, units)
+        by_period, periods = grid.sum(2), len(self.starts)
+        tied = freedom[factor > 1]
+        stretches = int(min(np.median(tied) + 1, periods)) if len(tied) else 1
+        by_stretch = np.add.reduceat(by_period, np.arange(stretches) * periods // stretches, 1)
+        filled = np.abs(by_period) > FLAT
+        span = 1 - (filled.argmax(1) + filled[:, ::-1].argmax(1)) / periods
+        # With no clusters, the stretches' own correlation already reflects the rows' noise.
+        of_time = span * (1 - 1 / (factor if self.clustered else factor**2))
+        terms = [unit_length(by_stretch) * np.sqrt(of_time)[:, None]]
+        if self.clustered:
+            terms.append(unit_length(grid.sum(1)) / np.sqrt(factor)[:, None])
+        return np.hstack(terms)
 
     def _grid(self, by_unit: Array) -> Array:
         return by_unit.reshape(len(by_unit), len(self.starts), -1)

@@ -113,6 +113,10 @@ class Sampling:
         """From each (group, unit)'s influence, and the `count` of units that have rows."""
         return self.timeless(influence, units)
 
+    def shared(self, influence: Array, units: Array) -> Array:
+        """For rows that are not independent: terms whose products are the groups' correlations."""
+        return unit_length(influence)
+
     def timeless(self, influence: Array, units: Array) -> Variation:
         """The variation if time made no difference.
 
@@ -153,6 +157,12 @@ class Clusters(Sampling):
             for name in clusters.classes
         ]
         return np.asarray(np.array(numbers, np.int64)[clusters.codes])
+
+
+def unit_length(terms: Array) -> Array:
+    """Each row at a length of 1, or of 0 if it is flat."""
+    lengths = np.sqrt(np.einsum("gu,gu->g", terms, terms))
+    return np.asarray(terms / np.where(lengths > FLAT, lengths, np.inf)[:, None])
 
 
 def sampling_of(census: Census, widening: float = 1.0) -> Sampling:

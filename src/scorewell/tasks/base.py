@@ -10,6 +10,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Label
 from scorewell.checks.base import Check, Evidence
+from scorewell.checks.gap_rules import GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.checks.thresholds import Choice, Rule
 from scorewell.columns.column import Column
@@ -218,6 +219,10 @@ class Task(ABC):
     @abstractmethod
     def reductions(self, grouped: bool) -> Sequence[Reduction[Any]]:
         """What its baselines and checks use, so that a large input is read in few passes."""
+
+    def gap_rules(self, summaries: Summaries) -> Sequence[GapRule]:
+        """What groups are compared by, the most telling first. `summaries` are of all the rows."""
+        return ()
 
     @abstractmethod
     def row_errors(self, rows: Rows) -> RowErrors: ...

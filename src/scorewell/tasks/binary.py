@@ -13,6 +13,16 @@ from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.gap_rules import (
+    FALSE_ALARMS,
+    MISSES,
+    MISTAKES,
+    RANKING,
+    RISKS,
+    SELECTION,
+    GapRule,
+)
+from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import (
@@ -40,6 +50,7 @@ from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
+from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_classes import row_weights
 from scorewell.summaries.of_risks import BinnedRisks, of_positive_class
 from scorewell.summaries.of_scores import rankings
@@ -114,6 +125,7 @@ class Binary(Classification):
         LABELS_AS_SCORES,
         miscalibration("are positive"),
         ORDERED_ROWS,
+        *GROUP_GAPS,
         weak_slice(percent),
         NO_LEAD,
         UNCLEAR_LEAD,
@@ -233,6 +245,14 @@ class Binary(Classification):
 
     def as_scores(self, by_class: Array) -> Array:
         return np.ascontiguousarray(by_class[:, 1])
+
+    def gap_rules(self, summaries: Summaries) -> list[GapRule]:
+        if self.positive is None:
+            return super().gap_rules(summaries)
+        rules = [FALSE_ALARMS, MISSES, MISTAKES, SELECTION]
+        if self.has_scores:
+            rules = [RANKING, RISKS, FALSE_ALARMS, MISSES, SELECTION]
+        return [rule for rule in rules if not self.lacks(rule.measure.metric)]
 
     def row_errors(self, rows: Rows) -> RowErrors:
         if rows.pred is None:  # With no threshold, flag as many rows as are positive.

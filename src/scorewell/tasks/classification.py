@@ -12,6 +12,7 @@ from scorewell.aliases import Array, Label
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import calibration_of
 from scorewell.checks.classes import rare_class
+from scorewell.checks.gap_rules import MISTAKES, RANKING, GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import class_codes, refuse_uncoded
 from scorewell.columns.column import Column
@@ -217,6 +218,9 @@ class Classification(Task):
         if self.probabilities and self.risks:
             needed.append(self.risks)
         return needed
+
+    def gap_rules(self, summaries: Summaries) -> list[GapRule]:
+        return [rule for rule in (RANKING, MISTAKES) if not self.lacks(rule.measure.metric)]
 
     def row_errors(self, rows: Rows) -> RowErrors:
         wrong = (rows.truth != rows.pred).astype(np.float64)

@@ -9,6 +9,7 @@ from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
@@ -57,6 +58,7 @@ class Multiclass(Classification):
         LABELS_AS_SCORES,
         miscalibration("are right"),
         ORDERED_ROWS,
+        *GROUP_GAPS,
         weak_slice(percent),
         NO_LEAD,
         UNCLEAR_LEAD,

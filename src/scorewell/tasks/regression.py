@@ -10,6 +10,8 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
+from scorewell.checks.gap_rules import GapRule, rules_for_amounts
+from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
 from scorewell.checks.residuals import BIASED, HETEROSCEDASTIC, NONLINEAR
 from scorewell.checks.sample import sample_of
@@ -45,6 +47,8 @@ from scorewell.wording import number
 SCATTER_POINTS = 800
 """Rows kept for the charts: enough to show a shape, and few enough for a small page."""
 QUANTILE_POINTS = 400
+FEW_NEGATIVE = 0.02
+"""The share of amounts that may be below zero, as refunds are, among amounts that are positive."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +73,7 @@ class Regression(Task):
         AUTOCORRELATED,
         ORDERED_ROWS,
         *INVALID_PREDICTIONS,
+        *GROUP_GAPS,
         weak_slice(number),
         NO_LEAD,
         UNCLEAR_LEAD,
@@ -141,6 +146,11 @@ class Regression(Task):
 
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         return [ERRORS, SORTED_TRUTHS] if grouped else [ERRORS, SORTED_TRUTHS, SORTED_RESIDUALS]
+
+    def gap_rules(self, summaries: Summaries) -> list[GapRule]:
+        (truths,) = Quantiles.of(summaries, SORTED_TRUTHS).groups
+        positive = truths.quantile(FEW_NEGATIVE) >= 0 and summaries.total(ERRORS).mean.item() > 0
+        return rules_for_amounts(bool(positive))
 
     def row_errors(self, rows: Rows) -> RowErrors:
         return RowErrors.unexpected(rows, np.abs(rows.residuals()))

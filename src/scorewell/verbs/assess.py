@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from scorewell.checks.base import Evidence
+from scorewell.checks.base import Evidence, Groups
 from scorewell.checks.gate import cannot_check, judge
+from scorewell.checks.gate_parts import judge_classes, judge_groups
+from scorewell.checks.groups import gaps_of
 from scorewell.checks.sample import sample_of
 from scorewell.checks.slices import weak_slices_of
 from scorewell.checks.verdict import verdict
 from scorewell.engine.predictions import Predictions
+from scorewell.inference.between_groups import loadings
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation, Slice
@@ -36,6 +37,10 @@ def assess(
         threshold_given=options.threshold is not None or bool(options.costs),
         unmet_goal=settled.unmet_goal,
         unanswered=settled.origin.unanswered,
+        groups=[
+            Groups(each.title, each.values, model.grouped(each))
+            for each in settled.schema.groupings
+        ],
     )
     findings, notes = evidence.findings(), settled.notes
     if evidence.has_done(sample_of):
@@ -56,7 +61,10 @@ def assess(
         baseline=task.reference and task.reference.description,
         positive=task.positive,
         threshold=task.threshold,
-        slices=list(_slices(model, metrics, confidence)),
+        slices=[
+            each for groups in evidence.groups for each in _slices(groups, metrics, confidence)
+        ],
+        gaps=gaps_of(evidence),
         weak_slices=evidence.once(weak_slices_of),
         notes=notes,
         options=options.recorded(),
@@ -74,24 +82,31 @@ def _requirements(evidence: Evidence, options: Options) -> Iterator[Requirement]
         yield Requirement(f"threshold {options.rule.goal}", "falls-short", evidence.unmet_goal)
     by_name = {metric.name: metric for metric in evidence.estimates}
     for criterion in options.criteria:
+        if criterion.scope == "class":
+            yield judge_classes(criterion, evidence)
+            continue
         if no_threshold and criterion.metric not in by_name:
             yield cannot_check(str(criterion), no_threshold)
             continue
         metric = by_name[criterion.metric]
+        if criterion.scope == "group":
+            yield judge_groups(criterion, metric, evidence)
+            continue
         estimate = evidence.estimates[metric]
         yield judge(criterion, metric, estimate, evidence.summaries, evidence.unanswered)
 
 
-def _slices(model: Predictions, metrics: Sequence[Metric], confidence: float) -> Iterator[Slice]:
-    """Every metric for each value of each `by` column."""
-    for grouping in model.settled.schema.groupings:
-        summaries = model.grouped(grouping)
-        by_metric = {metric.name: estimates(metric, summaries, confidence) for metric in metrics}
-        sizes = np.diff(summaries.layout.group_edges).tolist()
-        for group, value in enumerate(grouping.values):
-            yield Slice(
-                column=grouping.title,
-                value=value if isinstance(value, int | float | str | None) else str(value),
-                rows=sizes[group],
-                metrics={name: by_group[group] for name, by_group in by_metric.items()},
-            )
+def _slices(groups: Groups, metrics: Sequence[Metric], confidence: float) -> Iterator[Slice]:
+    """Every metric for each group."""
+    by_metric = {metric.name: estimates(metric, groups.summaries, confidence) for metric in metrics}
+    shared = {
+        m.name: found.tolist() for m in metrics if (found := loadings(m, groups.summaries)).size
+    }
+    for place, (value, rows) in enumerate(zip(groups.values, groups.rows.tolist(), strict=True)):
+        yield Slice(
+            column=groups.column,
+            value=value,
+            rows=rows,
+            metrics={name: by_group[place] for name, by_group in by_metric.items()},
+            loadings={name: by_group[place] for name, by_group in shared.items()},
+        )

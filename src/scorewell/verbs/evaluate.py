@@ -60,7 +60,7 @@ def evaluate(
         labels: All the classes, in the order of the columns of `y_score`.
         sample_weight: Sampling weights. Only their ratios matter.
         cluster: What rows have in common when they are not independent, such as a patient.
-        by: Columns whose values each get their own metrics, in `slices`.
+        by: One column or a list. Each group gets its own metrics, and gaps between them are tested.
         features: Columns to search for weak slices and for patterns in the residuals.
         time: When each row happened. Intervals and tests then allow for dependence along it, and
             amounts must beat a naive forecast. An obvious column or index is found unasked, unless

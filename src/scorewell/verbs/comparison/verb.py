@@ -17,6 +17,7 @@ from scorewell.schema.request import Request
 from scorewell.tasks.choosing import name_of
 from scorewell.verbs.assess import assess
 from scorewell.verbs.comparison.champion import no_worse, why_no_threshold
+from scorewell.verbs.comparison.groups import with_groups
 from scorewell.verbs.comparison.pairing import read_models
 from scorewell.verbs.comparison.pairs import differences, paired_test
 from scorewell.verbs.comparison.ranking import rank, requirements_of, shared_metrics
@@ -105,7 +106,8 @@ def compare_models(
     requirements = requirements_of(result.models, champion)
     if champion is not None:
         requirements += no_worse(result, models, deciding, champion, margin or 0.0)
-    return replace(result, requirements=requirements)
+    result = replace(result, requirements=requirements)
+    return with_groups(result, models, deciding, champion, margin or 0.0) if deciding else result
 
 
 def _compared(models: dict[str, Predictions], options: Options) -> tuple[Comparison, Metric | None]:

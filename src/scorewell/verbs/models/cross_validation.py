@@ -18,6 +18,7 @@ from scorewell.schema.options import Options
 from scorewell.schema.request import context_columns
 from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import name_of
+from scorewell.verbs.comparison.groups import with_groups
 from scorewell.verbs.comparison.pairs import differences
 from scorewell.verbs.comparison.ranking import rank, requirements_of, shared_metrics
 from scorewell.verbs.models.data import (
@@ -208,8 +209,9 @@ def _compared(models: Mapping[str, _Validated], options: Options) -> Comparison:
         test = partial(by_folds, metric, options.confidence)
         pairs += differences(metric, predictions, test, options.confidence)
     folds = len(next(iter(predictions.values())).splits)
+    pooled = {name: each.pooled for name, each in predictions.items()}
     return replace(
-        rank(evaluations, deciding, pairs),
+        with_groups(rank(evaluations, deciding, pairs), pooled, deciding),
         notes=[f"The estimators were fitted on the same {plural(folds, 'fold')}."],
         options=options.recorded(),
         requirements=requirements_of(evaluations),
