@@ -74,6 +74,8 @@ class Evidence:
     unanswered: int = 0
     """The rows that were dropped because the model gave no answer."""
     groups: Sequence[Groups] = ()
+    seeks_slices: bool = True
+    """Whether the features are searched for weak slices, as well as for residual patterns."""
     _known: dict[object, Any] = field(default_factory=dict)
 
     @property

@@ -85,9 +85,7 @@ def notes_on(groupings: Sequence[Grouping]) -> list[str]:
     banded = [grouping.title for grouping in groupings if grouping.edges is not None]
     if not banded:
         return []
-    return [
-        f"The numbers in {listing(banded)} are cut into bands; to keep them apart, pass them as text."
-    ]
+    return [f"The numbers in {listing(banded)} are cut into bands. If they are codes, pass text."]
 
 
 def _holds_amounts(facts: ColumnFacts) -> bool:

@@ -24,6 +24,7 @@ from scorewell.verbs.monitoring.selection import Cells, Selection
 from scorewell.verbs.monitoring.setup import Setup, settle
 from scorewell.verbs.monitoring.sieve import Sieve
 from scorewell.verbs.monitoring.volume import Pace
+from scorewell.verbs.monitoring.windows import time_order
 
 MOST_SEGMENTS = 50
 """Of one `by` column: its commonest values."""
@@ -90,7 +91,7 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
         rows_lost = plural(int(sifted.dirt.sum() + sieve.waiting.sum()) + sieve.retried, "row")
         notes.append(f"Left out of the reference for a bad time or a repeated key: {rows_lost}.")
     times = logs.times
-    order = None if times is None else times.argsort(kind="stable")
+    order = time_order(times)
     rows = Selection(np.array([0, len(logs)]), order)
 
     named = [*setup.predictions, *setup.roles.get("by", ())]
@@ -106,7 +107,7 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
 
     def binned(pair: tuple[str, Column]) -> Watched:
         name, column = pair
-        bins = Bins.of(column, name in named)
+        bins = Bins.of(column, name in named, times)
         return Watched(column, bins, bins.values(column), name in setup.predictions)
 
     names = (*setup.predictions, *setup.roles.get("features", ()))
@@ -115,7 +116,9 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
 
     metrics = _watched_metrics(setup.task, options) if setup.task else []
     segments = [
-        Segment(column, value, learn(logs, rows.where(inside), watched, metrics, options))
+        Segment(
+            column, value, learn(logs, rows.where(inside), watched, metrics, options, segment=True)
+        )
         for column in setup.roles.get("by", ())
         for value, inside in _segments(logs, column, notes).items()
     ]
@@ -125,7 +128,7 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
         days = len(np.unique(Cells.of(times, rows.edges).day))
     if times is not None and times.dtype.kind == "M":
         period, pace = times[[0, -1]].view(np.int64), Pace.of(times)
-    norms = learn(logs, rows, watched, metrics, options)
+    norms = learn(logs, rows, watched, metrics, options, segment=False)
     return Profile(
         setup=setup,
         rows=len(logs),
