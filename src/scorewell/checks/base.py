@@ -1,9 +1,12 @@
 """What a check is, what it is given, and how checks share one chance of a false alarm."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
+import numpy as np
+
+from scorewell.aliases import Array, Label
 from scorewell.columns.rows import Observations
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate, Finding
@@ -43,6 +46,20 @@ class Check:
     with the message's first sentence, and ends with its last."""
     closing: str = ""
     """For a warning that is too mild to lead the verdict: a sentence to end it with."""
+    needs_groups: bool = False
+    """If so, it leaves its share to the other checks when there is no `by`."""
+
+
+class Groups(NamedTuple):
+    """The groups of one `by` column."""
+
+    column: str
+    values: Sequence[Label | None]
+    summaries: Summaries
+
+    @property
+    def rows(self) -> Array:
+        return np.diff(self.summaries.layout.group_edges)
 
 
 @dataclass
@@ -66,6 +83,7 @@ class Evidence:
     unmet_goal: str | None = None
     unanswered: int = 0
     """The rows that were dropped because the model gave no answer."""
+    groups: Sequence[Groups] = ()
     seeks_slices: bool = True
     """Whether the features are searched for weak slices, as well as for residual patterns."""
     _known: dict[object, Any] = field(default_factory=dict)
@@ -86,7 +104,8 @@ class Evidence:
 
     def level(self, code: str) -> float:
         """The significance level of a check, which its tests then divide among themselves."""
-        shares = {check.code: check.share for check in self.task.checks}
+        checks = (check for check in self.task.checks if self.groups or not check.needs_groups)
+        shares = {check.code: check.share for check in checks}
         return FALSE_ALARM * shares[code] / sum(shares.values())
 
     def messages(self, check: Check) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Label
 from scorewell.checks.base import Check, Evidence
+from scorewell.checks.gap_rules import GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.checks.thresholds import Choice, Rule
 from scorewell.columns.column import Column
@@ -236,6 +237,10 @@ class Task(ABC):
     @property
     def landmarks(self) -> Sequence[Landmark]:
         """What the outline of a large input's ranking must keep for those tables."""
+        return ()
+
+    def gap_rules(self, summaries: Summaries) -> Sequence[GapRule]:
+        """What groups are compared by, the most telling first. `summaries` are of all the rows."""
         return ()
 
     @abstractmethod
