@@ -45,17 +45,22 @@ class ClassCounts(SumsByUnit[Counts]):
         )
 
     def base_rate_units(self, model: Summaries) -> Counts:
-        return model.once((self, "base rates"), partial(self._of_commonest, model))
+        return model.once(
+            (self, "base rates"), lambda: self._of_commonest(model, model[self].actual)
+        )
 
-    def _of_commonest(self, model: Summaries) -> Counts:
-        return self.always_answering(model, class_weights(model).argmax(1))
+    def of_base_rates(self, model: Summaries) -> Counts:
+        return self._of_commonest(model, class_weights(model)[:, None]).pooled(1)
 
-    def always_answering(self, model: Summaries, answers: Array) -> Counts:
-        """By unit, had every row of a group been given that group's class in `answers`."""
-        actual = model[self].actual
-        answered = np.arange(actual.shape[-1]) == answers[:, None, None]
-        tp, fn = actual * answered, actual * ~answered
-        return Counts.from_cells(tp, fn.sum(-1, keepdims=True) * answered, fn)
+    def _of_commonest(self, model: Summaries, actual: Array) -> Counts:
+        return _always_answering(actual, class_weights(model).argmax(1))
+
+
+def _always_answering(actual: Array, answers: Array) -> Counts:
+    """By unit, had every row of a group been given that group's class in `answers`."""
+    answered = np.arange(actual.shape[-1]) == answers[:, None, None]
+    tp, fn = actual * answered, actual * ~answered
+    return Counts.from_cells(tp, fn.sum(-1, keepdims=True) * answered, fn)
 
 
 class PositiveCells(SumsByUnit[Counts]):
@@ -72,6 +77,9 @@ class PositiveCells(SumsByUnit[Counts]):
 
     def base_rate_units(self, model: Summaries) -> Counts:
         return COUNTS.base_rate_units(model).of_class(1)
+
+    def of_base_rates(self, model: Summaries) -> Counts:
+        return COUNTS.of_base_rates(model).of_class(1)
 
 
 def _predictions(batch: Batch) -> tuple[Array, int]:
@@ -197,7 +205,7 @@ class SameLabel(Summaries):
     def __init__(self, model: Summaries, flags: Array) -> None:
         super().__init__(model.task, model.sampling)
         self.model: Summaries = weakref.proxy(model)  # As in `BaseRates`.
-        counts = COUNTS.always_answering(model, flags)
+        counts = _always_answering(model[COUNTS].actual, flags)
         self._known |= {COUNTS: counts, CELLS: counts.of_class(1)}
 
     @property

@@ -13,6 +13,8 @@ from scorewell.checks.amount_slices import kinds_of_error
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.bias import BIASED, FAR_OFF
+from scorewell.checks.gap_rules import GapRule, rules_for_amounts
+from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
 from scorewell.checks.residuals import GROWING_SPREAD, HETEROSCEDASTIC, NONLINEAR
 from scorewell.checks.sample import sample_of
@@ -51,6 +53,8 @@ from scorewell.wording import number
 SCATTER_POINTS = 800
 """Rows kept for the charts: enough to show a shape, and few enough for a small page."""
 QUANTILE_POINTS = 400
+FEW_NEGATIVE = 0.02
+"""The share of amounts that may be below zero, as refunds are, among amounts that are positive."""
 GROWING_ERRORS = (
     "The errors grow with the amounts, so a few rows can decide RMSE, MSE and R², and their "
     "intervals may be too narrow. To choose between models, use a deviance such as "
@@ -86,6 +90,7 @@ class Regression(Task):
         AUTOCORRELATED,
         ORDERED_ROWS,
         *INVALID_PREDICTIONS,
+        *GROUP_GAPS,
         weak_slice(number),
         NO_LEAD,
         UNCLEAR_LEAD,
@@ -162,6 +167,11 @@ class Regression(Task):
 
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         return [ERRORS, SORTED_TRUTHS] if grouped else [ERRORS, SORTED_TRUTHS, SORTED_RESIDUALS]
+
+    def gap_rules(self, summaries: Summaries) -> list[GapRule]:
+        (truths,) = Quantiles.of(summaries, SORTED_TRUTHS).groups
+        positive = truths.quantile(FEW_NEGATIVE) >= 0 and summaries.total(ERRORS).mean.item() > 0
+        return rules_for_amounts(bool(positive))
 
     def row_errors(self, rows: Rows) -> RowErrors:
         return RowErrors.unexpected(rows, np.abs(rows.residuals()))
