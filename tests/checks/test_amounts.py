@@ -32,6 +32,13 @@ def test_true_means_are_left_alone(family):
     assert severities(result) == {("heteroscedastic", "note")}
 
 
+def test_a_tail_that_is_a_little_longer_than_the_fitted_one_holds_no_outliers():
+    rng = np.random.default_rng([0, 1_000_000, 3])
+    amounts("lognormal", rng, 1_000_000)  # The next draw has a third more far rows than expected.
+    given = amounts("lognormal", rng, 1_000_000, weighted=True, described=False)
+    assert not messages(sw.evaluate(**given), "outliers")
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_planted_faults_are_named(family):
     assert named_in_amounts(family, 3000, "outliers", 4) == 1

@@ -25,6 +25,8 @@ NORMAL_SPANS = 6.48
 """The standard deviations that the middle 95% and the middle 80% of a normal span together."""
 LEAST_SHARE = 0.08
 """Of the squared error, that outliers must make up."""
+LEAST_SURPLUS = 4
+"""Far rows must be this many times those expected, as a fitted tail is only roughly right."""
 FEWEST_ROWS = 30
 NAMED_ROWS = 5
 MOST_SUSPECTS = 20_000
@@ -59,7 +61,8 @@ def _outliers(evidence: Evidence) -> Iterator[str]:
         return
     expected = np.sort(far.expected)
     counts = {1, len(expected), (len(expected) + 1) // 2}
-    chance = min(pdtrc(count - 1, expected[count - 1]) for count in counts)
+    surplus = [count for count in counts if count >= LEAST_SURPLUS * expected[count - 1]]
+    chance = min((pdtrc(count - 1, expected[count - 1]) for count in surplus), default=1)
     if chance >= evidence.level(OUTLIERS.code) / len(counts):
         return
     if _squares(rows.take(far.places)) >= LEAST_SHARE * _squares(rows):
