@@ -144,8 +144,9 @@ def miscalibration(event: str) -> Check:
             yield (
                 f"The probabilities are {_faults(result)}: of rows given about {percent(stated)}, "
                 f"{percent(observed)} {event}. The calibration error is {number(result.error)}, "
-                f"and the slope {number(result.slope)}. {_gain(found.bins, evidence)} Correct them "
-                f"with the result's recalibrate(scores){where} before using them as risks."
+                f"and the slope {number(result.slope)}. {_gain(found.bins, evidence)} The result's "
+                f"recalibrate(scores) corrects them{where}. Recalibrate the probabilities before "
+                "using them as risks."
             )
 
     title = "The probabilities do not mean what they say"
