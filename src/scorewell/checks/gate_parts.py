@@ -69,7 +69,10 @@ def _judge_all(
     if "falls-short" in outcomes:
         return Requirement(text, "falls-short", f"The model falls short: {those('falls-short')}.")
     if "too-thin" in outcomes:
-        message = f"The data is too thin to tell: {those('too-thin')}. Label more such rows."
+        message = (
+            f"The data is too thin to tell: {those('too-thin')}. Test on more such rows if there "
+            "are any, or settle for a lower bar."
+        )
         return Requirement(text, "too-thin", message)
     if unanswered:
         message = (

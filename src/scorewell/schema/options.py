@@ -72,7 +72,7 @@ class Options:
                     f"rows; give {option('threshold')} the risk at which you would act"
                 )
         for criterion in self.criteria:
-            low, high = (named.get(criterion.metric) or METRICS[criterion.metric]).range
+            low, high = _defined(named.get(criterion.metric, criterion.metric)).range
             if not low <= criterion.level <= high:
                 raise InputError(
                     f"{criterion.metric} runs from {low:g} to {high:g}, so {criterion} is no test; "
