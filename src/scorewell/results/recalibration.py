@@ -13,10 +13,10 @@ from scorewell.summaries.logistic import NEAR_CERTAIN, bounded_log_odds, fit_bin
 
 KNOTS = (0.02, 0.15, 0.38, 0.62, 0.85, 0.98)
 """Where the correction may bend, as shares of the information."""
-LUCK_OF_LINE, LUCK_OF_BENDS = 4.0, 9.0
+LUCK_OF_LINE, LUCK_OF_BENDS = 5.0, 10.0
 """How much of the fall in deviance is put down to luck, and not acted on. Luck alone exceeds these
-in 14% and 6% of samples; see `benchmarks.risk_models`."""
-PRIOR_ROWS = 1.0
+in about 8% and 4% of samples; see `benchmarks.risk_models`."""
+PRIOR_ROWS = 4.0
 """Rows that bear out the scores as they are, so that even separated classes have a best fit."""
 FOLDS = 10
 SUMS_TO_ONE = 0.051
@@ -90,7 +90,7 @@ class ScoreBins:
         if self.probabilities:
             return np.asarray(logit(scores.clip(_EPSILON, 1 - _EPSILON)))
         mean = np.average(self.score, weights=self.rows)
-        spread = np.average((self.score - mean) ** 2, weights=self.rows) ** 0.5
+        spread = np.average(np.subtract(self.score, mean) ** 2, weights=self.rows) ** 0.5
         return np.asarray((scores - mean) / (spread or 1))
 
     def _fitted(self, hits: Array, rows: Array) -> Correction:

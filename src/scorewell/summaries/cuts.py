@@ -190,4 +190,5 @@ def gap_landmark(piece: Piece) -> Array:
             place = (gaps >= gaps.max() - SLACK).argmax()
             scores.append(values[place])
             sizes.append(gaps[place])
-    return np.array(scores)[np.greater_equal(sizes, max(sizes) - SLACK)].min(keepdims=True)
+    widest = np.greater_equal(sizes, max(sizes) - SLACK)
+    return np.sort(np.array(scores)[widest])[:1]

@@ -41,7 +41,8 @@ class Bins(NamedTuple):
         """For each bin, the number of its band. The bands hold about equal information."""
         stated = np.clip(self.expected / np.where(self.rows > 0, self.rows, 1), 0, 1)
         information = (self.rows * np.sqrt(stated * (1 - stated) + 1e-4)).cumsum()
-        return np.minimum(information / (information[-1] or 1) * BANDS, BANDS - 1).astype(int)
+        share = information / (information[-1] or 1)
+        return np.asarray(np.minimum(share * BANDS, BANDS - 1), int)
 
 
 class Risks(NamedTuple):

@@ -88,7 +88,7 @@ def with_risk_tables(evaluation: Evaluation, summaries: Summaries, confidence: f
     scores = _cuts(summaries).score[:ROWS]
     if folds := summaries.folds(RANKS):
         precision, recall = (_over_folds(x, summaries, confidence) for x in ("precision", "recall"))
-        scores = np.mean([TENTHS.cuts(*rankings(fold), len(fold)).score for fold in folds], 0)
+        scores = np.mean([TENTHS.cuts(rankings(fold)[0], len(fold)).score for fold in folds], 0)
     lift = recall / TENTHS.amounts
     columns = *_columns(precision), *_columns(recall), *_columns(lift)
     gains = Gains(list(TENTHS.amounts), scores.tolist(), *columns)
@@ -110,7 +110,7 @@ def _columns(found: Array) -> tuple[list[float], Limits, Limits]:
 
 def bins_of_scores(summaries: Summaries) -> ScoreBins:
     """The rows at each of some scores, and those between two of them at the midpoint."""
-    cuts = BIN_EDGES.cuts(*rankings(summaries), len(summaries))
+    cuts = BIN_EDGES.cuts(rankings(summaries)[0], len(summaries))
     scores, first = np.unique(cuts.score, return_index=True)
     higher, tied = cuts.higher[first], cuts.tied[first]
     between = higher[:-1] - higher[1:] - tied[1:]
