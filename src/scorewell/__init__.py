@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from scorewell.verbs.comparison import compare as compare
     from scorewell.verbs.evaluate import evaluate as evaluate
     from scorewell.verbs.evaluator import Evaluator as Evaluator
+    from scorewell.verbs.least_squares import ols as ols
     from scorewell.verbs.loading import load as load
     from scorewell.verbs.models.cross_validation import cross_validate as cross_validate
-    from scorewell.verbs.models.least_squares import ols as ols
     from scorewell.verbs.models.tuning.verb import tune as tune
     from scorewell.verbs.monitoring import monitor as monitor
     from scorewell.verbs.monitoring import profile as profile
@@ -34,8 +34,8 @@ else:
         "Comparison": "results.comparison",
         "validate": "verbs.validation",
         "cross_validate": "verbs.models.cross_validation",
-        "ols": "verbs.models.least_squares",
         "tune": "verbs.models.tuning.verb",
+        "ols": "verbs.least_squares",
         "Tuning": "results.tuning",
         "monitor": "verbs.monitoring",
         "profile": "verbs.monitoring",

@@ -19,7 +19,7 @@ ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 8_000, 200
 """Held-out rows with which further folds cost more than they tell. They are judgements."""
 STEP = 4
 """How many times more rows each sample has than the last."""
-SMALLEST_SAMPLE, SMALLEST_TELLING_SAMPLE = 500, 4_000
+SMALLEST_SAMPLE, SMALLEST_TELLING_SAMPLE = 150, 4_000
 """The one shows what a fit costs. Under the other, too simple a setting looks the best."""
 
 
@@ -52,12 +52,14 @@ def folds_needed(data: TrainingData, splits: Sequence[Split]) -> int:
     return needed if needed <= 2 else len(splits)
 
 
-def stages(data: TrainingData, splits: Sequence[Split], method: str, seed: int) -> list[Stage]:
+def stages(
+    data: TrainingData, splits: Sequence[Split], method: str, smallest: int, seed: int
+) -> list[Stage]:
     """Growing samples of one fold's training rows, and then the folds, a few at a time."""
     train, test = max(splits, key=lambda split: len(split.train))
     course: list[Stage] = []
     rows = len(train) // STEP
-    while rows >= SMALLEST_SAMPLE:
+    while rows >= smallest:
         course.insert(0, Stage([Split(sample_of(data, train, rows, seed), test)], rows))
         rows //= STEP
     stops = [stop for stop in CHECKPOINTS[method] if stop < len(splits)]
@@ -69,6 +71,15 @@ def stages(data: TrainingData, splits: Sequence[Split], method: str, seed: int) 
 def reach(record: Record) -> tuple[int, int]:
     """How far it has come, in an order that sorts."""
     return len(record.folds), 0 if record.folds else max(record.samples, default=0)
+
+
+def has_started(record: Record) -> bool:
+    return bool(record.folds or record.samples)
+
+
+def is_telling(record: Record) -> bool:
+    """Whether it has had enough rows to be judged by."""
+    return bool(record.folds) or max(record.samples, default=0) >= SMALLEST_TELLING_SAMPLE
 
 
 def latest_value(record: Record) -> float:
@@ -100,8 +111,7 @@ def is_hopeless(
     if not record.folds:
         rows = max(record.samples)
         rivals = [other.samples[rows] for other in others if rows in other.samples]
-        telling = rows >= SMALLEST_TELLING_SAMPLE
-        return telling and _is_in_worse_half(metric, record.samples[rows], rivals)
+        return is_telling(record) and _is_in_worse_half(metric, record.samples[rows], rivals)
     done = len(record.folds)
     far_enough = [other for other in others if len(other.folds) >= done]
     if method == "halving":

@@ -22,7 +22,12 @@ from scorewell.verbs.models.data import Features, TrainingData, read_data
 from scorewell.verbs.models.estimators import innermost
 from scorewell.verbs.models.splits import FOLDS, Splitter, reusable
 from scorewell.verbs.models.tuning.boosters import booster_of
-from scorewell.verbs.models.tuning.boosting import MANY_ROWS, Boosting, final_step
+from scorewell.verbs.models.tuning.boosting import (
+    MANY_ROWS,
+    ROWS_FOR_A_THREAD,
+    Boosting,
+    final_step,
+)
 from scorewell.verbs.models.tuning.course import CHECKPOINTS
 from scorewell.verbs.models.tuning.estimate import Nesting
 from scorewell.verbs.models.tuning.identity import made_for, space_text
@@ -97,7 +102,7 @@ def tune(
     )
     target = _target_metric(data, options)
     nesting = Nesting.of(data, FOLDS if cv is None else reusable(cv), seed, estimate)
-    searches = 1 if nesting.locked else len(nesting.outer) + 1
+    searches = 1 + (len(nesting.outer) if nesting.nested else 0)
     with quiet(), _progress(most_trials * searches, seconds) as tick:
         spaces = _spaces(estimator, space, method)
         searched, store = spaces[0], Store()
@@ -115,11 +120,11 @@ def tune(
             method=method,
             every_fold=cv is not None or method == "grid",
             options=options,
-            workers=Workers(n_jobs),
+            workers=Workers(n_jobs, 1 + len(data) // ROWS_FOR_A_THREAD if boosting else None),
             store=store,
             tick=tick,
         )
-        result = Run(plan, nesting, most_trials, started + (seconds or inf)).result()
+        result = Run(plan, nesting, most_trials, started, seconds or inf).result()
     given = {"trials": trials, "seconds": seconds, "cv": cv if isinstance(cv, int) else None}
     recorded = options.recorded() | {name: value for name, value in given.items() if value}
     return replace(result, options=recorded)
