@@ -131,7 +131,7 @@ BEYOND = (
 
 def tested_metrics(task):
     metrics = task.named_metrics().values()
-    return [metric for metric in metrics if not metric.inference.untestable]
+    return [metric for metric in metrics if not (metric.inference.untestable or task.lacks(metric))]
 
 
 def summarised(models):

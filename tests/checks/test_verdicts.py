@@ -140,8 +140,8 @@ def test_costs_decide_between_estimators(rng):
 
 
 def test_advice_asks_only_for_rows_within_reach(rng):
-    value = np.exp(rng.normal(size=1500))
-    result = sw.evaluate(value * np.exp(rng.normal(size=1500)), value)
+    truth = np.arange(2000) < 15
+    result = sw.evaluate(truth, y_score=rng.normal(3 * truth))
     assert "Plan for its worse end, since" in finding(result, "too-few-rows").message
     arguments = risks(rng)
     scores = {"a": arguments["y_score"] + rng.normal(0, 0.1, 5000)}

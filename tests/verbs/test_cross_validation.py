@@ -161,6 +161,8 @@ def test_the_tables_give_the_figures_again(tmp_path):
     assert tree["accuracy"].value == (predictions["actual"] == predictions["predicted"]).mean()
     for gap in result.differences:
         a, b = (result.models[name][gap.metric].value for name in (gap.a, gap.b))
+        if gap.metric == "observed_expected":  # Models are compared by its distance from 1.
+            a, b = abs(a - 1), abs(b - 1)
         assert gap.value == pytest.approx(a - b)
     result.save(tmp_path / "result.json")
     assert sw.load(tmp_path / "result.json").to_frame("folds").equals(result.to_frame("folds"))
