@@ -9,6 +9,7 @@ from sklearn import metrics as sk
 
 import scorewell as sw
 from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.summaries.base import Batch, SumsByUnit
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
@@ -37,6 +38,11 @@ def wape(truth, pred, sample_weight):
 
 def smape(truth, pred, sample_weight):
     return np.average(abs(truth - pred) / ((abs(truth) + abs(pred)) / 2), weights=sample_weight)
+
+
+def observed_expected(truth, pred, sample_weight):
+    observed, expected = (np.average(each, weights=sample_weight) for each in (truth, pred))
+    return observed / expected if observed >= 0 and expected > 0 else np.nan
 
 
 ORACLES = {
@@ -69,9 +75,15 @@ ORACLES = {
     "median_absolute_error": sk.median_absolute_error,
     "max_error": lambda truth, pred, sample_weight: sk.max_error(truth, pred),
     "bias": bias,
+    "observed_expected": observed_expected,
+    "selection_rate": lambda truth, pred, sample_weight: np.average(pred, weights=sample_weight),
     "relative_mae": relative_mae,
     "wape": wape,
     "smape": smape,
+    "rmsle": sk.root_mean_squared_log_error,
+    "poisson_deviance": sk.mean_poisson_deviance,
+    "gamma_deviance": sk.mean_gamma_deviance,
+    "tweedie_deviance": partial(sk.mean_tweedie_deviance, power=1.5),
 }
 SCORED = ("roc_auc", "average_precision", "log_loss", "brier")
 close = partial(pytest.approx, rel=1e-10, abs=1e-12)
@@ -85,13 +97,15 @@ def evaluate(arguments):
 
 
 def oracle(name, arguments):
-    given = arguments["y_score" if name in SCORED else "y_pred"]
+    scored = name in SCORED or (name == "observed_expected" and arguments["task"] == "binary")
+    given = arguments["y_score" if scored else "y_pred"]
     return ORACLES[name](arguments["y_true"], given, sample_weight=arguments.get("sample_weight"))
 
 
 def test_every_metric_has_an_oracle_and_is_reached():
+    """Those of risk models have theirs in `test_risk_measures.py`."""
     reached = {name for task in TASKS for name in evaluate(problem(task, 30, 0))}
-    assert set(ORACLES) == set(METRICS) == reached
+    assert set(ORACLES) == set(METRICS) - {metric.name for metric in OF_RISKS} == reached
 
 
 @given(problems())
@@ -119,6 +133,8 @@ def test_baseline_is_the_score_of_a_trivial_model(arguments):
             pred, score = rates.argmax(), rates[1] if len(rates) == 2 else rates
         elif METRICS[name].baseline == "median" or name == "relative_mae":
             pred = score = sk.median_absolute_error(truth, 0 * truth, sample_weight=weight)
+        elif name == "rmsle":
+            pred = score = np.expm1(np.average(np.log1p(truth), weights=weight))
         else:
             pred = score = np.average(truth, weights=weight)
         trivial = {
@@ -195,6 +211,8 @@ def test_range_and_direction_are_as_declared(arguments):
     best = values(evaluate(perfect))
     for name, value in values(evaluate(arguments)).items():
         metric = METRICS[name]
+        if metric.better == "neither":
+            continue
         assert metric.range[0] <= value <= metric.range[1]
         assert metric.merit(best[name]) >= metric.merit(value)
-        assert best[name] == close(1 if metric.better == "higher" else 0)
+        assert best[name] == close(1 if metric.better == "higher" else metric.ideal or 0)

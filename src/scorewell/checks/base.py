@@ -1,19 +1,27 @@
 """What a check is, what it is given, and how checks share one chance of a false alarm."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
+import numpy as np
+
+from scorewell.aliases import Array, Label
 from scorewell.columns.rows import Observations
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate, Finding
 from scorewell.summaries.base import Summaries
 
 if TYPE_CHECKING:
+    from scorewell.checks.thresholds import Rule
     from scorewell.tasks.base import Task
 
 FALSE_ALARM = 0.04
 """For a whole report. It is under 5% as some tests are approximate; see `benchmarks.faults`."""
+
+UNFIT = "Do not use the model as it is"
+IN_DOUBT = "This verdict cannot be sure"
+"""The `lead` of a warning about the figures themselves, which outranks those about the model."""
 
 _SEVERITIES = ("problem", "warning", "note")
 
@@ -34,7 +42,24 @@ class Check:
     chart: str | None = None
     """The kind of chart that shows it."""
     lead: str = ""
-    """A sentence to put before the verdict, if the finding overrules it."""
+    """How a verdict that it leads begins, if not as is usual for its severity. The verdict goes on
+    with the message's first sentence, and ends with its last."""
+    closing: str = ""
+    """For a warning that is too mild to lead the verdict: a sentence to end it with."""
+    needs_groups: bool = False
+    """If so, it leaves its share to the other checks when there is no `by`."""
+
+
+class Groups(NamedTuple):
+    """The groups of one `by` column."""
+
+    column: str
+    values: Sequence[Label | None]
+    summaries: Summaries
+
+    @property
+    def rows(self) -> Array:
+        return np.diff(self.summaries.layout.group_edges)
 
 
 @dataclass
@@ -53,9 +78,12 @@ class Evidence:
     """Some of the rows in their order, unless that means nothing."""
     threshold_given: bool = False
     """Whether the caller has set the threshold, or said how to choose it."""
+    rule: "Rule | None" = None
+    """How it was to be chosen."""
     unmet_goal: str | None = None
     unanswered: int = 0
     """The rows that were dropped because the model gave no answer."""
+    groups: Sequence[Groups] = ()
     seeks_slices: bool = True
     """Whether the features are searched for weak slices, as well as for residual patterns."""
     _known: dict[object, Any] = field(default_factory=dict)
@@ -76,7 +104,8 @@ class Evidence:
 
     def level(self, code: str) -> float:
         """The significance level of a check, which its tests then divide among themselves."""
-        shares = {check.code: check.share for check in self.task.checks}
+        checks = (check for check in self.task.checks if self.groups or not check.needs_groups)
+        shares = {check.code: check.share for check in checks}
         return FALSE_ALARM * shares[code] / sum(shares.values())
 
     def messages(self, check: Check) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from scorewell.aliases import Array
-from scorewell.checks.base import Check, Evidence
+from scorewell.checks.base import IN_DOUBT, Check, Evidence
 from scorewell.columns.calendar import as_numbers
 from scorewell.columns.rows import ROUNDING, Rows, is_held_whole
 from scorewell.errors import option
@@ -65,8 +65,9 @@ def _ordered_rows(evidence: Evidence) -> Iterator[str]:
         if _follows_order(gap) and not _sorting_explains(gap, rows):
             yield (
                 "The errors of neighbouring rows are alike, as when rows are in time or come in "
-                f"groups, so the intervals may be far too narrow. Pass {option('time')} (a row "
-                f"number will do) or {option('cluster')}."
+                f"groups, so the intervals may be far too narrow. They allow for that given "
+                f"{option('time')} (a row number will do) or {option('cluster')}. Say when each "
+                "row happened, or which rows belong together."
             )
             return
 
@@ -108,11 +109,14 @@ def _is_sorted(values: Array) -> bool:
     return rises + falls >= FEWEST_ROWS and max(rises, falls) >= SORTED * (rises + falls)
 
 
-AUTOCORRELATED = Check("autocorrelated", "warning", "Errors follow each other", _autocorrelated, 10)
-ORDERED_ROWS = Check(
-    "ordered-rows",
+AUTOCORRELATED = Check(
+    "autocorrelated",
     "warning",
-    "The rows are not independent",
-    _ordered_rows,
-    lead="The errors follow the rows' order, so this verdict cannot be sure.",
+    "Errors follow each other",
+    _autocorrelated,
+    10,
+    closing="Use it if that is good enough; its errors persist, so lagged features may help.",
+)
+ORDERED_ROWS = Check(
+    "ordered-rows", "warning", "The rows are not independent", _ordered_rows, lead=IN_DOUBT
 )

@@ -29,6 +29,8 @@ CANDIDATES = 4096
 FOLDS = 10
 WORTHWHILE_F1 = 0.03
 """The least gain for which another threshold is suggested."""
+CHOOSE_A_THRESHOLD = "choose a threshold from what each mistake costs, or from a goal"
+"""For a risk, the right one follows from what is at stake, of which F1 knows nothing."""
 
 
 class Aim(NamedTuple):
@@ -181,11 +183,11 @@ def _row_weight(aim: Aim, timing: Timing, flagged: Array, tail: float) -> float:
 
 def _out_of_reach(goal: Criterion, closest: Counts, threshold: float) -> str:
     value = float(_AIMS[goal.metric].metric.apply(closest))
-    cure = "Label more rows" if value >= goal.level else "Improve the model"
+    cure = "test on more rows" if value >= goal.level else "improve the model"
     return (
-        f"The goal {goal} is out of reach: no threshold is shown to meet it, so none is in use. "
+        f"No threshold is shown to meet the goal {goal}. It is out of reach, so none is in use. "
         f"The best case is {threshold:.4g}, with {goal.metric} {number(value)} on these rows. "
-        f"{cure}, or lower the goal."
+        f"Lower the goal, or {cure}."
     )
 
 
@@ -201,6 +203,13 @@ GOAL_OUT_OF_REACH = Check(
     _unmet_goal,
     chart="precision_recall",
 )
+
+
+def how_to_choose() -> str:
+    return (
+        f"You can pass {option('costs')} or, for example, {option('threshold', 'recall>=0.8')}. "
+        f"{CHOOSE_A_THRESHOLD.capitalize()}."
+    )
 
 
 def better_threshold(ranking: Ranking, row_weights: Array, f1_now: float, seed: int) -> str:

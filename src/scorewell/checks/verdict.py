@@ -1,160 +1,190 @@
-"""Say what the headline metric shows: whether the model beats a trivial one."""
+"""Say what matters most: whether the model is fit to use, what it does, and what to do next."""
 
-from collections.abc import Iterator
-from enum import Enum, auto
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from scorewell.checks.base import Check, Evidence
-from scorewell.checks.sample import sample_of
-from scorewell.columns.rows import is_held_whole
-from scorewell.inference.intervals import estimates
-from scorewell.inference.paired import difference
-from scorewell.metrics.definition import Metric
-from scorewell.results.values import Estimate
-from scorewell.summaries.base import Batch, Summaries
+from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD, Lead, Standing, standing_of
+from scorewell.results.values import Requirement
 from scorewell.wording import number
 
-FEW_GAPS = 0.05
-"""The share of a large input that a baseline may lack before the sample is asked to confirm a lead.
-
-A judgement: the sample has less power than all the rows, and so few gaps seldom tilt a comparison.
-"""
-
-
-class Lead(Enum):
-    """Of the model over the baseline."""
-
-    CLEAR = auto()
-    UNCLEAR = auto()
-    NONE = auto()
-    NOT_MEASURED = auto()
-
-
-class Standing(NamedTuple):
-    """How the model stands against the baseline, which `baseline` puts in words."""
-
-    metric: Metric
-    estimate: Estimate
-    lead: Lead
-    baseline: str = ""
-    gap: Estimate | None = None
-    """The paired difference, where it tells another story than the model's own interval."""
-    rows: str = ""
-    """Which rows it is of, in words, unless it is of them all."""
+_OPENINGS = {"problem": UNFIT, "warning": "Use the model with care"}
+_CLAIMS = {
+    Lead.CLEAR: "beats the baseline",
+    Lead.NEGLIGIBLE: "is little or no better than the baseline",
+    Lead.NONE: "is no better than the baseline",
+}
+_SENTENCE = re.compile(
+    r"""(?:
+        (?<!\w)'.*?'(?!\w) | (?<!\w)".*?"(?!\w)  # A quoted name, whatever it holds.
+        | (?:\b(?:St|Mt|Ft|Dr|Mrs?|Ms)|\.[A-Z])\.[ ]  # In an unquoted one: St. Louis, U.S. Army.
+        | .
+    )+?(?:\.(?=[ ][A-Z])|$)""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
-def verdict(evidence: Evidence) -> str:
-    standing, headline = evidence.once(_standing), evidence.headline
-    sentences = [check.lead for check in evidence.task.checks if evidence.messages(check)]
-    sentences.append(_sentence(standing))
-    if standing.metric.name != headline.name:
-        sentences.append(f"Its {headline.title} is {evidence.estimates[headline]}.")
-    return " ".join(filter(None, sentences))
+class Concern(NamedTuple):
+    """A finding that can lead the verdict."""
+
+    check: Check
+    message: str
+
+    @property
+    def is_grave(self) -> bool:
+        """Whether it outranks the baseline test and the requirements."""
+        return self.check.severity == "problem" or self.check.lead == IN_DOUBT
+
+    @property
+    def fault(self) -> str:
+        """Its first sentence, as a clause."""
+        return _as_clause(_split(self.message)[0])
+
+    @property
+    def opening(self) -> str:
+        if self.check.lead:
+            return f"{self.check.lead}, because {self.fault}"
+        fault = re.sub("^the model ", "it ", self.fault)
+        return f"{_OPENINGS[self.check.severity]}, because {fault}"
+
+    @property
+    def advice(self) -> str:
+        """Its last sentence."""
+        return _split(self.message)[-1]
 
 
-def _sentence(standing: Standing) -> str:
+def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
+    """Three sentences. The first is of the gravest concern, or else of the baseline."""
+    standing, counts = evidence.once(standing_of), evidence.task.in_counts(evidence)
+    unmet = [requirement for requirement in requirements if requirement.outcome != "met"]
+    unmet.sort(key=lambda requirement: requirement.outcome != "falls-short")
+    concern, overall = _gravest(evidence, standing), _brief_figures(standing, evidence)
+    if concern and unmet and concern.is_grave:
+        first = f"the model {_failure(unmet)}, and {concern.fault}"
+        return _sentences(first, f"{counts}; {overall}", concern.advice)
+    if unmet and not standing.in_question:
+        first = f"the model {_failure(unmet)}{_shortfall(unmet[0])}"
+        return _sentences(first, f"{counts}; {overall}", _to_meet(unmet[0], evidence))
+    if concern and not concern.check.lead and standing.lead is Lead.NONE:
+        first = f"the model {_CLAIMS[Lead.NONE]}{standing.rows} and unfit to use: {concern.fault}"
+        return _sentences(first, f"{counts}; {_values(standing, evidence)}", concern.advice)
+    if concern:
+        return _sentences(concern.opening, f"{counts}; {overall}", concern.advice)
+    first = _figures(standing, evidence) + (f"; it also {_failure(unmet)}" if unmet else "")
+    return _sentences(first, counts, _next_step(evidence, standing, bool(requirements)))
+
+
+def _gravest(evidence: Evidence, standing: Standing) -> Concern | None:
+    """A problem, then a doubt about the figures; another warning only if the lead is clear."""
+    found = [
+        Concern(check, messages[0])
+        for check in evidence.task.checks
+        if check not in (NO_LEAD, UNCLEAR_LEAD)
+        and not check.closing
+        and (messages := evidence.messages(check))
+    ]
+    ranked = [each for each in found if each.check.severity == "problem"]
+    ranked += [each for each in found if each.is_grave]
+    if not standing.in_question:
+        ranked += [each for each in found if each.check.severity == "warning"]
+    return ranked[0] if ranked else None
+
+
+def _figures(standing: Standing, evidence: Evidence) -> str:
+    """The standing as the main sentence."""
     name, estimate = standing.metric.title, standing.estimate
-    if estimate.undefined:
-        return f"The model cannot be judged by {name}, because {estimate.undefined}."
     if standing.lead is Lead.NOT_MEASURED:
-        return f"The model's {name} is {estimate}."
-    claim = {
-        Lead.CLEAR: "The model beats the baseline",
-        Lead.UNCLEAR: "The data cannot tell whether the model beats the baseline",
-        Lead.NONE: "The model is no better than the baseline",
-    }[standing.lead] + standing.rows
-    baseline = f"{number(estimate.baseline)} for {standing.baseline}"
+        text = f"the model's {name} is {estimate}"
+        if estimate.undefined:
+            text = f"the model cannot be judged by {name}, because {estimate.undefined}"
+        return text + _headline_aside(standing, evidence)
+    claim = "the data cannot tell whether the model beats the baseline"
+    if standing.lead is not Lead.UNCLEAR:
+        claim = f"the model {_CLAIMS[standing.lead]}"
+    return f"{claim}{standing.rows}: {_values(standing, evidence)}"
+
+
+def _values(standing: Standing, evidence: Evidence) -> str:
+    aside = _headline_aside(standing, evidence)
+    return f"its {standing.metric.title} is {_against_baseline(standing)}{aside}"
+
+
+def _brief_figures(standing: Standing, evidence: Evidence) -> str:
+    """The standing as an afterthought."""
+    if standing.lead is Lead.NOT_MEASURED:
+        return _figures(standing, evidence)
+    claim = _CLAIMS.get(standing.lead, "is not shown to beat the baseline")
+    figures = f"{standing.metric.title} {_against_baseline(standing)}"
+    return f"overall it {claim}{standing.rows} ({figures}){_headline_aside(standing, evidence)}"
+
+
+def _against_baseline(standing: Standing) -> str:
+    estimate = standing.estimate
+    baseline = f"against {number(estimate.baseline)} for {standing.baseline}"
     if standing.gap is None:
-        return f"{claim}: its {name} is {estimate}, against {baseline}."
-    value = number(estimate.value)
-    return f"{claim}: its {name} is {value}, against {baseline}, a difference of {standing.gap}."
+        return f"{estimate}, {baseline}"
+    return f"{number(estimate.value)}, {baseline}, a difference of {standing.gap}"
 
 
-def _standing(evidence: Evidence) -> Standing:
-    task, metric = evidence.task, evidence.headline
-    if _has_baseline(metric, evidence.estimates[metric]):
-        metric = task.fairer_metric(metric) or metric
-    standing, stronger = _standing_by(metric, evidence), metric.stronger_test
-    if task.reference and (task.uses_reference(metric) or metric.source.relative):
-        return _on_shared_rows(standing, evidence)
-    if standing.lead is Lead.UNCLEAR and stronger:
-        other = _standing_by(stronger, evidence)
-        return other if other.lead is Lead.CLEAR else standing
-    return standing
+def _headline_aside(standing: Standing, evidence: Evidence) -> str:
+    """The headline metric, where another had to judge the lead."""
+    headline = evidence.headline
+    if standing.metric.name == headline.name:
+        return ""
+    return f", and its {headline.title} is {evidence.estimates[headline]}"
 
 
-def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:
-    """A lead must not come from easy rows for which the baseline has no value."""
-    if standing.lead not in (Lead.CLEAR, Lead.UNCLEAR):
-        return standing
-    sample, whole = evidence.once(sample_of).observations, is_held_whole(len(evidence.summaries))
-    assert sample.rows.reference is not None
-    gaps = np.isnan(sample.rows.reference)
-    if gaps.all() or gaps.mean() <= (0 if whole else FEW_GAPS):
-        return standing
-    metric, confidence = standing.metric, evidence.confidence
-    covered = Batch.of(sample.only(np.flatnonzero(~gaps)), evidence.seed)
-    shared = _standing_of(metric, estimates(metric, covered, confidence)[0], covered, confidence)
-    if shared.lead not in (Lead.NONE, Lead.UNCLEAR) or shared.lead is standing.lead:
-        return standing
-    return shared._replace(rows=" on the rows that both predict")
+def _failure(unmet: Sequence[Requirement]) -> str:
+    first, *others = unmet
+    verb = "fails" if first.outcome == "falls-short" else "is not shown to meet"
+    more = f" (one of {len(unmet)} that did not pass)" if others else ""
+    return f"{verb} the requirement {first.text}{more}"
 
 
-def _standing_by(metric: Metric, evidence: Evidence) -> Standing:
-    summaries, confidence = evidence.summaries, evidence.confidence
-    estimate = evidence.estimates.get(metric) or estimates(metric, summaries, confidence)[0]
-    return _standing_of(metric, estimate, summaries, confidence)
+def _shortfall(requirement: Requirement) -> str:
+    """The figures, which follow the colon in its first sentence."""
+    _, colon, figures = _split(requirement.message)[0].partition(": ")
+    return colon + figures
 
 
-def _standing_of(
-    metric: Metric, estimate: Estimate, summaries: Summaries, confidence: float
-) -> Standing:
-    task = summaries.task
-    if estimate.baseline is None or not _has_baseline(metric, estimate):
-        return Standing(metric, estimate, Lead.NOT_MEASURED)
-    baseline = task.describe_baseline(summaries, metric)
-    if metric.merit(estimate.value - estimate.baseline) <= 1e-12 * abs(estimate.baseline):
-        return Standing(metric, estimate, Lead.NONE, baseline)
-    clear, gap = _clears(metric, estimate, estimate.baseline), None
-    paired = metric.source.pairs_with_baseline or task.uses_reference(metric)
-    if paired and task.has_baseline_model(metric) and not metric.inference.untestable:
-        test = difference(metric, summaries, task.baseline(summaries, metric), confidence)
-        tested = Estimate(test.value, test.low, test.high)
-        if _clears(metric, tested, 0) != clear:
-            clear, gap = not clear, tested
-    return Standing(metric, estimate, Lead.CLEAR if clear else Lead.UNCLEAR, baseline, gap)
+def _to_meet(requirement: Requirement, evidence: Evidence) -> str:
+    if requirement.outcome == "falls-short":
+        of_labels = [m.name for m in evidence.estimates if m.source.reads == "predictions"]
+        named = re.split("[<>]", requirement.text)[0]
+        movable = evidence.task.threshold is not None and named in of_labels
+        cure = "move the threshold, or improve the model" if movable else "improve it first"
+        return f"Do not use it as it is: {cure}"
+    *figures, last = _split(requirement.message)
+    return last if figures else "Test it on rows that can show this"
 
 
-def _has_baseline(metric: Metric, estimate: Estimate) -> bool:
-    return not estimate.undefined and estimate.baseline is not None and metric.better != "zero"
+def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -> str:
+    """When no finding leads the verdict."""
+    if standing.in_question:
+        (message,) = [*evidence.messages(NO_LEAD), *evidence.messages(UNCLEAR_LEAD)]
+        return _split(message)[-1]
+    if standing.estimate.undefined:
+        return "Judge it by another metric, or on other rows"
+    if standing.slight:
+        return "The lead is slight, so improve the model unless even that is worth having"
+    closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]
+    if closings:
+        return closings[-1]  # Tasks list `too-few-rows` last, and it qualifies the others.
+    if has_requirements:
+        return "It meets your requirements, and no check of its predictions speaks against using it"
+    step = evidence.task.next_step(evidence) or "use it if that is good enough for your purpose"
+    return f"No check of its predictions found a fault, so {step}"
 
 
-def _clears(metric: Metric, estimate: Estimate, bar: float) -> bool:
-    if estimate.low is None or estimate.high is None:
-        return False
-    return all(metric.merit(end - bar) > 0 for end in (estimate.low, estimate.high))
+def _split(message: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE.findall(message)]
 
 
-def _no_lead(evidence: Evidence) -> Iterator[str]:
-    standing = evidence.once(_standing)
-    if standing.lead is Lead.NONE:
-        causes = "the features or the threshold" if evidence.task.classes else "the features"
-        yield (
-            f"The model's {standing.metric.title} does not beat {standing.baseline}. Check that "
-            f"predictions and true values are on the same rows, then revisit {causes}."
-        )
+def _as_clause(sentence: str) -> str:
+    """Without its full stop, and its capital unless that belongs to a name such as ROC AUC."""
+    return re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), sentence).removesuffix(".")
 
 
-def _unclear_lead(evidence: Evidence) -> Iterator[str]:
-    standing = evidence.once(_standing)
-    if standing.lead is Lead.UNCLEAR:
-        yield (
-            f"Its lead over {standing.baseline} could be luck. Test on more rows before relying on "
-            "it."
-        )
-
-
-NO_LEAD = Check("no-better-than-baseline", "problem", "No better than the baseline", _no_lead)
-UNCLEAR_LEAD = Check(NO_LEAD.code, "warning", "Not shown to beat the baseline", _unclear_lead)
+def _sentences(*clauses: str) -> str:
+    return " ".join(f"{each[0].upper()}{each[1:].removesuffix('.')}." for each in clauses)

@@ -45,7 +45,9 @@ Preds = Annotated[list[str] | None, _column("--pred", "Predictions; repeat for e
 ModelScores = Annotated[list[str] | None, _column("--score", "Scores; repeat for each model.")]
 Key = Annotated[str | None, _column("--key", "What pairs the rows of separate files.")]
 Cluster = Annotated[str | None, _column("--cluster", "What related rows share, such as a patient.")]
-By = Annotated[list[str] | None, _column("--by", "Report each of its values. Repeatable.")]
+By = Annotated[
+    list[str] | None, _column("--by", "Compare its groups, or bands of its numbers. Repeatable.")
+]
 Features = Annotated[
     list[str] | None, _column("--feature", "Search it for weak spots. Repeatable.")
 ]
@@ -144,6 +146,9 @@ FailOn = Annotated[
     list[str] | None, _asking("--fail-on", "KIND", "Exit 1 only for this. Repeatable.")
 ]
 Name = Annotated[str | None, _option("--name", "NAME", "Output", "The model's name.")]
+Card = Annotated[
+    str | None, _option("--card", "FILE", "Output", "A TOML file of what the model card says.")
+]
 ProfilePath = Annotated[str, _option("--output", "FILE", "Output", "Save as .json.", "-o")]
 Level = Annotated[float | None, _asking("--threshold", "T", "The lowest score that is positive.")]
 

@@ -24,10 +24,17 @@ def too_few_units(summaries: Summaries) -> Array:
     return summaries.filled_units < FEWEST_UNITS
 
 
+def limits_of(metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
+    def compute() -> Limits:
+        with np.errstate(all="ignore"):
+            return metric.inference.limits(metric, summaries, confidence)
+
+    return summaries.once((Limits, metric, confidence), compute)
+
+
 def estimates(metric: "Metric", summaries: Summaries, confidence: float) -> list[Estimate]:
     """The metric in each group."""
-    with np.errstate(all="ignore"):
-        limits = metric.inference.limits(metric, summaries, confidence)
+    limits = limits_of(metric, summaries, confidence)
     values, baselines = metric.values(summaries), metric.baselines(summaries)
     return _assembled(metric, values, baselines, limits, summaries)
 
@@ -59,5 +66,5 @@ def _assembled(
             return Estimate(value, baseline=baseline, method=too_few if few else method)
         return Estimate(value, low, high, baseline, method)
 
-    few = np.broadcast_to(too_few_units(summaries), values.shape)
+    few = np.full(values.shape, too_few_units(summaries))
     return list(map(estimate, *(column.tolist() for column in (values, baselines, *limits, few))))

@@ -9,11 +9,12 @@ from typing import Any
 from scorewell.aliases import Values
 from scorewell.inference import small_classes
 from scorewell.inference.averages import DeLongOverClasses, OverClasses
-from scorewell.inference.jackknife import Allowance
 from scorewell.inference.methods import MedianError, NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
+from scorewell.metrics.risk_measures import AREA_ALLOWANCE, OF_RISKS, at_depth
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_scores import RANKS
@@ -52,11 +53,7 @@ ROC_AUC = _share(
     heading="ROC AUC",
     meaning="how often a positive row outscores a negative one",
     undefined="the true values are all of one class",
-    # No one row can move it far, so it needs a smaller allowance than other rankings do.
-    method=DeLongOverClasses(
-        allowance=Allowance(unseen_row=0.17, skewed_units=0.5, least_freedom=10),
-        plausible=_plausible_roc_auc,
-    ),
+    method=DeLongOverClasses(allowance=AREA_ALLOWANCE, plausible=_plausible_roc_auc),
 )
 AVERAGE_PRECISION = _share(
     "average_precision",
@@ -147,6 +144,14 @@ FALSE_NEGATIVE_RATE = _share(
     meaning="the share of real positives that are missed",
     undefined=RECALL.undefined,
     method=Proportion(lambda c: (c.fn, c.tp)),
+    minor=True,
+)
+SELECTION_RATE = _share(
+    "selection_rate",
+    formulas.selection_rate,
+    better="neither",
+    meaning="the share of rows that are flagged",
+    method=Proportion(lambda c: (c.tp + c.fp, c.fn + c.tn)),
     minor=True,
 )
 
@@ -286,20 +291,59 @@ BIAS = Metric(
     baseline=0,
     meaning="the mean of predicted minus actual",
 )
+OBSERVED_EXPECTED = Metric(
+    "observed_expected",
+    formulas.observed_expected,
+    "errors",
+    better=1,
+    range=(0, inf),
+    baseline=1,
+    heading="observed/expected",
+    meaning="the true total over the predicted one; above 1, the model predicts too little",
+    undefined="the predicted total is not above zero, or the true one is below it",
+    minor=True,
+)
+BINARY_OBSERVED_EXPECTED = replace(
+    OBSERVED_EXPECTED,
+    formula=formulas.mean_loss,
+    summary="losses",
+    loss=losses.observed,
+    per=losses.expected,
+    undefined="every probability is zero",
+)
 
 _OF_CLASSES = (
     *(ROC_AUC, AVERAGE_PRECISION, ACCURACY, BALANCED_ACCURACY),
     *(PRECISION, RECALL, F1, SPECIFICITY, NPV, FALSE_POSITIVE_RATE, FALSE_NEGATIVE_RATE),
+    SELECTION_RATE,
     *(*AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
+    *OF_RISKS,
 )
-_OF_AMOUNTS = (RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS)
+_OF_AMOUNTS = (
+    *(RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS),
+    OBSERVED_EXPECTED,
+)
 METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FORECASTS)}
+METRICS |= {metric.name: metric for metric in OF_SKEWED_AMOUNTS}
+
+
+def named(name: str) -> Metric | None:
+    """The metric with a usual name, which may be one of a family such as `lift@10%`."""
+    return METRICS.get(name) or at_depth(name)
 
 
 def cost_metric(fp: float, fn: float) -> Metric:
-    meaning = f"the mean cost of a row, at {fp:g} for a false alarm and {fn:g} for a miss"
-    formula = partial(formulas.cost, fp=fp, fn=fn)
-    return Metric("cost", formula, better="lower", range=(0, max(fp, fn)), meaning=meaning)
+    return Metric(
+        "cost",
+        partial(formulas.cost, fp=fp, fn=fn),
+        better="lower",
+        range=(0, max(fp, fn)),
+        baseline="best constant",
+        shows_skill=True,
+        heading="cost per row",
+        meaning=f"the mean cost of a row, at {fp:g} for a false alarm and {fn:g} for a miss; the "
+        "baseline is the cheaper of flagging every row and none",
+    )
 
 
 def title(name: str) -> str:

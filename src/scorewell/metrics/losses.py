@@ -32,9 +32,22 @@ def brier(truth: Array, score: Array) -> Values:
     return np.einsum("ij,ij->i", gaps, gaps)
 
 
+def observed(truth: Array, score: Array) -> Values:
+    return truth
+
+
+def expected(truth: Array, score: Array) -> Values:
+    return score
+
+
 def relative_error(truth: Array, pred: Array, floor: float = 0.0) -> Values:
     relative_errors(truth, pred, floor, errors := np.empty(len(truth)))
     return errors
+
+
+def logs(truth: Array, pred: Array) -> tuple[Array, Array]:
+    """The scale on which a log error is measured."""
+    return np.log1p(truth, dtype=np.float64), np.log1p(pred, dtype=np.float64)
 
 
 def hinge(truth: Array, score: Array) -> Values:

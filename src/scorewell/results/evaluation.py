@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from math import nan
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from scorewell.aliases import Array, Label, MetricLike
 from scorewell.errors import InputError, listing
@@ -13,6 +13,9 @@ from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
+from scorewell.results.groups import GapToOthers, GroupGap, gap_between, gap_records
+from scorewell.results.recalibration import ScoreBins
+from scorewell.results.risk_tables import DecisionCurve, Gains
 from scorewell.results.values import Estimate
 
 
@@ -56,6 +59,8 @@ class Slice(Scored):
 
     column: str
     value: Label | None = None
+    loadings: dict[str, list[float]] = field(default_factory=dict)
+    """By metric, if groups share clusters or periods. Two groups' product is their correlation."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +151,12 @@ class Residuals:
     max: float = nan
 
 
+def _columns(table: object, needs: str) -> dict[str, object]:
+    if table is None:
+        raise InputError(f"this result has no such table; evaluate rows of {needs}")
+    return vars(table)
+
+
 class ByFeature(dict[str, Estimate]):
     """Names are text, as in JSON, but a column that has a number can be looked up by that."""
 
@@ -178,8 +189,13 @@ class Evaluation(Result, Scored):
     """After cross-validation, those of all the folds' rows together."""
     residuals: Residuals | None = None
     slices: list[Slice] = field(default_factory=list)
+    gaps: list[GapToOthers] = field(default_factory=list)
     weak_slices: list[WeakSlice] = field(default_factory=list)
     calibration: Calibration | None = None
+    gains: Gains | None = None
+    decision: DecisionCurve | None = None
+    score_bins: ScoreBins | None = None
+    """What `recalibrate` learns from."""
     scatter: Scatter | None = None
     validation: Validation | None = None
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
@@ -191,8 +207,13 @@ class Evaluation(Result, Scored):
     importances: dict[str, Estimate] = field(default_factory=dict)
     """How much worse `importance_metric` gets when each feature is shuffled, from the most down."""
     importance_metric: str | None = None
+    card: dict[str, str] | None = None
+    """What the model's owner says about it."""
+    date: str | None = field(default=None, compare=False)
+    """The day on which it was made. It has no hour, so a run that is repeated saves the same."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "importances", ByFeature(self.importances))
 
     @property
@@ -205,6 +226,49 @@ class Evaluation(Result, Scored):
         """The curves whose points are what one threshold does to all the rows."""
         return self.pooled_curves or self.curves
 
+    def recalibrate(self, scores: ArrayLike) -> Array:
+        """New scores of the same model as probabilities, corrected by what happened in these rows.
+
+        With two classes, scores on any scale will do, and they keep their order. With more, the
+        highest probability is corrected and the other classes share the rest as they did. Where
+        these rows show no clear fault, probabilities are left as they are.
+
+        >>> import scorewell as sw
+        >>> result = sw.evaluate([0, 0, 0, 1] * 500, y_score=[0.5] * 2000)
+        >>> result.recalibrate([0.5]).round(2)
+        array([0.25])
+        """
+        if self.score_bins is None:
+            raise InputError(
+                "this result has no scores to learn a correction from; evaluate rows of every "
+                "class with the positive class's scores, or with a probability for each class"
+            )
+        return self.score_bins.recalibrate(scores)
+
+    def group(self, column: str, value: Label | None) -> Slice:
+        """One group of a `by` column. Its value may be given as text, and None is missing."""
+        groups = [each for each in self.slices if each.column == str(column)]
+        if not groups:
+            columns = dict.fromkeys(each.column for each in self.slices)
+            cure = f"choose from {listing(columns)}" if columns else "pass it as by="
+            raise InputError(f"there are no groups of {column!r}; {cure}")
+        for each in groups:
+            if each.value == value or (value is not None and str(each.value) == str(value)):
+                return each
+        values = listing([each.value for each in groups])
+        raise InputError(f"{column!r} has no group {value!r}; choose from {values}")
+
+    def gap(self, column: str, metric: MetricLike, a: Label | None, b: Label | None) -> GroupGap:
+        """The metric in group `a` of a `by` column, minus that in group `b`."""
+        ours, theirs = self.group(column, a), self.group(column, b)
+        name = name_for(metric, self.metrics, self.positive)
+        if name not in self.metrics:
+            raise InputError(f"there is no {name!r} here; choose from {listing(self.metrics, 30)}")
+        if ours is theirs:
+            raise InputError(f"a gap is between two groups; name another than {a!r}")
+        shared = [each.loadings.get(name, []) for each in (ours, theirs)]
+        return gap_between(ours[name], theirs[name], shared, self.confidence)
+
     def tables(self) -> RecordMakers:
         of_folds: RecordMakers = {"folds": self.fold_records, "predictions": self.predictions}
         return {
@@ -215,7 +279,13 @@ class Evaluation(Result, Scored):
             "coefficients": self._coefficient_records,
             "residuals": self._residual_records,
             "slices": self._slice_records,
+            "gaps": lambda: gap_records(self.gaps),
             "importances": self.importance_records,
+            "gains": lambda: _columns(self.gains, "two classes, with scores"),
+            "calibration": lambda: _columns(
+                self.calibration and self.calibration.table, "classes, with probabilities"
+            ),
+            "decision": lambda: _columns(self.decision, "two classes, with probabilities"),
             **(of_folds if self.folds else {}),
         }
 

@@ -7,12 +7,14 @@ from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self
 
-from scorewell.aliases import Label, MetricLike
+from scorewell.aliases import Array, Label, MetricLike
 from scorewell.checks.gate import Criterion, parse_criteria
 from scorewell.checks.thresholds import Rule, parse_rule
 from scorewell.errors import InputError, listing, option
-from scorewell.metrics.catalogue import METRICS, cost_metric
+from scorewell.metrics.catalogue import cost_metric
+from scorewell.metrics.catalogue import named as named_metric
 from scorewell.metrics.definition import Metric
+from scorewell.schema.card import Card, read_card
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.choosing import check_metrics, metric_for, name_of, usual_metrics
@@ -23,6 +25,8 @@ from scorewell.tasks.naive import Foresight
 class Options:
     """Each field is the argument of that name in the verbs; see `evaluate` and `compare`."""
 
+    name: str | None = None
+    card: Card | None = None
     task: str | None = None
     positive: Label | None = None
     labels: Sequence[Label] | None = None
@@ -57,16 +61,35 @@ class Options:
                 raise InputError(f"{option(name)} is a number of steps, 1 or more; not {steps!r}")
         if self.labels is not None and not isinstance(self.labels, Iterable):
             raise InputError(f"{option('labels')} takes a list of the classes, not {self.labels!r}")
+        self._settle_name()
         self.rule  # noqa: B018  # Parsing the rule checks it.
         self._use_usual_names()
         named = {name_of(metric): _defined(metric) for metric in self._named}
+        for name, metric in named.items():
+            if self.rule and metric.needs_option == "threshold":
+                raise InputError(
+                    f"{name} weighs mistakes by the threshold, so that cannot be chosen from the "
+                    f"rows; give {option('threshold')} the risk at which you would act"
+                )
         for criterion in self.criteria:
-            low, high = named[criterion.metric].range
+            low, high = _defined(named.get(criterion.metric, criterion.metric)).range
             if not low <= criterion.level <= high:
                 raise InputError(
                     f"{criterion.metric} runs from {low:g} to {high:g}, so {criterion} is no test; "
                     "change it"
                 )
+
+    def _settle_name(self) -> None:
+        """This reads the card, so that a bad one is refused before any work."""
+        if self.statements and self.name is None:
+            object.__setattr__(self, "name", self.statements.get("name"))
+        if not (self.name is None or isinstance(self.name, str)):
+            raise InputError(f"{option('name')} takes text, not {self.name!r}")
+
+    @cached_property
+    def statements(self) -> dict[str, str] | None:
+        """What the card says."""
+        return read_card(self.card)
 
     def _use_usual_names(self) -> None:
         """Leave only usual names and the caller's own metrics in `metrics` and `metric`."""
@@ -106,7 +129,7 @@ class Options:
     def _named(self) -> list[str | Metric]:
         """Every metric that any option names."""
         named = list(self.metrics or ())
-        required = [criterion.metric for criterion in self.criteria]
+        required = [each.metric for each in self.criteria if each.scope != "class"]
         for metric in (self._cost, self.deciding, *required):
             if metric is not None and name_of(metric) not in map(name_of, named):
                 named += check_metrics(metric)
@@ -120,6 +143,12 @@ class Options:
             if not (goal_unmet and _defined(wanted).source.reads == "predictions"):
                 chosen[name_of(wanted)] = metric_for(task, wanted)
         return list(chosen.values()) or usual_metrics(task)
+
+    def headline(self, task: Task, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
+        """With costs it is the cost, since they say what matters. `shares` are of the classes."""
+        if self._cost is not None and self._cost in metrics:
+            return self._cost
+        return task.headline(shares, metrics)
 
     def leading_metric(self, task: Task) -> Metric:
         """What decides, for a task whose headline does not depend on the rows."""
@@ -144,14 +173,16 @@ class Options:
         )
 
     def recorded(self) -> dict[str, Any]:
-        """The options that differ from their defaults. A result names its own `metric`."""
-        values = {f.name: _recorded(getattr(self, f.name)) for f in fields(self)}
-        defaults = {f.name: f.default for f in fields(self)} | {"metric": values["metric"]}
+        """The options that differ from their defaults. A result holds `metric` and `card` apart."""
+        defaults = {f.name: f.default for f in fields(self) if f.name not in ("metric", "card")}
+        values = {name: _recorded(getattr(self, name)) for name in defaults}
         return {name: value for name, value in values.items() if value != defaults[name]}
 
 
 def _defined(metric: str | Metric) -> Metric:
-    return METRICS[metric] if isinstance(metric, str) else metric
+    found = named_metric(metric) if isinstance(metric, str) else metric
+    assert found is not None
+    return found
 
 
 def _recorded(value: Any) -> Any:

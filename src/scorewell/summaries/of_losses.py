@@ -49,10 +49,18 @@ class LossSums(SumsByUnit[Losses]):
     def _with_rows(self, summaries: Summaries, mistakes: Array, flawless: Array) -> Losses:
         total: Losses = summaries.total(self)
         weights = unseen_weights(summaries, flawless)
-        losses = row_losses(self.loss, np.arange(len(mistakes)), mistakes)
-        return Losses(total.weight[:, None] + weights, total.total[:, None] + weights * losses)
+        codes = np.arange(len(mistakes))
+        losses = row_losses(self.loss, codes, mistakes)
+        added = weights if self.per is None else weights * row_losses(self.per, codes, mistakes)
+        return Losses(total.weight[:, None] + added, total.total[:, None] + weights * losses)
 
     def base_rate_units(self, model: Summaries) -> Losses:
-        actual, positive_only = model[COUNTS].actual, model.task.scores_per_row == 1
+        return self._of_classes(model, model[COUNTS].actual)
+
+    def of_base_rates(self, model: Summaries) -> Losses:
+        return self._of_classes(model, class_weights(model)[:, None]).pooled(1)
+
+    def _of_classes(self, model: Summaries, actual: Array) -> Losses:
+        positive_only = model.task.scores_per_row == 1
         by_class = base_rate_losses(self.loss, class_weights(model), positive_only)
         return Losses(actual.sum(-1), np.einsum("guk,gk->gu", actual, by_class))

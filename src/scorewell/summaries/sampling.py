@@ -105,6 +105,12 @@ class Sampling:
         """How many rows or clusters count in each group, given which of its units have rows."""
         return np.asarray(filled.sum(1))
 
+    def pools(self, units: int, most: int) -> Array:
+        """For each unit, one of at most so many pools that vary as the units do."""
+        if units <= most:
+            return np.arange(units)
+        return np.random.default_rng(0).permutation(units) % most
+
     def worth(self, influence: Array, units: Array, confidence: float) -> Array:
         """By group: how many independent rows a row is worth, weights and clusters apart."""
         return np.ones(len(influence))
@@ -112,6 +118,10 @@ class Sampling:
     def variation(self, influence: Array, units: Array) -> Variation:
         """From each (group, unit)'s influence, and the `count` of units that have rows."""
         return self.timeless(influence, units)
+
+    def shared(self, influence: Array, units: Array) -> Array:
+        """For rows that are not independent: terms whose products are the groups' correlations."""
+        return unit_length(influence)
 
     def timeless(self, influence: Array, units: Array) -> Variation:
         """The variation if time made no difference.
@@ -153,6 +163,12 @@ class Clusters(Sampling):
             for name in clusters.classes
         ]
         return np.asarray(np.array(numbers, np.int64)[clusters.codes])
+
+
+def unit_length(terms: Array) -> Array:
+    """Each row at a length of 1, or of 0 if it is flat."""
+    lengths = np.sqrt(np.einsum("gu,gu->g", terms, terms))
+    return np.asarray(terms / np.where(lengths > FLAT, lengths, np.inf)[:, None])
 
 
 def sampling_of(census: Census, widening: float = 1.0) -> Sampling:

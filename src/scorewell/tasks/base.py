@@ -10,6 +10,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Label
 from scorewell.checks.base import Check, Evidence
+from scorewell.checks.gap_rules import GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.checks.thresholds import Choice, Rule
 from scorewell.columns.column import Column
@@ -22,6 +23,8 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_risks import BinnedRisks
+from scorewell.summaries.runs import Landmark
+from scorewell.summaries.sampling import Sampling
 
 Estimator = Any
 """A scikit-learn estimator, or anything that behaves like one."""
@@ -160,6 +163,14 @@ class Task(ABC):
     def named_metrics(self) -> Mapping[str, Metric]:
         return {metric.name: metric for metric in (*self.usual_metrics, *self.other_metrics)}
 
+    @classmethod
+    def offers(cls, name: str) -> bool:
+        return any(metric.name == name for metric in (*cls.usual_metrics, *cls.other_metrics))
+
+    def metric_named(self, name: str) -> Metric:
+        """One that it `offers`."""
+        return self.named_metrics()[name]
+
     def lacks(self, metric: Metric) -> str | None:
         """What one of the task's metrics needs that this input does not have."""
         return None if metric.needs_option is None else option(metric.needs_option)
@@ -219,12 +230,37 @@ class Task(ABC):
     def reductions(self, grouped: bool) -> Sequence[Reduction[Any]]:
         """What its baselines and checks use, so that a large input is read in few passes."""
 
+    def table_reductions(self, sampling: Sampling) -> Sequence[Reduction[Any]]:
+        """The same for its tables, which are of all the rows."""
+        return ()
+
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        """What the outline of a large input's ranking must keep for those tables."""
+        return ()
+
+    def gap_rules(self, summaries: Summaries) -> Sequence[GapRule]:
+        """What groups are compared by, the most telling first. `summaries` are of all the rows."""
+        return ()
+
     @abstractmethod
     def row_errors(self, rows: Rows) -> RowErrors: ...
+
+    def kinds_of_error(self, rows: Rows) -> Sequence[RowErrors]:
+        """Each way in which a slice of the rows can be weak."""
+        return [self.row_errors(rows)]
 
     @abstractmethod
     def row_gaps(self, rows: Rows) -> list[Array]:
         """A few measures of each row's error, in which to see whether errors follow each other."""
+
+    @abstractmethod
+    def in_counts(self, evidence: Evidence) -> str:
+        """What the model does, as a clause of the verdict."""
+
+    def next_step(self, evidence: Evidence) -> str | None:
+        """What is left to do before a model with no fault can be used, as a clause."""
+        return None
 
     @abstractmethod
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:

@@ -4,15 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from math import nan
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from scorewell.aliases import Array, Label
+from scorewell.checks import natural_counts
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.gap_rules import (
+    FALSE_ALARMS,
+    MISSES,
+    MISTAKES,
+    RANKING,
+    RISKS,
+    SELECTION,
+    GapRule,
+)
+from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import (
@@ -22,14 +33,17 @@ from scorewell.checks.scores import (
     suspiciously_perfect,
 )
 from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.thresholds import (
+    CHOOSE_A_THRESHOLD,
     GOAL_OUT_OF_REACH,
     Choice,
     Rule,
     better_threshold,
     choose_threshold,
+    how_to_choose,
 )
-from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
+from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.columns.classes import binary_pair, label_named
 from scorewell.columns.headings import class_named
 from scorewell.columns.roles import Columns
@@ -39,11 +53,19 @@ from scorewell.columns.survey import ScoreFacts, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.risk_measures import OF_RISKS, at_depth
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.recalibration import ScoreBins
 from scorewell.results.values import Estimate
-from scorewell.summaries.of_classes import row_weights
+from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.counts import Counts
+from scorewell.summaries.of_classes import SameLabel, class_weights, row_weights
 from scorewell.summaries.of_risks import BinnedRisks, of_positive_class
 from scorewell.summaries.of_scores import rankings
 from scorewell.summaries.ranking import Ranks
+from scorewell.summaries.runs import Landmark
+from scorewell.summaries.sampling import Sampling
+from scorewell.tasks import risk_tables
 from scorewell.tasks.base import Declared, Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.labels import found_classes, refuse_extra_classes
@@ -71,8 +93,8 @@ class ScoreForm(Enum):
 
 def _when_inverted(area: Estimate) -> str:
     return (
-        f"; reversed, it would be {number(1 - area.value)}. Nothing was flipped. Check "
-        f"{option('positive')} and which class the scores are for."
+        f"; reversed, it would be {number(1 - area.value)}. Nothing was flipped; "
+        f"{option('positive')} names the class to look for. Check which class the scores are for."
     )
 
 
@@ -80,6 +102,10 @@ def _threshold_advice(evidence: Evidence, rare: int) -> str:
     task, summaries = evidence.task, evidence.summaries
     if rare == 0 or not task.has_scores or evidence.threshold_given or evidence.finds(INVERTED):
         return ""
+    if evidence.finds(USELESS_THRESHOLD.code):  # It has the advice.
+        return ""
+    if task.probabilities:
+        return how_to_choose()
     f1_now = catalogue.F1.values(summaries).item() if task.has_predictions else nan
     (ranking,) = rankings(summaries)
     return better_threshold(ranking, row_weights(summaries)[0], f1_now, evidence.seed)
@@ -96,22 +122,24 @@ class Binary(Classification):
         *(catalogue.ACCURACY, catalogue.BALANCED_ACCURACY),
         *(catalogue.PRECISION, catalogue.RECALL, catalogue.F1),
         *(catalogue.SPECIFICITY, catalogue.NPV),
-        *(catalogue.FALSE_POSITIVE_RATE, catalogue.FALSE_NEGATIVE_RATE),
+        *(catalogue.FALSE_POSITIVE_RATE, catalogue.FALSE_NEGATIVE_RATE, catalogue.SELECTION_RATE),
         *(catalogue.MCC, catalogue.KAPPA),
-        *(catalogue.LOG_LOSS, catalogue.BINARY_BRIER),
+        *(catalogue.LOG_LOSS, catalogue.BINARY_BRIER, catalogue.BINARY_OBSERVED_EXPECTED),
     )
-    other_metrics = catalogue.AVERAGES
+    other_metrics = (*catalogue.AVERAGES, *OF_RISKS)
     balanced_headlines = (catalogue.ROC_AUC, catalogue.ACCURACY)
     watched_metrics = (catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY)
     risks = BinnedRisks(of_positive_class)
     checks = (
         GOAL_OUT_OF_REACH,
         inverted_scores(_when_inverted),
+        USELESS_THRESHOLD,
         suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
         imbalance(_threshold_advice),
-        absent_class("metrics that need both classes are undefined"),
+        absent_class("metrics that need both classes are undefined", fatal=True),
         *INVALID_PREDICTIONS,
         LABELS_AS_SCORES,
+        *GROUP_GAPS,
         miscalibration("are positive"),
         ORDERED_ROWS,
         weak_slice(percent),
@@ -227,12 +255,44 @@ class Binary(Classification):
         """Average precision is about the positive class, so it says little if that is usual."""
         return catalogue.AVERAGE_PRECISION if rare == 1 else catalogue.ROC_AUC
 
+    def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
+        if metric.baseline != "best constant":
+            return super().trivial(summaries, metric)
+        flags = _better_to_flag_all(summaries, metric)
+        return summaries.once((SameLabel, metric), lambda: SameLabel(summaries, flags))
+
+    def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
+        if metric.baseline != "best constant":
+            return super().describe_trivial(summaries, metric)
+        return f"flagging {'every' if _better_to_flag_all(summaries, metric)[0] else 'no'} row"
+
+    def in_counts(self, evidence: Evidence) -> str:
+        if self.positive is None:
+            return super().in_counts(evidence)
+        if self.has_scores and (not self.has_predictions or evidence.finds(USELESS_THRESHOLD.code)):
+            return natural_counts.of_ranking(evidence)
+        return natural_counts.of_flags(evidence)
+
+    def next_step(self, evidence: Evidence) -> str | None:
+        by_default = self.threshold is not None and not evidence.threshold_given
+        if not self.has_predictions or (by_default and evidence.finds("imbalance")):
+            return f"go on to {CHOOSE_A_THRESHOLD}"
+        return None
+
     @property
     def scores_per_row(self) -> int:
         return 1
 
     def as_scores(self, by_class: Array) -> Array:
         return np.ascontiguousarray(by_class[:, 1])
+
+    def gap_rules(self, summaries: Summaries) -> list[GapRule]:
+        if self.positive is None:
+            return super().gap_rules(summaries)
+        rules = [FALSE_ALARMS, MISSES, MISTAKES, SELECTION]
+        if self.has_scores:
+            rules = [RANKING, RISKS, FALSE_ALARMS, MISSES, SELECTION]
+        return [rule for rule in rules if not self.lacks(rule.measure.metric)]
 
     def row_errors(self, rows: Rows) -> RowErrors:
         if rows.pred is None:  # With no threshold, flag as many rows as are positive.
@@ -243,6 +303,40 @@ class Binary(Classification):
     def row_gaps(self, rows: Rows) -> list[Array]:
         (size,) = super().row_gaps(rows)
         return [np.where(rows.truth == 1, size, -size), size]
+
+    @classmethod
+    def offers(cls, name: str) -> bool:
+        return super().offers(name) or at_depth(name) is not None
+
+    def metric_named(self, name: str) -> Metric:
+        return at_depth(name) or super().metric_named(name)
+
+    def lacks(self, metric: Metric) -> str | None:
+        is_risk = self.probabilities and self.threshold is not None and 0 <= self.threshold < 1
+        if metric.needs_option == "threshold" and not is_risk:
+            return f"probabilities, and a {option('threshold')} from 0 to below 1"
+        return super().lacks(metric)
+
+    def table_reductions(self, sampling: Sampling) -> Sequence[Reduction[Any]]:
+        return (risk_tables.TABLE_COUNTS,) if self.has_scores and not sampling.simple else ()
+
+    @property
+    def landmarks(self) -> Sequence[Landmark]:
+        return risk_tables.landmarks(self)
+
+    def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
+        evaluation = super().add_details(evaluation, evidence)
+        if not self.has_scores:
+            return evaluation
+        return risk_tables.with_risk_tables(evaluation, evidence.summaries, evidence.confidence)
+
+    def score_bins(self, evidence: Evidence) -> ScoreBins | None:
+        if self.score_form not in (ScoreForm.AS_GIVEN, ScoreForm.COLUMN):
+            return None
+        bins = super().score_bins(evidence) or risk_tables.bins_of_scores(evidence.summaries)
+        if self.score_form is ScoreForm.AS_GIVEN:
+            return bins
+        return replace(bins, columns=2, positive_column=self.score_column)
 
     def estimated_metric(self) -> Metric | None:
         return catalogue.ROC_AUC if self.has_scores else None
@@ -273,6 +367,15 @@ class Binary(Classification):
             return None
         threshold = np.quantile(rows.score[rows.truth == 1], 1 - recall, method="lower")
         return self.with_threshold(rows, float(threshold))
+
+
+def _better_to_flag_all(summaries: Summaries, metric: Metric) -> Array:
+    """By group: whether that does better than flagging none."""
+    negatives, positives = class_weights(summaries).T
+    zero = np.zeros(len(positives))
+    of_all = metric.apply(Counts(tp=positives, fp=negatives, fn=zero, tn=zero))
+    of_none = metric.apply(Counts(tp=zero, fp=zero, fn=positives, tn=negatives))
+    return np.asarray(metric.merit(of_all) > metric.merit(of_none))
 
 
 def _flagged(score: Array, threshold: float) -> Array:

@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import logit
 
 from scorewell.aliases import Array, Label
+from scorewell.checks import natural_counts
 from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import calibration_of
 from scorewell.checks.classes import rare_class
+from scorewell.checks.gap_rules import MISTAKES, RANKING, GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import class_codes, refuse_uncoded
 from scorewell.columns.column import Column
@@ -24,6 +26,7 @@ from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.losses import score_of_truth
 from scorewell.results.evaluation import ClassResult, Confusion, Evaluation
+from scorewell.results.recalibration import ScoreBins
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_classes import (
     CLASS_ROWS,
@@ -190,6 +193,8 @@ class Classification(Task):
         return summaries.once(BaseRates, lambda: BaseRates(summaries))
 
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
+        if metric.source.trivial:
+            return metric.source.trivial
         if metric.source.reads != "predictions":
             return "giving every row the same score"
         return f"always answering {self.classes[class_shares(summaries).argmax()]!r}"
@@ -218,6 +223,9 @@ class Classification(Task):
             needed.append(self.risks)
         return needed
 
+    def gap_rules(self, summaries: Summaries) -> list[GapRule]:
+        return [rule for rule in (RANKING, MISTAKES) if not self.lacks(rule.measure.metric)]
+
     def row_errors(self, rows: Rows) -> RowErrors:
         wrong = (rows.truth != rows.pred).astype(np.float64)
         if not self.probabilities:
@@ -230,6 +238,9 @@ class Classification(Task):
         stress = (logit(sureness) + np.log(len(self.classes) - 1)).clip(*STRESS)
         return RowErrors(rows, wrong, 1 - sureness, stress)
 
+    def in_counts(self, evidence: Evidence) -> str:
+        return natural_counts.of_classes(evidence)
+
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         summaries = evidence.summaries
         if self.has_predictions:
@@ -241,7 +252,14 @@ class Classification(Task):
             evaluation = with_curves(evaluation, summaries)
         if calibrated := evidence.once(calibration_of):
             evaluation = replace(evaluation, calibration=calibrated.result)
+        if self.has_scores and not self.incomparable_groups(summaries)[0]:
+            evaluation = replace(evaluation, score_bins=self.score_bins(evidence))
         return evaluation
+
+    def score_bins(self, evidence: Evidence) -> ScoreBins | None:
+        """What `recalibrate` learns from, if it can read scores of the form that were given."""
+        calibrated = evidence.once(calibration_of)
+        return calibrated and replace(calibrated.bins, columns=self.scores_per_row)
 
     def _confusion(self, summaries: Summaries) -> Confusion:
         matrix, scale = summaries[CONFUSION_MATRIX], summaries.sampling.weight_scale

@@ -9,11 +9,12 @@ from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
+from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
 from scorewell.checks.slices import weak_slice
-from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import Survey
@@ -55,6 +56,7 @@ class Multiclass(Classification):
         absent_class("averages over the classes leave it out"),
         *INVALID_PREDICTIONS,
         LABELS_AS_SCORES,
+        *GROUP_GAPS,
         miscalibration("are right"),
         ORDERED_ROWS,
         weak_slice(percent),

@@ -8,28 +8,36 @@ from typing import Any, Self
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks import natural_counts
+from scorewell.checks.amount_slices import kinds_of_error
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
+from scorewell.checks.bias import BIASED, FAR_OFF
+from scorewell.checks.gap_rules import GapRule, rules_for_amounts
+from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
-from scorewell.checks.residuals import BIASED, HETEROSCEDASTIC, NONLINEAR
+from scorewell.checks.residuals import GROWING_SPREAD, HETEROSCEDASTIC, NONLINEAR
 from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
 from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.spread import spread_of
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.unusual import OUTLIERS
-from scorewell.checks.verdict import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, option
-from scorewell.metrics import catalogue
+from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.results.diagnosis import Scatter
 from scorewell.results.evaluation import Evaluation, Residuals
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_amounts import ERRORS, SORTED_RESIDUALS, SORTED_TRUTHS, Quantiles
+from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.ordered import Ordered
 from scorewell.tasks.base import (
     Declared,
@@ -45,6 +53,17 @@ from scorewell.wording import number
 SCATTER_POINTS = 800
 """Rows kept for the charts: enough to show a shape, and few enough for a small page."""
 QUANTILE_POINTS = 400
+FEW_NEGATIVE = 0.02
+"""The share of amounts that may be below zero, as refunds are, among amounts that are positive."""
+GROWING_ERRORS = (
+    "The errors grow with the amounts, so a few rows can decide RMSE, MSE and R², and their "
+    "intervals may be too narrow. To choose between models, use a deviance such as "
+    "tweedie_deviance; MAE would reward predicting too little."
+)
+
+
+def _log_of_truth(truth: Array, pred: Array) -> Array:
+    return np.log1p(truth)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,15 +74,19 @@ class Regression(Task):
     usual_metrics = (
         *(catalogue.RMSE, catalogue.MAE, catalogue.R2, catalogue.adjusted_r2(None), catalogue.MSE),
         *(catalogue.MAPE, catalogue.MEDIAN_ERROR, catalogue.MAX_ERROR, catalogue.BIAS),
+        catalogue.OBSERVED_EXPECTED,
     )
-    other_metrics = OF_FORECASTS
+    other_metrics = (*OF_FORECASTS, *OF_SKEWED_AMOUNTS)
     watched_metrics = (catalogue.RMSE, catalogue.MAE)
     row_error_metric = catalogue.MAE
     checks = (
         suspiciously_perfect(catalogue.R2),
+        FAR_OFF,
         BIASED,
+        *GROUP_GAPS,
         NONLINEAR,
         HETEROSCEDASTIC,
+        GROWING_SPREAD,
         OUTLIERS,
         AUTOCORRELATED,
         ORDERED_ROWS,
@@ -126,13 +149,17 @@ class Regression(Task):
         def constant() -> Summaries:
             if metric.baseline == "median":
                 return summaries.predicting(Quantiles.of(summaries, SORTED_TRUTHS).quantile(0.5))
+            if metric.baseline == "geometric mean":
+                logs = summaries.total(LossSums(_log_of_truth))
+                with np.errstate(invalid="ignore"):
+                    return summaries.predicting(np.expm1(formulas.mean_loss(logs)))
             return summaries.predicting(summaries.total(ERRORS).mean)
 
         return summaries.once(("baseline", metric.baseline), constant)
 
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
-        median = metric.baseline == "median" or metric.source.relative
-        return f"always predicting the {'median' if median else 'mean'}"
+        centre = metric.baseline if isinstance(metric.baseline, str) else "mean"
+        return f"always predicting the {'median' if metric.source.relative else centre}"
 
     def loss_input(self, rows: Rows) -> Array:
         assert rows.pred is not None
@@ -141,12 +168,23 @@ class Regression(Task):
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         return [ERRORS, SORTED_TRUTHS] if grouped else [ERRORS, SORTED_TRUTHS, SORTED_RESIDUALS]
 
+    def gap_rules(self, summaries: Summaries) -> list[GapRule]:
+        (truths,) = Quantiles.of(summaries, SORTED_TRUTHS).groups
+        positive = truths.quantile(FEW_NEGATIVE) >= 0 and summaries.total(ERRORS).mean.item() > 0
+        return rules_for_amounts(bool(positive))
+
     def row_errors(self, rows: Rows) -> RowErrors:
         return RowErrors.unexpected(rows, np.abs(rows.residuals()))
+
+    def kinds_of_error(self, rows: Rows) -> Sequence[RowErrors]:
+        return kinds_of_error(rows)
 
     def row_gaps(self, rows: Rows) -> list[Array]:
         residuals = rows.residuals()
         return [residuals, np.abs(residuals)]
+
+    def in_counts(self, evidence: Evidence) -> str:
+        return natural_counts.of_amounts(evidence)
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         summaries = evidence.summaries
@@ -155,6 +193,8 @@ class Regression(Task):
         deviation = sqrt(max(0, catalogue.MSE.values(summaries).item() - mean * mean))
         quantiles = ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
         scatter = self._scatter(evidence.once(sample_of).rows, ordered, evidence.seed)
+        if evidence.headline.squares_errors and evidence.once(spread_of).grows:
+            evaluation = replace(evaluation, notes=[*evaluation.notes, GROWING_ERRORS])
         return replace(
             evaluation, residuals=Residuals(mean, deviation, *quantiles), scatter=scatter
         )

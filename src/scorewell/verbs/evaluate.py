@@ -6,6 +6,7 @@ from typing import Literal
 from scorewell.aliases import ArrayLike, Data, Label, MetricLike
 from scorewell.engine.reading import read
 from scorewell.results.evaluation import Evaluation
+from scorewell.schema.card import Card
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.verbs.assess import assess
@@ -37,6 +38,8 @@ def evaluate(
     metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
     missing: Literal["error", "drop"] = "error",
+    name: str | None = None,
+    card: Card | None = None,
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,
@@ -60,7 +63,7 @@ def evaluate(
         labels: All the classes, in the order of the columns of `y_score`.
         sample_weight: Sampling weights. Only their ratios matter.
         cluster: What rows have in common when they are not independent, such as a patient.
-        by: Columns whose values each get their own metrics, in `slices`.
+        by: One column or a list. Each group gets its own metrics, and gaps between them are tested.
         features: Columns to search for weak slices and for patterns in the residuals.
         time: When each row happened. Intervals and tests then allow for dependence along it, and
             amounts must beat a naive forecast. An obvious column or index is found unasked, unless
@@ -71,11 +74,14 @@ def evaluate(
         baseline: Your own reference predictions, in place of the trivial model.
         threshold: The lowest score that is positive; 0.5 by default for probabilities. Or choose
             it with `"f1"`, or with a goal such as `"precision>=0.9"`.
-        costs: Such as `{"fp": 1, "fn": 20}`. Adds the metric `cost`, and chooses the threshold.
+        costs: Such as `{"fp": 1, "fn": 20}`. They choose the threshold, and `cost` leads.
         n_features: The model's number of features, for `adjusted_r2`.
         metrics: Compute only these.
         require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
         missing: Whether rows that lack a value are refused, or dropped and counted.
+        name: The model's, for the title of its page and its card.
+        card: What the card says of the model: `predicts`, `use`, `owner`, `data`, `limits` and
+            any other key, in a mapping or a TOML file.
         confidence: Of the intervals.
         seed: Decides which rows share a bucket when there are too many to resample singly.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.

@@ -6,6 +6,7 @@ from math import inf, isnan
 
 from scipy.special import ndtri
 
+from scorewell.checks.sample_size import within_reach
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison, Difference
@@ -39,11 +40,14 @@ def rank(
     pairs: list[Difference],
     unanswered: Mapping[str, int] | None = None,
 ) -> Comparison:
+    metric.refuse_to_decide()
     values = {name: model[metric.name].value for name, model in models.items()}
     unanswered = unanswered or dict.fromkeys(models, 0)
     merits = {name: -inf if isnan(value) else metric.merit(value) for name, value in values.items()}
     ranked = {name: models[name] for name in sorted(models, key=merits.__getitem__, reverse=True)}
     best = next(iter(ranked.values()))
+    if best.name is not None:  # It names the comparison, and each model has a name of its own.
+        ranked = {name: replace(model, name=name) for name, model in ranked.items()}
     result = Comparison(
         verdict="",
         task=best.task,
@@ -108,19 +112,22 @@ def _concluded(
         reason = f"for {rival!r}, {gap.undefined}"
         return replace(result, verdict=f"The models cannot be ranked by {metric.title}: {reason}.")
     ahead, behind = (number(values[name], abs(gap.value)) for name in (leader, rival))
-    difference = "a difference in size" if metric.better == "zero" else "a difference"
+    difference = "a difference" if metric.ideal is None else f"a difference in {metric.distance}"
     evidence = f"{metric.title} {ahead} against {behind} for {rival!r}, {difference} of {gap}"
     if result.winner:
         return replace(result, verdict=f"{leader!r} wins, with {evidence}.")
     verdict = f"The data cannot tell which model is best: {leader!r} has {evidence}."
     if len(result.models) > 2:
         verdict += f" Still in contention: {listing(result.contenders)}."
-    if metric.better == "zero":
-        return replace(result, verdict=f"{verdict} They are judged by its size, whatever its sign.")
+    if metric.ideal is not None:
+        how = f"its {metric.distance}, {'on either side' if metric.ideal else 'whatever its sign'}"
+        return replace(result, verdict=f"{verdict} They are judged by {how}.")
     more = _rows_needed(result, gap)
     if more is None or unanswered[leader] > unanswered[rival]:
         return replace(result, verdict=verdict)
     advice = f"About {roughly(more)} more rows would settle it, if the gap is real."
+    if not within_reach(result.rows + more, result.rows):
+        advice = f"Choose on other grounds, since it would take {roughly(more)} more rows to tell."
     return replace(result, verdict=f"{verdict} {advice}", rows_needed=more)
 
 

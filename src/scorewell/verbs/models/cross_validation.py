@@ -18,6 +18,7 @@ from scorewell.schema.options import Options
 from scorewell.schema.request import context_columns
 from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import name_of
+from scorewell.verbs.comparison.groups import with_groups
 from scorewell.verbs.comparison.pairs import differences
 from scorewell.verbs.comparison.ranking import rank, requirements_of, shared_metrics
 from scorewell.verbs.models.data import (
@@ -73,6 +74,7 @@ def cross_validate(
     metrics: Sequence[str | Metric] | None = None,
     require: str | Sequence[str] | None = None,
     n_jobs: int | None = None,
+    name: str | None = None,
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Any:
@@ -219,8 +221,9 @@ def _compared(models: Mapping[str, _Validated], options: Options) -> Comparison:
         pairs += differences(metric, predictions, test, options.confidence)
     first = next(iter(predictions.values()))
     same_folds = f"The estimators were fitted on the same {plural(len(first.splits), 'fold')}."
+    pooled = {name: each.pooled for name, each in predictions.items()}
     return replace(
-        rank(evaluations, deciding, pairs),
+        with_groups(rank(evaluations, deciding, pairs), pooled, deciding),
         notes=[same_folds, *notes_on(first.data, first.splits)],
         options=options.recorded(),
         requirements=requirements_of(evaluations),

@@ -68,6 +68,7 @@ def tune(
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     sample_weight: ArrayLike = None,
+    name: str | None = None,
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Tuning:
@@ -148,7 +149,10 @@ def _target_metric(data: TrainingData, options: Options) -> Metric:
     if options.threshold is not None:
         data.task.check_threshold()
     if options.deciding:
-        return metric_for(data.task, options.deciding)
+        task = replace(data.task, threshold=options.declared.threshold)
+        metric = metric_for(task, options.deciding)
+        metric.refuse_to_decide()
+        return metric
     return data.task.headline(data.stratum_shares(), usual_metrics(data.task))
 
 
