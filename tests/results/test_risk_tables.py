@@ -35,6 +35,7 @@ def test_the_tables_hold_the_metrics_and_their_intervals(sampling):
     found, decision = result["net_benefit"], result.to_frame("decision").filter(threshold=0.23)
     in_table = decision.select("net_benefit", "low", "high", "treat_all").row(0)
     assert in_table == pytest.approx((found.value, found.low, found.high, found.baseline), rel=1e-7)
+    assert result.calibration.slope == result["calibration_slope"].value
     gaps = (pl.col("observed") - pl.col("stated")).abs() * pl.col("share")
     error = result.to_frame("calibration").select(gaps.sum()).item()
     assert [error, result.calibration.error] == pytest.approx([result["ece"].value] * 2)
@@ -105,6 +106,11 @@ def test_a_small_calibrated_sample_is_hardly_made_worse():
     results = (evaluate(*risks(100, seed), "brier") for seed in range(40))
     losses = [log_loss(later, result.recalibrate(best)) for result in results]
     assert np.mean(losses) < 1.01 * log_loss(later, best)
+
+
+def test_one_probability_for_all_rows_is_shifted():
+    corrected = sw.evaluate([0, 0, 0, 1] * 500, y_score=[0.9] * 2000).recalibrate([0.8, 0.9])
+    assert corrected[0] < corrected[1] == pytest.approx(0.25, abs=0.01)
 
 
 def test_with_several_classes_the_highest_probability_is_corrected():

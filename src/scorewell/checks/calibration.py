@@ -1,6 +1,7 @@
 """Do the probabilities mean what they say?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import nan
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from scorewell.checks.scores import INVERTED, scores_are_labels
 from scorewell.errors import on_command_line
 from scorewell.inference.proportions import proportion, wilson
 from scorewell.metrics.catalogue import LOG_LOSS
+from scorewell.metrics.risk_measures import CALIBRATION_INTERCEPT, CALIBRATION_SLOPE
 from scorewell.results.diagnosis import Calibration
 from scorewell.results.recalibration import ScoreBins
 from scorewell.results.risk_tables import CalibrationTable
@@ -104,7 +106,7 @@ def _recalibration(bins: Bins) -> tuple[float, float, float]:
     (_, extra_slope), least = fit_bins(design, odds, hits, rows)
     (intercept,), _ = fit_bins(design[:1], odds, hits, rows)
     slope = 1 + float(extra_slope) if len(odds) > 1 else nan
-    return slope, float(intercept), 2 * max(0.0, float(total_loss(odds, hits, rows)) - least)
+    return slope, float(intercept), 2 * max(0.0, float(total_loss(odds, hits, rows) - least))
 
 
 def _isotonic(bins: Bins) -> Bins:
@@ -128,7 +130,12 @@ def calibration_of(evidence: Evidence) -> Calibrated | None:
     risks, summaries = evidence.task.risks, evidence.summaries
     if risks is None or not evidence.task.probabilities or scores_are_labels(summaries):
         return None
-    return calibrate(summaries, evidence.confidence)
+    found = calibrate(summaries, evidence.confidence)
+    # A result must not give two slopes, so an exact fit that was asked for replaces the binned one.
+    exact = {metric.source: estimate.value for metric, estimate in evidence.estimates.items()}
+    slope = exact.get(CALIBRATION_SLOPE.source, found.result.slope)
+    intercept = exact.get(CALIBRATION_INTERCEPT.source, found.result.intercept)
+    return found._replace(result=replace(found.result, slope=slope, intercept=intercept))
 
 
 def miscalibration(event: str) -> Check:

@@ -153,7 +153,7 @@ def at_depth(name: str) -> Metric | None:
         reasons = [pattern.undefined]
     elif re.fullmatch(r"[1-9]\d{0,14}", amount):
         depth, rows = Depths((int(amount),), are_shares=False), f"{int(amount):,} rows"
-        reasons = [f"there are fewer than {rows}", pattern.undefined]
+        reasons = [f"fewer than {rows} are ranked together", pattern.undefined]
     else:
         raise InputError(
             f"{name!r} needs a number of rows or a share up to 100% after the @; write it like "

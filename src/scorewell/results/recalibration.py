@@ -25,11 +25,14 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 
 class Correction(NamedTuple):
-    """New log odds: a part `kept` of the old, a straight line, and bends between some knots."""
+    """New log odds: a part `kept` of the old, a straight line, and bends between some knots.
 
-    kept: float
-    intercept: float
-    slope: float
+    It holds several fits at once, along the first axis of all but `knots` and `reach`.
+    """
+
+    kept: Array
+    intercept: Array
+    slope: Array
     knots: Array
     bends: Array
     reach: float
@@ -37,7 +40,8 @@ class Correction(NamedTuple):
 
     def __call__(self, scores: Array) -> Array:
         line = self.intercept + self.slope * scores.clip(-self.reach, self.reach)
-        return np.asarray(self.kept * scores + line + np.interp(scores, self.knots, self.bends))
+        bends = [np.interp(scores, self.knots, each) for each in self.bends]
+        return np.asarray(self.kept * scores + line + bends)
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,12 @@ class ScoreBins:
 
     def recalibrate(self, scores: ArrayLike) -> Array:
         given = self._checked(scores)
-        correct = self._fitted(np.array(self.hits), np.array(self.rows))
+        correct = self._fitted(np.array([self.hits]), np.array([self.rows]))
         if given.ndim == 1:
-            return np.asarray(expit(correct(self._scaled(given))))
+            return np.asarray(expit(correct(self._scaled(given))[0]))
         rows = np.arange(len(given))
         column = given.argmax(1) if self.columns > 2 else self.positive_column
-        chance = expit(correct(self._scaled(given[rows, column])))
+        chance = expit(correct(self._scaled(given[rows, column]))[0])
         # The other classes share the rest as they did, or equally if they had nothing.
         others = given.clip(_EPSILON, None) if self.probabilities else np.ones(given.shape)
         others[rows, column] = 0
@@ -73,60 +77,58 @@ class ScoreBins:
         outcomes = np.array([hits, np.maximum(rows - hits, 0)])
         whole = np.maximum(np.rint(outcomes), 1).astype(np.int64)
         dealt = np.random.default_rng(seed).multinomial(whole, np.full(FOLDS, 1 / FOLDS))
-        odds = self._binned()
-        loss = total_loss(odds, hits, rows)
-        for own_hits, own_misses in np.moveaxis(dealt, -1, 0) * (outcomes / whole):
-            own_rows = own_hits + own_misses
-            correct = self._fitted(hits - own_hits, rows - own_rows)
-            loss = loss - total_loss(correct(odds), own_hits, own_rows)
-        return float(loss / rows.sum())
+        own_hits, own_misses = (dealt * (outcomes / whole)[..., None]).transpose(0, 2, 1)
+        own_rows, odds = own_hits + own_misses, self._binned()
+        corrected = self._fitted(hits - own_hits, rows - own_rows)(odds)
+        gain = total_loss(odds, hits, rows) - total_loss(corrected, own_hits, own_rows).sum()
+        return float(gain / rows.sum())
 
     def _binned(self) -> Array:
         scores = np.array(self.score)
         return bounded_log_odds(scores) if self.probabilities else self._scaled(scores)
 
     def _scaled(self, scores: Array) -> Array:
-        """The log odds of probabilities; other scores in standard deviations from their mean."""
+        """The log odds of probabilities; other scores in typical distances from their mean."""
         if self.probabilities:
             return np.asarray(logit(scores.clip(_EPSILON, 1 - _EPSILON)))
         mean = np.average(self.score, weights=self.rows)
-        spread = np.average(np.subtract(self.score, mean) ** 2, weights=self.rows) ** 0.5
+        spread = np.average(np.abs(np.subtract(self.score, mean)), weights=self.rows)
         return np.asarray((scores - mean) / (spread or 1))
 
     def _fitted(self, hits: Array, rows: Array) -> Correction:
-        """A line, and then bends. Each is shrunk by the part of its gain that luck could give."""
+        """A line, and then bends. Each is shrunk by the part of its gain that luck could give.
+
+        The hits and rows have the axes (fit, bin).
+        """
         scores = self._binned()
-        own, reach = 1.0, float(logit(1 - NEAR_CERTAIN))
-        base = 0.0
-        if not self.probabilities:  # With no evidence, every row gets the base rate.
-            own, reach, base = 0.0, np.inf, float(logit((hits.sum() + 0.5) / (rows.sum() + 1)))
-        before, prior = base + own * scores, PRIOR_ROWS / len(rows)
+        if self.probabilities:
+            own, reach, base = 1.0, float(logit(1 - NEAR_CERTAIN)), np.zeros((1, 1))
+        else:  # With no evidence, every row gets the base rate.
+            rate = (hits.sum(1, keepdims=True) + 0.5) / (rows.sum(1, keepdims=True) + 1)
+            own, reach, base = 0.0, np.inf, logit(rate)
+        before, prior = base + own * scores, PRIOR_ROWS / len(scores)
         hits, rows = hits + prior * expit(before), rows + prior
 
         straight = np.array([np.ones(len(scores)), scores])
-        (shift, tilt), line_loss = _fit(straight, base + 0 * scores, hits, rows)
-        trust = _trust(float(total_loss(before, hits, rows)) - line_loss, LUCK_OF_LINE)
-        flat = Correction(
-            own * (1 - trust), base + trust * shift, trust * tilt, scores[:1], np.zeros(1), reach
-        )
+        coefficients, line = _fit(straight, base, hits, rows)
+        shift, tilt = np.hsplit(coefficients, 2)
+        if len(scores) == 1:  # One score cannot show a slope.
+            shift, tilt = shift + (tilt - own) * scores, np.full(tilt.shape, own)
 
-        line = base + shift + tilt * scores
-        information = (rows * np.sqrt(expit(line) * expit(-line))).cumsum()
+        information = (rows * np.sqrt(expit(line) * expit(-line))).sum(0).cumsum()
         knots = np.unique(scores[information.searchsorted(np.multiply(KNOTS, information[-1]))])
         tents = np.array([np.interp(scores, knots, one) for one in np.eye(len(knots))])
-        bends, bent_loss = _fit(tents, line, hits, rows)
-        if tilt > 0:  # Higher scores must not get lower probabilities.
-            bends = np.maximum.accumulate(tilt * knots + bends) - tilt * knots
-        trust = _trust(line_loss - bent_loss, LUCK_OF_BENDS)
+        bends, bent = _fit(tents, line, hits, rows)
+        rising = np.maximum.accumulate(tilt * knots + bends, 1) - tilt * knots
+        bends = np.where(tilt > 0, rising, bends)  # Higher scores must not get lower probabilities.
+
+        losses = total_loss(np.array(np.broadcast_arrays(before, line, bent)), hits, rows)
+        in_line = _trust(losses[0] - losses[1], LUCK_OF_LINE)
+        in_bends = _trust(losses[1] - losses[2], LUCK_OF_BENDS)
         # The bends are measured from the whole line, so what was held back of that comes with them.
-        return Correction(
-            kept=(1 - trust) * flat.kept,
-            intercept=(1 - trust) * flat.intercept + trust * (base + shift),
-            slope=(1 - trust) * flat.slope + trust * tilt,
-            knots=knots,
-            bends=trust * bends,
-            reach=reach,
-        )
+        in_line += (1 - in_line) * in_bends
+        intercept, slope = base + in_line * shift, in_line * tilt
+        return Correction(own * (1 - in_line), intercept, slope, knots, in_bends * bends, reach)
 
     def _checked(self, scores: ArrayLike) -> Array:
         try:
@@ -152,13 +154,12 @@ class ScoreBins:
         return given
 
 
-def _fit(design: Array, odds: Array, hits: Array, rows: Array) -> tuple[Array, float]:
-    """As `fit_bins`, but where there is no best fit nothing is added."""
-    coefficients, _ = fit_bins(design, odds, hits, rows)
-    coefficients = np.nan_to_num(coefficients)
-    return coefficients, float(total_loss(odds + coefficients @ design, hits, rows))
+def _fit(design: Array, odds: Array, hits: Array, rows: Array) -> tuple[Array, Array]:
+    """The coefficients, which are 0 where there is no best fit; and the log odds with them."""
+    coefficients = np.nan_to_num(fit_bins(design, odds, hits, rows)[0])
+    return coefficients, odds + coefficients @ design
 
 
-def _trust(gain: float, luck: float) -> float:
+def _trust(gain: Array, luck: float) -> Array:
     """The positive part of James and Stein's factor. Twice a gain in loss is one in deviance."""
-    return 1 - luck / max(2 * gain, luck)
+    return np.asarray(1 - luck / np.maximum(2 * gain, luck))[:, None]

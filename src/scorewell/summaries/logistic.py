@@ -27,8 +27,10 @@ class Slopes(NamedTuple):
     curvature: Array
 
     def step(self) -> Array:
-        size = self.downhill.shape[-1]
-        solvable = self.curvature * (1 + 1e-13 * np.eye(size)) + 1e-100 * np.eye(size)
+        diagonal = np.eye(
+            self.downhill.shape[-1]
+        )  # A trace more there keeps it from being singular.
+        solvable = self.curvature + diagonal * (1e-13 * self.curvature + 1e-100)
         return np.asarray(np.linalg.solve(solvable, self.downhill[..., None])[..., 0])
 
 
@@ -62,17 +64,19 @@ def minimise(slopes_at: Callable[[Array], Slopes], start: Array) -> tuple[Array,
     return np.where(np.abs(step).max(-1, keepdims=True) > TOLERANCE, np.nan, at), slopes
 
 
-def fit_bins(design: Array, odds: Array, hits: Array, rows: Array) -> tuple[Array, float]:
+def fit_bins(design: Array, odds: Array, hits: Array, rows: Array) -> tuple[Array, Array]:
     """The coefficients of the (term, bin) `design` that are best added to the log odds.
 
-    They are NaN if there are none. With them comes the least loss that was found.
+    They are NaN if there are none. With them comes the least loss that was found. Any leading axes
+    of the hits and rows are of separate fits.
     """
 
     def slopes_at(coefficients: Array) -> Slopes:
         line = odds + coefficients @ design
-        expected = rows * (chance := expit(line))
-        curvature = (design * (expected * (1 - chance))) @ design.T
-        return Slopes(total_loss(line, hits, rows), design @ (hits - expected), curvature)
+        chance = expit(line)
+        expected = rows * chance
+        curvature = (design * (expected * (1 - chance))[..., None, :]) @ design.T
+        return Slopes(total_loss(line, hits, rows), (hits - expected) @ design.T, curvature)
 
-    at, slopes = minimise(slopes_at, np.zeros(len(design)))
-    return at + slopes.step(), float(slopes.loss)
+    at, slopes = minimise(slopes_at, np.zeros((*hits.shape[:-1], len(design))))
+    return at + slopes.step(), slopes.loss
