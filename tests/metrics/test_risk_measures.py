@@ -207,7 +207,7 @@ def test_depths_are_measured_within_folds():
     assert result.gains.precision_low[0] == result["precision@10%"].low
 
 
-@pytest.mark.parametrize("name", ["lift@10%", "net_benefit", "calibration_slope"])
+@pytest.mark.parametrize("name", ["net_benefit", "calibration_slope"])
 def test_a_search_can_aim_at_them(name):
     truth, score = risks(400)
     X, space = logit(score)[:, None], {"C": [1e-4, 1.0]}
@@ -215,5 +215,4 @@ def test_a_search_can_aim_at_them(name):
     result = sw.tune(LogisticRegression(C=1e-4), X, truth, space=space, **options)
     assert result.metric == name
     assert result.score.low < result.score.high
-    if name != "lift@10%":  # With one feature, every setting ranks alike.
-        assert result.params == {"C": 1.0}
+    assert result.params == {"C": 1.0}

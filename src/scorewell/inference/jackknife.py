@@ -143,7 +143,7 @@ def jackknife_limits(
 ) -> tuple[Array, Array]:
     """Each limit first moves part of a row its own way, then goes t standard errors further."""
     value, variation = influence.value, sampling.variation(influence.by_unit, influence.units)
-    least_freedom = np.clip(variation.most_freedom, 1, allowance.least_freedom)
+    least_freedom = np.minimum(np.maximum(variation.most_freedom, 1), allowance.least_freedom)
     quantile = stdtrit(np.maximum(variation.freedom, least_freedom), 0.5 + confidence / 2)
 
     def limit(sign: int, unseen: Array) -> Array:
@@ -167,6 +167,6 @@ def _stabilised(centre: Array, distance: Array, low: float, high: float) -> Arra
     if high == inf:
         gap = np.maximum(centre - low, 0)
         return np.asarray(low + gap * np.exp(np.minimum(distance / gap, 20)))
-    share = np.clip((centre - low) / (high - low), 0, 1)
+    share = ((centre - low) / (high - low)).clip(0.0, 1.0)
     angle = np.arcsin(np.sqrt(share)) + distance / (high - low) / np.sqrt(4 * share * (1 - share))
-    return np.asarray(low + (high - low) * np.sin(np.clip(angle, 0, np.pi / 2)) ** 2)
+    return np.asarray(low + (high - low) * np.sin(angle.clip(0.0, np.pi / 2)) ** 2)

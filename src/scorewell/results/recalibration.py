@@ -18,7 +18,7 @@ LUCK_OF_LINE, LUCK_OF_BENDS = 5.0, 10.0
 in about 8% and 4% of samples; see `benchmarks.risk_models`."""
 PRIOR_ROWS = 4.0
 """Rows that bear out the scores as they are, so that even separated classes have a best fit."""
-FOLDS = 10
+FOLDS = 5
 SUMS_TO_ONE = 0.051
 """How far rounded probabilities may miss."""
 _EPSILON = float(np.finfo(np.float64).eps)
