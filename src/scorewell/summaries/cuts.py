@@ -133,9 +133,10 @@ def _exact_around(ranking: Ranking, weights: Array) -> CurveCounts:
     coarse = ranking.curve(COARSE_POINTS)
     if len(ranking.positives.values) + len(ranking.negatives.values) <= COARSE_POINTS:
         return coarse
-    scores = coarse.thresholds[::-1]
-    place = (coarse.tp + coarse.fp)[::-1].searchsorted(weights)
-    lows, highs = scores.take(place + 1, mode="clip"), scores.take(place - 2, mode="clip")
+    scores, flagged = coarse.thresholds[::-1], (coarse.tp + coarse.fp)[::-1]
+    slack = 2 * SLACK * flagged[-1]
+    lows = scores.take(flagged.searchsorted(weights + slack), mode="clip")
+    highs = scores.take(flagged.searchsorted(weights - slack) - 1, mode="clip")
     between = [scores]
     for values, _ in ranking:
         starts, stops = values.searchsorted(lows, "right"), values.searchsorted(highs, "left")

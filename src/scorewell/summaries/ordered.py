@@ -25,7 +25,7 @@ _BRACKET_MARGIN = 1e-6
 """An answer within this share of a bracket's end may depend on a value outside the bracket."""
 _FIRST_FEW = 64
 """Unsorted values nearly always show it within this many."""
-_SPARSE_KEYS = 500
+_SPARSE_KEYS = 50
 """With this many values for each key, searching is quicker than walking through them."""
 _UNEVEN_SHARE = 1.2
 """A piece may be this many times a thread's share before partitioning it is worth the time."""
