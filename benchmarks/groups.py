@@ -14,6 +14,7 @@ import scorewell as sw
 from benchmarks.harness import markdown, publish
 
 ROWS = 10_000
+TRUE_FINDINGS = {"autocorrelated", "heteroscedastic"}
 ZIPF = 1 / np.arange(1, 51) ** 1.5
 LAYOUTS = {
     "2 equal": np.ones(2),
@@ -177,7 +178,7 @@ def healthy(kind, runs):
     for name, draw in HEALTHY[kind].items():
         found = [[*map(codes, evaluations(draw, sizes, runs))] for sizes in LAYOUTS.values()]
         gaps = [f"{np.mean(['group-gap' in each for each in cell]):.0%}" for cell in found]
-        others = np.mean([bool(each - {"autocorrelated"}) for cell in found for each in cell])
+        others = np.mean([bool(each - TRUE_FINDINGS) for cell in found for each in cell])
         rows.append([name, *gaps, f"{others:.1%}"])
     return markdown([f"model ({runs} runs each)", *LAYOUTS, "any finding"], rows)
 

@@ -57,12 +57,14 @@ def test_with_no_champion_it_is_a_warning_that_survives_saving(tmp_path):
     assert "\nde " in repr(loaded)
 
 
-def test_a_champion_that_wins_is_not_blamed():
+def test_a_champion_that_wins_has_its_own_weak_group_named():
     result = compared(champion="new")
     assert (
         "'old' is clearly worse than 'new' where language is 'en'" in regressions(result)[0].message
     )
-    assert "But" not in result.verdict
+    assert [each.severity for each in regressions(result)] == ["problem", "warning"]
+    assert "But it is clearly worse than 'old' where language is 'de'." in result.verdict
+    assert len(result.group_differences) == 2
 
 
 def test_a_group_agrees_with_a_comparison_of_its_rows():

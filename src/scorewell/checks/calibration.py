@@ -135,7 +135,7 @@ def _isotonic(bins: Bins) -> Bins:
     for expected, hits, rows in zip(*(part.tolist() for part in bins), strict=True):
         while steps:
             last_expected, last_hits, last_rows = steps[-1]
-            if last_hits * rows < hits * last_rows:
+            if last_hits * rows < hits * last_rows * (1 - 1e-12):  # Rounding must not split a tie.
                 break
             steps.pop()
             expected, hits, rows = expected + last_expected, hits + last_hits, rows + last_rows

@@ -57,7 +57,7 @@ def _judge_all(
     """Each interval must clear the bar, so a pass needs no correction for their number."""
     text, kind = str(criterion), criterion.scope
     parts = sorted(parts, key=lambda part: _slack(criterion, metric, part.estimate))
-    outcomes = [check_estimate(criterion, metric, part.estimate).outcome for part in parts]
+    outcomes = [_outcome(criterion, metric, part.estimate) for part in parts]
 
     def those(outcome: str) -> str:
         found = [part for part, own in zip(parts, outcomes, strict=True) if own == outcome]
@@ -79,6 +79,12 @@ def _judge_all(
         return Requirement(text, "too-thin", message)
     nearest = f"{metric.title} is {parts[0].estimate} {parts[0].place}"
     return Requirement(text, "met", f"Every {kind} clears the bar. At the nearest, {nearest}.")
+
+
+def _outcome(criterion: Criterion, metric: Metric, estimate: Estimate) -> str:
+    if estimate.low is None and not metric.inference.untestable:  # A few rows show nothing.
+        return "too-thin"
+    return check_estimate(criterion, metric, estimate).outcome
 
 
 def _slack(criterion: Criterion, metric: Metric, estimate: Estimate) -> float:

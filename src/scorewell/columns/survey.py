@@ -94,11 +94,12 @@ class ColumnFacts:
     def of_groups(column: Column) -> "ColumnFacts":
         values = column.flat().values
         if column.numeric and isinstance(values, np.ndarray):
-            fractional, head = column.has_fractions(), values[: 2 * MOST_GROUPS]
-            if len(np.unique(head[np.isfinite(head)])) > (
+            finite = values[np.isfinite(values)] if values.dtype.kind == "f" else values
+            fractional = column.with_values(finite).has_fractions()
+            if len(np.unique(finite[: 2 * MOST_GROUPS])) > (
                 FEW_FRACTIONS if fractional else MOST_GROUPS
             ):
-                tally = Tally.of(values[np.isfinite(values)])
+                tally = Tally.of(finite)
                 return ColumnFacts(column.name, column.title, True, fractional, None, tally)
         labelled = column.with_values(column.labels())
         return ColumnFacts.of(labelled, Expect.CLASSES)

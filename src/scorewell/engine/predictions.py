@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import numpy as np
 
@@ -115,7 +114,6 @@ def in_memory(models: Mapping[str, Settled], seed: int) -> dict[str, Predictions
     classes = max(len(model.task.classes) for model in models.values())
 
     def predictions(model: Settled) -> Predictions:
-        @cache
         def grouped(grouping: Grouping) -> Summaries:
             return View.of(model.schema, grouping, classes, seed).batch(model.held)
 

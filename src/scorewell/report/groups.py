@@ -80,7 +80,7 @@ def _gaps(gaps: list[GapToOthers], groups: list[Slice], brief: bool) -> TextTabl
     if with_ratio:
         captions.append("The ratio is to the highest selection rate.")
     if any(gap.flagged for gap in gaps):
-        captions.append("A star marks a gap that is clear, large, and not due to base rates.")
+        captions.append("A star marks a group that is clearly served worse.")
     column = gaps[0].column
     names = [_SHORT.get(name, name) if brief else title(name) for name in metrics]
     header = [column, *names, *("ratio" for _ in with_ratio)]

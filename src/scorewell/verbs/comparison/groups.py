@@ -57,10 +57,11 @@ def with_groups(
         for gap, *_ in (*failures, *losses)
         if gap.a == result.winner
     ]
+    shown = [*gated, *(() if leader == champion else led)]  # Not the same pair both ways round.
     return replace(
         result,
         verdict=" ".join([result.verdict, *reservations[:1]]),
-        group_differences=[gap for gaps in by_pair.values() for gap in gaps],
+        group_differences=[gap for pair in shown for gap in by_pair[pair]],
         findings=[*problems, *warnings, *result.findings],
         requirements=[*result.requirements, *requirements],
     )
