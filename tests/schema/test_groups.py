@@ -49,7 +49,7 @@ def test_many_numbers_are_cut_at_round_ones():
     }  # fmt: skip
     shares = np.append(np.arange(100) / 100, [np.nan, np.inf])
     assert list(groups_of(shares).items())[-3:] == [
-        ("0.6 to under 0.8", 20), ("0.8 and over", 20), (None, 2)
+        ("0.6 to <0.8", 20), ("0.8 and over", 20), (None, 2)
     ]  # fmt: skip
 
 

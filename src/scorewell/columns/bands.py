@@ -111,7 +111,7 @@ def band_names(edges: Array, whole: bool) -> list[str]:
 
     def between(low: float, high: float) -> str:
         if not whole:
-            return f"{text(low)} to under {text(high)}"
+            return f"{text(low)} to <{text(high)}"
         return text(low) if high - low == 1 else f"{text(low)} to {text(high - 1)}"
 
     if not len(edges):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from scorewell.metrics.catalogue import title
+from scorewell.metrics.catalogue import METRICS, title
 from scorewell.report.charts import Chart, charts
 from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
 from scorewell.report.groups import (
@@ -80,16 +80,21 @@ def _leaderboard(result: Comparison, brief: bool) -> TextTable:
 def _best_two(result: Comparison, brief: bool) -> TextTable:
     leader, runner_up, *_ = result.models
     rows = []
-    for metric in dict.fromkeys(gap.metric for gap in result.differences):
-        if brief and not is_essential(metric):
-            continue
+    metrics = dict.fromkeys(gap.metric for gap in result.differences)
+    shown = [metric for metric in metrics if not brief or is_essential(metric)]
+    for metric in shown:
         name = metric if brief else title(metric)
         leader_value, _interval = result.models[leader][metric].texts()
         runner_up_value, _interval = result.models[runner_up][metric].texts()
         gap = result.difference(leader, runner_up, metric)
         rows.append([name, leader_value, runner_up_value, cell(gap), p_value(gap.p_adjusted)])
     header = ["metric", leader, runner_up, "difference", "p"]
-    return TextTable("The best two, by every metric", header, rows, "<>><>")
+    by_distance = [
+        f"For {title(name)}, the difference is in {METRICS[name].distance}."
+        for name in shown
+        if name in METRICS and METRICS[name].ideal is not None
+    ]
+    return TextTable("The best two, by every metric", header, rows, "<>><>", " ".join(by_distance))
 
 
 @charts.register
@@ -128,7 +133,7 @@ def _group_charts(result: Comparison) -> dict[str, Chart]:
         named = against_the_trend(result, gaps)
         groups, caption = shown_groups(result.models[a], column, MOST_DRAWN, named)
         by_group = {gap.group: gap for gap in gaps}
-        estimates = [(group_name(group), by_group[group.value]) for group in groups]
+        estimates = [(group_name(group.value), by_group[group.value]) for group in groups]
         draw = partial(draw_estimates, estimates, result.metric, 0.0)
         caption = f"The intervals are corrected for the number of groups. {caption}".strip()
         by_column.setdefault(column, Chart(f"{a} minus {b}, by {column}", caption, draw))

@@ -111,7 +111,7 @@ def _slices_chart(result: Evaluation, column: str) -> Chart:
     groups, caption = shown_groups(result, column, MOST_DRAWN)
     gaps = [gap for gap in result.gaps if gap.column == column and gap.metric in result.metrics]
     metric = min(gaps, key=lambda gap: not gap.flagged).metric if gaps else result.headline
-    estimates = [(group_name(group), group[metric]) for group in groups]
+    estimates = [(group_name(group.value), group[metric]) for group in groups]
     draw = partial(draw_estimates, estimates, metric, result[metric].value)
     return Chart(f"By {column}", f"The dashed line is all rows. {caption}".strip(), draw)
 

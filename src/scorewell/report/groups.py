@@ -8,6 +8,7 @@ from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, TextTable, cell, grou
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation, Slice
 from scorewell.results.groups import GapToOthers, GroupDifference
+from scorewell.results.values import Estimate
 from scorewell.wording import number, p_value
 
 # These are judgements of what a reader can take in.
@@ -45,13 +46,15 @@ def group_tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         yield _metrics(result, column, groups, caption)
         if gaps := [gap for gap in result.gaps if gap.column == column]:
             yield _gaps(gaps, groups, brief)
+            if not brief and (clear := [gap for gap in gaps if is_clear(gap)]):
+                yield _clear_gaps(clear)
 
 
 def _metrics(result: Evaluation, column: str, groups: list[Slice], caption: str) -> TextTable:
     by_preference = dict.fromkeys([result.headline, *_PREFERRED_METRICS, *result.metrics])
     metrics = [name for name in by_preference if name in result.metrics][:_METRICS_PER_GROUP]
     rows = [
-        [group_name(group), f"{group.rows:,}", *(cell(group[name]) for name in metrics)]
+        [group_name(group.value), f"{group.rows:,}", *(cell(group[name]) for name in metrics)]
         for group in groups
     ]
     header, align = [column, "rows", *metrics], "<>" + "<" * len(metrics)
@@ -59,24 +62,23 @@ def _metrics(result: Evaluation, column: str, groups: list[Slice], caption: str)
 
 
 def _gaps(gaps: list[GapToOthers], groups: list[Slice], brief: bool) -> TextTable:
-    """A column for each metric. The full table has each gap and its interval as well."""
+    """A column for each metric."""
     by_place = {(gap.group, gap.metric): gap for gap in gaps}
     metrics = list(dict.fromkeys(gap.metric for gap in gaps))
     with_ratio = list(dict.fromkeys(gap.metric for gap in gaps if gap.ratio is not None))
 
     def text(gap: GapToOthers) -> str:
-        detail = "" if brief or gap.low is None else f" (gap {cell(gap)})"
-        return number(gap.own) + (_FLAG if gap.flagged else "") + detail
+        return number(gap.own) + (_FLAG if gap.flagged else "")
 
     rows = [
         [
-            group_name(group),
+            group_name(group.value),
             *(text(by_place[group.value, name]) for name in metrics),
             *(number(by_place[group.value, name].ratio) for name in with_ratio),
         ]
         for group in groups
     ]
-    captions = [] if brief else ["A gap is the group's value minus that of the other groups."]
+    captions = []
     if with_ratio:
         captions.append("The ratio is to the highest selection rate.")
     if any(gap.flagged for gap in gaps):
@@ -90,6 +92,24 @@ def _gaps(gaps: list[GapToOthers], groups: list[Slice], brief: bool) -> TextTabl
     )
 
 
+def _clear_gaps(gaps: list[GapToOthers]) -> TextTable:
+    first = sorted(gaps, key=lambda gap: (not gap.flagged, gap.p_value))[:_BRIEF_GROUPS]
+    rows = [
+        [
+            group_name(gap.group),
+            title(gap.metric) + (_FLAG if gap.flagged else ""),
+            *(number(value, abs(gap.value)) for value in (gap.own, gap.others)),
+            cell(gap),
+            p_value(gap.p_value),
+        ]
+        for gap in first
+    ]
+    header = [gaps[0].column, "metric", "value", "other groups", "gap", "p"]
+    caption = "Among many gaps, some exclude zero by chance. The stars allow for that."
+    heading = f"The clearest gaps by {gaps[0].column}"
+    return TextTable(heading, header, rows, "<<>><>", caption, after_charts=True)
+
+
 def pairs_of(result: Comparison) -> dict[tuple[str, str, str], list[GroupDifference]]:
     """By column and the two models."""
     found: dict[tuple[str, str, str], list[GroupDifference]] = {}
@@ -98,7 +118,7 @@ def pairs_of(result: Comparison) -> dict[tuple[str, str, str], list[GroupDiffere
     return found
 
 
-def is_clear(gap: GroupDifference) -> bool:
+def is_clear(gap: Estimate) -> bool:
     return gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
 
 
@@ -120,7 +140,13 @@ def _pair(result: Comparison, gaps: list[GroupDifference], most: int) -> TextTab
         gap = by_group[group.value]
         values = (each[result.metric].texts()[0] for each in (group, theirs[group.value]))
         rows.append(
-            [group_name(group), f"{group.rows:,}", *values, cell(gap), p_value(gap.p_adjusted)]
+            [
+                group_name(group.value),
+                f"{group.rows:,}",
+                *values,
+                cell(gap),
+                p_value(gap.p_adjusted),
+            ]
         )
     header = [column, "rows", a, b, "difference", "p"]
     caption = f"Differences and p-values are corrected for the number of groups. {caption}".strip()

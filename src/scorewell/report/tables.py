@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import singledispatch
 
+from scorewell.aliases import Label
 from scorewell.errors import listing
 from scorewell.metrics.catalogue import METRICS
 from scorewell.results.base import Result
-from scorewell.results.evaluation import Slice
 from scorewell.results.values import Estimate
 from scorewell.wording import percent
 
@@ -60,8 +60,8 @@ def is_essential(metric: str) -> bool:
     return not (metric in METRICS and METRICS[metric].minor)
 
 
-def group_name(group: Slice) -> str:
-    return "(missing)" if group.value is None else str(group.value)
+def group_name(value: Label | None) -> str:
+    return "(missing)" if value is None else str(value)
 
 
 def interval_heading(result: Result) -> str:
