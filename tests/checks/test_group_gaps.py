@@ -147,6 +147,11 @@ def test_groups_too_small_or_of_one_class_have_no_test():
     assert not gap_findings(result)
 
 
+def test_grouping_by_the_outcome_is_no_fault():
+    given = simulated.risks(np.random.default_rng(0), np.zeros(2000, int))
+    assert not gap_findings(sw.evaluate(**given, by=given["y_true"]))
+
+
 def test_a_gap_is_found_after_cross_validation():
     rng = np.random.default_rng(3)
     x, group = rng.normal(size=(3000, 1)), rng.integers(2, size=3000)

@@ -53,8 +53,8 @@ class Variant:
 
 VARIANTS = [
     Variant("plain", verbs=("evaluate", "compare", "monitor")),
-    Variant("weights and groups", {"sample_weight": "weight", "by": "shop"}),
-    Variant("bands in clusters", {"by": ["age", "shop"], "cluster": "user"}),
+    Variant("weights and groups", {"sample_weight": "weight", "by": ["shop", "age"]}),
+    Variant("bands in clusters", {"by": ["age"], "cluster": "user"}),
     Variant("clusters and gaps", {"y_true": "patchy", "cluster": "user", "missing": "drop"}),
     Variant("features and time", {"features": ["age", "shop"], "time": "hour"}, ("evaluate",)),
     Variant("series in time", {"time": "day", "series": "shop", "horizon": 2, "by": "shop"}),
@@ -220,6 +220,8 @@ def follows_outline(path, pair, expected):
     if metric not in METRICS or METRICS[metric].summary not in ("ranks", "sizes"):
         return False
     if part.startswith("p_"):
+        if path[0] == "group_differences":  # Undo Bonferroni's correction, to get the test's z.
+            pair = np.divide(pair, len({key[1] for key in expected if key[0] == path[0]}))
         return isclose(*norm.isf(np.divide(pair, 2)), rel_tol=OUTLINE_ERROR)
     width = expected[*estimate, "high"] - expected[*estimate, "low"]
     return isclose(*pair, abs_tol=OUTLINE_ERROR * width)

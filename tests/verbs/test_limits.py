@@ -16,8 +16,8 @@ ROWS = np.arange(200_000)
 SMALL = {"x": [1.5, 2.5, 2.0]}
 CALLS = {
     "limit is 5,000 classes": lambda: sw.evaluate(ROWS, ROWS, task="multiclass"),
-    "at most 10,000": lambda: sw.evaluate(ROWS % 2, ROWS % 2, by=ROWS),
-    "at most 200; put": lambda: sw.evaluate(
+    "at most 10,000": lambda: sw.evaluate(ROWS % 2, ROWS % 2, by={"user_id": ROWS}),
+    "at most 200; join": lambda: sw.evaluate(
         ROWS % 1000, ROWS % 1000, task="multiclass", by=ROWS % 999, metrics=["accuracy"]
     ),
     "2 to 50 models": lambda: sw.compare([0, 1], {str(i): [0, 1] for i in range(51)}),

@@ -172,6 +172,8 @@ def _expected_positives(summaries: Summaries) -> Array:
 
 def _size_in_odds(found: Contrast, summaries: Summaries) -> Array:
     """Of the group's rate, against what it would be if it were off as the others are."""
+    if not _rows_if_mixed(summaries).any():  # The column is the outcome, which no risk can match.
+        return np.zeros(len(found.own))
     stated = _expected_positives(summaries) / _rows(summaries)
     like_others = np.minimum(stated * found.others, 1)
     return np.asarray(np.abs(logit(stated * found.own) - logit(like_others)) / log(LEAST_TOTAL))
