@@ -120,8 +120,8 @@ def _cautious_reach(measure: Measure, found: Contrast, summaries: Summaries) -> 
     A side that happens to lack the rare large values looks both different and steady.
     """
     above, own, others = found.gap > 0, found.own_reach, found.others_reach
-    ours: Array = np.where(above, own.down, own.up)
-    theirs: Array = np.where(above, others.up, others.down)
+    ours = np.asarray(np.where(above, own.down, own.up))
+    theirs = np.asarray(np.where(above, others.up, others.down))
     shared = np.where(above, found.correlation.down, found.correlation.up) * ours * theirs
     our_part, their_part = np.maximum(ours**2 - shared, 0), np.maximum(theirs**2 - shared, 0)
     sizes = [each(summaries) for each in (measure.weights, measure.other_weights) if each]
