@@ -162,9 +162,11 @@ def _of_function(function: Any, arguments: Mapping[str, Any], positive: Label | 
     )
     if not ours:
         raise InputError(f"{function!r} is not a metric; {_OWN_METRIC}")
-    if function.__name__ not in _FUNCTIONS:
+    name, others = _FUNCTIONS.get(function.__name__), dict(arguments)
+    if function.__name__ == "fbeta_score" and "beta" in others:
+        name = f"f{others.pop('beta'):g}"
+    if name is None:
         raise InputError(f"the function {function.__name__} has no counterpart here; {_OWN_METRIC}")
-    name, others = _FUNCTIONS[function.__name__], dict(arguments)
     if name in _AVERAGED and others.get("average") in _AVERAGES:
         name = f"{name}_{others.pop('average')}"
         others.pop("pos_label", None)  # An average has no positive class.

@@ -14,6 +14,7 @@ from sklearn import linear_model, svm
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -395,3 +396,10 @@ def test_few_groups_still_get_a_score():
 def test_nearly_equal_settings_have_a_narrow_gain():
     gain = sw.tune(linear_model.Ridge(2), X, X[:, 0] + Y, {"alpha": [1]}).gain
     assert gain.high - gain.low < 0.01
+
+
+def test_an_f_beta_scorer():
+    scorer = make_scorer(fbeta_score, beta=2)
+    result = sw.tune(LOGISTIC, X, Y, metric=scorer, trials=1, estimate=False)
+    expected = cross_val_score(LOGISTIC, X, Y, cv=FOLDS, scoring=scorer).mean()
+    assert (result.metric, result.trials[0].value) == ("f2", pytest.approx(expected))

@@ -1,5 +1,6 @@
 """The metrics that have names. Each task lists those that it offers."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -329,7 +330,26 @@ METRICS |= {metric.name: metric for metric in OF_SKEWED_AMOUNTS}
 
 def named(name: str) -> Metric | None:
     """The metric with a usual name, which may be one of a family such as `lift@10%`."""
-    return METRICS.get(name) or at_depth(name)
+    return METRICS.get(name) or of_binary_family(name)
+
+
+def of_binary_family(name: str) -> Metric | None:
+    return at_depth(name) or _f_beta(name)
+
+
+@cache
+def _f_beta(name: str) -> Metric | None:
+    """`f2` or `f0.5`."""
+    if name in METRICS or not re.fullmatch(r"f\d*\.?\d+", name) or not (beta := float(name[1:])):
+        return None
+    return replace(
+        F1,
+        name=name,
+        formula=partial(formulas.f_score, beta=beta),
+        heading=name.upper(),
+        meaning=f"like F1, with recall counting {beta:g} times as much as precision",
+        method=None,
+    )
 
 
 def cost_metric(fp: float, fn: float) -> Metric:

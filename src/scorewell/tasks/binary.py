@@ -53,7 +53,7 @@ from scorewell.columns.survey import ScoreFacts, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
-from scorewell.metrics.risk_measures import OF_RISKS, at_depth
+from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.recalibration import ScoreBins
 from scorewell.results.values import Estimate
@@ -306,10 +306,10 @@ class Binary(Classification):
 
     @classmethod
     def offers(cls, name: str) -> bool:
-        return super().offers(name) or at_depth(name) is not None
+        return super().offers(name) or catalogue.of_binary_family(name) is not None
 
     def metric_named(self, name: str) -> Metric:
-        return at_depth(name) or super().metric_named(name)
+        return catalogue.of_binary_family(name) or super().metric_named(name)
 
     def lacks(self, metric: Metric) -> str | None:
         is_risk = self.probabilities and self.threshold is not None and 0 <= self.threshold < 1

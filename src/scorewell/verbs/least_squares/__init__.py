@@ -39,6 +39,7 @@ def ols(
     errors: Literal["classical", "robust"] | None = None,
     cluster: ArrayLike = None,
     time: ArrayLike = None,
+    name: str | None = None,
     confidence: float = 0.95,
 ) -> Evaluation:
     """Fit least squares, and evaluate the fit on its own rows.
@@ -53,6 +54,7 @@ def ols(
             they are robust when the residuals call for it. `fit.errors` says which were used.
         cluster: What rows have in common when they are not independent, such as a patient.
         time: When each row happened. The errors then allow for dependence along it.
+        name: The model's name, for reports.
         confidence: Of the intervals.
 
     >>> round(ols([[1], [2], [3], [4]], [3, 5, 7, 9.1]).coefficients["x0"].value, 2)
@@ -70,7 +72,9 @@ def ols(
 
     roles = {"y_true": target, "y_pred": solution.pred, "cluster": cluster, "time": time}
     request = Request.among(roles | {"features": [_titled(column) for column in columns]})
-    options = Options(task="regression", n_features=len(solution.contrasts), confidence=confidence)
+    options = Options(
+        task="regression", n_features=len(solution.contrasts), name=name, confidence=confidence
+    )
     settled = _settled(request, options)
     result = assess(in_memory({"": settled}, options.seed)[""], options, seeks_slices=False)
 
@@ -87,7 +91,8 @@ def ols(
         notes=[*_notes(solution, named, chose_robust), *result.notes],
     )
     if not solution.constant:
-        return replace(result, verdict=f"In-sample: {result.verdict}")
+        fitness, _, _ = result.verdict.partition(". ")  # The rest is advice for new rows.
+        return replace(result, verdict=f"In-sample: {fitness}.")
     return _against_the_mean(result, fit, [terms[place] for place in solution.slopes])
 
 
@@ -195,5 +200,5 @@ def _against_the_mean(result: Evaluation, fit: LinearFit, slopes: list[Coefficie
         f"{result['r2']}, and {evidence}."
     )
     if any(each.code == ORDERED_ROWS.code for each in findings):
-        verdict = f"{ORDERED_ROWS.lead} {verdict}"
+        verdict = f"{ORDERED_ROWS.lead}, because the rows' errors follow their order. {verdict}"
     return replace(result, verdict=verdict, findings=findings)

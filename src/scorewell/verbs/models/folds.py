@@ -132,7 +132,9 @@ class OutOfFold:
             return metrics, []
         if not one_class.all():
             folds = plural(int(one_class.sum()), "fold")
-            return metrics, [f"ROC AUC leaves out {folds} whose rows are all of one class."]
+            return metrics, [
+                f"ROC AUC and its kin leave out {folds} whose rows are all of one class."
+            ]
         metrics = [metric for metric in metrics if metric.source.reads != "scores"]
         needed = [options.deciding, *(criterion.metric for criterion in options.criteria)]
         names = {metric.name for metric in metrics}
@@ -141,7 +143,9 @@ class OutOfFold:
                 "no fold has rows of two classes, and ranking metrics are computed within folds; "
                 "use fewer folds"
             )
-        return metrics, ["No fold has rows of two classes to rank, so ROC AUC is left out."]
+        return metrics, [
+            "No fold has rows of two classes to rank, so ranking metrics are left out."
+        ]
 
     def _folds(self, metrics: Sequence[Metric]) -> list[Fold]:
         by_metric = {each.name: each.values(self.folds_as_groups).tolist() for each in metrics}
