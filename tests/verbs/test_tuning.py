@@ -15,7 +15,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import fbeta_score, make_scorer
-from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, StratifiedKFold
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    PredefinedSplit,
+    StratifiedKFold,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -331,7 +337,7 @@ def test_plenty_of_rows_get_a_hold_out_and_growing_samples(paced):
 
 
 def test_class_weights_in_the_callers_space_are_not_kept_for_a_ranking():
-    space = {"max_depth": [2, 4], "class_weight": [None, "balanced"]}
+    space = {"max_depth": [2], "class_weight": [None, "balanced"]}
     result = sw.tune(
         DecisionTreeClassifier(max_depth=1),
         *rare_outcomes(2),

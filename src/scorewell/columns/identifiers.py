@@ -63,7 +63,7 @@ def is_identifier(column: Column, truth: Column) -> bool:
 
 def is_named_as_row_numbers(title: str) -> bool:
     """By a name that no real feature has."""
-    return bool(re.fullmatch(_SAVED_INDEX, title) or re.fullmatch(_ROW_NUMBERS, _words(title)))
+    return bool(re.fullmatch(_SAVED_INDEX, title) or re.fullmatch(_ROW_NUMBERS, words_of(title)))
 
 
 def holds_row_numbers(column: Column) -> bool:
