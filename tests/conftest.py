@@ -1,10 +1,14 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from scorewell.cli import main
+
+# Boosting libraries spin while they wait for a core, which crawls when tests run side by side.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 settings.register_profile(
     "seeded",

@@ -13,6 +13,7 @@ from tests.engine.test_one_answer import answer, differences
 from tests.metrics.test_risk_measures import NAMES, risks
 
 ROWS = 12_000
+LIMITS = ("low", "high", "p_value")
 
 
 @pytest.mark.parametrize(
@@ -55,4 +56,7 @@ def test_batches_give_the_result_of_a_frame(route, arguments, tmp_path, monkeypa
         found = verb(data=tmp_path / "rows.parquet", memory="400kB", **options)
     differing = differences(answer(found), answer(verb(data=frame, **options)))
     assert any("curves" in path for path in differing)
-    assert {path: pair for path, pair in differing.items() if "curves" not in path} == {}
+    # The limits of a gap between groups are those of ROC AUC, so they follow the outline too.
+    outlined = {path for path in differing if path[0] == "gaps" and path[-1] in LIMITS}
+    assert {path for path in differing if "curves" not in path} <= outlined
+    assert all(np.isclose(*differing[path], rtol=0, atol=2e-4) for path in outlined)
