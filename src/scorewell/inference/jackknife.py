@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from scorewell.aliases import Array
+from scorewell.kernels.influences import scale_and_centre
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_classes import COUNTS, plus_each_cell, row_weights
@@ -16,6 +17,9 @@ from scorewell.summaries.sampling import FLAT, Sampling
 
 if TYPE_CHECKING:
     from scorewell.metrics.definition import Metric
+
+_SIDES = np.array([[-1.0], [1.0]])
+"""The way to the low limit and to the high one, which are worked out together."""
 
 
 class Influence(NamedTuple):
@@ -107,7 +111,7 @@ def influence_by_class(metric: "Metric", summaries: Summaries) -> Influence:
     total = Counts._make(cell[0] for cell in summaries.total(COUNTS))
     value = metric.apply(total)
     without = metric.apply(summaries.leave_one_out(COUNTS))[0].T
-    filled = np.broadcast_to(summaries.filled, without.shape)
+    filled = summaries.filled.repeat(len(without), 0)
     own_weight = row_weights(summaries)[0]
     others_weight = np.full(len(own_weight), np.average(own_weight, weights=total.actual))
     more = plus_each_cell(total, own_weight, others_weight)
@@ -119,13 +123,12 @@ def influence_by_class(metric: "Metric", summaries: Summaries) -> Influence:
 def unit_influences(
     value: Array, without: Array, filled: Array, leverage: Array | None = None
 ) -> Array:
-    """From a metric's value, and its values `without` each unit, which are overwritten."""
-    moves = np.subtract(value[:, None], without, out=without)
-    # Where the metric needs a unit in order to exist, the unseen row stands in for it.
-    moves[np.isnan(moves) | ~filled] = 0
-    units = filled.sum(1, keepdims=True)
-    moves *= np.sqrt(1 - (1 / units if leverage is None else leverage))
-    moves -= filled * (moves.sum(1, keepdims=True) / units)
+    """From a metric's value, and its values `without` each unit.
+
+    Where the metric needs a unit in order to exist, the unseen row stands in for it.
+    """
+    moves = np.subtract(value[:, None], without, out=np.empty(filled.shape))
+    scale_and_centre(moves, filled, leverage)
     return np.asarray(moves)
 
 
@@ -145,17 +148,12 @@ def jackknife_limits(
     value, variation = influence.value, sampling.variation(influence.by_unit, influence.units)
     least_freedom = np.minimum(np.maximum(variation.most_freedom, 1), allowance.least_freedom)
     quantile = stdtrit(np.maximum(variation.freedom, least_freedom), 0.5 + confidence / 2)
-
-    def limit(sign: int, unseen: Array) -> Array:
-        step = np.maximum(
-            allowance.unseen_row * unseen, allowance.skewed_units * sign * variation.skew
-        )
-        error = np.sqrt(variation.variance + np.maximum(allowance.unseen_row * unseen**2, step**2))
-        return _stabilised(value + sign * step, sign * quantile * error, *bounds)
-
-    run = sampling.unseen_run
-    low, high = limit(-1, run * influence.unseen_fall), limit(1, run * influence.unseen_rise)
-    return np.fmin(low, value), np.fmax(high, value)
+    unseen = sampling.unseen_run * np.array([influence.unseen_fall, influence.unseen_rise])
+    part = allowance.unseen_row * unseen
+    step = np.maximum(part, allowance.skewed_units * _SIDES * variation.skew)
+    error = np.sqrt(variation.variance + np.maximum(part * unseen, step * step))
+    limits = _stabilised(value + _SIDES * step, _SIDES * quantile * error, *bounds)
+    return np.fmin(limits[0], value), np.fmax(limits[1], value)
 
 
 def _stabilised(centre: Array, distance: Array, low: float, high: float) -> Array:

@@ -285,9 +285,9 @@ class MedianError(Jackknife):
         share = self._of_share(metric, summaries)
         variation = summaries.sampling.variation(share.by_unit, share.units)
         quantile = stdtrit(np.maximum(variation.most_freedom, 1), 0.5 + confidence / 2)
-        half = quantile * np.sqrt(variation.variance)
+        half = np.minimum(quantile * np.sqrt(variation.variance), 0.5)
         sizes: Quantiles = summaries.total(ERROR_SIZES)
-        low, high = (sizes.quantile(np.clip(0.5 + step, 0, 1)) for step in (-half, half))
+        low, high = sizes.quantile(0.5 - half), sizes.quantile(0.5 + half)
         for group in np.flatnonzero(low == high):  # Ties: go on to the next larger error.
             larger = sizes.groups[group].beyond(high[group], "right").values
             if len(larger):
@@ -337,7 +337,8 @@ class MedianError(Jackknife):
 def _unless_flat(value: Array, low: Array, high: Array, method: str) -> Limits:
     wide = high - low > 1e-12 * np.abs(value)
     reason = "no interval: the errors are too alike to show how they vary"
-    return Limits(np.where(wide, low, np.nan), high, np.where(wide, method, reason).astype(object))
+    methods = np.array([method if each else reason for each in wide.tolist()], object)
+    return Limits(np.where(wide, low, np.nan), high, methods)
 
 
 def gap_value(metric: "Metric", a: Summaries, b: Summaries) -> float:

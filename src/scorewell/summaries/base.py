@@ -273,7 +273,8 @@ class Batch(Summaries):
         return segments.reshape(self.layout.groups, self.layout.units, *segments.shape[1:])
 
     def for_each_row(self, by_group: Array) -> Array:
-        return np.repeat(by_group, np.diff(self.layout.group_edges))
+        edges = self.layout.group_edges
+        return by_group.repeat(edges[1:] - edges[:-1])
 
     def _reduce(self, reduction: Reduction[Value]) -> Value:
         return reduction.builder(self)(self)

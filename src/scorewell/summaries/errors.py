@@ -41,24 +41,24 @@ class Errors(NamedTuple):
         scatter = self.offset_squares - self.offsets * self.offsets / self.weight
         return scatter * (scatter > 1e-14 * self.offset_squares)  # A mask, for numbers or arrays.
 
-    def aligned(self, axis: int = 0) -> "Errors":
-        """Move the parts along `axis` to the origin nearest their mean, so that they add up."""
+    def about(self, origin: Array) -> "Errors":
+        """With the moments moved to another origin. Parts that share one add up."""
+        shift = self.origin - origin
+        moved = self.weight * shift
+        offset_squares = self.offset_squares + shift * (2 * self.offsets + moved)
+        return self._replace(
+            offsets=self.offsets + moved, offset_squares=offset_squares, origin=origin
+        )
+
+    def pooled(self, axis: int = 0) -> "Errors":
+        """About the origin of the part along `axis` that is nearest their mean."""
         weight = np.maximum(self.weight.sum(axis, keepdims=True), 1e-300)  # It may have no rows.
         mean = (self.weight * self.origin + self.offsets).sum(axis, keepdims=True) / weight
         distance = np.where(self.weight > 0, np.abs(self.origin - mean), np.inf)
         origin = np.take_along_axis(self.origin, distance.argmin(axis, keepdims=True), axis)
-        shift = self.origin - origin
-        return self._replace(
-            offsets=self.offsets + self.weight * shift,
-            offset_squares=self.offset_squares + shift * (2 * self.offsets + self.weight * shift),
-            origin=np.broadcast_to(origin, shift.shape),
-        )
-
-    def pooled(self, axis: int = 0) -> "Errors":
-        *sums, origin, largest = self.aligned(axis)
-        return Errors._make(
-            [*(part.sum(axis) for part in sums), origin.max(axis), largest.max(axis)]
-        )
+        *sums, _, largest = self.about(origin)
+        totals = [part.sum(axis) for part in sums]
+        return Errors._make([*totals, origin.squeeze(axis), largest.max(axis)])
 
 
 def sum_errors(

@@ -31,13 +31,12 @@ class ErrorSums(SumsByUnit[Errors]):
         fields = sum_errors(rows.truth, rows.pred, rows.weight, batch.layout.edges).T
         return Errors._make(map(batch.by_unit, fields))
 
-    def total(self, summaries: Summaries) -> Errors:
-        return self._aligned(summaries).pooled(1)
-
     def leave_one_out(self, summaries: Summaries) -> Errors:
-        units = self._aligned(summaries)
-        rest = without_each(summaries.total(self), units)
-        return rest._replace(origin=units.origin, largest=np.full(units.largest.shape, np.nan))
+        total: Errors = summaries.total(self)
+        units = summaries[self].about(total.origin[:, None])
+        rest = without_each(total, units)
+        origin = np.full(rest.rows.shape, units.origin)
+        return rest._replace(origin=origin, largest=np.full(origin.shape, np.nan))
 
     def with_extreme_rows(self, summaries: Summaries) -> Errors:
         """A row that is far too low, one that is exact, and one that is far too high."""
@@ -53,9 +52,6 @@ class ErrorSums(SumsByUnit[Errors]):
             offsets=total.offsets + total.offsets / total.rows,
             offset_squares=total.offset_squares + total.offset_squares / total.rows,
         )
-
-    def _aligned(self, summaries: Summaries) -> Errors:
-        return summaries.once((self, "aligned"), lambda: summaries[self].aligned(1))
 
 
 class SharedErrorSums(ErrorSums):
@@ -132,7 +128,7 @@ class Quantiles(NamedTuple):
         return Quantiles([series.sides[0] for (series,) in summaries[reduction]])
 
     def quantile(self, share: float | Array) -> Array:
-        shares = np.broadcast_to(share, len(self.groups))
+        shares = np.full(len(self.groups), share).tolist()
         pairs = zip(self.groups, shares, strict=True)
         return np.array([group.quantile(own) if group.weight else np.nan for group, own in pairs])
 

@@ -67,9 +67,9 @@ class Ordered(NamedTuple):
         """The value with the weight `rest` above it; between two values, their midpoint."""
         total = self.weight
         slack = _WEIGHT_SLACK * total
-        targets = np.add.outer((slack, -slack), rest).clip(slack, total - slack)
-        lower, upper = self.values[self.holding(targets)].astype(np.float64)
-        return (lower + upper) / 2
+        targets = np.minimum(np.maximum(np.add.outer((slack, -slack), rest), slack), total - slack)
+        ends = self.values[self.holding(targets)].astype(np.float64)
+        return (ends[0] + ends[1]) / 2
 
     def holding(self, rest: Values) -> Values:
         """The place of the value at which the weight, counted from the top, reaches `rest`."""

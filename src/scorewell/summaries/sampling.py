@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 from scorewell.aliases import Array, Label
 from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
+from scorewell.kernels.influences import moments
 from scorewell.summaries.units import Arrangement, Units
 
 FLAT = 1e-13
@@ -128,14 +129,12 @@ class Sampling:
 
         The degrees of freedom are Satterthwaite's: few, when a few units make up the variance.
         """
-        variance = np.einsum("gu,gu->g", influence, influence)
-        error = np.sqrt(variance)
-        scaled = influence / np.where(error, error, 1)[:, None]
-        squares = scaled * scaled
-        excess = np.einsum("gu,gu->g", squares, squares) - 1 / units
-        freedom = np.minimum(2 / np.maximum(excess, 1e-12), units - 1)
-        skew = error * np.einsum("gu,gu->g", squares, scaled)
-        return Variation(variance, skew, freedom, units - 1)
+        sums = np.empty((3, len(influence)))
+        moments(np.ascontiguousarray(influence, np.float64), sums)
+        variance, thirds, fourths = sums[0], sums[1], sums[2]
+        most = units - 1
+        freedom = np.minimum(2 / np.maximum(fourths - 1 / units, 1e-12), most)
+        return Variation(variance, np.sqrt(variance) * thirds, freedom, most)
 
 
 @dataclass(frozen=True, kw_only=True)

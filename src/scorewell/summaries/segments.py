@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     @property
     def sizes(self) -> Array:
         """The rows in each (group, unit)."""
-        return np.diff(self.edges).reshape(self.groups, -1)
+        return (self.edges[1:] - self.edges[:-1]).reshape(self.groups, -1)
 
     @property
     def units(self) -> int:
