@@ -75,14 +75,14 @@ class _Bands(NamedTuple):
         ordered = np.sort(key)
         cuts = ordered[np.arange(1, number) * len(key) // number]
         # With a cut on each side of it, a value that many rows share gets a band of its own.
-        starts = np.sort([*ordered.searchsorted(cuts), *ordered.searchsorted(cuts, "right")])
+        starts = ordered.searchsorted(cuts).tolist() + ordered.searchsorted(cuts, "right").tolist()
         kept, fewest = [0], len(key) / number / 4
-        for start in starts.tolist():
+        for start in sorted(starts):
             if min(start - kept[-1], len(key) - start) >= fewest:
                 kept.append(start)
         of_row = np.zeros(len(key), np.uint8)
         count_edges_below(key, ordered[np.array(kept[1:], np.intp) - 1], of_row)
-        sizes = np.diff([*kept, len(key)])
+        sizes = np.subtract([*kept[1:], len(key)], kept)
         centres = np.add.reduceat(ordered, kept) / sizes
         return _Bands(of_row.astype(np.intp), sizes, np.array([lowest, *centres, highest]))
 

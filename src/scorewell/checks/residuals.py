@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from scorewell.checks.base import FALSE_ALARM, Check, Evidence
 from scorewell.checks.sample import Feature, Sample, binned, sample_of
 from scorewell.checks.spread import spread_of
 from scorewell.columns.column import Column
+from scorewell.kernels.bins import join_bins
 from scorewell.kernels.projections import centre_within, standard_line, sum_of_squares, sweep
 from scorewell.kernels.threads import map_columns
 from scorewell.summaries.periods import TimeEffect
@@ -57,36 +57,19 @@ class Parts(NamedTuple):
 
     feature: Feature
     of_row: Array
-    spans: list[tuple[int, int]]
+    spans: Array
     """Each named part's lowest and highest code."""
 
     @staticmethod
     def of(feature: Feature, most: int) -> "Parts":
-        sizes = feature.sizes
-        groups = list(range(feature.size))
-        if feature.edges is not None:
-            known = sizes[:-1]  # The last code is for missing values.
-            scale = sum(known) + 1
-            middles = (end - size / 2 for end, size in zip(accumulate(known), known, strict=True))
-            groups = [*(int(middle * most // scale) for middle in middles), most]
-        table, spans, low = np.full(feature.size, -1), list[tuple[int, int]](), 0
-        for _, codes in groupby(groups):
-            end = low + len(list(codes))
-            if sum(sizes[low:end]) >= FEWEST_IN_A_PART:
-                table[low:end] = len(spans)
-                spans.append((low, end - 1))
-            low = end
-        table[table < 0] = len(spans)
-        return Parts(feature, table.take(feature.codes), spans)
+        table, spans = np.empty(feature.size, np.intp), np.empty((feature.size, 2), np.intp)
+        most = 0 if feature.edges is None else most  # Categories have no neighbours.
+        count = join_bins(feature.sizes, most, FEWEST_IN_A_PART, table, spans)
+        return Parts(feature, table.take(feature.codes), spans[:count])
 
     def indicators(self) -> Array:
         """A row of 0 and 1 for each named part but the first."""
         return np.asarray(self.of_row == np.arange(1, len(self.spans))[:, None], np.float64)
-
-    def groups(self) -> Array:
-        """What the indicators tell apart: the unnamed part goes with the first."""
-        count = len(self.spans)
-        return np.asarray((np.arange(count + 1) % count).take(self.of_row))
 
     def means(self, values: Array, weight: Array) -> Array:
         count = len(self.spans)
@@ -110,12 +93,13 @@ class Rest(NamedTuple):
     @staticmethod
     def of(sample: Sample, values: Array, *terms: Array, parts: Parts | None = None) -> "Rest":
         """The fit has a constant, the `terms`, and the indicators of the `parts`."""
-        series, weight = np.array([*terms, values]), sample.weight
+        weight = sample.weight
         if parts is None:
-            centre_within(series, np.zeros(len(values), np.intp), 1, weight)
+            series = np.array([sample.ones, *terms, values])
         else:
-            centre_within(series, parts.groups(), len(parts.spans), weight)
-        sweep(series, len(terms), weight, NEGLIGIBLE * len(values))
+            series = np.array([*terms, values])
+            centre_within(series, parts.of_row, len(parts.spans), weight)
+        sweep(series, len(series) - 1, weight, NEGLIGIBLE * len(values))
         return Rest(series[-1], sum_of_squares(series[-1], weight))
 
     def share_of(self, before: "Rest") -> float:
@@ -129,13 +113,13 @@ def _test(sample: Sample, values: Array, known: Sequence[Array], extra: Sequence
     It is a score test with a sandwich variance, so unequal spreads and clusters are allowed for.
     """
     weight, first = sample.weight, len(known) + 1
-    series = np.array([np.ones(len(values)), *known, *extra, values])
+    series = np.array([sample.ones, *known, *extra, values])
     sweep(series, first, weight, NEGLIGIBLE * len(values))
     by_row = series[first:-1] * (weight * series[-1])
     terms = sample.unit_sums(by_row)
     # The statistic is how much of a series of ones the units' terms explain.
     ones = np.ones(terms.shape[1])
-    series = np.vstack([terms, ones])
+    series = np.concatenate([terms, ones[None]])
     rank = sweep(series, len(terms), ones, NEGLIGIBLE * np.einsum("tu,tu->t", terms, terms).max())
     if not rank:
         return 1.0
@@ -145,10 +129,10 @@ def _test(sample: Sample, values: Array, known: Sequence[Array], extra: Sequence
 
 def _p_value(statistic: float, rank: int, effect: TimeEffect) -> float:
     """Of a chi-squared statistic, with Rao and Scott's (1981) correction for time."""
-    factor, freedom = effect.factor.mean(), effect.freedom.min()
+    freedom = effect.freedom.min()
     if freedom == np.inf:
         return float(chdtrc(rank, statistic))
-    return float(fdtrc(rank, freedom, statistic / factor / rank))
+    return float(fdtrc(rank, freedom, statistic / effect.factor.mean() / rank))
 
 
 class Judged(NamedTuple):
@@ -179,9 +163,10 @@ def _along(sample: Sample, feature: Feature, judged: Judged) -> Patterns:
             # sandwich. So the test that takes the scaled residuals' variance as even must agree.
             rows = sample.weight.sum() ** 2 / (sample.weight @ sample.weight)
             p_value = float(chdtrc(sum(map(np.any, extra)), rows * max(explained, 0)))
+        if p_value <= FALSE_ALARM:
+            p_value = max(p_value, _test(sample, values, known, extra))
         if p_value > FALSE_ALARM:
             return Pattern()
-        p_value = max(p_value, _test(sample, values, known, extra))
         swing = _swing(sample, parts, as_ratio=totals is not None)
         return Pattern(p_value, size, f"{fault}. {swing}.{sample.caveat} {cure}.")
 
@@ -191,8 +176,9 @@ def _along(sample: Sample, feature: Feature, judged: Judged) -> Patterns:
         shift = pattern(rest.share_of(centred), tilt, [], [*parts.indicators()], fault, cure)
         return Patterns(shift, None, _spread(sample, feature, rest.values, totals))
 
-    line, gaps = straight = np.empty((2, len(values)))
+    straight = np.empty((2, len(values)))
     standard_line(feature.values, straight)
+    line, gaps = straight[0], straight[1]
     beside_line, cure = Rest.of(sample, values, line, gaps), "Refit the model to remove that trend"
     by_line = beside_line.share_of(centred)
     shift = pattern(by_line, tilt, [], [line, gaps], fault, cure)
@@ -228,8 +214,8 @@ def _spread(
     if len(parts.spans) < 2:
         return None
     sizes = np.abs(residuals if totals is None else np.subtract(*totals))
-    typical = parts.means(sizes, sample.weight)
-    ratio = typical.max() / max(typical.min(), 1e-300)
+    typical = parts.means(sizes, sample.weight).tolist()
+    ratio = max(typical) / max(min(typical), 1e-300)
     if ratio < LEAST_SPREAD_RATIO:
         return Pattern()
     explained = Rest.of(sample, sizes, parts=parts).share_of(Rest.of(sample, sizes))
@@ -255,13 +241,19 @@ def _patterns(evidence: Evidence) -> list[Patterns]:
         values = np.subtract(*totals) / spread.deviation
     else:
         # Clipping keeps a few wild rows, which are reported apart, from hiding or faking a pattern.
-        low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
+        low, middle, high = _quantiles(values, np.array([0.05, 0.5, 0.95]))
         if high > low:
             values = values.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
     assert rows.pred is not None
     features = [binned(Column("the prediction", rows.pred)), *sample.features]
     judged = Judged(values, Rest.of(sample, values), totals)
     return map_columns(lambda each: _along(sample, each, judged), features, len(rows))
+
+
+def _quantiles(values: Array, shares: Array) -> Array:
+    """Those of `np.quantile`, in a fraction of its time."""
+    places = np.arange(len(values), dtype=np.float64)
+    return np.asarray(np.interp(shares * places[-1], places, np.sort(values)))
 
 
 def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator[str]:

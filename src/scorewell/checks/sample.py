@@ -9,9 +9,10 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.base import Evidence
 from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels, distinct
+from scorewell.columns.labels import Labels
 from scorewell.columns.rows import Observations, Rows, sampled_rows
 from scorewell.errors import InputError, option
+from scorewell.kernels.bins import drop_repeats, readable_quantiles
 from scorewell.kernels.counts import count_edges_below
 from scorewell.kernels.threads import map_columns, parallel_map
 from scorewell.summaries.periods import Timing
@@ -39,9 +40,9 @@ class Feature:
     """Whether rare categories share the last code."""
 
     @cached_property
-    def sizes(self) -> list[int]:
+    def sizes(self) -> Array:
         """The rows that have each code."""
-        return list(np.bincount(self.codes, minlength=self.size).tolist())
+        return np.bincount(self.codes, minlength=self.size)
 
     def describe(self, low: int, high: int) -> str:
         """The codes from `low` to `high` in words."""
@@ -78,9 +79,13 @@ class Sample:
         return self.observations.cluster_codes
 
     @cached_property
+    def ones(self) -> Array:
+        return np.ones(len(self.rows))
+
+    @cached_property
     def weight(self) -> Array:
         weight = self.rows.weight
-        return np.ones(len(self.rows)) if weight is None else np.asarray(weight / weight.mean())
+        return self.ones if weight is None else np.asarray(weight / weight.mean())
 
     @cached_property
     def timing(self) -> Timing:
@@ -118,7 +123,9 @@ def binned(column: Column) -> Feature:
     if not isinstance(values, Labels) and values.dtype.kind != "b":
         values = np.ascontiguousarray(values, np.float64)
         ordered = np.sort(values[np.isfinite(values)][:: 1 + len(values) // 20_000])
-        if len(ordered) and len(different := distinct(ordered)) > 2:
+        different = np.empty(len(ordered))
+        different = different[: drop_repeats(ordered, different)]
+        if len(different) > 2:
             return _of_numbers(name, values, ordered, different)
     return _of_categories(name, column.labels())
 
@@ -136,9 +143,8 @@ def _of_numbers(name: str, values: Array, ordered: Array, different: Array) -> F
     """`ordered` are some of the finite values, and `different` has each of those once."""
     edges = different[:-1]
     if len(different) > BINS:
-        edges = distinct(ordered[np.arange(1, BINS) * (len(ordered) - 1) // BINS])
-        gap = (edges[1:] - edges[:-1]).min() if len(edges) > 1 else np.ptp(different)
-        edges = distinct(edges.round(int(-np.floor(np.log10(gap / 4)))))  # Edges that read well.
+        edges = np.empty(BINS - 1)
+        edges = edges[: readable_quantiles(ordered, edges)]
     codes = np.zeros(len(values), np.uint8)
     count_edges_below(values, edges, codes)
     codes[np.isnan(values)] = len(edges) + 1

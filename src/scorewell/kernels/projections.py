@@ -8,18 +8,25 @@ from scorewell.kernels.compile import kernel, vector_kernel
 
 @kernel
 def centre_within(series: Array, groups: Array, count: int, weight: Array) -> None:
-    """Take from each value the weighted mean of its series in its group."""
-    sums = np.zeros((count, len(series) + 1))
+    """Take from each value the weighted mean of its series in its group.
+
+    Rows of the group `count`, which is one past the last, go with the first.
+    """
+    weights, means = np.zeros(count + 1), np.empty(count + 1)
     for i in range(len(groups)):
-        own = sums[groups[i]]
-        own[-1] += weight[i]
-        for row in range(len(series)):
-            own[row] += weight[i] * series[row, i]
+        weights[np.uint64(groups[i])] += weight[i]
+    weights[0] += weights[count]
     for row in range(len(series)):
-        for group in range(count):
-            sums[group, row] /= max(sums[group, -1], 1e-300)
+        for group in range(count + 1):
+            means[group] = 0.0
         for i in range(len(groups)):
-            series[row, i] -= sums[groups[i], row]
+            means[np.uint64(groups[i])] += weight[i] * series[row, i]
+        means[0] += means[count]
+        for group in range(count):
+            means[group] /= max(weights[group], 1e-300)
+        means[count] = means[0]
+        for i in range(len(groups)):
+            series[row, i] -= means[np.uint64(groups[i])]
 
 
 @vector_kernel
