@@ -86,6 +86,8 @@ class Evidence:
     groups: Sequence[Groups] = ()
     seeks_slices: bool = True
     """Whether the features are searched for weak slices, as well as for residual patterns."""
+    tests_lead: bool = True
+    """Whether the lead over the baseline is tested, which a fit's own F test makes needless."""
     _known: dict[object, Any] = field(default_factory=dict)
 
     @property

@@ -62,6 +62,8 @@ class Standing(NamedTuple):
 
 def standing_of(evidence: Evidence) -> Standing:
     task, metric = evidence.task, evidence.headline
+    if not evidence.tests_lead:
+        return Standing(metric, evidence.estimates[metric], Lead.NOT_MEASURED)
     if _has_baseline(metric, evidence.estimates[metric]):
         metric = task.fairer_metric(metric) or metric
     standing, stronger = _standing_by(metric, evidence), metric.stronger_test

@@ -25,8 +25,12 @@ def assess(
     options: Options,
     metrics: Sequence[Metric] | None = None,
     seeks_slices: bool = True,
+    tests_lead: bool = True,
 ) -> Evaluation:
-    """`metrics` take the place of those that the options ask for."""
+    """`metrics` take the place of those that the options ask for.
+
+    Without `tests_lead`, the test against the baseline and the verdict are left to the caller.
+    """
     settled, summaries, task = model.settled, model.summaries, model.settled.task
     metrics = metrics or options.metrics_for(task)
     confidence = summaries.sampling.level(options.confidence)
@@ -47,6 +51,7 @@ def assess(
             for each in settled.schema.groupings
         ],
         seeks_slices=seeks_slices,
+        tests_lead=tests_lead,
     )
     findings, notes = evidence.findings(), settled.notes
     if evidence.has_done(sample_of):
@@ -62,7 +67,7 @@ def assess(
         metrics={metric.name: estimate for metric, estimate in evidence.estimates.items()},
         meanings={metric.name: metric.meaning for metric in metrics},
         headline=evidence.headline.name,
-        verdict=verdict(evidence, requirements),
+        verdict=verdict(evidence, requirements) if tests_lead else "",
         findings=findings,
         requirements=requirements,
         baseline=task.reference and task.reference.description,

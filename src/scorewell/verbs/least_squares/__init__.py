@@ -76,7 +76,8 @@ def ols(
         task="regression", n_features=len(solution.contrasts), name=name, confidence=confidence
     )
     settled = _settled(request, options)
-    result = assess(in_memory({"": settled}, options.seed)[""], options, seeks_slices=False)
+    model = in_memory({"": settled}, options.seed)[""]
+    result = assess(model, options, seeks_slices=False, tests_lead=not solution.constant)
 
     found = _uncertainty(solution, errors, settled.held, result)
     terms = uncertainty.coefficients(solution, found, confidence)
@@ -190,7 +191,7 @@ def _against_the_mean(result: Evaluation, fit: LinearFit, slopes: list[Coefficie
         evidence = f"the strongest term's p-value, allowing for the others, is {p_value(p)}"
         if not tested:
             evidence = "no term can be tested"
-    findings = [each for each in result.findings if each.code != NO_LEAD.code]
+    findings = list(result.findings)
     significant = p < 1 - result.confidence
     if not significant:
         advice = "Columns of noise would often fit as well. Find better features, or more rows."

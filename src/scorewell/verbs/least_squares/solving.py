@@ -4,7 +4,7 @@ The rows are factorised once, with a constant before the terms and the target af
 later question about the columns is put to that small triangle.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -63,18 +63,25 @@ def solve(given: Design, target: Array, intercept: bool) -> Solution:
     parts = [_triangle(whole.block(rows).T) for rows in whole.blocks()]
     factor = parts[0] if len(parts) == 1 else _triangle(np.vstack(parts))
 
-    design, columns, constant = _with_constant(given, ones, factor[:, :-1], intercept)
+    dependence = _first_dependence(factor[:, :-1], given.rows)
+    design, columns, constant = _with_constant(given, ones, factor[:, :-1], intercept, dependence)
     count = len(design.terms)
     _check_size(count, design.rows)
-    reduced = _triangle(np.column_stack([columns, factor[:, -1], factor[:, 0]]))
+    reduced = np.column_stack([columns, factor[:, -1], factor[:, 0]])
+    if design.variables[0] is not ones:  # These are not the columns that were factorised.
+        reduced = _triangle(reduced)
+        dependence = _first_dependence(reduced[:count, :count], design.rows)
+    if dependence:
+        _refuse_dependence(design, dependence)
     triangle, effects, of_ones = reduced[:count, :count], reduced[:count, -2], reduced[:count, -1]
-    _refuse_dependence(design, triangle)
 
     coefficients = solve_triangular(triangle, effects, check_finite=False)
     pred = np.concatenate([coefficients @ design.block(rows) for rows in design.blocks()])
     inverse = dtrtri(triangle)[0]
     contrasts, estimated = np.eye(count), inverse
-    if constant:
+    if constant == [0]:  # The first column of Q is then the constant.
+        contrasts = contrasts[1:]
+    elif constant:
         contrasts = np.linalg.qr(of_ones[:, None], mode="complete")[0].T[1:]
         levels = inverse[constant] / (inverse[constant] @ of_ones)[:, None]
         estimated = np.vstack([inverse, levels[1:] - levels[0]])
@@ -108,11 +115,11 @@ def _check_size(terms: int, rows: int) -> None:
 
 
 def _with_constant(
-    given: Design, ones: Variable, factor: Array, intercept: bool
+    given: Design, ones: Variable, factor: Array, intercept: bool, found: _Dependence | None
 ) -> tuple[Design, Array, list[int]]:
     """The design to fit, its columns in the `factor`'s space, and the terms of its constant."""
     variables = given.variables
-    if found := _first_dependence(factor, given.rows):
+    if found:
         own = sorted(term - 1 for term in [*found.others, found.term] if term)
         parts = [v for v, span in zip(variables, given.spans, strict=True) if set(span) & set(own)]
         # Other columns that add up to a constant are more likely a mistake than meant as one.
@@ -152,13 +159,12 @@ def _first_dependence(triangle: Array, rows: int) -> _Dependence | None:
     return _Dependence(term, np.flatnonzero(weights[:, term] > NEGLIGIBLE_WEIGHT).tolist())
 
 
-def _refuse_dependence(design: Design, triangle: Array) -> None:
-    if found := _first_dependence(triangle, design.rows):
-        others = [design.terms[other] for other in found.others]
-        cause = f"follows exactly from {listing(others)}" if others else "is all zeros"
-        owners = zip(design.variables, design.spans, strict=True)
-        owner = next(variable for variable, span in owners if found.term in span)
-        if owner.levels:
-            term = design.terms[found.term]
-            raise InputError(f"term {term!r} {cause}; drop column {owner.name!r}, or the others")
-        raise InputError(f"column {owner.name!r} {cause}; drop it")
+def _refuse_dependence(design: Design, found: _Dependence) -> NoReturn:
+    others = [design.terms[other] for other in found.others]
+    cause = f"follows exactly from {listing(others)}" if others else "is all zeros"
+    owners = zip(design.variables, design.spans, strict=True)
+    owner = next(variable for variable, span in owners if found.term in span)
+    if owner.levels:
+        term = design.terms[found.term]
+        raise InputError(f"term {term!r} {cause}; drop column {owner.name!r}, or the others")
+    raise InputError(f"column {owner.name!r} {cause}; drop it")
