@@ -4,7 +4,10 @@ import io
 import re
 from collections.abc import Iterator
 
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
@@ -12,6 +15,7 @@ from scorewell.report.tables import TextTable, facts, tables
 from scorewell.results.base import Result
 
 _COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
+_GUTTER = "  "
 _CONTROL_CHARACTERS = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e]"
 """Those of ASCII and Latin-1, and the Unicode ones that change the direction of text."""
 
@@ -22,7 +26,7 @@ def printable(text: str) -> str:
 
 
 def show(result: Result, console: Console) -> None:
-    for part in _parts(result):
+    for part in _parts(result, console.width):
         console.print(part)
 
 
@@ -40,7 +44,7 @@ def _tagged(tag: str, colour: str, message: str) -> Text:
     return Text.assemble((printable(tag), colour), ": ", printable(message))
 
 
-def _parts(result: Result) -> Iterator[RenderableType]:
+def _parts(result: Result, width: int) -> Iterator[RenderableType]:
     yield _text(result.verdict, "bold")
     yield _text(" ".join([facts(result), *result.notes]), "dim")
     if result.findings or result.requirements:
@@ -52,12 +56,32 @@ def _parts(result: Result) -> Iterator[RenderableType]:
         yield _tagged(finding.code, _COLOURS[finding.severity], finding.message)
     for table in tables(result, brief=True):
         yield ""
-        yield _grid(table)
+        yield _lines(table, width) or _grid(table)
         if table.caption:
             yield _text(table.caption, "dim")
 
 
+def _lines(table: TextTable, width: int) -> Segments | None:
+    """The table, unless it is wider than `width`. This takes a small part of a grid's time."""
+    rows = [list(map(printable, row)) for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    if sum(widths) + len(_GUTTER) * (len(widths) - 1) > width:
+        return None
+    lines = []
+    for index, row in enumerate(rows, -1):
+        cells = _GUTTER.join(map(_padded, row, widths, table.align))
+        style = Style(dim=index < 0, bold=index == table.marked_row)
+        lines += [Segment(cells, style), Segment.line()]
+    return Segments(lines)
+
+
+def _padded(text: str, width: int, align: str) -> str:
+    padding = " " * (width - cell_len(text))
+    return padding + text if align == ">" else text + padding
+
+
 def _grid(table: TextTable) -> Table:
+    """The table with its cells folded to fit."""
     grid = Table(box=None, pad_edge=False, header_style="dim")
     for name, align in zip(table.header, table.align, strict=True):
         grid.add_column(_text(name), justify="right" if align == ">" else "left", overflow="fold")
