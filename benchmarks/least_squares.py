@@ -40,14 +40,16 @@ def speed():
             X = pd.DataFrame(X).add_prefix("x")
         if levels:
             X["shop"] = [f"shop {code}" for code in rng.integers(levels, size=rows)]
-        calls = partial(sw.ols, X, y), partial(their_summary, X, y, levels)
-        (_, ours), (summary, theirs) = map(best_time, calls)
-        as_text = theirs + best_time(summary.as_text)[1]
+        fits = partial(sw.ols, X, y), partial(their_summary, X, y, levels)
         shape = f"{rows:,} by {numbers}" + (f", and text of {levels} levels" if levels else "")
-        seconds = map(duration, (ours, theirs, as_text))
-        table.append([shape, "frame" if as_frame else "array", *seconds, f"{ours / theirs:.2f}"])
+        table.append([shape, "frame" if as_frame else "array"])
+        results, seconds = zip(*map(best_time, fits), strict=True)
+        rendering = [best_time(partial(str, result))[1] for result in results]
+        for ours, theirs in (seconds, np.add(seconds, rendering)):
+            table[-1] += [duration(ours), duration(theirs), f"{ours / theirs:.2f}"]
         print(*table[-1], sep=" | ", flush=True)
-    header = ["input", "as", "scorewell", "statsmodels", "with its text", "ratio"]
+    header = ["input", "as", "scorewell", "statsmodels", "ratio"]
+    header += ["scorewell, printed", "statsmodels, printed", "ratio"]
     publish(PAGE, "speed", f"{markdown(header, table)}\n\n{hardware('statsmodels')}")
 
 
