@@ -9,7 +9,9 @@ from sklearn import metrics as sk
 
 import scorewell as sw
 from benchmarks.faults import FAMILIES, amounts, classifier, named_in_amounts, regressor
-from scorewell.checks.spread import expected_spread
+from scorewell.checks.amount_ranking import GINI_INDEX, ranked
+from scorewell.checks.spread import Spread
+from scorewell.columns.rows import Observations
 from scorewell.kernels.projections import add_broken_line
 from scorewell.wording import number, percent
 from tests.problems import rows_of
@@ -76,6 +78,62 @@ def test_useless_prices_still_lose_to_the_baseline(change):
     given = amounts("Tweedie", np.random.default_rng(0), 20_000, described=False)
     result = sw.evaluate(**given | {"y_pred": change(given["y_pred"])})
     assert ("no-better-than-baseline", "problem") in severities(result)
+
+
+def few_claims(seed):
+    rng = np.random.default_rng(seed)
+    price = np.exp(-2.5 + 0.5 * rng.normal(size=1500))
+    return rng.gamma(rng.poisson(price), 2000), 2000 * price
+
+
+def test_true_prices_are_shown_to_rank_on_too_few_claims_to_show_smaller_errors():
+    results = [sw.evaluate(*few_claims(seed)) for seed in range(20)]
+    assert sum(bool(messages(each, "no-better-than-baseline")) for each in results) <= 3
+    assert sum("ranks the rows better than the baseline" in each.verdict for each in results) >= 5
+
+
+def test_prices_that_barely_vary_and_are_noise_are_not_said_to_rank():
+    rng = np.random.default_rng(0)
+    claims = (few_claims(seed)[0] for seed in range(40))
+    results = [sw.evaluate(each, each.mean() * rng.lognormal(0, 0.01, 1500)) for each in claims]
+    assert sum(not messages(each, "no-better-than-baseline") for each in results) <= 3
+
+
+def test_the_gini_index_is_the_area_of_the_lorenz_curve():
+    rng = np.random.default_rng(0)
+    pred, weight = rng.integers(1, 9, 500).astype(float), rng.uniform(0.1, 1, 500)
+    rows = rows_of("regression", rng.gamma(1, pred), pred, weight=weight)
+    by_price = pd.DataFrame({"weight": weight, "amount": weight * rows.truth}).groupby(pred).sum()
+    across, up = np.vstack([[0, 0], by_price.cumsum() / by_price.sum()]).T
+    area = np.diff(across) @ (up[1:] + up[:-1]) / 2
+    assert GINI_INDEX.values(ranked(Observations(rows), 0)).item() == pytest.approx(1 - 2 * area)
+
+
+@pytest.mark.parametrize("metric", ["mae", "wape", "rmsle"])
+def test_a_metric_that_rewards_underpricing_does_not_condemn_true_prices(metric):
+    given = amounts("Tweedie", np.random.default_rng(0), 10_000, described=False)
+    result = sw.evaluate(**given, metrics=[metric])
+    assert not messages(result, "no-better-than-baseline")
+    assert "rewards predicting too little" in " ".join(result.notes)
+    given["y_pred"] = np.random.default_rng(1).permutation(given["y_pred"])
+    assert ("no-better-than-baseline", "problem") in severities(
+        sw.evaluate(**given, metrics=[metric])
+    )
+
+
+def test_cheap_prices_that_win_by_mae_are_called_unfit():
+    given = amounts("Tweedie", np.random.default_rng(0), 10_000, described=False)
+    prices = {"fair": given["y_pred"], "cheap": 0.6 * given["y_pred"]}
+    result = sw.compare(given["y_true"], prices, metric="mae")
+    assert result.winner == "cheap"
+    assert "But 'cheap' is unfit to use as it is: predictions are" in result.verdict
+    assert "MAE would reward predicting too little" in " ".join(result.notes)
+
+
+def test_one_refund_does_not_change_what_the_verdict_counts():
+    claims, price = few_claims(0)
+    claims[0] = -50
+    assert "in total for every 100 that occur" in sw.evaluate(claims, price).verdict
 
 
 @pytest.mark.parametrize(("column", "value"), [("y_pred", 1e5), ("y_true", -1e5)])
@@ -197,7 +255,7 @@ def test_the_expected_spread_follows_the_prediction_and_the_exposure():
     pred, weight = rng.lognormal(5, 1, 20_000), rng.uniform(0.1, 1, 20_000)
     deviation = 0.05 * pred / weight**0.5
     rows = rows_of("regression", rng.normal(pred, deviation), pred, weight=weight)
-    ratios = expected_spread(rows) / (deviation * (2 / np.pi) ** 0.5)
+    ratios = Spread(rows).size(rows) / (deviation * (2 / np.pi) ** 0.5)
     assert np.quantile(ratios, [0.01, 0.99]) == pytest.approx(1, abs=0.2)
 
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.residuals import FEWEST_ROWS, shifts
-from scorewell.checks.spread import spread_of
+from scorewell.checks.spread import FEW_NEGATIVE, spread_of
 from scorewell.checks.unusual import OUTLIERS
 from scorewell.columns.rows import ROUNDING
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.catalogue import BIAS, OBSERVED_EXPECTED, RMSE
 from scorewell.metrics.definition import Metric
-from scorewell.summaries.of_amounts import ERRORS
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.of_amounts import ERRORS, SORTED_TRUTHS, Quantiles
 from scorewell.wording import number, percent
 
 CODE = "biased"
@@ -27,12 +28,17 @@ class Bias(NamedTuple):
     grave: bool
 
 
+def has_total(summaries: Summaries) -> bool:
+    """Whether the true values add up to something, as none but a few refunds are below zero."""
+    (truths,) = Quantiles.of(summaries, SORTED_TRUTHS).groups
+    return bool(truths.quantile(FEW_NEGATIVE) >= 0 and summaries.total(ERRORS).mean.item() > 0)
+
+
 def _bias(evidence: Evidence) -> Bias | None:
     summaries = evidence.summaries
     bias, rmse = BIAS.values(summaries).item(), RMSE.values(summaries).item()
     mean = summaries.total(ERRORS).mean.item()
-    has_total = evidence.once(spread_of).nonnegative and mean > 0
-    shortfall = abs(bias) / mean if has_total else 0.0
+    shortfall = abs(bias) / mean if has_total(summaries) else 0.0
     stands_out = abs(bias) >= LEAST_BIAS * rmse > ROUNDING * abs(mean)
     if not (stands_out or shortfall >= LEAST_SHORTFALL):
         return None
@@ -40,7 +46,7 @@ def _bias(evidence: Evidence) -> Bias | None:
     cure = f"Refit or rescale the model so that it predicts {'less' if bias > 0 else 'more'}."
     if evidence.finds(OUTLIERS.code):
         cure = "Check the outliers first, as they may be the cause."
-    if has_total and mean + bias > 0:
+    if has_total(summaries) and mean + bias > 0:
         if not _differs(OBSERVED_EXPECTED, 1, evidence):
             return None
         (ratio,) = estimates(OBSERVED_EXPECTED, summaries, evidence.confidence)

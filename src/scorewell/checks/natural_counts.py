@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.checks.base import Evidence
+from scorewell.checks.bias import has_total
 from scorewell.errors import plural
 from scorewell.metrics import catalogue
 from scorewell.metrics.risk_measures import at_depth
@@ -105,13 +106,12 @@ def of_amounts(evidence: Evidence) -> str:
     summaries = evidence.summaries
     mean, size = summaries.total(ERRORS).mean.item(), catalogue.MAE.values(summaries).item()
     truths = Quantiles.of(summaries, SORTED_TRUTHS)
-    has_total = truths.quantile(0).item() >= 0 and mean > 0
     few = f"on the {plural(len(summaries), 'row')} tested, " if len(summaries) < HUNDRED else ""
-    if has_total and truths.quantile(0.5).item() == 0:  # As with claims, only totals can be right.
+    if has_total(summaries) and truths.quantile(0.5).item() == 0:  # Only totals can be right.
         ratio = 1 + catalogue.BIAS.values(summaries).item() / mean
         return f"{few}it predicts {100 * ratio:z,.0f} in total for every 100 that occur"
     misses = f"{few}it misses by {number(size)} on average"
-    if has_total:
+    if has_total(summaries):
         misses += f", or {percent(size / mean)} of the mean true value"
     if (median := evidence.estimates.get(catalogue.MEDIAN_ERROR)) and size:
         misses += f", and by {number(median.value)} or less in half of the rows"

@@ -18,7 +18,7 @@ from scorewell.columns.rows import ROUNDING, Rows
 # The figures in this module are judgements, which `benchmarks.faults` puts to the test.
 FEWEST_POSITIVE, MOST_POSITIVE = 30, 30_000
 """The amounts above zero that it takes to show a tail at all, and to show it well."""
-FEW = 0.01
+FEW, FEW_NEGATIVE = 0.01, 0.02
 """The share of zeros that makes amounts sparse, and of negative ones that are taken for refunds."""
 LEAST_RELATIVE_ERROR = 0.2
 LEAST_SKEW = 1.5
@@ -90,7 +90,7 @@ class Spread:
     def nonnegative(self) -> bool:
         """Whether they are amounts whose total means something."""
         truth = self.rows.truth
-        return bool(np.count_nonzero(truth < 0) <= FEW * len(truth))
+        return bool(np.count_nonzero(truth < 0) <= FEW_NEGATIVE * len(truth))
 
     @cached_property
     def sparse(self) -> bool:
@@ -182,8 +182,3 @@ class Spread:
 
 def spread_of(evidence: Evidence) -> Spread:
     return Spread(evidence.once(sample_of).rows)
-
-
-def expected_spread(rows: Rows) -> Array:
-    """Each row's expected absolute error, from the rows that have a like prediction and weight."""
-    return Spread(rows).size(rows)

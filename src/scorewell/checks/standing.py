@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scorewell.checks.amount_ranking import GINI_INDEX, ranked
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.sample import sample_of
 from scorewell.checks.spread import spread_of
@@ -33,6 +34,8 @@ class Lead(Enum):
     """Of the model over the baseline."""
 
     CLEAR = auto()
+    IN_RANKING = auto()
+    """Clear in the order of the rows, and unclear in the size of the errors."""
     UNCLEAR = auto()
     NEGLIGIBLE = auto()
     """Unclear, and slight at best."""
@@ -57,7 +60,7 @@ class Standing(NamedTuple):
     @property
     def in_question(self) -> bool:
         """Whether a lead was looked for, and not shown."""
-        return self.lead not in (Lead.CLEAR, Lead.NOT_MEASURED)
+        return self.lead not in (Lead.CLEAR, Lead.IN_RANKING, Lead.NOT_MEASURED)
 
 
 def standing_of(evidence: Evidence) -> Standing:
@@ -71,6 +74,9 @@ def standing_of(evidence: Evidence) -> Standing:
     in_doubt = standing.lead in (Lead.UNCLEAR, Lead.NONE)
     if in_doubt and metric.squares_errors and evidence.once(spread_of).grows:
         return _by_deviance(standing, evidence)
+    if in_doubt and metric.favours_low and evidence.once(spread_of).skewed:
+        of_means = _by_deviance(_standing_by(RMSE, evidence), evidence)
+        return standing if of_means.lead is Lead.NONE else of_means
     if stronger and (standing.lead is Lead.UNCLEAR or stronger in evidence.estimates):
         other = _standing_by(stronger, evidence)
         if standing.lead is Lead.UNCLEAR and other.lead is Lead.CLEAR:
@@ -98,9 +104,20 @@ def _by_deviance(squared: Standing, evidence: Evidence) -> Standing:
     deviance = _standing_by(TWEEDIE_DEVIANCE, evidence)
     if deviance.lead is Lead.CLEAR:
         return deviance
+    if squared.lead is Lead.CLEAR:
+        return squared
+    is_ahead = (squared if deviance.estimate.undefined else deviance).lead is Lead.UNCLEAR
+    if is_ahead and (ranking := _by_ranking(evidence)).lead is Lead.CLEAR:
+        return ranking._replace(lead=Lead.IN_RANKING)
     if squared.lead is Lead.UNCLEAR or clearly_worse(TWEEDIE_DEVIANCE):
         return squared
     return deviance._replace(lead=Lead.UNCLEAR)
+
+
+def _by_ranking(evidence: Evidence) -> Standing:
+    batch = ranked(evidence.once(sample_of).observations, evidence.seed)
+    (index,) = estimates(GINI_INDEX, batch, evidence.confidence)
+    return _judged(GINI_INDEX, index, batch, evidence.confidence)
 
 
 def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:

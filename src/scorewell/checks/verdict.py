@@ -12,6 +12,7 @@ from scorewell.wording import number
 _OPENINGS = {"problem": UNFIT, "warning": "Use the model with care"}
 _CLAIMS = {
     Lead.CLEAR: "beats the baseline",
+    Lead.IN_RANKING: "ranks the rows better than the baseline",
     Lead.NEGLIGIBLE: "is little or no better than the baseline",
     Lead.NONE: "is no better than the baseline",
 }
@@ -38,8 +39,7 @@ class Concern(NamedTuple):
 
     @property
     def fault(self) -> str:
-        """Its first sentence, as a clause."""
-        return _as_clause(_split(self.message)[0])
+        return fault_of(self.message)
 
     @property
     def opening(self) -> str:
@@ -168,6 +168,8 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
         return "Judge it by another metric, or on other rows"
     if standing.slight:
         return "The lead is slight, so improve the model unless even that is worth having"
+    if standing.lead is Lead.IN_RANKING:
+        return "Use it to rank, but these rows are too few to show that its errors are smaller too"
     closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]
     if closings:
         return closings[-1]  # Tasks list `too-few-rows` last, and it qualifies the others.
@@ -175,6 +177,11 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
         return "It meets your requirements, and no check of its predictions speaks against using it"
     step = evidence.task.next_step(evidence) or "use it if that is good enough for your purpose"
     return f"No check of its predictions found a fault, so {step}"
+
+
+def fault_of(message: str) -> str:
+    """A finding's first sentence, as a clause."""
+    return _as_clause(_split(message)[0])
 
 
 def _split(message: str) -> list[str]:

@@ -122,6 +122,11 @@ class Metric:
         return self.better in ("higher", "lower")
 
     @property
+    def favours_low(self) -> bool:
+        """Whether it is best for predictions below the mean, where amounts have a long tail."""
+        return self.baseline in ("median", "geometric mean")
+
+    @property
     def distance(self) -> str:
         """In words, what models are compared by if there is an `ideal`."""
         return f"distance from {self.ideal:g}" if self.ideal else "size"

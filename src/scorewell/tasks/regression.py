@@ -12,7 +12,7 @@ from scorewell.checks import natural_counts
 from scorewell.checks.amount_slices import kinds_of_error
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
-from scorewell.checks.bias import BIASED, FAR_OFF
+from scorewell.checks.bias import BIASED, FAR_OFF, has_total
 from scorewell.checks.gap_rules import GapRule, rules_for_amounts
 from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
@@ -53,12 +53,14 @@ from scorewell.wording import number
 SCATTER_POINTS = 800
 """Rows kept for the charts: enough to show a shape, and few enough for a small page."""
 QUANTILE_POINTS = 400
-FEW_NEGATIVE = 0.02
-"""The share of amounts that may be below zero, as refunds are, among amounts that are positive."""
 GROWING_ERRORS = (
     "The errors grow with the amounts, so a few rows can decide RMSE, MSE and R², and their "
     "intervals may be too narrow. To choose between models, use a deviance such as "
     "tweedie_deviance; MAE would reward predicting too little."
+)
+FAVOURS_LOW = (
+    "These amounts have a long upper tail, so {} rewards predicting too little in total. If "
+    "totals matter, use a deviance such as tweedie_deviance."
 )
 
 
@@ -169,9 +171,7 @@ class Regression(Task):
         return [ERRORS, SORTED_TRUTHS] if grouped else [ERRORS, SORTED_TRUTHS, SORTED_RESIDUALS]
 
     def gap_rules(self, summaries: Summaries) -> list[GapRule]:
-        (truths,) = Quantiles.of(summaries, SORTED_TRUTHS).groups
-        positive = truths.quantile(FEW_NEGATIVE) >= 0 and summaries.total(ERRORS).mean.item() > 0
-        return rules_for_amounts(bool(positive))
+        return rules_for_amounts(has_total(summaries))
 
     def row_errors(self, rows: Rows) -> RowErrors:
         return RowErrors.unexpected(rows, np.abs(rows.residuals()))
@@ -195,6 +195,9 @@ class Regression(Task):
         scatter = self._scatter(evidence.once(sample_of).rows, ordered, evidence.seed)
         if evidence.headline.squares_errors and evidence.once(spread_of).grows:
             evaluation = replace(evaluation, notes=[*evaluation.notes, GROWING_ERRORS])
+        elif evidence.headline.favours_low and evidence.once(spread_of).skewed:
+            note = FAVOURS_LOW.format(evidence.headline.title)
+            evaluation = replace(evaluation, notes=[*evaluation.notes, note])
         return replace(
             evaluation, residuals=Residuals(mean, deviation, *quantiles), scatter=scatter
         )

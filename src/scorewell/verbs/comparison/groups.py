@@ -11,6 +11,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.groups import GroupDifference, where
 from scorewell.results.values import Finding, Requirement
+from scorewell.verbs.comparison.ranking import problems_of
 from scorewell.wording import number
 
 GROUP_REGRESSION = "group-regression"
@@ -52,8 +53,9 @@ def with_groups(
         advice = f"Weigh that loss against the gain before choosing {leader!r}."
         message = f"{_facts(result, metric, worse)} {advice}"
         warnings.append(Finding(GROUP_REGRESSION, "warning", message))
+    opening = "It is also" if problems_of(result.models[leader]) else "But it is"
     reservations = [
-        f"But it is clearly worse than {gap.b!r} {where(gap.column, gap.group)}."
+        f"{opening} clearly worse than {gap.b!r} {where(gap.column, gap.group)}."
         for gap, *_ in (*failures, *losses)
         if gap.a == result.winner
     ]

@@ -7,6 +7,7 @@ from math import inf, isnan
 from scipy.special import ndtri
 
 from scorewell.checks.sample_size import within_reach
+from scorewell.checks.verdict import fault_of
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison, Difference
@@ -131,9 +132,16 @@ def _concluded(
     return replace(result, verdict=f"{verdict} {advice}", rows_needed=more)
 
 
+def problems_of(model: Evaluation) -> list[Finding]:
+    """Those of the model itself, which being the best of several does not mend."""
+    return [f for f in model.findings if f.severity == "problem" and f.code not in ALWAYS_SHOWN]
+
+
 def _reservations(result: Comparison, unanswered: Mapping[str, int]) -> Iterator[str]:
-    """What the verdict must add about the rows."""
+    """What the verdict must add about the leader, and about the rows."""
     leader, rival = _best_two(result)
+    if problems := problems_of(result.models[leader]):
+        yield f"But {leader!r} is unfit to use as it is: {fault_of(problems[0].message)}."
     if unanswered[leader] > min(unanswered.values()):
         yield (
             f"But {leader!r} left {plural(unanswered[leader], 'row')} unanswered: the values leave "

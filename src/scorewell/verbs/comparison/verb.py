@@ -127,7 +127,7 @@ def _compared(models: dict[str, Predictions], options: Options) -> tuple[Compari
         pairs += differences(metric, models, test, options.confidence)
     unanswered = {name: model.settled.origin.unanswered for name, model in models.items()}
     paths = list(dict.fromkeys(path for each in settled for path in each.origin.paths))
-    notes = list(dict.fromkeys(note for each in settled for note in each.notes))
+    notes = list(dict.fromkeys(note for each in evaluations.values() for note in each.notes))
     stands_in = options.deciding is not None and not asked and bool(why_no_threshold(models))
     if stands_in:
         notes.append(f"A model has no threshold, so they are ranked by {deciding.title}.")
