@@ -135,10 +135,19 @@ def more_false_alarms(rate, rng, group):
     return labels(rng, group, false_alarms=np.where(group == 0, 2 * rate, rate))
 
 
+def more_false_alarms_among_more_cases(rng, group):
+    """Recall is equal, and the group's base rate keeps its precision up."""
+    truth = rng.random(len(group)) < np.where(group == 0, 0.4, 0.25)
+    negatives = np.where(group == 0, ndtri(0.1), ndtri(0.05))
+    score = rng.normal(np.where(truth, ndtri(0.75), negatives))
+    return {"y_true": truth, "y_score": score, "threshold": 0}
+
+
 PLANTED = {
     "AUC 0.7 against 0.8, 30% positive": lower_auc,
     "the same, 10% positive": partial(lower_auc, share=0.1),
     "false-positive rate 10% against 5%": partial(more_false_alarms, 0.05),
+    "the same, with scores and a higher base rate": more_false_alarms_among_more_cases,
     "odds 1.5 times too low, 33% positive": partial(odds_off, 1.5),
     "odds 1.5 times too high": partial(odds_off, 1 / 1.5),
     "the same, 10% positive and AUC 0.75": partial(odds_off, 1 / 1.5, slope=1, intercept=-2.55),

@@ -10,6 +10,8 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 import scorewell as sw
 from benchmarks import groups as simulated
+from benchmarks.groups import more_false_alarms_among_more_cases
+from scorewell.cli.demo import DATA
 
 HEALTHY = simulated.HEALTHY["classes"] | simulated.HEALTHY["amounts"]
 
@@ -186,3 +188,14 @@ def test_values_agree_with_fairlearn(reference, weighted):
         assert abs(gap.value) == pytest.approx(frame.difference())
     ratio = fair.demographic_parity_ratio(truth, flagged, sensitive_features=sex, **weight)
     assert result.to_frame("gaps")["ratio"].min() == pytest.approx(ratio)
+
+
+def test_a_higher_base_rate_does_not_excuse_twice_the_false_alarms_at_equal_recall():
+    rng = np.random.default_rng(0)
+    group = rng.integers(5, size=20_000)
+    result = sw.evaluate(**more_false_alarms_among_more_cases(rng, group), by={"group": group})
+    assert "because it raises more false alarms where group is 0" in result.verdict
+
+
+def test_the_demos_weakness_is_found_by_group_too():
+    assert "too low where weather is 'bad'" in sw.evaluate(data=DATA, by="weather").verdict

@@ -151,3 +151,9 @@ def test_advice_asks_only_for_rows_within_reach(rng):
     tie = sw.compare(arguments["y_true"], y_score=scores)
     assert tie.rows_needed > 50_000
     assert "Choose on other grounds" in tie.verdict
+
+
+def test_good_scores_at_a_costly_threshold_are_not_told_to_check_their_rows():
+    given = SITUATIONS["a good classifier"](np.random.default_rng(0))
+    verdict = sw.evaluate(**given, costs={"fp": 1, "fn": 4}, threshold=0.9).verdict
+    assert verdict.endswith("so move the threshold before you use it.")

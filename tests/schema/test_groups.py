@@ -99,3 +99,10 @@ def test_by_takes_a_list_of_columns():
     assert [each.column for each in result.slices] == ["sex", "sex", "by[1]", "by[1]"]
     with pytest.raises(sw.InputError, match="two columns called 'sex'"):
         sw.evaluate(ROWS["actual"], ROWS["predicted"], by=[sex, sex])
+
+
+@pytest.mark.parametrize(("name", "reading"), [("AGEP", "cut into bands"), ("shop", "as codes")])
+def test_a_note_says_how_many_whole_numbers_were_read(name, reading):
+    values = np.arange(900) % 90
+    result = sw.evaluate(values % 7 == 0, values % 5 == 0, by={name: values})
+    assert reading in " ".join(result.notes)

@@ -35,7 +35,7 @@ def test_a_challenger_that_is_worse_in_a_group_fails(options):
     result = compared(champion="old", **options)
     (finding,) = regressions(result)
     assert (result.winner, result.passed, finding.severity) == ("new", False, "problem")
-    assert "But it is clearly worse than 'old' where language is 'de'." in result.verdict
+    assert "It is also clearly worse than 'old' where language is 'de'." in result.verdict
     assert str(result.group_differences[0]) in finding.message
 
 
@@ -63,7 +63,7 @@ def test_a_champion_that_wins_has_its_own_weak_group_named():
         "'old' is clearly worse than 'new' where language is 'en'" in regressions(result)[0].message
     )
     assert [each.severity for each in regressions(result)] == ["problem", "warning"]
-    assert "But it is clearly worse than 'old' where language is 'de'." in result.verdict
+    assert "It is also clearly worse than 'old' where language is 'de'." in result.verdict
     assert len(result.group_differences) == 2
 
 
@@ -101,3 +101,11 @@ def test_after_cross_validation():
     result = sw.cross_validate(models, x, y, by={"language": LANGUAGE}, n_jobs=1)
     assert [gap.group for gap in result.group_differences] == ["de", "en"]
     assert result.group_differences[1].high < 0
+
+
+def test_a_winner_that_is_fit_to_use_still_has_its_worse_group_named():
+    chance = np.random.default_rng(1).random((2, 6000))
+    models = {"old": chance[0] > 0.85, "new": chance[1] > np.where(LANGUAGE == "de", 0.75, 0.95)}
+    labels = {name: TRUTH ^ wrong for name, wrong in models.items()}
+    verdict = sw.compare(TRUTH, labels, by={"language": LANGUAGE}).verdict
+    assert verdict.endswith("But it is clearly worse than 'old' where language is 'de'.")

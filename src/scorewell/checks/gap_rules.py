@@ -2,7 +2,8 @@
 
 Where base rates differ, a calibrated model has unequal error rates, and a model with equal error
 rates has unequal precision (Chouldechova, 2017). So neither is a fault alone: a group must be worse
-off in both. Likewise a larger error must also be larger for the size of the amounts.
+off in both, or in one and in how far its classes are set apart, which no threshold changes.
+Likewise a larger error must also be larger for the size of the amounts.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from math import inf, log
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, ndtri
 
 from scorewell.aliases import Array, Values
 from scorewell.inference.between_groups import Contrast, mean_of_others
@@ -26,6 +27,8 @@ LEAST_AUC = 0.05
 LEAST_ODDS = 1.5
 """Of a mistake, against the other groups."""
 LEAST_CONFIRMING_ODDS = 1.15
+LEAST_SEPARATION = 0.2
+"""In standard deviations. One error rate that is doubled, with the other as it was, loses 0.3."""
 LEAST_TOTAL = 1.1
 """Of observed over expected, against the other groups; for probabilities, in odds."""
 LEAST_BIAS = 0.2
@@ -65,14 +68,11 @@ class GapRule:
     fault: str = ""
     """What the model does in a group that is worse off."""
     advice: str = ""
-    confirmed_by: Measure | None = None
+    confirmed_by: tuple[Measure, ...] = ()
+    """If there are any, the group must be worse off in one of these too."""
     grave_fault: str = ""
     fault_if_below: str = ""
     """For a metric that has an ideal value."""
-
-    @property
-    def measures(self) -> list[Measure]:
-        return [self.measure, *([self.confirmed_by] if self.confirmed_by else [])]
 
 
 def _rows(summaries: Summaries) -> Array:
@@ -119,6 +119,13 @@ def _auc_of_base_rates(summaries: Summaries) -> Array:
 _RETRAIN = "Find what the features miss in this group, and retrain."
 _THRESHOLD = "Check this group's labels and features before acting on the model's answers."
 
+_SEPARATION = Measure(
+    Metric("d_prime", lambda c: ndtri(c.tp / c.actual) - ndtri(c.fp / (c.fp + c.tn))),
+    _mixed_pairs,
+    lambda found, _: -found.gap / LEAST_SEPARATION,
+)
+"""How far apart two normal scores must be to give these error rates (Green and Swets, 1966)."""
+
 RANKING = GapRule(
     Measure(
         catalogue.ROC_AUC,
@@ -135,7 +142,10 @@ FALSE_ALARMS = GapRule(
     Measure(catalogue.FALSE_POSITIVE_RATE, _cells("fp", "tn"), _odds(LEAST_ODDS, 1)),
     "raises more false alarms",
     _THRESHOLD,
-    Measure(catalogue.PRECISION, _cells("tp", "fp"), _odds(LEAST_CONFIRMING_ODDS, -1)),
+    (
+        Measure(catalogue.PRECISION, _cells("tp", "fp"), _odds(LEAST_CONFIRMING_ODDS, -1)),
+        _SEPARATION,
+    ),
 )
 MISSES = GapRule(
     Measure(
@@ -146,19 +156,21 @@ MISSES = GapRule(
     ),
     "misses more of the real cases",
     _THRESHOLD,
-    Measure(catalogue.NPV, _cells("tn", "fn"), _odds(LEAST_CONFIRMING_ODDS, -1)),
+    (Measure(catalogue.NPV, _cells("tn", "fn"), _odds(LEAST_CONFIRMING_ODDS, -1)), _SEPARATION),
     grave_fault="misses most of the real cases",
 )
 MISTAKES = GapRule(
     Measure(catalogue.ACCURACY, _rows_if_mixed, _odds(LEAST_ODDS, -1)),
     "is wrong more often",
     _RETRAIN,
-    Measure(
-        catalogue.BALANCED_ACCURACY,
-        _rows_if_mixed,
-        _odds(LEAST_CONFIRMING_ODDS, -1),
-        grave=_near_chance(
-            lambda summaries: 1 / np.count_nonzero(class_weights(summaries), axis=1)
+    (
+        Measure(
+            catalogue.BALANCED_ACCURACY,
+            _rows_if_mixed,
+            _odds(LEAST_CONFIRMING_ODDS, -1),
+            grave=_near_chance(
+                lambda summaries: 1 / np.count_nonzero(class_weights(summaries), axis=1)
+            ),
         ),
     ),
     grave_fault="is little or no better than a guess",
@@ -230,7 +242,7 @@ _RELATIVE_ERROR = Metric(
     better="lower",
     range=(0, inf),
 )
-_CORRECT = "Give the model this column as a feature, and retrain."
+_CORRECT = "Correct its predictions for each group, or retrain it with this column as a feature."
 
 
 def rules_for_amounts(positive: bool) -> list[GapRule]:
@@ -247,13 +259,12 @@ def rules_for_amounts(positive: bool) -> list[GapRule]:
     else:
         bias = Measure(catalogue.BIAS, _weight, _size_of_bias)
         level = GapRule(bias, "predicts too much", _CORRECT, fault_if_below="predicts too little")
+    relative = Measure(_RELATIVE_ERROR, _predicted_total, _size_of_error, grave=_far_larger)
     error = GapRule(
         Measure(catalogue.MAE, _weight, _size_of_error, grave=None if positive else _far_larger),
         "makes larger errors",
         _RETRAIN,
-        Measure(_RELATIVE_ERROR, _predicted_total, _size_of_error, grave=_far_larger)
-        if positive
-        else None,
+        (relative,) if positive else (),
         grave_fault="makes far larger errors",
     )
     return [level, error]

@@ -11,17 +11,15 @@ from scipy.special import ndtr, ndtri, stdtrit
 from scorewell.aliases import Array
 from scorewell.checks.base import Check, Evidence, Groups
 from scorewell.checks.gap_rules import GapRule, Measure
-from scorewell.errors import plural
+from scorewell.checks.slices import WEAK_SLICE, is_searched
 from scorewell.inference.between_groups import Contrast, against_others
 from scorewell.inference.methods import Jackknife
-from scorewell.results.groups import METHOD, GapToOthers, p_values, where
+from scorewell.results.groups import METHOD, GapToOthers, and_more_groups, p_values, where
 from scorewell.summaries.base import Summaries
 from scorewell.wording import number
 
 GROUP_GAP = "group-gap"
 SHARE = 40
-MOST_NAMED = 3
-"""Groups in one finding, after the one that it is about."""
 FEWEST_FOR_RATIO = 30
 """The rows that a group needs for other groups' selection rates to be measured against its own."""
 
@@ -46,7 +44,8 @@ def _tested(evidence: Evidence) -> list[list[Tested]]:
     rules = evidence.task.gap_rules(evidence.summaries)
     tested = [rule.measure.metric for rule in rules if rule.measure.size]
     tests = len(columns) * sum(1 if metric.ideal is None else 2 for metric in tested)  # Sides.
-    level = evidence.level(GROUP_GAP) / max(tests, 1)
+    unspent = 0 if is_searched(evidence) else evidence.level(WEAK_SLICE)
+    level = (evidence.level(GROUP_GAP) + unspent) / max(tests, 1)
     with np.errstate(all="ignore"):
         return [
             [_test(rule, groups, evidence.confidence, level) for rule in rules]
@@ -60,19 +59,26 @@ def _test(rule: GapRule, groups: Groups, confidence: float, level: float) -> Tes
     testable = np.isfinite(first.reach.down)
     # Half of the level is shared equally and half by size, as a large group matters more.
     levels = level * (1 / max(testable.sum(), 1) + rows / max(rows[testable].sum(), 1)) / 2
-    flagged, grave, size = testable, np.zeros(len(rows), bool), np.zeros(len(rows))
-    for measure in rule.measures:
-        if measure.size is None or not flagged.any():
-            flagged = np.zeros(len(rows), bool)
-            break
-        found = first if measure is rule.measure else _contrast(measure, summaries, confidence)
-        own_size = measure.size(found, summaries)
-        size = own_size if measure is rule.measure else size
-        flagged = _clear(measure, found, summaries, confidence, levels, flagged & (own_size >= 1))
-        if measure.grave:
-            grave |= measure.grave(found, summaries)
+    if testable.sum() == 2 and rule.measure.metric.ideal is not None:
+        levels = np.full(len(rows), level)  # One gap, which is held against only one of the two.
+
+    def worse(measure: Measure, found: Contrast, among: Array) -> tuple[Array, Array]:
+        """Which groups are clearly worse off, and which gravely."""
+        large = among & (_size(measure, found, summaries) >= 1)
+        clear = _clear(measure, found, summaries, confidence, levels, large)
+        return clear, clear & (measure.grave(found, summaries) if measure.grave else False)
+
+    flagged, grave = worse(rule.measure, first, testable)
+    if rule.confirmed_by and flagged.any():
+        others = [worse(m, _contrast(m, summaries, confidence), flagged) for m in rule.confirmed_by]
+        flagged, confirmed_as_grave = np.any(others, axis=0)
+        grave = flagged & (grave | confirmed_as_grave)
     gaps = _as_results(rule.measure, first, groups, confidence, flagged)
-    return Tested(rule, gaps, grave & flagged, size)
+    return Tested(rule, gaps, grave, _size(rule.measure, first, summaries))
+
+
+def _size(measure: Measure, found: Contrast, summaries: Summaries) -> Array:
+    return measure.size(found, summaries) if measure.size else np.zeros(len(found.own))
 
 
 def _contrast(measure: Measure, summaries: Summaries, confidence: float) -> Contrast:
@@ -217,10 +223,8 @@ def _message(fault: _Fault, *others: _Fault) -> str:
         f"There its {_values(fault)} elsewhere, a gap of {gap}.",
     ]
     named = [f"{where(gap.column, each.gap.group)} ({_values(each)})" for each in others]
-    if len(named) > MOST_NAMED:
-        named[MOST_NAMED:] = [f"in {plural(len(named) - MOST_NAMED, 'more group')}"]
     if named:
-        sentences.append(f"It also falls short {', and '.join(named)}.")
+        sentences.append(f"It also falls short {and_more_groups(named)}.")
     unfit = f"Do not use it for {'these groups' if others else 'this group'} until that is mended."
     return " ".join([*sentences, unfit if grave else rule.advice])
 

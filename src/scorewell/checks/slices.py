@@ -90,8 +90,12 @@ def weak_slices_of(evidence: Evidence) -> list[WeakSlice]:
     return [found.weak for found in evidence.once(_found)]
 
 
+def is_searched(evidence: Evidence) -> bool:
+    return evidence.seeks_slices and bool(evidence.held.features)
+
+
 def _found(evidence: Evidence) -> list[Found]:
-    if not (evidence.seeks_slices and evidence.held.features):
+    if not is_searched(evidence):
         return []
     sample = evidence.once(sample_of)
     kinds = evidence.task.kinds_of_error(sample.rows)

@@ -11,6 +11,7 @@ from scorewell.checks.amount_ranking import GINI_INDEX, ranked
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.sample import sample_of
 from scorewell.checks.spread import spread_of
+from scorewell.checks.useless_threshold import scores_rank
 from scorewell.columns.rows import is_held_whole
 from scorewell.inference.intervals import estimates
 from scorewell.inference.paired import difference
@@ -212,10 +213,11 @@ def _cure(standing: Standing, evidence: Evidence) -> str:
     if standing.metric.better == "lower" and standing.estimate.baseline == 0:
         return "Test on rows whose true values differ."
     of_threshold = evidence.task.has_scores and standing.metric.source.reads == "predictions"
-    causes = "the threshold" if of_threshold and not evidence.rule else "the features"
+    if of_threshold and not evidence.rule and scores_rank(evidence):
+        return "Its scores do rank the rows, so move the threshold before you use it."
     return (
         "Do not use it: check that predictions and true values are on the same rows, then revisit "
-        f"{causes}."
+        "the features."
     )
 
 

@@ -29,7 +29,7 @@ def _useless(evidence: Evidence) -> Iterator[str]:
     too_few, too_many = cells.predicted < least * cells.actual, cleared < least * negatives
     if not (cells.actual and negatives and (too_few or too_many)):
         return
-    if task.has_scores and not _scores_rank(evidence):
+    if task.has_scores and not scores_rank(evidence):
         return  # No other threshold would help.
     flagged = "no row" if too_few else "every row"
     if cells.predicted and cleared:
@@ -39,7 +39,7 @@ def _useless(evidence: Evidence) -> Iterator[str]:
     yield f"{subject} flags {flagged}, while {real} are real cases. {_cure(evidence)}"
 
 
-def _scores_rank(evidence: Evidence) -> bool:
+def scores_rank(evidence: Evidence) -> bool:
     area = evidence.estimates.get(ROC_AUC)
     if area is None:
         (area,) = estimates(ROC_AUC, evidence.summaries, evidence.confidence)

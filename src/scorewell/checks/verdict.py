@@ -42,11 +42,15 @@ class Concern(NamedTuple):
         return fault_of(self.message)
 
     @property
+    def own_fault(self) -> str:
+        """The same, where the model has just been named."""
+        return re.sub("^the model ", "it ", self.fault)
+
+    @property
     def opening(self) -> str:
         if self.check.lead:
             return f"{self.check.lead}, because {self.fault}"
-        fault = re.sub("^the model ", "it ", self.fault)
-        return f"{_OPENINGS[self.check.severity]}, because {fault}"
+        return f"{_OPENINGS[self.check.severity]}, because {self.own_fault}"
 
     @property
     def advice(self) -> str:
@@ -61,7 +65,7 @@ def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
     unmet.sort(key=lambda requirement: requirement.outcome != "falls-short")
     concern, overall = _gravest(evidence, standing), _brief_figures(standing, evidence)
     if concern and unmet and concern.is_grave:
-        first = f"the model {_failure(unmet)}, and {concern.fault}"
+        first = f"the model {_failure(unmet)}, and {concern.own_fault}"
         return _sentences(first, f"{counts}; {overall}", concern.advice)
     if unmet and not standing.in_question:
         first = f"the model {_failure(unmet)}{_shortfall(unmet[0])}"

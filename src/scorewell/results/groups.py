@@ -9,9 +9,12 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from scorewell.aliases import Array, Label, Values
+from scorewell.errors import plural
 from scorewell.results.values import Estimate
 
 METHOD = "from the groups' own intervals"
+MOST_NAMED = 3
+"""Groups in one finding, after the one that it is about."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +113,13 @@ def gap_records(gaps: Sequence[GapToOthers]) -> list[dict[str, object]]:
         }
         for gap in gaps
     ]
+
+
+def and_more_groups(places: Sequence[str]) -> str:
+    """The first few places in running text, and a count of the rest."""
+    rest = len(places) - MOST_NAMED
+    more = [f"in {plural(rest, 'more group')}"] if rest > 0 else []
+    return ", and ".join([*places[:MOST_NAMED], *more])
 
 
 def where(column: str, group: Label | None) -> str:

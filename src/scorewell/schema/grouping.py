@@ -19,7 +19,8 @@ MOST_GROUP_CLASSES = 200_000
 FEW_WHOLE_NUMBERS = 50
 """So many may well be the codes of regions or shops."""
 CODE_WORDS = {"id", "code", "key", "no", "number", "zip", "zipcode", "postcode"}
-AMOUNT_WORDS = {"age", "years", "months", "days", "tenure", "count", "score"}
+AMOUNT_WORDS = {"age", "agep", "years", "months", "days", "hours", "tenure", "count", "score"}
+"""`AGEP` is the age in the American Community Survey, on which fairness is often studied."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +83,18 @@ class Grouping:
 
 
 def notes_on(groupings: Sequence[Grouping]) -> list[str]:
-    banded = [grouping.title for grouping in groupings if grouping.edges is not None]
-    if not banded:
-        return []
-    return [f"The numbers in {listing(banded)} are cut into bands. If they are codes, pass text."]
+    """Whichever way a column of many numbers was read."""
+    notes = []
+    if banded := listing(each.title for each in groupings if each.edges is not None):
+        notes.append(f"The numbers in {banded} are cut into bands. If they are codes, pass text.")
+    if coded := listing(each.title for each in groupings if _has_many_numbers(each)):
+        notes.append(f"The numbers in {coded} are taken as codes. If they are amounts, band them.")
+    return notes
+
+
+def _has_many_numbers(grouping: Grouping) -> bool:
+    labels = grouping.labels
+    return len(labels) > FEW_WHOLE_NUMBERS and isinstance(labels[0], int | float)
 
 
 def _holds_amounts(facts: ColumnFacts) -> bool:

@@ -5,11 +5,10 @@ from dataclasses import replace
 from math import isfinite, isnan
 
 from scorewell.engine.predictions import Predictions
-from scorewell.errors import plural
 from scorewell.inference.paired import differences_by_group
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
-from scorewell.results.groups import GroupDifference, where
+from scorewell.results.groups import GroupDifference, and_more_groups, where
 from scorewell.results.values import Finding, Requirement
 from scorewell.verbs.comparison.ranking import problems_of
 from scorewell.wording import number
@@ -17,7 +16,6 @@ from scorewell.wording import number
 GROUP_REGRESSION = "group-regression"
 LEAST_LOSS = 0.01
 """For a winner: of a score that runs up to 1, or as a part of an error. A gate has its margin."""
-MOST_NAMED = 3
 
 
 def with_groups(
@@ -137,7 +135,5 @@ def _facts(result: Comparison, metric: Metric, worse: list[GroupDifference]) -> 
         f"{gap.a!r} is clearly worse than {gap.b!r} {where(gap.column, gap.group)}. There its "
         f"{metric.title} is {ours}, against {theirs}, {difference} of {gap}."
     )
-    named = [where(each.column, each.group) for each in others[:MOST_NAMED]]
-    if len(others) > MOST_NAMED:
-        named.append(f"in {plural(len(others) - MOST_NAMED, 'more group')}")
-    return f"{facts} It is also worse {', and '.join(named)}." if named else facts
+    named = [where(each.column, each.group) for each in others]
+    return f"{facts} It is also worse {and_more_groups(named)}." if named else facts
