@@ -39,6 +39,10 @@ def risks(rng, group, spread=0.0, slope=1.5, intercept=-1.0, shift=0.0):
     return {"y_true": rng.random(len(group)) < expit(odds + shift), "y_score": expit(odds)}
 
 
+def rare_risks(rng, group):
+    return risks(rng, group, spread=1, slope=1, intercept=-3.8) | {"threshold": 0.05}
+
+
 def thresholded(rng, group):
     given = risks(rng, group, spread=1)
     return {"y_true": given["y_true"], "y_pred": given["y_score"] > 0.5}
@@ -93,7 +97,7 @@ def in_time(rng, group):
 HEALTHY = {
     "classes": {
         "calibrated risks": partial(risks, spread=1),
-        "the same, 4% positive": partial(risks, spread=1, slope=1, intercept=-3.8),
+        "the same, 4% positive": rare_risks,
         "the same, weighted": weighted,
         "the same, in clusters": clustered,
         "labels from calibrated risks": thresholded,

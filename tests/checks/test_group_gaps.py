@@ -199,3 +199,12 @@ def test_a_higher_base_rate_does_not_excuse_twice_the_false_alarms_at_equal_reca
 
 def test_the_demos_weakness_is_found_by_group_too():
     assert "too low where weather is 'bad'" in sw.evaluate(data=DATA, by="weather").verdict
+
+
+@pytest.mark.parametrize(("spread", "expected"), [(1.5, set()), (0.9, {"warning"})])
+def test_correct_risks_that_miss_a_groups_rare_cases_are_not_unfit_for_it(spread, expected):
+    rng = np.random.default_rng(0)
+    old = rng.random(60_000) < 0.3
+    risk = 1 / (1 + np.exp(-rng.normal(np.where(old, -3, 0.5), np.where(old, spread, 1.5))))
+    result = sw.evaluate(rng.random(60_000) < risk, y_score=risk, by={"old": old})
+    assert {each.severity for each in result.findings if each.code == "group-gap"} == expected

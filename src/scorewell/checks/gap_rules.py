@@ -116,6 +116,15 @@ def _auc_of_base_rates(summaries: Summaries) -> Array:
     return np.asarray(AUC_PER_LOG_ODDS * np.fmax(more_elsewhere, 0))
 
 
+def _misses_most(npv: Contrast, summaries: Summaries) -> Array:
+    """Where cases are rare, correct risks miss most of them too, but their NPV stays high."""
+    recall = catalogue.RECALL.values(summaries)
+    others = mean_of_others(recall, _cells("fn", "tp")(summaries))
+    return np.asarray(
+        (recall < GRAVE_SKILL * others) & (_odds(LEAST_ODDS, -1)(npv, summaries) >= 1)
+    )
+
+
 _RETRAIN = "Find what the features miss in this group, and retrain."
 _THRESHOLD = "Check this group's labels and features before acting on the model's answers."
 
@@ -148,15 +157,15 @@ FALSE_ALARMS = GapRule(
     ),
 )
 MISSES = GapRule(
-    Measure(
-        catalogue.FALSE_NEGATIVE_RATE,
-        _cells("fn", "tp"),
-        _odds(LEAST_ODDS, 1),
-        grave=lambda found, _: 1 - found.own < GRAVE_SKILL * (1 - found.others),
-    ),
+    Measure(catalogue.FALSE_NEGATIVE_RATE, _cells("fn", "tp"), _odds(LEAST_ODDS, 1)),
     "misses more of the real cases",
     _THRESHOLD,
-    (Measure(catalogue.NPV, _cells("tn", "fn"), _odds(LEAST_CONFIRMING_ODDS, -1)), _SEPARATION),
+    (
+        Measure(
+            catalogue.NPV, _cells("tn", "fn"), _odds(LEAST_CONFIRMING_ODDS, -1), grave=_misses_most
+        ),
+        _SEPARATION,
+    ),
     grave_fault="misses most of the real cases",
 )
 MISTAKES = GapRule(
