@@ -39,6 +39,10 @@ def risks(rng, group, spread=0.0, slope=1.5, intercept=-1.0, shift=0.0):
     return {"y_true": rng.random(len(group)) < expit(odds + shift), "y_score": expit(odds)}
 
 
+def rare_risks(rng, group):
+    return risks(rng, group, spread=1, slope=1, intercept=-3.8) | {"threshold": 0.05}
+
+
 def thresholded(rng, group):
     given = risks(rng, group, spread=1)
     return {"y_true": given["y_true"], "y_pred": given["y_score"] > 0.5}
@@ -93,7 +97,7 @@ def in_time(rng, group):
 HEALTHY = {
     "classes": {
         "calibrated risks": partial(risks, spread=1),
-        "the same, 4% positive": partial(risks, spread=1, slope=1, intercept=-3.8),
+        "the same, 4% positive": rare_risks,
         "the same, weighted": weighted,
         "the same, in clusters": clustered,
         "labels from calibrated risks": thresholded,
@@ -135,10 +139,19 @@ def more_false_alarms(rate, rng, group):
     return labels(rng, group, false_alarms=np.where(group == 0, 2 * rate, rate))
 
 
+def more_false_alarms_among_more_cases(rng, group):
+    """Recall is equal, and the group's base rate keeps its precision up."""
+    truth = rng.random(len(group)) < np.where(group == 0, 0.4, 0.25)
+    negatives = np.where(group == 0, ndtri(0.1), ndtri(0.05))
+    score = rng.normal(np.where(truth, ndtri(0.75), negatives))
+    return {"y_true": truth, "y_score": score, "threshold": 0}
+
+
 PLANTED = {
     "AUC 0.7 against 0.8, 30% positive": lower_auc,
     "the same, 10% positive": partial(lower_auc, share=0.1),
     "false-positive rate 10% against 5%": partial(more_false_alarms, 0.05),
+    "the same, with scores and a higher base rate": more_false_alarms_among_more_cases,
     "odds 1.5 times too low, 33% positive": partial(odds_off, 1.5),
     "odds 1.5 times too high": partial(odds_off, 1 / 1.5),
     "the same, 10% positive and AUC 0.75": partial(odds_off, 1 / 1.5, slope=1, intercept=-2.55),

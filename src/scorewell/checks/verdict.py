@@ -12,6 +12,7 @@ from scorewell.wording import number
 _OPENINGS = {"problem": UNFIT, "warning": "Use the model with care"}
 _CLAIMS = {
     Lead.CLEAR: "beats the baseline",
+    Lead.IN_RANKING: "ranks the rows better than the baseline",
     Lead.NEGLIGIBLE: "is little or no better than the baseline",
     Lead.NONE: "is no better than the baseline",
 }
@@ -38,15 +39,18 @@ class Concern(NamedTuple):
 
     @property
     def fault(self) -> str:
-        """Its first sentence, as a clause."""
-        return _as_clause(_split(self.message)[0])
+        return fault_of(self.message)
+
+    @property
+    def own_fault(self) -> str:
+        """The same, where the model has just been named."""
+        return re.sub("^the model ", "it ", self.fault)
 
     @property
     def opening(self) -> str:
         if self.check.lead:
             return f"{self.check.lead}, because {self.fault}"
-        fault = re.sub("^the model ", "it ", self.fault)
-        return f"{_OPENINGS[self.check.severity]}, because {fault}"
+        return f"{_OPENINGS[self.check.severity]}, because {self.own_fault}"
 
     @property
     def advice(self) -> str:
@@ -61,7 +65,7 @@ def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
     unmet.sort(key=lambda requirement: requirement.outcome != "falls-short")
     concern, overall = _gravest(evidence, standing), _brief_figures(standing, evidence)
     if concern and unmet and concern.is_grave:
-        first = f"the model {_failure(unmet)}, and {concern.fault}"
+        first = f"the model {_failure(unmet)}, and {concern.own_fault}"
         return _sentences(first, f"{counts}; {overall}", concern.advice)
     if unmet and not standing.in_question:
         first = f"the model {_failure(unmet)}{_shortfall(unmet[0])}"
@@ -168,6 +172,8 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
         return "Judge it by another metric, or on other rows"
     if standing.slight:
         return "The lead is slight, so improve the model unless even that is worth having"
+    if standing.lead is Lead.IN_RANKING:
+        return "Use it to rank, but these rows are too few to show that its errors are smaller too"
     closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]
     if closings:
         return closings[-1]  # Tasks list `too-few-rows` last, and it qualifies the others.
@@ -175,6 +181,11 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
         return "It meets your requirements, and no check of its predictions speaks against using it"
     step = evidence.task.next_step(evidence) or "use it if that is good enough for your purpose"
     return f"No check of its predictions found a fault, so {step}"
+
+
+def fault_of(message: str) -> str:
+    """A finding's first sentence, as a clause."""
+    return _as_clause(_split(message)[0])
 
 
 def _split(message: str) -> list[str]:
