@@ -205,6 +205,9 @@ def test_depths_are_measured_within_folds():
     by_fold = [fold.top_k(20, by="prob_1")["actual"].mean() for fold in folds]
     assert result["precision@20"].value == pytest.approx(np.mean(by_fold))
     assert result.gains.precision_low[0] == result["precision@10%"].low
+    unasked = sw.cross_validate(LogisticRegression(), X, truth, n_jobs=1).gains
+    assert unasked.precision[0] == pytest.approx(result["precision@10%"].value)
+    assert unasked.precision_low[0] == pytest.approx(result["precision@10%"].low, abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["net_benefit", "calibration_slope"])

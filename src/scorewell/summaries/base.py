@@ -217,6 +217,10 @@ class Summaries(ABC):
         """
         return ()
 
+    def ranked_within_folds(self) -> "Summaries":
+        """The same rows, each scored by the share of its fold's weight that it outranks."""
+        raise NotImplementedError
+
     def predicting(self, values: Array) -> "Summaries":
         """The summaries of giving every row of a group that group's own value."""
         raise NotImplementedError
@@ -310,6 +314,17 @@ class Batch(Summaries):
             return [self._part(rows, each) for each in places]
 
         return self.once("folds", apart)
+
+    def ranked_within_folds(self) -> "Batch":
+        rows, ranks = self.rows, np.empty(len(self.rows))
+        assert rows.fold is not None
+        assert rows.score is not None
+        for fold in np.flatnonzero(np.bincount(rows.fold)):
+            own = np.flatnonzero(rows.fold == fold)
+            levels = np.unique(rows.score[own], return_inverse=True)[1]
+            weights = np.bincount(levels, None if rows.weight is None else rows.weight[own])
+            ranks[own] = ((weights.cumsum() - weights / 2) / weights.sum())[levels]
+        return Batch(replace(rows, score=ranks, fold=None), self.layout, self.sampling)
 
     def _part(self, rows: Rows, kept: Array) -> "Batch":
         """The rows at some ascending places, in the same units."""

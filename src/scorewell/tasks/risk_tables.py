@@ -9,13 +9,12 @@ from scipy.special import expit
 
 from scorewell.aliases import Array
 from scorewell.inference.cut_tables import CountsAtCuts, shares_at_cuts
-from scorewell.inference.intervals import estimates, too_few_units
+from scorewell.inference.intervals import too_few_units
 from scorewell.metrics import formulas
-from scorewell.metrics.risk_measures import at_depth
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.recalibration import ScoreBins
 from scorewell.results.risk_tables import DecisionCurve, Gains, Limits
-from scorewell.summaries.base import Summaries
+from scorewell.summaries.base import Summaries, mean_over_folds
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.cuts import SLACK, Cuts, Depths, at_scores, score_landmark
 from scorewell.summaries.of_classes import WEIGHT_SQUARES, class_weights
@@ -44,18 +43,27 @@ def _thresholds(task: Task) -> Array:
     return np.array(sorted({*RISKS, *own}))
 
 
-def _cuts(summaries: Summaries) -> Cuts:
-    """The tenths for precision, the same for recall, and then the thresholds."""
+def _tenths(summaries: Summaries) -> Cuts:
+    """For precision, and then the same for recall."""
 
     def compute() -> Cuts:
-        (ranking,) = rankings(summaries)
-        tenths = TENTHS.cuts(ranking, len(summaries))
-        return Cuts.joined([tenths, tenths, at_scores(ranking, _thresholds(summaries.task))])
+        return Cuts.joined([TENTHS.cuts(rankings(summaries)[0], len(summaries))] * 2)
+
+    return summaries.once(_tenths, compute)
+
+
+def _cuts(summaries: Summaries) -> Cuts:
+    """The tenths, and then the thresholds."""
+
+    def compute() -> Cuts:
+        thresholds = at_scores(rankings(summaries)[0], _thresholds(summaries.task))
+        return Cuts.joined([_tenths(summaries), thresholds])
 
     return summaries.once(_cuts, compute)
 
 
 TABLE_COUNTS = CountsAtCuts(_cuts)
+_TENTH_COUNTS = CountsAtCuts(_tenths)
 
 
 def _shares(thresholds: Array, cells: Counts) -> Array:
@@ -87,18 +95,37 @@ def with_risk_tables(evaluation: Evaluation, summaries: Summaries, confidence: f
         decision = DecisionCurve(thresholds.tolist(), *_columns(model), *_columns(treat_all), none)
     scores = _cuts(summaries).score[:ROWS]
     if folds := summaries.folds(RANKS):
-        precision, recall = (_over_folds(x, summaries, confidence) for x in ("precision", "recall"))
-        scores = np.mean([TENTHS.cuts(rankings(fold)[0], len(fold)).score for fold in folds], 0)
+        precision, recall = np.hsplit(_over_folds(evaluation, summaries, confidence), 2)
+        scores = np.mean([_tenths(fold).score[:ROWS] for fold in folds], 0)
     lift = recall / TENTHS.amounts
     columns = *_columns(precision), *_columns(recall), *_columns(lift)
     gains = Gains(list(TENTHS.amounts), scores.tolist(), *columns)
     return replace(evaluation, gains=gains, decision=decision)
 
 
-def _over_folds(family: str, summaries: Summaries, confidence: float) -> Array:
-    metrics = (at_depth(f"{family}@{share:.0%}") for share in TENTHS.amounts)
-    found = [estimates(metric, summaries, confidence)[0] for metric in metrics if metric]
-    return np.array([(each.value, each.low, each.high) for each in found], np.float64).T
+def _over_folds(evaluation: Evaluation, summaries: Summaries, confidence: float) -> Array:
+    """Precision and then recall, as means over the folds.
+
+    The limits are those of one ranking in which every fold is spread evenly, moved to those means.
+    """
+    shares = partial(_shares, np.zeros(0))
+    by_fold = [_tenths(fold).counts() for fold in summaries.folds(RANKS)]
+    with np.errstate(all="ignore"):
+        means = mean_over_folds(
+            [shares(Counts._make(c[:, None] for c in each)) for each in by_fold]
+        )
+        together = summaries.ranked_within_folds()
+        found = shares_at_cuts(shares, _TENTH_COUNTS, together, confidence)
+    found = np.clip(found + means[:, 0] - found[0], 0, 1)
+    if too_few_units(summaries)[0]:
+        found[1:] = np.nan
+    names = (
+        f"{family}@{share:.0%}" for family in ("precision", "recall") for share in TENTHS.amounts
+    )
+    for place, name in enumerate(names):
+        if named := evaluation.metrics.get(name):  # One figure must not have two intervals.
+            found[:, place] = np.array([named.value, named.low, named.high], np.float64)
+    return found
 
 
 def _columns(found: Array) -> tuple[list[float], Limits, Limits]:

@@ -147,7 +147,7 @@ class _Run:
         if all(map(suits_processes, estimators.values())):
             folds = iter(self.workers.run_apart(jobs, len(self.data)))
         else:
-            folds = iter(self.workers.run(jobs))
+            folds = iter(self.workers.run(jobs, crowded=True))
         return {
             name: self._judged(estimator, [next(folds) for _ in self.splits])
             for name, estimator in estimators.items()

@@ -60,6 +60,8 @@ class Workers:
         """`most_threads` is as many as one job can use well."""
         self.count = thread_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
         self.most_threads = most_threads or thread_count()
+        self.spare = int(self.count > 1 and (n_jobs is None or n_jobs < 0))
+        """A further job may run, unless the caller has said how many."""
 
     def rounds(self, jobs: int) -> int:
         """How many of them a worker runs, one after another."""
@@ -68,8 +70,10 @@ class Workers:
     def threads_each(self, jobs: int) -> int:
         return max(1, min(thread_count() // min(self.count, jobs), self.most_threads))
 
-    def run(self, jobs: Sequence[Job[Output]]) -> list[Output]:
-        parallel = joblib.Parallel(min(self.count, len(jobs)), prefer="threads", batch_size=1)
+    def run(self, jobs: Sequence[Job[Output]], crowded: bool = False) -> list[Output]:
+        """If `crowded`, a job that would be left to run alone shares the cores with the others."""
+        at_once = self.count + (self.spare if crowded and len(jobs) % self.count == 1 else 0)
+        parallel = joblib.Parallel(min(at_once, len(jobs)), prefer="threads", batch_size=1)
         with _libraries().limit(limits=self.threads_each(len(jobs)), user_api="blas"):
             return list(parallel(joblib.delayed(call)() for call in self._calls(jobs)))
 
@@ -81,7 +85,7 @@ class Workers:
             Workers._seconds_without_processes += monotonic() - started
             return outputs
         # This process takes a share too, so that no core is idle in the last round.
-        calls, kept = self._calls(jobs), -(-len(jobs) // (self.count + 1))
+        calls, kept = self._calls(jobs), self.spare * -(-len(jobs) // (self.count + 1))
         parallel = Parallel(self.count, return_as="generator", batch_size=1)
         others = parallel(delayed(_called)(call) for call in calls[kept:])
         with _libraries().limit(limits=self.threads_each(len(jobs)), user_api="blas"):
