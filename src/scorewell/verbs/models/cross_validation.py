@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorewell.aliases import Array, ArrayLike, Label
+from scorewell.aliases import Array, ArrayLike, Label, MetricLike
 from scorewell.columns.column import Column, check_lengths
 from scorewell.errors import InputError, plural
 from scorewell.metrics.definition import Metric
@@ -63,7 +63,7 @@ def cross_validate(
     repeats: int = 1,
     time: ArrayLike = None,
     sample_weight: ArrayLike = None,
-    metric: str | Metric | None = None,
+    metric: MetricLike | None = None,
     learning_curve: bool = False,
     by: ArrayLike = None,
     features: ArrayLike = None,
@@ -71,7 +71,7 @@ def cross_validate(
     positive: Label | None = None,
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
-    metrics: Sequence[str | Metric] | None = None,
+    metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
     n_jobs: int | None = None,
     name: str | None = None,

@@ -26,6 +26,7 @@ from scorewell.verbs.models.tuning.trials import Fitter, Order, Outcome
 
 LARGE_ROWS, LARGE_CLASS, MANY_GROUPS = 10_000, 500, 500
 """From these sizes one hold-out is precise enough; see `benchmarks.true_scores`."""
+FIRST_TRIALS = 3
 
 
 def is_large(data: TrainingData) -> bool:
@@ -67,6 +68,11 @@ class Nesting:
     def inside(self, split: Split) -> tuple[TrainingData, list[Split]]:
         rows = self.data.take(split.train)
         return rows, make_splits(rows, within(self.cv, self.data, split.train), self.seed)
+
+
+def _name_of_search(place: int) -> str:
+    """In a study."""
+    return f"outer {place}"
 
 
 class OuterFold(NamedTuple):
@@ -128,7 +134,7 @@ class Estimation:
         for place, split in enumerate(outer):
             left = self.deadline - monotonic()
             fits = self._cost(self.chosen, split)
-            needed = fits + (self._cost_of_search(split) if searches else 0)
+            needed = fits + (self._cost_of_search(place) if searches else 0)
             if left < needed:
                 some = f"Time allowed only {place} of the score's {len(outer)} folds"
                 said = some if place else "There was no time for a score"
@@ -150,15 +156,17 @@ class Estimation:
     def _cost(self, record: Record, split: Split) -> float:
         return self.main.costs.of_scoring(record, split, self.slowing)
 
-    def _cost_of_search(self, split: Split) -> float:
-        """Of one that goes far enough to stand for the main search: its first trials, or half."""
-        seconds = [record.seconds for record in self.main.records]
-        return max(sum(seconds[:3]), sum(seconds) / 2) * len(split.train) / len(self.main.data)
+    def _cost_of_search(self, place: int) -> float:
+        """Of going far enough to stand for the main search: through its first trials, or half."""
+        main, share = self.main, len(self.nesting.outer[place].train) / len(self.main.data)
+        seconds = [record.seconds for record in main.records]
+        saved = sum(record.seconds for record in main.plan.store.load(_name_of_search(place)))
+        return max(0.0, max(sum(seconds[:FIRST_TRIALS]), sum(seconds) / 2) * share - saved)
 
     def _search(self, place: int, seconds: float, fits: float) -> Record:
         main, ends = self.main, monotonic() + seconds
         rows, splits = self.nesting.inside(self.nesting.outer[place])
-        search = Search(main.plan, rows, splits, f"outer {place}", self.chosen.balanced)
+        search = Search(main.plan, rows, splits, _name_of_search(place), self.chosen.balanced)
         search.run(len(main.records), Budget(ends, ends - fits, seconds - fits))
         if not any(record.draws and record.value is not None for record in search.records):
             raise search.first_error or InputError("there was no time to try other settings")

@@ -60,7 +60,7 @@ class Pace:
         allowed = share if has_started(record) and not catches_up else left
         if self._expected(order, record, stage) > allowed:
             return None
-        return self._limited(order, stage, share if record.draws else share / 2)
+        return self._limited(order, stage, share)
 
     def _expected(self, order: Order, record: Record, stage: Stage) -> float:
         """The seconds for one of the stage's fits."""

@@ -8,7 +8,7 @@ from math import inf
 from numbers import Integral, Real
 from time import monotonic
 
-from scorewell.aliases import ArrayLike, Label
+from scorewell.aliases import ArrayLike, Label, MetricLike
 from scorewell.checks.classes import rare_class
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics.definition import Metric
@@ -53,7 +53,7 @@ def tune(
     y: ArrayLike,
     space: Given | None = None,
     *,
-    metric: str | Metric | None = None,
+    metric: MetricLike | None = None,
     method: str = "bayes",
     trials: int | None = None,
     seconds: float | None = None,
