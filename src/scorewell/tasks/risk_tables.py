@@ -125,7 +125,7 @@ def _over_folds(evaluation: Evaluation, summaries: Summaries, confidence: float)
     for place, name in enumerate(names):
         if named := evaluation.metrics.get(name):  # One figure must not have two intervals.
             found[:, place] = np.array([named.value, named.low, named.high], np.float64)
-    return found
+    return np.asarray(found)
 
 
 def _columns(found: Array) -> tuple[list[float], Limits, Limits]:
