@@ -37,8 +37,8 @@ def has_total(summaries: Summaries) -> bool:
 def _bias(evidence: Evidence) -> Bias | None:
     summaries = evidence.summaries
     bias, rmse = BIAS.values(summaries).item(), RMSE.values(summaries).item()
-    mean = summaries.total(ERRORS).mean.item()
-    shortfall = abs(bias) / mean if has_total(summaries) else 0.0
+    mean, adds_up = summaries.total(ERRORS).mean.item(), has_total(summaries)
+    shortfall = abs(bias) / mean if adds_up else 0.0
     stands_out = abs(bias) >= LEAST_BIAS * rmse > ROUNDING * abs(mean)
     if not (stands_out or shortfall >= LEAST_SHORTFALL):
         return None
@@ -46,7 +46,7 @@ def _bias(evidence: Evidence) -> Bias | None:
     cure = f"Refit or rescale the model so that it predicts {'less' if bias > 0 else 'more'}."
     if evidence.finds(OUTLIERS.code):
         cure = "Check the outliers first, as they may be the cause."
-    if has_total(summaries) and mean + bias > 0:
+    if adds_up and mean + bias > 0:
         if not _differs(OBSERVED_EXPECTED, 1, evidence):
             return None
         (ratio,) = estimates(OBSERVED_EXPECTED, summaries, evidence.confidence)

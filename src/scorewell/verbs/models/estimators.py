@@ -54,13 +54,13 @@ def _wrapped(estimator: Estimator) -> tuple[str, Estimator] | None:
     return None
 
 
-def taker_of(argument: str, estimator: Estimator) -> tuple[str, Estimator]:
-    """The part whose `fit` gets an argument, led by the prefix that pipelines need for it."""
+def taker_of_weights(estimator: Estimator) -> tuple[str, Estimator]:
+    """The part whose `fit` gets them, led by the prefix that pipelines need for its arguments."""
     wrapped = _wrapped(estimator)
-    if wrapped is None or argument in signature(estimator.fit).parameters:
+    if wrapped is None or "sample_weight" in signature(estimator.fit).parameters:
         return "", estimator
     name, inner = wrapped
-    prefix, taker = taker_of(argument, inner)
+    prefix, taker = taker_of_weights(inner)
     return (f"{name}__{prefix}" if isinstance(estimator, Pipeline) else prefix), taker
 
 
@@ -72,7 +72,7 @@ def parameter_names(estimator: Estimator) -> list[str]:
 
 
 def configured(
-    estimator: Estimator, params: Mapping[str, object], seed: int, threads: int | None = None
+    estimator: Estimator, params: Mapping[str, object], seed: int, threads: int
 ) -> Estimator:
     """A fresh, quiet copy, with any unset random state seeded and any threads capped."""
     model = _unfitted(estimator).set_params(**clone(dict(params), safe=False))
@@ -81,7 +81,7 @@ def configured(
         own_name = name.rpartition("__")[2]
         if own_name == "random_state" and value is None:
             changes[name] = seed
-        if own_name == "n_jobs" and threads and value is not None:
+        if own_name == "n_jobs" and value is not None:
             changes[name] = threads
     prefix, inner = innermost(model)
     changes |= {prefix + name: value for name, value in _habits(inner, threads).items()}
@@ -116,13 +116,13 @@ def _unfitted(estimator: Estimator) -> Estimator:
         return type(estimator)(**deepcopy(estimator.get_params(deep=False)))
 
 
-def _habits(model: Estimator, threads: int | None) -> Settings:
+def _habits(model: Estimator, threads: int) -> Settings:
     """What keeps many fits of a boosting library from flooding the cores, screen and folder."""
     kind = next((name for name in kinds_of(model) if name in _THREADS), None)
     if kind is None:
         return {}
     given = model.get_params()
-    changes: Settings = {_THREADS[kind]: threads} if threads else {}
+    changes: Settings = {_THREADS[kind]: threads}
     if _VERBOSITY.isdisjoint(given):
         changes |= _QUIET.get(kind, {})
     if kind == "CatBoost" and "train_dir" not in given:

@@ -15,7 +15,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.summaries.base import Batch
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.data import TrainingData
-from scorewell.verbs.models.estimators import for_labels, taker_of, uses_threads
+from scorewell.verbs.models.estimators import for_labels, taker_of_weights, uses_threads
 
 
 def fit(
@@ -28,7 +28,7 @@ def fit(
         groups = None
     # Only routing brings groups to a splitter anywhere inside, but it makes demands about weights.
     routing = asked_for_routing or (groups is not None and data.rows.weight is None)
-    prefix, step = taker_of("sample_weight", model)
+    prefix, step = taker_of_weights(model)
     arguments: dict[str, object] = {}
     if not (routing and prefix):  # Routing has no way to them.
         arguments |= {prefix + name: value for name, value in (extra or {}).items()}

@@ -49,6 +49,11 @@ class OutOfFold:
     features: Sequence[Column] = ()
 
     @cached_property
+    def rows(self) -> Rows:
+        """The parts as the models gave them, one below another."""
+        return stack(self.parts)
+
+    @cached_property
     def _places(self) -> Array:
         return np.concatenate([split.test for split in self.splits])
 
@@ -61,7 +66,7 @@ class OutOfFold:
     @cached_property
     def pooled(self) -> Predictions:
         """The predictions as one input. A row that is predicted again is one cluster."""
-        data, options, places, rows = self.data, self.options, self._places, stack(self.parts)
+        data, options, places, rows = self.data, self.options, self._places, self.rows
         if options.declared.threshold is not None:
             rows = rows.task.with_threshold(rows, options.declared.threshold)
         times_tested = np.bincount(places)
@@ -158,7 +163,7 @@ class OutOfFold:
 
     def _table(self) -> dict[str, Array]:
         """Each row's predictions as they were judged. Rows of no weight keep the model's own."""
-        rows, judged = stack(self.parts), self.pooled.settled.held.rows
+        rows, judged = self.rows, self.pooled.settled.held.rows
         if judged.pred is not None and rows.pred is not None:
             labels = rows.pred.copy()
             labels[self._counted] = judged.pred

@@ -1,5 +1,6 @@
 """Run fits side by side, each with its share of the cores."""
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from time import monotonic
@@ -87,13 +88,9 @@ class Workers:
         # This process takes a share too, so that no core is idle in the last round.
         calls, kept = self._calls(jobs), self.spare * -(-len(jobs) // (self.count + 1))
         parallel = Parallel(self.count, return_as="generator", batch_size=1)
-        others = parallel(delayed(_called)(call) for call in calls[kept:])
+        others = parallel(delayed(operator.call)(call) for call in calls[kept:])
         with _libraries().limit(limits=self.threads_each(len(jobs)), user_api="blas"):
-            return [*map(_called, calls[:kept]), *others]
+            return [*map(operator.call, calls[:kept]), *others]
 
     def _calls(self, jobs: Sequence[Job[Output]]) -> list[Callable[[], Output]]:
         return [partial(_limited, job, self.threads_each(len(jobs)), get_config()) for job in jobs]
-
-
-def _called(call: Callable[[], Output]) -> Output:
-    return call()

@@ -14,7 +14,6 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.verbs.comparison.ranking import is_clear_lead
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.estimators import Settings
-from scorewell.verbs.models.fitting import stack
 from scorewell.verbs.models.fold_tests import gain_of
 from scorewell.verbs.models.folds import OutOfFold
 from scorewell.verbs.models.learning import is_worse_otherwise, squared_error
@@ -117,7 +116,7 @@ class Estimation:
             return HeldOut(tuned.evaluation(), None, keeps_own=False)
         metric, untuned = self.main.plan.metric, self._together(folds, own)
         gain = gain_of(metric, tuned, untuned)
-        errors = (squared_error(stack(each.parts)) for each in (tuned, untuned))
+        errors = (squared_error(each.rows) for each in (tuned, untuned))
         keeps_own = is_clear_lead(gain.reversed(), metric) or (
             is_worse_otherwise(*errors) and not is_clear_lead(gain, metric)
         )

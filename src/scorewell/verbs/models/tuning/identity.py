@@ -66,7 +66,7 @@ def steady(text: str) -> str:
 def made_for(
     estimator: Estimator, space: Space, nesting: Nesting, metric: Metric, options: Options
 ) -> dict[str, str]:
-    """Release 0.1.0 saved the first five of these, which must therefore stay as they are."""
+    """Release 0.1.0 saved those that are not in full, which must therefore stay as they are."""
     data, cv = nesting.data, nesting.cv
     goal = f"{metric.name} {data.task.positive!r}"
     if metric.source.reads == "predictions" and (options.threshold is not None or options.costs):
@@ -74,21 +74,22 @@ def made_for(
     folds = steady(f"{cv!r} {options.seed} {nesting.locked or len(nesting.outer) == 1}")
     if follows_other_order(data, cv):
         folds += IN_TIME_ORDER
-    listed = {name: each.listed for name, each in space.dimensions.items()}
     return {
         "data": digest(data),
         "metric": goal,
-        "space": space_text(space),
+        **of_space(space),
         "estimator": _estimator_text(estimator),
         "folds": folds,
-        f"space{IN_FULL}": fingerprint(listed),
         f"estimator{IN_FULL}": fingerprint(estimator),
         f"folds{IN_FULL}": fingerprint(cv),
     }
 
 
-def space_text(space: Space) -> str:
-    return steady(repr({name: each.text for name, each in space.dimensions.items()}))
+def of_space(space: Space) -> dict[str, str]:
+    """That part of `made_for`."""
+    texts = {name: each.text for name, each in space.dimensions.items()}
+    listed = {name: each.listed for name, each in space.dimensions.items()}
+    return {"space": steady(repr(texts)), f"space{IN_FULL}": fingerprint(listed)}
 
 
 def _estimator_text(estimator: Estimator) -> str:

@@ -6,7 +6,7 @@ from scorewell.checks.calibration import calibrate
 from scorewell.columns.rows import Observations, Rows
 from scorewell.results.tuning import Remedy
 from scorewell.summaries.base import Batch
-from scorewell.verbs.models.fitting import score, stack
+from scorewell.verbs.models.fitting import score
 from scorewell.verbs.models.tuning.search import Search
 
 
@@ -16,7 +16,7 @@ def remedies(search: Search) -> list[Remedy]:
     both = [record for record in own if record and record.state == "complete"]
     if len(both) < 2 or not (splits := search.splits_of(*both)):
         return []
-    unweighted, balanced = (stack(search.out_of_fold(each, splits).parts) for each in both)
+    unweighted, balanced = (search.out_of_fold(each, splits).rows for each in both)
     ways = {"as it is": unweighted, 'class_weight="balanced"': balanced}
     recall, precision = unweighted.task.imbalance_metrics()
     moved = unweighted.task.matching_recall(unweighted, score(recall, balanced))

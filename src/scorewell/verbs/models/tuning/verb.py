@@ -30,7 +30,7 @@ from scorewell.verbs.models.tuning.boosting import (
 )
 from scorewell.verbs.models.tuning.course import CHECKPOINTS
 from scorewell.verbs.models.tuning.estimate import Nesting
-from scorewell.verbs.models.tuning.identity import IN_TIME_ORDER, made_for, space_text
+from scorewell.verbs.models.tuning.identity import IN_TIME_ORDER, made_for, of_space
 from scorewell.verbs.models.tuning.plan import Plan
 from scorewell.verbs.models.tuning.run import Run
 from scorewell.verbs.models.tuning.spaces import (
@@ -174,16 +174,16 @@ def _opened(
     metric: Metric,
     options: Options,
 ) -> tuple[Space, Store]:
-    store = Store(study, made_for(estimator, spaces[0], nesting, metric, options))
-    saved = (each for each in spaces if space_text(each) == store.header.get("space"))
+    wanted = made_for(estimator, spaces[0], nesting, metric, options)
+    store = Store(study, wanted)
+    saved = (each for each in spaces if of_space(each)["space"] == store.header.get("space"))
     space = next(saved, spaces[0])
-    wanted = made_for(estimator, space, nesting, metric, options)
     if wanted["folds"] == f"{store.header.get('folds')}{IN_TIME_ORDER}":
         raise InputError(
             f"the study in {study} is from a release whose folds did not follow {option('time')}, "
             "so its trials trained on the future; choose another path"
         )
-    store.check(wanted)
+    store.check(wanted | of_space(space))
     return space, store
 
 
