@@ -21,7 +21,7 @@ from scorewell.columns.rows import Observations, Rows
 from scorewell.inference.intervals import estimates
 from scorewell.inference.methods import Jackknife
 from scorewell.inference.paired import difference
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.registry import METRICS
 from scorewell.summaries.base import Batch
 from scorewell.tasks.multiclass import Multiclass
 

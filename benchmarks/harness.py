@@ -8,18 +8,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
+SLOW = 1.5
+"""Seconds. A call that takes longer is run twice, and a quicker one at least four times."""
 
 
 def best_time(call, budget=0.25):
-    """The value, and the best time of as many calls as fit the budget. A slow call runs once."""
-    times, spent = [], 0.0
-    while len(times) < 4 or spent < budget:
+    """The value, and the best time of as many calls as fit the budget. Even a slow one warms up."""
+    times = []
+    while len(times) < (2 if times and min(times) > SLOW else 4) or sum(times) < budget:
         start = time.perf_counter()
         value = call()
         times.append(time.perf_counter() - start)
-        spent += times[-1]
-        if times[-1] > 1.5:
-            break
     return value, min(times)
 
 

@@ -23,7 +23,7 @@ from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
 from scorewell.inference.intervals import estimates
 from scorewell.inference.paired import difference
-from scorewell.metrics.catalogue import named
+from scorewell.metrics.registry import named
 from scorewell.summaries import units
 from scorewell.summaries.base import Batch
 from scorewell.summaries.sampling import sampling_of

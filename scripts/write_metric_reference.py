@@ -1,8 +1,8 @@
 """Write the table in docs/metrics.md: python -m scripts.write_metric_reference"""
 
 from benchmarks.harness import markdown, publish
-from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.registry import METRICS
 from scorewell.metrics.risk_measures import AT_DEPTH
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import scorewell
-from scorewell.metrics import catalogue, formulas
+from scorewell.metrics import catalogue, formulas, registry
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Task
 
@@ -89,7 +89,7 @@ def identifies_metric(operands):
     has_literal = any(isinstance(text, str) for text in texts)
     if has_literal and {"metric", "name"} <= names:
         return True
-    return bool(names & {"name", "metric", "headline"} and texts & catalogue.METRICS.keys())
+    return bool(names & {"name", "metric", "headline"} and texts & registry.METRICS.keys())
 
 
 def offences(rule, exempt=()):

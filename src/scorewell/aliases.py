@@ -1,6 +1,6 @@
 """Type names shared by every layer."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -19,3 +19,5 @@ MetricLike: TypeAlias = Any
 """Any of a metric's names, a `Metric`, or a function or scorer in scikit-learn's style."""
 
 Label: TypeAlias = bool | int | float | str
+
+Missing: TypeAlias = Literal["error", "drop", "wrong"]

@@ -14,6 +14,7 @@ _FLAGS = {
     "sample_weight": "weight",
     "metrics": "metric",
     "labels": "label",
+    "quantiles": "quantile",
     "features": "feature",
     "costs": "cost",
     "cv": "folds",

@@ -22,7 +22,7 @@ import scorewell as sw
 from scorewell.columns import rows as sampling
 from scorewell.columns.roles import ROLES
 from scorewell.engine import large
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.registry import METRICS
 from scorewell.verbs.monitoring import stretches
 from tests.problems import TASKS
 

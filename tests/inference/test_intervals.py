@@ -8,7 +8,7 @@ from benchmarks.coverage import Design, simulate
 from scorewell.columns.rows import Observations
 from scorewell.inference.jackknife import influence_on
 from scorewell.inference.proportions import clopper_pearson, mcnemar, wilson
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.registry import METRICS
 from scorewell.summaries.base import Batch
 from tests.problems import TASKS, problem, problems, rows_of, take
 

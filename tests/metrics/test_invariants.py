@@ -8,7 +8,7 @@ from hypothesis import given
 from sklearn import metrics as sk
 
 import scorewell as sw
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.registry import METRICS
 from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.summaries.base import Batch, SumsByUnit
 from scorewell.summaries.sampling import Sampling

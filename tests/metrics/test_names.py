@@ -13,7 +13,7 @@ import scorewell as sw
 from scorewell import InputError
 from scorewell.cli.commands import app
 from scorewell.metric_names import OTHER_NAMES
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.registry import METRICS
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(400, 2))

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import scorewell as sw
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.registry import METRICS
 
 
 def excludes_zero(gap):

@@ -15,8 +15,8 @@ from scorewell.inference.jackknife import RowEffect
 from scorewell.inference.methods import Proportion
 from scorewell.inference.paired import unanswered_effect
 from scorewell.metric_names import is_negated, usual_name
-from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.registry import METRICS
 from scorewell.results.values import Estimate, Requirement
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts

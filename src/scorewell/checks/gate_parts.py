@@ -7,8 +7,8 @@ from scorewell.checks.base import Evidence, Groups
 from scorewell.checks.gate import Criterion, cannot_check, check_estimate, hidden_by_one_class
 from scorewell.errors import InputError, option
 from scorewell.inference.intervals import class_estimates, estimates
-from scorewell.metrics.catalogue import METRICS
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.registry import METRICS
 from scorewell.results.groups import where
 from scorewell.results.values import Estimate, Requirement
 

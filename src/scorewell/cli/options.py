@@ -37,7 +37,12 @@ Files = Annotated[
     ),
 ]
 Truth = Annotated[str | None, _column("--truth", "The true values.")]
-Pred = Annotated[str | None, _column("--pred", "The predicted labels or amounts.")]
+Truths = Annotated[
+    list[str] | None, _column("--truth", "The true values; or repeat for each label or target.")
+]
+Pred = Annotated[
+    list[str] | None, _column("--pred", "The predictions; or repeat for each target or quantile.")
+]
 Scores = Annotated[
     list[str] | None, _column("--score", "The positive class's scores; or repeat for each class.")
 ]
@@ -60,11 +65,19 @@ Series = Annotated[str | None, _column("--series", "Which series each row of a f
 Baseline = Annotated[str | None, _column("--baseline", "Your own predictions to beat.")]
 Weight = Annotated[str | None, _column("--weight", "Sampling weights.")]
 
-TaskName = Annotated[str | None, _reading("--task", "TASK", "binary, multiclass or regression.")]
+_TASKS = "binary, multiclass, ordinal, multilabel, regression, multioutput, quantile or graded."
+TaskName = Annotated[str | None, _reading("--task", "TASK", _TASKS)]
 Positive = Annotated[str | None, _reading("--positive", "LABEL", "The class to look for.")]
 Labels = Annotated[
     list[str] | None, _reading("--label", "LABEL", "Repeat for each class, in the scores' order.")
 ]
+Quantiles = Annotated[
+    list[float] | None, _reading("--quantile", "LEVEL", "Repeat for each column of predictions.")
+]
+Logits = Annotated[
+    bool, typer.Option("--logits", help="Scores are logits.", rich_help_panel="How to read them")
+]
+Ignore = Annotated[str | None, _reading("--ignore", "LABEL", "Leave out rows of this true label.")]
 Missing = Annotated[str, _reading("--missing", "error|drop", "What to do with incomplete rows.")]
 Encoding = Annotated[
     str | None, _reading("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")

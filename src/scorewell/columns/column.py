@@ -12,7 +12,7 @@ import numpy as np
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.arrays import convert, library_of
 from scorewell.columns.labels import EXACT_IN_FLOAT, HEAD, Labels, encode, from_codes
-from scorewell.errors import InputError, plural
+from scorewell.errors import InputError, listing, plural
 from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
@@ -28,12 +28,16 @@ def row_number(index: int) -> str:
 
 @dataclass(slots=True, eq=False)
 class Column:
-    """`name` is how messages refer to the column; `title` is its heading, if it has one."""
+    """`name` is how messages refer to the column; `title` is its heading, if it has one.
+
+    A wide one has several values in each row. It has `headings` if it was joined from a table's.
+    """
 
     name: str
     values: Array | Labels
     title: str = ""
     place: Place = row_number
+    headings: tuple[str, ...] = ()
     _labels: Labels | None = field(default=None, init=False, repr=False)
 
     @staticmethod
@@ -41,11 +45,15 @@ class Column:
         return Column(name, convert(values, name))
 
     def with_values(self, values: Array | Labels) -> "Column":
-        return Column(self.name, values, self.title, self.place)
+        return Column(self.name, values, self.title, self.place, self.headings)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.values.codes.shape if isinstance(self.values, Labels) else self.values.shape
+
+    @property
+    def wide(self) -> bool:
+        return self.shape[1:] not in ((), (1,))
 
     @property
     def numeric(self) -> bool:
@@ -76,7 +84,7 @@ class Column:
         """The column with one value in each row. A column vector counts as flat."""
         if len(self.shape) == 1:
             return self
-        if self.shape[1:] != (1,):
+        if self.wide:
             raise InputError(f"{self.name} has shape {self.shape}; pass one value for each row")
         return self.with_values(np.asarray(self.values)[:, 0])
 
@@ -144,7 +152,18 @@ class Column:
             values = from_codes(values.codes[rows], values.classes, self.name)
         else:
             values = values[rows]
-        return Column(self.name, values, self.title, lambda index: place(int(rows[index])))
+        return Column(
+            self.name, values, self.title, lambda index: place(int(rows[index])), self.headings
+        )
+
+
+def side_by_side(parts: Sequence[Column]) -> Column:
+    """One wide column of numbers from several, or the only one."""
+    if len(parts) == 1:
+        return parts[0] if parts[0].wide else parts[0].flat()
+    headings = tuple(part.title for part in parts)
+    values = np.column_stack([part.flat().numbers() for part in parts])
+    return Column(f"the table of {listing(headings, 3)}", values, "", parts[0].place, headings)
 
 
 def stacked(parts: Sequence[Column], place: Place = row_number) -> Column:
@@ -152,7 +171,7 @@ def stacked(parts: Sequence[Column], place: Place = row_number) -> Column:
     name, title = parts[0].name, parts[0].title
     arrays = [part.values for part in parts if not isinstance(part.values, Labels)]
     if len(arrays) == len(parts) and _can_join(arrays):
-        return Column(name, np.concatenate(arrays), title, place)
+        return Column(name, np.concatenate(arrays), title, place, parts[0].headings)
     labels = [part.labels() for part in parts]
     classes = list(dict.fromkeys(label for part in labels for label in part.classes))
     codes = np.concatenate([part.recoded(classes).astype(np.int32) for part in labels])

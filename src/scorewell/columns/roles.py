@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.column import Column, check_lengths, read_weights
+from scorewell.columns.column import Column, check_lengths, read_weights, side_by_side
 from scorewell.errors import InputError, option
 
-SINGLE_ROLES = ("y_true", "y_pred", "sample_weight", "cluster", "time", "series", "baseline", "key")
+SINGLE_ROLES = ("sample_weight", "cluster", "time", "series", "key")
 """The arguments that take one column."""
-ROLES = (*SINGLE_ROLES, "y_score", "by", "features")
+WIDE_ROLES = ("y_true", "y_pred", "baseline")
+"""Those that some tasks give several values in each row. They become one wide column."""
+ROLES = (*WIDE_ROLES, *SINGLE_ROLES, "y_score", "by", "features")
 """Every argument of a verb that takes columns."""
 REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "sample_weight", "cluster")
 """The roles in which no value may be missing."""
@@ -40,16 +42,13 @@ class Columns:
             raise InputError(
                 f"there are no predictions; pass {option('y_pred')} or {option('y_score')}"
             )
-        for pred in by_role.get("y_pred", ()):
-            if pred.shape[1:] > (1,):
-                raise InputError(
-                    f"{pred.name} has shape {pred.shape}; pass one prediction for each row, or "
-                    f"pass a column for each class as {option('y_score')}"
-                )
         check_lengths(*(column for role in ROLES for column in by_role.get(role, ())))
         for role in SINGLE_ROLES:
             if role in by_role:
                 by_role[role] = [by_role[role][0].flat()]
+        for role in WIDE_ROLES:
+            if role in by_role:
+                by_role[role] = [side_by_side(by_role[role])]
         for role in (*REQUIRED_ROLES, "series", "baseline"):
             if role in by_role:
                 by_role[role] = [column.settled() for column in by_role[role]]

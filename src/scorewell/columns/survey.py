@@ -16,7 +16,7 @@ from scorewell.columns.bands import Tally
 from scorewell.columns.calendar import NO_TIME, as_numbers
 from scorewell.columns.classes import MOST_CLASSES
 from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels, in_order
+from scorewell.columns.labels import Labels, in_order, zeros_and_ones
 from scorewell.columns.roles import Columns
 from scorewell.errors import InputError
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
@@ -65,6 +65,25 @@ class Extent(NamedTuple):
         return low <= self.low and self.high <= high
 
 
+class WideFacts(NamedTuple):
+    """Of a column with several values in each row."""
+
+    row_shape: tuple[int, ...]
+    headings: tuple[str, ...]
+    ones: Extent | None
+    """How many values in a row are 1, if all are 0 or 1."""
+
+    @staticmethod
+    def of(column: Column) -> "WideFacts":
+        values, ones = column.numbers(), None
+        if values.size and zeros_and_ones(values.ravel("K")) >= 0:
+            ones = Extent.of(values, lambda part: np.einsum("i...j->i...", part, dtype=np.float64))
+        return WideFacts(column.shape[1:], column.headings, ones)
+
+    def merge(self, other: "WideFacts") -> "WideFacts":
+        return self._replace(ones=self.ones and other.ones and self.ones.merge(other.ones))
+
+
 @dataclass(frozen=True)
 class ColumnFacts:
     """Of true values, predictions or groups."""
@@ -77,10 +96,15 @@ class ColumnFacts:
     """The rows with each label; None for amounts, or for more labels than could be classes."""
     tally: Tally | None = None
     """In place of `counts`, for groups that are too many numbers."""
+    wide: WideFacts | None = None
+    """Likewise, for several values in each row."""
 
     @staticmethod
     def of(column: Column, expect: Expect) -> "ColumnFacts":
         fractional = expect is not Expect.AMOUNTS and column.has_fractions()
+        if column.wide:
+            wide = WideFacts.of(column)
+            return ColumnFacts(column.name, column.title, True, fractional, None, wide=wide)
         counted = expect is not Expect.AMOUNTS
         if fractional:
             counted = expect is Expect.CLASSES and _has_few_values(column)
@@ -129,7 +153,8 @@ class ColumnFacts:
             if len(both) <= MOST_LABELS:
                 counts = {label: both[label] for label in in_order(both, self.name)}
         numeric, fractional = self.numeric and other.numeric, self.fractional or other.fractional
-        return replace(self, numeric=numeric, fractional=fractional, counts=counts)
+        wide = self.wide and other.wide and self.wide.merge(other.wide)
+        return replace(self, numeric=numeric, fractional=fractional, counts=counts, wide=wide)
 
     def merge_groups(self, other: "ColumnFacts") -> "ColumnFacts":
         merged = replace(self.merge(other), tally=None)
@@ -251,6 +276,7 @@ class BaselineFacts(NamedTuple):
     missing: int
     fractional: bool
     numbers: Extent | None
+    row_shape: tuple[int, ...]
 
     @staticmethod
     def of(column: Column) -> "BaselineFacts":
@@ -258,7 +284,8 @@ class BaselineFacts(NamedTuple):
         known = column if gaps is None else column.take(np.flatnonzero(~gaps))
         numbers = Extent.of(known.numbers()) if known.numeric and known.shape[0] else None
         missing = column.shape[0] - known.shape[0]
-        return BaselineFacts(column.name, column.title, missing, known.has_fractions(), numbers)
+        fractional, row_shape = known.has_fractions(), column.shape[1:]
+        return BaselineFacts(column.name, column.title, missing, fractional, numbers, row_shape)
 
     def merge(self, other: "BaselineFacts") -> "BaselineFacts":
         return self._replace(

@@ -159,7 +159,7 @@ class _Plan:
     """Every model's summaries in every view, and what an evaluation will ask of them."""
 
     def __init__(self, engine: Engine, options: Options) -> None:
-        most_classes = max(len(schema.task.classes) for schema in engine.schemas.values())
+        most_classes = max(schema.task.breadth for schema in engine.schemas.values())
         self.metrics: dict[str, list[Metric]] = {}
         self.summaries: dict[tuple[str, Grouping | None], Merged] = {}
         for name, schema in engine.schemas.items():

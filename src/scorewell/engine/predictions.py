@@ -111,7 +111,7 @@ class Predictions:
 
 def in_memory(models: Mapping[str, Settled], seed: int) -> dict[str, Predictions]:
     """For models that hold all their rows, which are the same rows."""
-    classes = max(len(model.task.classes) for model in models.values())
+    classes = max(model.task.breadth for model in models.values())
 
     def predictions(model: Settled) -> Predictions:
         def grouped(grouping: Grouping) -> Summaries:

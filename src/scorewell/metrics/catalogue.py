@@ -1,4 +1,4 @@
-"""The metrics that have names. Each task lists those that it offers."""
+"""The usual metrics of classes and of amounts. Each task lists those that it offers."""
 
 import re
 from collections.abc import Callable
@@ -13,9 +13,7 @@ from scorewell.inference.averages import DeLongOverClasses, OverClasses
 from scorewell.inference.methods import MedianError, NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
-from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
-from scorewell.metrics.forecasts import OF_FORECASTS
-from scorewell.metrics.risk_measures import AREA_ALLOWANCE, OF_RISKS, at_depth
+from scorewell.metrics.risk_measures import AREA_ALLOWANCE, at_depth
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_scores import RANKS
@@ -313,25 +311,6 @@ BINARY_OBSERVED_EXPECTED = replace(
     undefined="every probability is zero",
 )
 
-_OF_CLASSES = (
-    *(ROC_AUC, AVERAGE_PRECISION, ACCURACY, BALANCED_ACCURACY),
-    *(PRECISION, RECALL, F1, SPECIFICITY, NPV, FALSE_POSITIVE_RATE, FALSE_NEGATIVE_RATE),
-    SELECTION_RATE,
-    *(*AVERAGES, MCC, KAPPA, LOG_LOSS, BRIER),
-    *OF_RISKS,
-)
-_OF_AMOUNTS = (
-    *(RMSE, MAE, R2, adjusted_r2(None), MSE, MAPE, MEDIAN_ERROR, MAX_ERROR, BIAS),
-    OBSERVED_EXPECTED,
-)
-METRICS = {metric.name: metric for metric in (*_OF_CLASSES, *_OF_AMOUNTS, *OF_FORECASTS)}
-METRICS |= {metric.name: metric for metric in OF_SKEWED_AMOUNTS}
-
-
-def named(name: str) -> Metric | None:
-    """The metric with a usual name, which may be one of a family such as `lift@10%`."""
-    return METRICS.get(name) or of_binary_family(name)
-
 
 def of_binary_family(name: str) -> Metric | None:
     return at_depth(name) or _f_beta(name)
@@ -340,7 +319,7 @@ def of_binary_family(name: str) -> Metric | None:
 @cache
 def _f_beta(name: str) -> Metric | None:
     """`f2` or `f0.5`."""
-    if name in METRICS or not re.fullmatch(r"f\d*\.?\d+", name) or not (beta := float(name[1:])):
+    if not re.fullmatch(r"f(?!1$)\d*\.?\d+", name) or not (beta := float(name[1:])):
         return None
     return replace(
         F1,
@@ -364,8 +343,3 @@ def cost_metric(fp: float, fn: float) -> Metric:
         meaning=f"the mean cost of a row, at {fp:g} for a false alarm and {fn:g} for a miss; the "
         "baseline is the cheaper of flagging every row and none",
     )
-
-
-def title(name: str) -> str:
-    """How running text calls the metric that a result lists under `name`."""
-    return METRICS[name].title if name in METRICS else name.replace("_", " ")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from scorewell.metrics.catalogue import METRICS, title
+from scorewell.metrics.registry import METRICS, title
 from scorewell.report.charts import Chart, charts
 from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
 from scorewell.report.groups import (

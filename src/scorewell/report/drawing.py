@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from scorewell.metrics.catalogue import title
+from scorewell.metrics.registry import title
 from scorewell.report.charts import COLOURS, DASHES, GREY, Chart, LegendLocation, legend, shorten
 from scorewell.results.diagnosis import Calibration
 from scorewell.results.evaluation import Curve

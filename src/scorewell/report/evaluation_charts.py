@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from scorewell.metrics.catalogue import title
+from scorewell.metrics.registry import title
 from scorewell.report.charts import COLOURS, GREY, Chart, LegendEntry, charts, legend, shorten
 from scorewell.report.drawing import (
     Line,

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from math import isnan
 
 from scorewell.errors import plural
-from scorewell.metrics.catalogue import title
+from scorewell.metrics.registry import title
 from scorewell.report.groups import group_tables
 from scorewell.report.importances import importance_tables
 from scorewell.report.risk_models import risk_tables

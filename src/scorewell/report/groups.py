@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scorewell.aliases import Label
-from scorewell.metrics.catalogue import title
+from scorewell.metrics.registry import title
 from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, TextTable, cell, group_name
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation, Slice

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from scorewell.metrics.catalogue import title
+from scorewell.metrics.registry import title
 from scorewell.report.charts import Chart
 from scorewell.report.drawing import draw_estimates
 from scorewell.report.tables import FULL_ROWS, TextTable, cell, interval_heading

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scorewell.errors import plural
-from scorewell.metrics.catalogue import title
+from scorewell.metrics.registry import title
 from scorewell.report.charts import COLOURS, GREY, LIGHT_GREY, Chart, charts, legend, shorten
 from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, TextTable, cell, facts, tables
 from scorewell.results.monitoring import AlertKind, Incident, Monitoring, Window

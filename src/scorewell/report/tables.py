@@ -6,7 +6,7 @@ from functools import singledispatch
 
 from scorewell.aliases import Label
 from scorewell.errors import listing
-from scorewell.metrics.catalogue import METRICS
+from scorewell.metrics.registry import METRICS
 from scorewell.results.base import Result
 from scorewell.results.values import Estimate
 from scorewell.wording import percent

@@ -62,7 +62,7 @@ def find_truth(table: Table, free: Sequence[str]) -> str:
 
 def possible_classes(truth: Column, declared: Declared, survey: Survey | None) -> list[Label]:
     """The true labels, or none if the true values cannot be classes."""
-    if expected(declared) is Expect.AMOUNTS or truth.has_fractions():
+    if expected(declared) is Expect.AMOUNTS or truth.wide or truth.has_fractions():
         return []
     if survey is not None and survey.truth.fractional:
         return []
@@ -134,7 +134,7 @@ def labels_for_confidence(
     preds, score = candidates("y_pred", free), scores[0].values
     if len(preds) != 1 or len(scores) != 1 or isinstance(score, Labels) or score.ndim > 1:
         return []
-    if score.dtype.kind != "f" or truth.has_fractions():
+    if score.dtype.kind != "f" or truth.wide or truth.has_fractions():
         return []
     if (score < 0.5).any() and len(truth.labels().classes) <= 2:
         return []

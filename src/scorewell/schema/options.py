@@ -12,8 +12,8 @@ from scorewell.checks.gate import Criterion, parse_criteria
 from scorewell.checks.thresholds import Rule, parse_rule
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics.catalogue import cost_metric
-from scorewell.metrics.catalogue import named as named_metric
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.registry import named as named_metric
 from scorewell.schema.card import Card, read_card
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
@@ -33,6 +33,9 @@ class Options:
     threshold: float | str | None = None
     costs: Mapping[str, float] | None = None
     n_features: int | None = None
+    quantiles: Sequence[float] | None = None
+    logits: bool = False
+    ignore: Label | None = None
     season: int | None = None
     horizon: int | None = None
     metrics: Sequence[MetricLike] | None = None
@@ -169,6 +172,8 @@ class Options:
             labels=None if self.labels is None else _recorded(self.labels),
             threshold=None if self.rule else _recorded(self.threshold),
             n_features=self.n_features,
+            quantiles=_recorded(self.quantiles),
+            logits=self.logits,
             needs_positive=self.metrics is None or summaries != {"counts"},
         )
 

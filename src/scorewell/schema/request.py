@@ -8,8 +8,8 @@ import numpy as np
 
 from scorewell.aliases import ArrayLike, Data
 from scorewell.columns.arrays import convert
-from scorewell.columns.column import Column, check_indexes
-from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, Columns
+from scorewell.columns.column import Column, check_indexes, side_by_side
+from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, WIDE_ROLES, Columns
 from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import FileOptions, Kind
@@ -70,7 +70,9 @@ class Request:
 
     def open(self, data: Data) -> CachedTable:
         def suits(names: Sequence[str]) -> bool:
-            if isinstance(truth := self.arguments.get("y_true"), str):
+            truth = self.arguments.get("y_true")
+            truth = truth[0] if _are_names(truth) and truth else truth
+            if isinstance(truth, str):
                 return truth.strip().casefold() in map(str.casefold, names)
             return bool(finding.candidates("y_true", names))
 
@@ -165,7 +167,7 @@ def _with_truth_and_predictions(
     kinds = _time_kinds(request, table, roles) | likely.kinds
     read = table.read(list(kinds), kinds)  # All in one pass over a file.
     given = roles.values | {role: [read[n] for n in names] for role, names in roles.names.items()}
-    truth = given["y_true"][0].flat().settled()
+    truth = side_by_side(given["y_true"]).settled()
     if "y_pred" in given:
         return roles
     if "y_score" not in given:
@@ -257,11 +259,13 @@ def _names(role: str, value: ArrayLike, table: Table | None) -> list[str]:
     if role == "series" and _are_names(value) and set(value) <= set(table.names):
         return list(value)  # Such as a shop and an item. Several are refused by their number.
     most = 1 if role in SINGLE_ROLES else len(table.names)  # A longer list holds labels.
-    return (
-        [own_name(table, name) for name in value]
-        if len(value) <= most and _are_names(value)
-        else []
-    )
+    if len(value) > most or not _are_names(value):
+        return []
+    if role in WIDE_ROLES and len(value) > 1:
+        known = bool(table.paths) or not set(value).isdisjoint(table.names)
+        if not known or len(set(value)) < len(value):
+            return []
+    return [own_name(table, name) for name in value]
 
 
 def columns_of(role: str, value: ArrayLike) -> list[Column]:

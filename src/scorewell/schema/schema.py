@@ -31,7 +31,9 @@ class Schema:
     def infer(survey: Survey, declared: Declared) -> "Schema":
         if not survey.census.rows:
             refuse_zero_weights(option("sample_weight"))
-        task = task_type(survey, declared).settle(survey, declared)
+        kind = task_type(survey, declared)
+        kind.refuse_unsuitable(survey, declared)
+        task = kind.settle(survey, declared)
         if survey.baseline and survey.baseline.missing == survey.rows:
             raise InputError(f"{survey.baseline.name} has no values; fill it in, or leave it out")
         if survey.baseline:
@@ -40,7 +42,7 @@ class Schema:
 
     @staticmethod
     def of(task: Task, census: Census, widening: float = 1.0) -> "Schema":
-        groupings = (Grouping.of(census, i, len(task.classes)) for i in range(len(census.by)))
+        groupings = (Grouping.of(census, i, task.breadth) for i in range(len(census.by)))
         return Schema(task, census, sampling_of(census, widening), tuple(groupings))
 
     def encode(self, columns: Columns) -> Observations:

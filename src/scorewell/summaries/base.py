@@ -299,7 +299,7 @@ class Batch(Summaries):
             reference = self.rows.reference
             if reference is None or not (gaps := np.isnan(reference)).any():
                 return Batch(self.rows, self.layout, self.sampling)
-            return self._part(self.rows, np.flatnonzero(~gaps))
+            return self._part(self.rows, np.flatnonzero(~gaps.reshape(len(gaps), -1).any(1)))
 
         return self.once("shared with the reference", without_gaps)
 

@@ -236,7 +236,7 @@ def plan_alone(observations: Observations, seed: int = 0) -> Plan:
     rows = observations.rows
     apart = sampling_of(Census.of(len(rows), rows.weight, observations.clusters, ()))
     sampling = in_time(apart, [observations], len(rows))
-    return sampling.plan(np.array([len(rows)]), len(rows.task.classes), seed)
+    return sampling.plan(np.array([len(rows)]), rows.task.breadth, seed)
 
 
 class Timing:

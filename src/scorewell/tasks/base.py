@@ -18,7 +18,7 @@ from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.strays import Strays
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
-from scorewell.errors import InputError, option, plural
+from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
@@ -28,6 +28,9 @@ from scorewell.summaries.sampling import Sampling
 
 Estimator = Any
 """A scikit-learn estimator, or anything that behaves like one."""
+
+PARTICULAR_OPTIONS = ("positive", "threshold", "labels", "n_features", "quantiles", "logits")
+"""The fields of `Declared` that only some tasks take."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Declared:
     labels: Sequence[Label] | None = None
     threshold: float | None = None
     n_features: int | None = None
+    quantiles: Sequence[float] | None = None
+    logits: bool = False
     needs_positive: bool = True
     """False when no wanted metric depends on which class is positive."""
 
@@ -74,6 +79,10 @@ class Task(ABC):
 
     name: ClassVar[str]
     expects: ClassVar[Expect]
+    takes: ClassVar[frozenset[str]]
+    """Which of `PARTICULAR_OPTIONS` apply to it, and whether `y_score` does."""
+    wide_roles: ClassVar[frozenset[str]] = frozenset()
+    """Those in which it takes several values in each row."""
     summaries: ClassVar[tuple[str, ...]]
     """The names of those that a user's own metric may be a formula over."""
     usual_metrics: ClassVar[tuple[Metric, ...]]
@@ -107,6 +116,29 @@ class Task(ABC):
     """The predicted labels that are no class, if there are any."""
 
     # Reading the input.
+
+    @classmethod
+    def refuse_unsuitable(cls, survey: Survey, declared: Declared) -> None:
+        """Refuse the options and the shapes that it does not take."""
+        for role, facts in survey.labelled.items():
+            if facts.wide and role not in cls.wide_roles:
+                as_scores = f", or pass a column for each class as {option('y_score')}"
+                raise InputError(
+                    f"{facts.name} has shape {(survey.rows, *facts.wide.row_shape)}; pass one "
+                    f"value for each row{as_scores if role == 'y_pred' else ''}"
+                )
+        if survey.baseline and survey.baseline.row_shape and "baseline" not in cls.wide_roles:
+            raise InputError(f"{survey.baseline.name} has several values in each row; pass one")
+        given = {name: getattr(declared, name) for name in PARTICULAR_OPTIONS}
+        given |= {"logits": declared.logits or None, "y_score": survey.scores}
+        for name, value in given.items():
+            if value is not None and name not in cls.takes:
+                labels = survey.truth.labels
+                detail = f" ({survey.truth.name} holds {listing(labels)})" if labels else ""
+                raise InputError(
+                    f"{option(name)} does not apply to a {cls.name} task{detail}; leave it out, or "
+                    f"name another with {option('task')}"
+                )
 
     @classmethod
     @abstractmethod
@@ -213,6 +245,11 @@ class Task(ABC):
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str: ...
 
     @property
+    def breadth(self) -> int:
+        """How many sets of sums a unit has, such as one for each class. It limits the units."""
+        return len(self.classes)
+
+    @property
     def scores_per_row(self) -> int:
         return 0
 
@@ -279,10 +316,12 @@ class Task(ABC):
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        values = {**settings, "classes": tuple(settings["classes"])}
+        values: dict[str, Any] = {
+            key: tuple(v) if isinstance(v, list) else v for key, v in settings.items()
+        }
         values["strays"] = Strays(0, 0, 0, ()) if settings["strays"] else None
         for each in fields(cls):
-            if isinstance(each.default, Enum):
+            if isinstance(each.default, Enum) and each.name in settings:
                 values[each.name] = type(each.default)[settings[each.name]]
         return cls(**values)
 
@@ -316,15 +355,21 @@ class Task(ABC):
         """A code for each row, of which folds should have equal shares."""
         return None
 
-    @abstractmethod
     def for_estimator(self, estimator: Estimator) -> Self:
-        """The task with the kinds of output that the estimator has."""
+        """The task with the kinds of output that the estimator has.
 
-    @abstractmethod
+        A task that can be fitted also has `predict`, `fit_gauge` and `as_table`.
+        """
+        raise InputError(
+            f"estimators are not fitted for a {self.name} task; pass held-out predictions, such as "
+            "those of scikit-learn's cross_val_predict, to evaluate"
+        )
+
     def predict(
         self, model: Estimator, features: object, rows: Rows, metric: Metric | None = None
     ) -> Rows:
         """The rows with a fitted model's predictions; given a metric, only those that it needs."""
+        raise NotImplementedError
 
     def check_threshold(self) -> None:
         """Refuse a threshold, unless it can apply."""
@@ -340,13 +385,13 @@ class Task(ABC):
         """What happened, and its mean according to the model: amounts, or probabilities."""
         return None
 
-    @abstractmethod
     def fit_gauge(self) -> tuple[Metric, float]:
         """A metric that runs up to 1, to compare training with held-out rows; and its floor."""
+        raise NotImplementedError
 
-    @abstractmethod
     def as_table(self, rows: Rows) -> dict[str, Array]:
         """The rows as columns that `evaluate` would find again."""
+        raise NotImplementedError
 
     def imbalance_metrics(self) -> tuple[Metric, Metric]:
         """The recall and the precision that show what a remedy for imbalance does."""
@@ -367,13 +412,3 @@ def finite_predictions(predictions: object) -> Array:
     if not np.isfinite(values).all():
         raise InputError("the estimator predicts values that are not finite; check its settings")
     return values
-
-
-def refuse_options(task: str, given: Mapping[str, object], detail: str = "") -> None:
-    """Refuse any of the options, by name, that has a value."""
-    for name, value in given.items():
-        if value is not None:
-            raise InputError(
-                f"{option(name)} does not apply to a {task} task{detail}; leave it out, or fix the "
-                "labels"
-            )

@@ -116,6 +116,7 @@ class Binary(Classification):
     """`classes` holds the negative class and then the positive one."""
 
     name = "binary"
+    takes = frozenset({"y_score", "labels", "logits", "positive", "threshold"})
     summaries = ("cells", "counts", "ranks", "losses")
     usual_metrics = (
         *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),

@@ -9,8 +9,8 @@ from scorewell.columns.column import Column
 from scorewell.columns.survey import ColumnFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metric_names import OTHER_NAMES, name_for, nearest_advice, usual_name
-from scorewell.metrics.catalogue import METRICS, named
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.registry import METRICS, named
 from scorewell.metrics.risk_measures import AT_DEPTH
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task

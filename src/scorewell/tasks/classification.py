@@ -89,8 +89,6 @@ class Classification(Task):
 
     @classmethod
     def settle_classes(cls, survey: Survey, declared: Declared) -> list[Label]:
-        if declared.n_features is not None:
-            raise InputError(f"{option('n_features')} is for regression; leave it out")
         if not cls.spelt_differently(survey, declared):
             survey = without_strays(survey, declared)
         check_labels(survey, declared)

@@ -22,7 +22,7 @@ from scorewell.errors import InputError, listing
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.of_risks import BinnedRisks, of_predicted_class
-from scorewell.tasks.base import Declared, Presentation, refuse_options
+from scorewell.tasks.base import Declared, Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.scores import (
     NOT_PROBABILITIES,
@@ -40,6 +40,7 @@ class Multiclass(Classification):
     """`classes` are in the order of the score columns."""
 
     name = "multiclass"
+    takes = frozenset({"y_score", "labels", "logits"})
     summaries = ("counts", "ranks", "losses")
     usual_metrics = (
         *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),
@@ -75,11 +76,6 @@ class Multiclass(Classification):
 
     @classmethod
     def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
-        refuse_options(
-            cls.name,
-            {"positive": declared.positive, "threshold": declared.threshold},
-            f" ({survey.truth.name} holds {listing(survey.truth.labels)})",
-        )
         classes, scores = cls.settle_classes(survey, declared), survey.scores
         if scores is None:
             return cls(classes=tuple(classes))

@@ -46,7 +46,6 @@ from scorewell.tasks.base import (
     Task,
     finite_predictions,
     first_of,
-    refuse_options,
 )
 from scorewell.wording import number
 
@@ -72,6 +71,7 @@ def _log_of_truth(truth: Array, pred: Array) -> Array:
 class Regression(Task):
     name = "regression"
     expects = Expect.AMOUNTS
+    takes = frozenset({"n_features"})
     summaries = ("errors", "sizes", "losses")
     usual_metrics = (
         *(catalogue.RMSE, catalogue.MAE, catalogue.R2, catalogue.adjusted_r2(None), catalogue.MSE),
@@ -110,13 +110,6 @@ class Regression(Task):
 
     @classmethod
     def settle(cls, survey: Survey, declared: Declared) -> Self:
-        for_classes = {
-            "positive": declared.positive,
-            "threshold": declared.threshold,
-            "labels": declared.labels,
-            "y_score": survey.scores,
-        }
-        refuse_options(cls.name, for_classes)
         if declared.n_features is not None and declared.n_features < 0:
             raise InputError(f"{option('n_features')} must be 0 or more")
         return cls(n_features=declared.n_features)

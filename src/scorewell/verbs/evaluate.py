@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from scorewell.aliases import ArrayLike, Data, Label, MetricLike
+from scorewell.aliases import ArrayLike, Data, Label, MetricLike, Missing
 from scorewell.engine.reading import read
 from scorewell.results.evaluation import Evaluation
 from scorewell.schema.card import Card
@@ -23,6 +23,9 @@ def evaluate(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
+    quantiles: Sequence[float] | None = None,
+    logits: bool = False,
+    ignore: Label | None = None,
     sample_weight: ArrayLike = None,
     cluster: ArrayLike = None,
     by: ArrayLike = None,
@@ -37,7 +40,7 @@ def evaluate(
     n_features: int | None = None,
     metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
-    missing: Literal["error", "drop"] = "error",
+    missing: Missing = "error",
     name: str | None = None,
     card: Card | None = None,
     confidence: float = 0.95,
@@ -58,9 +61,13 @@ def evaluate(
         y_pred: The predicted classes or amounts.
         y_score: The positive class's scores, or a column of scores for each class.
         data: A data frame, a path, a glob or a list of paths.
-        task: "binary", "multiclass" or "regression". It is inferred when the values leave no doubt.
+        task: "binary", "multiclass", "ordinal", "multilabel", "regression", "multioutput",
+            "quantile" or "graded". It is inferred when the values leave no doubt.
         positive: The class that the model looks for, unless it is 1, true or yes.
         labels: All the classes, in the order of the columns of `y_score`.
+        quantiles: The level of each column of `y_pred`, such as `[0.1, 0.5, 0.9]`.
+        logits: Whether the scores are logits, which sigmoid or softmax makes probabilities.
+        ignore: Leave out the rows with this true label, such as -100, and count them in `dropped`.
         sample_weight: Sampling weights. Only their ratios matter.
         cluster: What rows have in common when they are not independent, such as a patient.
         by: One column or a list. Each group gets its own metrics, and gaps between them are tested.

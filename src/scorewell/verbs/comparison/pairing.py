@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from scorewell.aliases import Array, ArrayLike, Data
+from scorewell.aliases import Array, ArrayLike, Data, Label
 from scorewell.columns.classes import class_codes, respelt
 from scorewell.columns.column import Column, check_indexes
 from scorewell.columns.labels import HEAD
@@ -135,9 +135,7 @@ def _sharing_truth(models: dict[str, Columns]) -> dict[str, Columns]:
         role: first.all(role) for role in ("y_true", "sample_weight", "cluster") if first.all(role)
     }
     cure = f"models must share their rows, so pair them with {option('key')} or fix the files"
-    truths = first.truth.take(np.arange(min(HEAD, len(first)))).labels().classes
-    if len(truths) <= 2:
-        truths = first.truth.labels().classes
+    truths = _spellings(first.truth)
     timing = {
         role: each.all(role)
         for each in reversed(models.values())
@@ -151,14 +149,25 @@ def _sharing_truth(models: dict[str, Columns]) -> dict[str, Columns]:
             if (differing := _differing(column, own)).any():
                 renamed = Column(f"{own.name} of {other!r}", own.values, own.title, own.place)
                 renamed.refuse(differing, f"mismatched value: it differs from {name!r}", cure)
-        spelt = [respelt(column, truths) for column in columns.all("y_pred")]
+        spelt = [respelt(column, truths) for column in columns.all("y_pred") if not column.wide]
         shared[other] = columns.replacing(common | timing | ({"y_pred": spelt} if spelt else {}))
     return shared
 
 
+def _spellings(truth: Column) -> list[Label]:
+    """The true labels. If they are more than two, those of the first rows will do."""
+    if truth.wide:
+        return []
+    first = truth.take(np.arange(min(HEAD, truth.shape[0]))).labels().classes
+    return first if len(first) > 2 else truth.labels().classes
+
+
 def _differing(ours: Column, theirs: Column) -> Array:
-    if ours.numeric and theirs.numeric and (ours.has_fractions() or theirs.has_fractions()):
-        values = ours.numbers()
+    if ours.shape != theirs.shape:
+        return np.ones(theirs.shape[0], bool)
+    fractions = ours.numeric and theirs.numeric and (ours.has_fractions() or theirs.has_fractions())
+    if ours.wide or fractions:
+        values = ours.numbers().astype(np.float64, copy=False)
         return np.asarray(np.abs(values - theirs.numbers()) > DIGITS_LOST * np.abs(values))
     labels = ours.labels()
     return np.asarray(labels.codes != class_codes(theirs.labels(), labels.classes))

@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 from typing import Any, Literal
 
-from scorewell.aliases import ArrayLike, Data, Label, MetricLike
+from scorewell.aliases import ArrayLike, Data, Label, MetricLike, Missing
 from scorewell.engine.predictions import Predictions
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics.definition import Metric
@@ -38,6 +38,9 @@ def compare(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
+    quantiles: Sequence[float] | None = None,
+    logits: bool = False,
+    ignore: Label | None = None,
     sample_weight: ArrayLike = None,
     cluster: ArrayLike = None,
     by: ArrayLike = None,
@@ -51,7 +54,7 @@ def compare(
     n_features: int | None = None,
     metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
-    missing: Literal["error", "drop"] = "error",
+    missing: Missing = "error",
     name: str | None = None,
     confidence: float = 0.95,
     seed: int = 0,

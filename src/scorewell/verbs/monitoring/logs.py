@@ -9,7 +9,7 @@ import polars as pl
 
 from scorewell.aliases import Array
 from scorewell.columns.classes import respelt
-from scorewell.columns.column import Column, check_lengths
+from scorewell.columns.column import Column, check_lengths, side_by_side
 from scorewell.columns.labels import Labels, from_codes
 from scorewell.columns.roles import PREDICTION_ROLES, Columns
 from scorewell.columns.rows import Rows
@@ -133,7 +133,7 @@ class Logs:
         task, missing = self.setup.task, column.missing()
         present = np.ones(column.shape[0], bool) if missing is None else ~missing
         unknown = task.unknown_truths(column) & present
-        if unknown.any():
+        if unknown.any() and not column.wide:
             codes, labels, _ = column.labels()
             column = column.with_values(
                 from_codes(np.where(unknown, -1, codes), labels, column.name)
@@ -142,13 +142,12 @@ class Logs:
 
     def _add_outcomes(self, table: Table, codes: Array, labelled: Array, mislabelled: Array) -> int:
         """A late label outranks a logged one. Gives the number of rows that have an outcome."""
-        key, truth = outcome_kinds(self.setup)
+        key, *truths = outcome_kinds(self.setup)
         late = _with_gaps(read_columns(table, outcome_kinds(self.setup)), table, self.setup)
         if not late[key].shape[0] or self.setup.task is None:
             return 0
-        theirs, known, unknown = self._truths(
-            _finite(late[truth].flat(), not self.setup.task.classes).settled()
-        )
+        parts = [_finite(late[name], not self.setup.task.classes) for name in truths]
+        theirs, known, unknown = self._truths(side_by_side(parts).settled())
         keys, own_keys = as_keys(late[key]), as_keys(self.columns[key])
         with_value = np.flatnonzero(known | unknown)
         places = first_matches(own_keys, keys.gather(with_value))
@@ -171,6 +170,8 @@ def _check_width(scores: Column, classes: int) -> None:
 def _disagreeing(keys: pl.Series, values: Array, known: Array) -> Array:
     if keys.n_unique() == len(keys):
         return np.zeros(len(keys), bool)
+    if values.ndim > 1:
+        values = pl.DataFrame(values).hash_rows().to_numpy()
     table = pl.DataFrame({"key": keys, "value": values, "known": known})
     kinds = pl.col("value").filter("known").n_unique().over("key")
     return table.select(kinds > 1).to_series().to_numpy()
@@ -205,8 +206,8 @@ def own_kinds(table: Table, kinds: Kinds) -> dict[str, tuple[str, Kind]]:
 
 def outcome_kinds(setup: Setup) -> Kinds:
     """The key, and then the true values."""
-    key, truth = setup.roles["key"][0], setup.roles["y_true"][0]
-    return {key: Kind.IDS, truth: setup.kinds[truth] & Kind.WORDS}
+    truths = {name: setup.kinds[name] & Kind.WORDS for name in setup.roles["y_true"]}
+    return {setup.roles["key"][0]: Kind.IDS, **truths}
 
 
 def read_columns(table: Table, kinds: Kinds) -> dict[str, Column]:

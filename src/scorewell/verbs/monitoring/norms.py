@@ -46,7 +46,7 @@ class Norms:
     rate: float | None = None
     """The share of successes, unless the outcomes are amounts."""
     surprises: SurpriseNorm | None = None
-    """Only segments have them."""
+    """Only segments have them, and only with one prediction in each row."""
 
 
 class Watched(NamedTuple):
@@ -135,7 +135,7 @@ def _of_labels(
         norms = replace(norms, bands=bands)
         if estimable.name in known and known[estimable.name].estimate.low is not None:
             norms = replace(norms, estimate=units.usual(bands.influences(held)))
-    if segment:
+    if segment and not held.task.wide_roles:
         norms = replace(norms, surprises=_of_surprises(held, norms.bands, units))
     if (outcomes := Outcomes.of(held, norms.bands)) is None:
         return norms

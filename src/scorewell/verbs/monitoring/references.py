@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from scorewell.aliases import Data, Label
+from scorewell.aliases import Data, Label, Missing
 from scorewell.columns.classes import label_named
 from scorewell.errors import InputError, listing, option
 from scorewell.io.tables import CachedTable, open_table
@@ -24,8 +24,8 @@ from scorewell.verbs.monitoring.storage import load_profile
 def profile(
     reference: Data,
     *,
-    y_true: str | None = None,
-    y_pred: str | None = None,
+    y_true: str | Sequence[str] | None = None,
+    y_pred: str | Sequence[str] | None = None,
     y_score: str | Sequence[str] | None = None,
     features: str | Sequence[str] | None = None,
     time: str | None = None,
@@ -36,9 +36,12 @@ def profile(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
+    quantiles: Sequence[float] | None = None,
+    logits: bool = False,
+    ignore: Label | None = None,
     threshold: float | None = None,
     metrics: Sequence[str | Metric] | None = None,
-    missing: Literal["error", "drop"] = "error",
+    missing: Missing = "error",
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scorewell.aliases import Array, Data, Label
+from scorewell.aliases import Array, Data, Label, Missing
 from scorewell.errors import InputError, option, plural
 from scorewell.io.tables import CachedTable, is_empty, paths_in, without_empty_files
 from scorewell.metrics.definition import Metric
@@ -38,8 +38,8 @@ def monitor(
     reference: Data | Profile,
     current: Data,
     *,
-    y_true: str | None = None,
-    y_pred: str | None = None,
+    y_true: str | Sequence[str] | None = None,
+    y_pred: str | Sequence[str] | None = None,
     y_score: str | Sequence[str] | None = None,
     features: str | Sequence[str] | None = None,
     time: str | None = None,
@@ -53,12 +53,15 @@ def monitor(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
+    quantiles: Sequence[float] | None = None,
+    logits: bool = False,
+    ignore: Label | None = None,
     threshold: float | None = None,
     metrics: Sequence[str | Metric] | None = None,
     tolerance: Mapping[str, float] | None = None,
     fail_on: str | Sequence[str] | None = None,
     name: str | None = None,
-    missing: Literal["error", "drop"] = "error",
+    missing: Missing = "error",
     confidence: float = 0.95,
     seed: int = 0,
     encoding: str | None = None,

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from scorewell.aliases import ArrayLike, Label, MetricLike
+from scorewell.aliases import ArrayLike, Label, MetricLike, Missing
 from scorewell.checks.sample import MOST_FEATURES
 from scorewell.columns.column import Column, check_indexes, check_lengths
-from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES
+from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, WIDE_ROLES
 from scorewell.columns.survey import Expect
 from scorewell.engine.predictions import Predictions
 from scorewell.engine.reading import read
@@ -46,6 +46,9 @@ def validate(
     margin: float | None = None,
     task: str | None = None,
     positive: Label | None = None,
+    quantiles: Sequence[float] | None = None,
+    logits: bool = False,
+    ignore: Label | None = None,
     sample_weight: ArrayLike = None,
     cluster: ArrayLike = None,
     by: ArrayLike = None,
@@ -60,7 +63,7 @@ def validate(
     n_features: int | None = None,
     metrics: Sequence[MetricLike] | None = None,
     require: str | Sequence[str] | None = None,
-    missing: Literal["error", "drop"] = "error",
+    missing: Missing = "error",
     name: str | None = None,
     card: Card | None = None,
     confidence: float = 0.95,
@@ -204,7 +207,7 @@ def _request(
         value: Any = arguments.get(role)
         if _is_whole_number(value):
             columns[role] = _named(value, whole)
-        elif role not in SINGLE_ROLES and _lists_columns(value, rows):
+        elif role not in (*SINGLE_ROLES, *WIDE_ROLES) and _lists_columns(value, rows):
             columns[role] = [_named(each, whole) for each in value]
     if arguments["features"] is None:
         columns["features"] = _searchable(models)

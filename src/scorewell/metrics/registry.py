@@ -1,0 +1,33 @@
+"""Every metric's name. A task may have its own definition under a name, such as `accuracy`."""
+
+from scorewell.metrics import catalogue as usual
+from scorewell.metrics.definition import Metric
+from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
+from scorewell.metrics.forecasts import OF_FORECASTS
+from scorewell.metrics.risk_measures import OF_RISKS
+
+_LISTED = (
+    *(usual.ROC_AUC, usual.AVERAGE_PRECISION, usual.ACCURACY, usual.BALANCED_ACCURACY),
+    *(usual.PRECISION, usual.RECALL, usual.F1, usual.SPECIFICITY, usual.NPV),
+    *(usual.FALSE_POSITIVE_RATE, usual.FALSE_NEGATIVE_RATE, usual.SELECTION_RATE),
+    *(*usual.AVERAGES, usual.MCC, usual.KAPPA, usual.LOG_LOSS, usual.BRIER),
+    *OF_RISKS,
+    *(usual.RMSE, usual.MAE, usual.R2, usual.adjusted_r2(None), usual.MSE, usual.MAPE),
+    *(usual.MEDIAN_ERROR, usual.MAX_ERROR, usual.BIAS, usual.OBSERVED_EXPECTED),
+    *OF_FORECASTS,
+    *OF_SKEWED_AMOUNTS,
+)
+METRICS = {metric.name: metric for metric in _LISTED}
+
+FAMILIES = (usual.of_binary_family,)
+"""Each gives the metric for a name with a number in it, such as `lift@10%`, or else None."""
+
+
+def named(name: str) -> Metric | None:
+    """The metric with a usual name."""
+    return METRICS.get(name) or next(filter(None, (family(name) for family in FAMILIES)), None)
+
+
+def title(name: str) -> str:
+    """How running text calls the metric that a result lists under `name`."""
+    return METRICS[name].title if name in METRICS else name.replace("_", " ")
