@@ -112,10 +112,19 @@ def usual_name(name: str, own: Collection[str] = ()) -> str:
     """What results call a metric. A name among the caller's `own` stays as it is."""
     if name in own:
         return name
+    family, target = family_and_target(name)
+    if target:
+        return f"{usual_name(family)}[{target}]"
     family, at, depth = name.casefold().partition("@")
     if at:
         family, depth = family.strip(), re.sub(r"[\s_]|\.0*(?=\s*%)", "", depth)
     return OTHER_NAMES.get(family, family) + at + depth
+
+
+def family_and_target(name: str) -> tuple[str, str | None]:
+    """`mae` and `price` for `mae[price]`."""
+    found = re.fullmatch(r"(\w+)\[(.+)\]", name)
+    return (found[1], found[2]) if found else (name, None)
 
 
 def is_negated(name: str) -> bool:

@@ -88,6 +88,8 @@ class Evidence:
     """Whether the features are searched for weak slices, as well as for residual patterns."""
     tests_lead: bool = True
     """Whether the lead over the baseline is tested, which a fit's own F test makes needless."""
+    budget: float = FALSE_ALARM
+    """The chance of a false alarm that its checks share."""
     _known: dict[object, Any] = field(default_factory=dict)
 
     @property
@@ -108,7 +110,7 @@ class Evidence:
         """The significance level of a check, which its tests then divide among themselves."""
         checks = (check for check in self.task.checks if self.groups or not check.needs_groups)
         shares = {check.code: check.share for check in checks}
-        return FALSE_ALARM * shares[code] / sum(shares.values())
+        return self.budget * shares[code] / sum(shares.values())
 
     def messages(self, check: Check) -> list[str]:
         if check not in self._known:

@@ -74,7 +74,7 @@ def standing_of(evidence: Evidence) -> Standing:
     if task.reference and (task.uses_reference(metric) or metric.source.relative):
         # A small gain on a real rival can be worth much, so no lead is called slight.
         return _on_shared_rows(standing, evidence)._replace(slight=False)
-    in_doubt = standing.lead in (Lead.UNCLEAR, Lead.NONE)
+    in_doubt = standing.lead in (Lead.UNCLEAR, Lead.NONE) and not task.wide_roles
     if in_doubt and metric.squares_errors and evidence.once(spread_of).grows:
         return _by_deviance(standing, evidence)
     if in_doubt and metric.favours_low and evidence.once(spread_of).skewed:
@@ -128,8 +128,7 @@ def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:
     if standing.lead not in (Lead.CLEAR, Lead.UNCLEAR):
         return standing
     sample, whole = evidence.once(sample_of).observations, is_held_whole(len(evidence.summaries))
-    assert sample.rows.reference is not None
-    gaps = np.isnan(sample.rows.reference)
+    gaps = sample.rows.reference_gaps()
     if gaps.all() or gaps.mean() <= (0 if whole else FEW_GAPS):
         return standing
     metric, confidence = standing.metric, evidence.confidence

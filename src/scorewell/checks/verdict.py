@@ -55,7 +55,7 @@ class Concern(NamedTuple):
     @property
     def advice(self) -> str:
         """Its last sentence."""
-        return _split(self.message)[-1]
+        return split_sentences(self.message)[-1]
 
 
 def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
@@ -148,7 +148,7 @@ def _failure(unmet: Sequence[Requirement]) -> str:
 
 def _shortfall(requirement: Requirement) -> str:
     """The figures, which follow the colon in its first sentence."""
-    _, colon, figures = _split(requirement.message)[0].partition(": ")
+    _, colon, figures = split_sentences(requirement.message)[0].partition(": ")
     return colon + figures
 
 
@@ -159,7 +159,7 @@ def _to_meet(requirement: Requirement, evidence: Evidence) -> str:
         movable = evidence.task.threshold is not None and named in of_labels
         cure = "move the threshold, or improve the model" if movable else "improve it first"
         return f"Do not use it as it is: {cure}"
-    *figures, last = _split(requirement.message)
+    *figures, last = split_sentences(requirement.message)
     return last if figures else "Test it on rows that can show this"
 
 
@@ -167,7 +167,7 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
     """When no finding leads the verdict."""
     if standing.in_question:
         (message,) = [*evidence.messages(NO_LEAD), *evidence.messages(UNCLEAR_LEAD)]
-        return _split(message)[-1]
+        return split_sentences(message)[-1]
     if standing.estimate.undefined:
         return "Judge it by another metric, or on other rows"
     if standing.slight:
@@ -185,10 +185,10 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
 
 def fault_of(message: str) -> str:
     """A finding's first sentence, as a clause."""
-    return _as_clause(_split(message)[0])
+    return _as_clause(split_sentences(message)[0])
 
 
-def _split(message: str) -> list[str]:
+def split_sentences(message: str) -> list[str]:
     return [sentence.strip() for sentence in _SENTENCE.findall(message)]
 
 

@@ -162,7 +162,7 @@ def side_by_side(parts: Sequence[Column]) -> Column:
     if len(parts) == 1:
         return parts[0] if parts[0].wide else parts[0].flat()
     headings = tuple(part.title for part in parts)
-    values = np.column_stack([part.flat().numbers() for part in parts])
+    values = np.array([part.flat().numbers() for part in parts]).T  # Each stays in one piece.
     return Column(f"the table of {listing(headings, 3)}", values, "", parts[0].place, headings)
 
 

@@ -1,4 +1,4 @@
-"""Which class a score column is named after, as in `prob_cat`, `P_target2` or `P (churn=1)`."""
+"""Which class or target a column is named after, as in `prob_cat` or `P (churn=1)`."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from scorewell.aliases import Label
 _SCORE_WORDS = "probabilities|probability|probs|proba|prob|pr|p|class"
 _VAGUE_WORDS = "prediction|predicted|pred|score|confidence"
 """Words after which a number may be a model's and not a class's, as in `score_0`."""
+_ROLE_WORDS = "true|actual|observed|target|pred|predicted|prediction|hat|forecast|baseline|naive"
 
 
 def stem_of(title: str, vague: bool = True) -> str:
@@ -105,3 +106,19 @@ def partly_named(titles: Sequence[str], classes: Sequence[Label], target: str = 
         return list(classes)
     others = iter([label for label in classes if label not in taken])
     return [next(others) if label is None else label for label in named]
+
+
+def paired_headings(targets: Sequence[str], others: Sequence[str]) -> list[int]:
+    """For each target, the place of the heading that goes with it; or nothing, if any has none.
+
+    `price`, `price_true`, `pred_price` and `Price (forecast)` all go together.
+    """
+    ours, theirs = ([_subject(each) for each in headings] for headings in (targets, others))
+    if len(set(ours)) < len(ours) or any(theirs.count(each) != 1 for each in ours):
+        return []
+    return [theirs.index(each) for each in ours]
+
+
+def _subject(heading: str) -> str:
+    words = re.findall(r"[^\W_]+", heading.casefold())
+    return " ".join(word for word in words if not re.fullmatch(_ROLE_WORDS, word))

@@ -1,7 +1,7 @@
 """Rows that a schema has encoded, which everything above can trust."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,6 +49,22 @@ class Rows:
     def take(self, which: slice | Array) -> "Rows":
         return self.map(lambda values: values[which])
 
+    def of_target(self, place: int) -> "Rows":
+        """One of the task's `targets`, on its own."""
+        truth, pred, reference = (
+            None if values is None else np.ascontiguousarray(values[:, place])
+            for values in (self.truth, self.pred, self.reference)
+        )
+        assert truth is not None
+        task = list(self.task.targets.values())[place]
+        return Rows(task, truth, pred, None, self.weight, reference, self.fold)
+
+    def reference_gaps(self) -> Array:
+        """The rows in which the reference lacks a value."""
+        assert self.reference is not None
+        gaps = np.isnan(self.reference)
+        return np.asarray(gaps if gaps.ndim == 1 else gaps.any(1))
+
     def scores(self) -> list[tuple[int, Array]]:
         """The code and the scores of the positive class, or of each class."""
         assert self.score is not None
@@ -79,6 +95,9 @@ class Observations:
     @property
     def cluster_codes(self) -> Array | None:
         return None if self.clusters is None else self.clusters.codes
+
+    def of_target(self, place: int) -> "Observations":
+        return replace(self, rows=self.rows.of_target(place))
 
     def only(self, which: Array) -> "Observations":
         """Some of the rows, by their numbers, with their clusters, times and series alone."""

@@ -1,10 +1,12 @@
 """Every metric's name. A task may have its own definition under a name, such as `accuracy`."""
 
+from scorewell.metric_names import family_and_target
 from scorewell.metrics import catalogue as usual
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.metrics.risk_measures import OF_RISKS
+from scorewell.metrics.targets import over_targets
 
 _LISTED = (
     *(usual.ROC_AUC, usual.AVERAGE_PRECISION, usual.ACCURACY, usual.BALANCED_ACCURACY),
@@ -19,7 +21,14 @@ _LISTED = (
 )
 METRICS = {metric.name: metric for metric in _LISTED}
 
-FAMILIES = (usual.of_binary_family,)
+
+def _of_one_target(name: str) -> Metric | None:
+    """Such as `mae[price]`."""
+    family, target = family_and_target(name)
+    return over_targets(METRICS[family], target) if target and family in METRICS else None
+
+
+FAMILIES = (usual.of_binary_family, _of_one_target)
 """Each gives the metric for a name with a number in it, such as `lift@10%`, or else None."""
 
 
@@ -30,4 +39,5 @@ def named(name: str) -> Metric | None:
 
 def title(name: str) -> str:
     """How running text calls the metric that a result lists under `name`."""
-    return METRICS[name].title if name in METRICS else name.replace("_", " ")
+    metric = METRICS.get(name) or _of_one_target(name)
+    return metric.title if metric else name.replace("_", " ")

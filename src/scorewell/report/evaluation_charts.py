@@ -60,6 +60,11 @@ def _charts(result: Evaluation) -> dict[str, Chart]:
         by_kind["confusion"] = Chart("Confusion matrix", "", draw, on_page=False)
     if result.scatter:
         by_kind |= _scatter_charts(result.scatter, result.rows)
+    for name, target in result.weakest_targets():
+        if target.scatter:
+            chart = _scatter_charts(target.scatter, result.rows)["predicted"]
+            kind = f"predicted_{len(by_kind)}" if "predicted" in by_kind else "predicted"
+            by_kind[kind] = chart._replace(title=f"{chart.title}: {name}")
     if result.validation and result.validation.learning_curve:
         caption = "If the held-out line is still rising, more rows will help."
         draw = partial(_draw_learning_curve, result.validation)

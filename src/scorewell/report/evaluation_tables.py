@@ -19,6 +19,7 @@ from scorewell.report.tables import (
     is_essential,
     tables,
 )
+from scorewell.report.targets import target_tables
 from scorewell.report.tasks import presentation
 from scorewell.results.evaluation import ClassResult, Confusion, Evaluation, Residuals
 from scorewell.results.fitting import LinearFit, Validation
@@ -54,6 +55,7 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         not brief or "classes in the summary" in presentation(result).sections
     ):
         yield _classes(result.per_class, BRIEF_ROWS if brief else FULL_ROWS)
+    yield from target_tables(result, brief)
     yield from importance_tables({"": result}, brief)
     if result.weak_slices and not brief:
         yield _weak_slices(result)

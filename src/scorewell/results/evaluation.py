@@ -54,6 +54,15 @@ class ClassResult(Scored):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TargetResult(Scored):
+    """One of several amounts, on its own."""
+
+    rank: int
+    """Its place among them, from the one that gains least on its baseline."""
+    scatter: Scatter | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Slice(Scored):
     """The rows that have one value of a `by` column; None stands for a missing value."""
 
@@ -183,6 +192,7 @@ class Evaluation(Result, Scored):
     threshold: float | None = None
     confusion: Confusion | None = None
     per_class: list[ClassResult] = field(default_factory=list)
+    targets: dict[str, TargetResult] = field(default_factory=dict)
     curves: list[Curve] = field(default_factory=list)
     """After cross-validation, each is the mean of the folds' curves."""
     pooled_curves: list[Curve] = field(default_factory=list)
@@ -220,6 +230,9 @@ class Evaluation(Result, Scored):
     def classes(self) -> dict[Label, ClassResult]:
         """Each class's own metrics, by label."""
         return {result.label: result for result in self.per_class}
+
+    def weakest_targets(self) -> list[tuple[str, TargetResult]]:
+        return sorted(self.targets.items(), key=lambda each: each[1].rank)
 
     @property
     def threshold_curves(self) -> list[Curve]:
@@ -274,6 +287,7 @@ class Evaluation(Result, Scored):
         return {
             "metrics": self.records,
             "classes": self._class_records,
+            "targets": self._target_records,
             "confusion": self._confusion_records,
             "curves": self._curve_records,
             "coefficients": self._coefficient_records,
@@ -316,6 +330,9 @@ class Evaluation(Result, Scored):
         for result in self.per_class:
             records += result.records(label=result.label, rows=result.rows)
         return records
+
+    def _target_records(self) -> list[dict[str, object]]:
+        return [row for name, each in self.targets.items() for row in each.records(target=name)]
 
     def _slice_records(self) -> list[dict[str, object]]:
         records = []

@@ -9,8 +9,8 @@ import numpy as np
 from scorewell.aliases import Label
 from scorewell.columns.classes import MOST_CLASSES, distinct_labels
 from scorewell.columns.column import Column
-from scorewell.columns.headings import class_named, classes_named, stem_of
-from scorewell.columns.labels import Labels
+from scorewell.columns.headings import class_named, classes_named, paired_headings, stem_of
+from scorewell.columns.labels import Labels, zeros_and_ones
 from scorewell.columns.survey import Expect, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import Kind, Kinds
@@ -88,6 +88,14 @@ def find_predictions(
     if len(preds) > 1 or not (preds or scores):
         _ask(table, "y_pred", preds)
     return preds, scores
+
+
+def find_paired(free: Sequence[str], truth: Column) -> list[str]:
+    """The prediction for each of several true amounts, such as `price_pred` for `price`."""
+    if not truth.headings or zeros_and_ones(truth.numbers().ravel("K")) >= 0:
+        return []
+    predicted = [name for name in free if re.search(_PREDICTED, name.casefold())]
+    return [predicted[place] for place in paired_headings(truth.headings, predicted)]
 
 
 def _per_class_scores(

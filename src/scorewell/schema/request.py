@@ -171,6 +171,8 @@ def _with_truth_and_predictions(
     if "y_pred" in given:
         return roles
     if "y_score" not in given:
+        if paired := finding.find_paired(free, truth):
+            return roles.with_found("y_pred", paired)
         classes = finding.possible_classes(truth, declared, survey)
         pred, scores = finding.find_predictions(table, free, truth.title, classes, likely.kinds)
         return roles.with_found("y_pred", pred).with_found("y_score", scores)

@@ -13,7 +13,7 @@ from scorewell.schema.grouping import Grouping
 from scorewell.summaries.sampling import Sampling, sampling_of
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.choosing import task_type
-from scorewell.tasks.naive import Naive
+from scorewell.tasks.naive import Naive, NaiveForEach
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Schema:
     census: Census
     sampling: Sampling
     groupings: tuple[Grouping, ...]
-    naive: Naive | None = None
+    naive: Naive | NaiveForEach | None = None
     """The forecast that is the task's reference, if one is."""
 
     @staticmethod

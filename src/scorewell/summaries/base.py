@@ -278,7 +278,7 @@ class Batch(Summaries):
 
     def for_each_row(self, by_group: Array) -> Array:
         edges = self.layout.group_edges
-        return by_group.repeat(edges[1:] - edges[:-1])
+        return by_group.repeat(edges[1:] - edges[:-1], 0)
 
     def _reduce(self, reduction: Reduction[Value]) -> Value:
         return reduction.builder(self)(self)
@@ -296,10 +296,9 @@ class Batch(Summaries):
         """The rows in the same units, less any in which the reference has a gap."""
 
         def without_gaps() -> Batch:
-            reference = self.rows.reference
-            if reference is None or not (gaps := np.isnan(reference)).any():
+            if self.rows.reference is None or not (gaps := self.rows.reference_gaps()).any():
                 return Batch(self.rows, self.layout, self.sampling)
-            return self._part(self.rows, np.flatnonzero(~gaps.reshape(len(gaps), -1).any(1)))
+            return self._part(self.rows, np.flatnonzero(~gaps))
 
         return self.once("shared with the reference", without_gaps)
 

@@ -12,7 +12,7 @@ from scorewell.columns.labels import MISSING
 from scorewell.columns.rows import Observations
 from scorewell.kernels.history import look_back
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
-from scorewell.summaries.losses import sum_losses
+from scorewell.summaries.losses import Losses, sum_losses
 from scorewell.summaries.ordered import sorted_with_order
 
 UNDATED = -1
@@ -83,7 +83,11 @@ class History:
     def of(scale: MomentScale, observations: Observations, moments: Moments) -> "History":
         truth = moments.pick(observations.rows.truth)
         edges = moments.ascending.searchsorted(np.arange(scale.series + 1) * scale.calendar.length)
-        by_series = np.array(sum_losses(lambda value, _: value, truth, truth, None, edges))
+
+        def totals(values: Array) -> Losses:
+            return sum_losses(lambda value, _: value, values, values, None, edges)
+
+        by_series = np.array(totals(truth) if truth.ndim == 1 else list(map(totals, truth.T)))
         ones = np.broadcast_to(np.int64(1), len(truth))
         return History(scale, moments.ascending, truth, ones, by_series)._pooled()
 
@@ -97,6 +101,10 @@ class History:
             rows=moments.pick(np.concatenate([part.rows for part in parts])),
             by_series=np.sum([part.by_series for part in parts], 0),
         )._pooled()
+
+    def of_target(self, place: int) -> "History":
+        """If it is of several amounts in each row."""
+        return replace(self, sums=self.sums[:, place], by_series=self.by_series[place])
 
     def _pooled(self) -> "History":
         """With each moment once."""

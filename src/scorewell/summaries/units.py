@@ -73,12 +73,15 @@ class Units:
         place(places, edges.copy())
 
         def move(values: Array) -> Array:
-            out = np.empty(values.shape, values.dtype)
-            if values.ndim > 1:
-                out[places] = values
-            else:
+            out = np.empty_like(values, order="A")
+            if values.ndim == 1:
                 parts = chunks(rows, max(CHUNK, 32 * len(edges)))
                 parallel_map(lambda part: scatter(values[part], places[part], out), parts)
+            elif values.flags.f_contiguous:
+                columns = range(values.shape[1])
+                parallel_map(lambda each: scatter(values[:, each], places, out[:, each]), columns)
+            else:
+                out[places] = values
             return out
 
         return Arrangement(Layout(edges, group_count), move)

@@ -203,6 +203,14 @@ class Task(ABC):
         """One that it `offers`."""
         return self.named_metrics()[name]
 
+    def adopted(self, metric: Metric) -> Metric:
+        """A user's own metric, as it applies to this task."""
+        return metric
+
+    def watched(self, usual: Sequence[Metric]) -> list[Metric]:
+        """What `monitor` follows, given the metrics that apply to the input."""
+        return [metric for metric in self.watched_metrics if metric in usual]
+
     def lacks(self, metric: Metric) -> str | None:
         """What one of the task's metrics needs that this input does not have."""
         return None if metric.needs_option is None else option(metric.needs_option)
@@ -248,6 +256,11 @@ class Task(ABC):
     def breadth(self) -> int:
         """How many sets of sums a unit has, such as one for each class. It limits the units."""
         return len(self.classes)
+
+    @property
+    def targets(self) -> Mapping[str, "Task"]:
+        """If it is several predictions side by side: the task of each, by its name."""
+        return {}
 
     @property
     def scores_per_row(self) -> int:

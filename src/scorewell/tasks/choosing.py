@@ -17,6 +17,7 @@ from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.labels import refuse_stray_words
 from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.multioutput import Multioutput, has_several_amounts
 from scorewell.tasks.regression import Regression
 
 MISSPELT = 0.85
@@ -34,6 +35,8 @@ def task_type(survey: Survey, declared: Declared) -> type[Task]:
     if declared.task is not None:
         return TASKS[declared.task]
     truth, pred, scores = survey.truth, survey.pred, survey.scores
+    if has_several_amounts(survey):
+        return Multioutput
     if survey.from_files:
         refuse_stray_words(survey)
     if scores and truth.fractional:
@@ -80,7 +83,7 @@ def _are_amounts(truth: ColumnFacts, pred: ColumnFacts) -> bool:
 def task_to_fit(truth: Column, classifier: bool) -> str:
     """The task of a classifier or a regressor that is fitted to a column."""
     if not classifier:
-        return Regression.name
+        return Multioutput.name if truth.wide else Regression.name
     if truth.has_fractions():
         raise InputError(f"{truth.name} holds fractions, which are amounts; use a regressor")
     return Binary.name if len(truth.labels().classes) <= 2 else Multiclass.name
@@ -145,7 +148,7 @@ def metric_for(task: Task, wanted: MetricLike) -> Metric:
     offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
     lack: str | None = f"a {' or '.join(offering)} task"
     if task.name in offering:
-        metric = task.metric_named(wanted) if isinstance(wanted, str) else wanted
+        metric = task.metric_named(wanted) if isinstance(wanted, str) else task.adopted(wanted)
         if not (lack := task.lacks(metric)):
             return metric
     name, macro = name_of(wanted), f"{name_of(wanted)}_macro"

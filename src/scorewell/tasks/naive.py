@@ -60,8 +60,22 @@ class Naive:
         return np.where(observations.series == MISSING, np.nan, means[observations.series])
 
 
+@dataclass(frozen=True)
+class NaiveForEach:
+    """Of several targets. One that no naive forecast suits has a constant."""
+
+    by_target: tuple[Naive | float, ...]
+    description: str = "the best naive forecast of each target"
+
+    def of(self, observations: Observations, moments: Moments | None = None) -> Array:
+        out = np.empty(observations.rows.truth.shape, order="F")
+        for place, each in enumerate(self.by_target):
+            out[:, place] = each.of(observations, moments) if isinstance(each, Naive) else each
+        return out
+
+
 class BestNaive(NamedTuple):
-    naive: Naive | None
+    naive: Naive | NaiveForEach | None
     """None if one constant for all the rows does best."""
     notes: list[str]
 
@@ -71,6 +85,8 @@ def best_naive(
 ) -> BestNaive:
     """The one with the least squared error on the sample, or the least `absolute` one."""
     calendar, rows = history.scale.calendar, sample.rows
+    if rows.task.targets:
+        return _best_for_each(history, sample, foresight, absolute)
     ahead = foresight.ahead(calendar)
     of_series = "" if sample.series is None else " of each series"
     candidates = [
@@ -83,10 +99,25 @@ def best_naive(
     size = np.abs if absolute else np.square
     moments = history.scale.moments(sample)
     errors = [_mean_error(rows, naive.of(sample, moments), size) for naive in candidates]
-    constant = np.median(rows.truth) if absolute else np.average(rows.truth, weights=rows.weight)
-    wins = min(errors) < _mean_error(rows, np.full(len(rows), constant), size)
+    wins = min(errors) < _mean_error(rows, np.full(len(rows), _constant(rows, absolute)), size)
     best = candidates[int(np.argmin(errors))] if wins else None
     return BestNaive(best, _notes(history, sample, foresight, looked_back=errors[0] < np.inf))
+
+
+def _best_for_each(
+    history: History, sample: Observations, foresight: Foresight, absolute: bool
+) -> BestNaive:
+    by_target: list[Naive | float] = []
+    for place in range(len(sample.rows.task.targets)):
+        own = sample.of_target(place)
+        naive, notes = best_naive(history.of_target(place), own, foresight, absolute)
+        by_target.append(naive if isinstance(naive, Naive) else _constant(own.rows, absolute))
+    looks_back = any(isinstance(each, Naive) for each in by_target)
+    return BestNaive(NaiveForEach(tuple(by_target)) if looks_back else None, notes)
+
+
+def _constant(rows: Rows, absolute: bool) -> float:
+    return float(np.median(rows.truth) if absolute else np.average(rows.truth, weights=rows.weight))
 
 
 def _mean_error(rows: Rows, forecast: Array, size: Callable[[Array], Array]) -> float:

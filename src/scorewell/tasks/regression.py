@@ -38,7 +38,6 @@ from scorewell.results.evaluation import Evaluation, Residuals
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_amounts import ERRORS, SORTED_RESIDUALS, SORTED_TRUTHS, Quantiles
 from scorewell.summaries.of_losses import LossSums
-from scorewell.summaries.ordered import Ordered
 from scorewell.tasks.base import (
     Declared,
     Estimator,
@@ -141,16 +140,18 @@ class Regression(Task):
         return first_of([catalogue.RMSE, catalogue.R2, catalogue.MAE], metrics)
 
     def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
-        def constant() -> Summaries:
-            if metric.baseline == "median":
-                return summaries.predicting(Quantiles.of(summaries, SORTED_TRUTHS).quantile(0.5))
-            if metric.baseline == "geometric mean":
-                logs = summaries.total(LossSums(_log_of_truth))
-                with np.errstate(invalid="ignore"):
-                    return summaries.predicting(np.expm1(formulas.mean_loss(logs)))
-            return summaries.predicting(summaries.total(ERRORS).mean)
+        key = ("baseline", metric.baseline)
+        return summaries.once(key, lambda: summaries.predicting(self.centres(summaries, metric)))
 
-        return summaries.once(("baseline", metric.baseline), constant)
+    def centres(self, summaries: Summaries, metric: Metric) -> Array:
+        """By group: the constant that the trivial model predicts."""
+        if metric.baseline == "median":
+            return Quantiles.of(summaries, SORTED_TRUTHS).quantile(0.5)
+        if metric.baseline == "geometric mean":
+            logs = summaries.total(LossSums(_log_of_truth))
+            with np.errstate(invalid="ignore"):
+                return np.asarray(np.expm1(formulas.mean_loss(logs)))
+        return np.asarray(summaries.total(ERRORS).mean)
 
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
         centre = metric.baseline if isinstance(metric.baseline, str) else "mean"
@@ -185,18 +186,21 @@ class Regression(Task):
         mean = -catalogue.BIAS.values(summaries).item()
         deviation = sqrt(max(0, catalogue.MSE.values(summaries).item() - mean * mean))
         quantiles = ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
-        scatter = self._scatter(evidence.once(sample_of).rows, ordered, evidence.seed)
         if evidence.headline.squares_errors and evidence.once(spread_of).grows:
             evaluation = replace(evaluation, notes=[*evaluation.notes, GROWING_ERRORS])
         elif evidence.headline.favours_low and evidence.once(spread_of).skewed:
             note = FAVOURS_LOW.format(evidence.headline.title)
             evaluation = replace(evaluation, notes=[*evaluation.notes, note])
         return replace(
-            evaluation, residuals=Residuals(mean, deviation, *quantiles), scatter=scatter
+            evaluation,
+            residuals=Residuals(mean, deviation, *quantiles),
+            scatter=self.scatter(evidence),
         )
 
-    def _scatter(self, rows: Rows, residuals: Ordered, seed: int) -> Scatter:
-        some = rows.take(np.random.default_rng(seed).permutation(len(rows))[:SCATTER_POINTS])
+    def scatter(self, evidence: Evidence) -> Scatter:
+        rows, rng = evidence.once(sample_of).rows, np.random.default_rng(evidence.seed)
+        (residuals,) = Quantiles.of(evidence.summaries, SORTED_RESIDUALS).groups
+        some = rows.take(rng.permutation(len(rows))[:SCATTER_POINTS])
         count = min(len(rows), QUANTILE_POINTS)
         quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
         return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())

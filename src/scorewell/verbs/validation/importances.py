@@ -80,7 +80,7 @@ def importances_of(
 
 
 def _sample_size(rows: Rows, features: int) -> int:
-    width = max(features, len(rows.task.classes), 1)
+    width = max(features, rows.task.breadth, 1)
     size = min(max(MOST_CELLS // width, FEWEST_ROWS), MOST_ROWS)
     strata = rows.task.strata(rows)
     counts = [] if strata is None else sorted(np.bincount(strata).tolist())

@@ -9,7 +9,7 @@ import numpy as np
 
 from scorewell.aliases import ArrayLike, Label, MetricLike, Missing
 from scorewell.checks.sample import MOST_FEATURES
-from scorewell.columns.column import Column, check_indexes, check_lengths
+from scorewell.columns.column import Column, check_indexes, check_lengths, side_by_side
 from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, WIDE_ROLES
 from scorewell.columns.survey import Expect
 from scorewell.engine.predictions import Predictions
@@ -21,9 +21,8 @@ from scorewell.schema.card import Card
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request, context_columns
 from scorewell.tasks.base import Estimator
-from scorewell.tasks.choosing import expected, name_of
+from scorewell.tasks.choosing import expected, name_of, task_to_fit
 from scorewell.tasks.estimators import own_classes
-from scorewell.tasks.regression import Regression
 from scorewell.verbs.assess import assess
 from scorewell.verbs.comparison.pairing import read_models
 from scorewell.verbs.comparison.verb import compare_models, comparing_options
@@ -167,9 +166,7 @@ def _truth_and_features(y: ArrayLike, whole: Features) -> tuple[Column, Features
         whole = whole.only([each for each in whole.names if each != name])
     else:
         truth = context_columns("y", y, None)
-    if len(truth) != 1:
-        raise InputError(f"y has {len(truth)} columns; pass one")
-    return truth[0].flat().settled(), whole
+    return side_by_side(truth).settled(), whole
 
 
 def _places(wanted: bool | Sequence[str | int], features: Features) -> list[int] | None:
@@ -194,7 +191,7 @@ def _named(column: Any, features: Features) -> str:
 def _with_what_models_know(options: Options, models: Sequence[Fitted], truth: Column) -> Options:
     """A regressor says what the task is, and a classifier what the classes are."""
     if options.task is None and all(each.is_regressor for each in models):
-        return replace(options, task=Regression.name)
+        return replace(options, task=task_to_fit(truth, classifier=False))
     return replace(options, labels=classes_of(models, truth))
 
 

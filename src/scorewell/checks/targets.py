@@ -1,0 +1,64 @@
+"""Run the checks of one amount on each of several."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from scorewell.checks.base import Check, Evidence
+from scorewell.checks.verdict import fault_of, split_sentences
+from scorewell.errors import listing
+from scorewell.inference.intervals import estimates
+from scorewell.metrics.catalogue import RMSE
+from scorewell.metrics.targets import MeanOverTargets
+from scorewell.summaries.of_targets import TargetSummaries, targets_of
+
+MOST_MESSAGES = 3
+"""Of one check. Further targets with the same kind of fault are only named."""
+
+
+def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
+    """From the one that gains least on its baseline. They share the chance of a false alarm."""
+    targets = targets_of(evidence.summaries)
+    formulas = (metric.formula for metric in evidence.estimates)
+    asked = [each.metric for each in formulas if isinstance(each, MeanOverTargets)]
+
+    def of_target(own: TargetSummaries) -> Evidence:
+        listed = dict.fromkeys([*own.task.usual_metrics, *own.task.extra_metrics, *asked])
+        metrics = [metric for metric in listed if not own.task.lacks(metric)]
+        return replace(
+            evidence,
+            summaries=own,
+            held=evidence.held.of_target(own.place),
+            stretch=evidence.stretch and evidence.stretch.of_target(own.place),
+            estimates={each: estimates(each, own, evidence.confidence)[0] for each in metrics},
+            headline=own.task.headline(None, metrics),
+            groups=[
+                each._replace(summaries=targets_of(each.summaries)[own.place])
+                for each in evidence.groups
+            ],
+            budget=evidence.budget / len(targets),
+            _known={},
+        )
+
+    with np.errstate(all="ignore"):
+        scores = [(RMSE.baselines(own) / RMSE.values(own)).item() for own in targets]
+    weakest_first = (targets[place] for place in np.argsort(scores, kind="stable"))
+    return {own.name: of_target(own) for own in weakest_first}
+
+
+def for_each_target(check: Check) -> Check:
+    def run(evidence: Evidence) -> Iterator[str]:
+        by_message: dict[str, list[str]] = {}
+        for name, own in evidence.once(evidence_by_target).items():
+            for message in own.messages(check):
+                by_message.setdefault(message, []).append(name)
+        found = list(by_message.items())
+        others = [name for _, names in found[MOST_MESSAGES:] for name in names]
+        for place, (message, names) in enumerate(found[:MOST_MESSAGES]):
+            _, *rest = split_sentences(message)
+            if others and place == 0:
+                rest.insert(-1, f"There is a like fault for {listing(dict.fromkeys(others))}.")
+            yield " ".join([f"For {listing(names)}, {fault_of(message)}.", *rest])
+
+    return replace(check, run=run)

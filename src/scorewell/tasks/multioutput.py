@@ -1,0 +1,228 @@
+"""Several amounts in each row, such as a price and a delivery time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.checks.answers import INVALID_PREDICTIONS
+from scorewell.checks.base import Evidence
+from scorewell.checks.slices import RowErrors, weak_slices_of
+from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
+from scorewell.checks.targets import evidence_by_target, for_each_target
+from scorewell.columns.column import Column
+from scorewell.columns.headings import paired_headings
+from scorewell.columns.roles import WIDE_ROLES, Columns
+from scorewell.columns.rows import Rows
+from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.errors import InputError, listing, option, plural
+from scorewell.metric_names import family_and_target
+from scorewell.metrics import catalogue
+from scorewell.metrics.definition import Metric
+from scorewell.metrics.targets import over_targets
+from scorewell.results.evaluation import Evaluation, TargetResult
+from scorewell.summaries import of_targets
+from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.of_amounts import ERROR_SIZES
+from scorewell.summaries.of_targets import TargetSummaries, targets_of
+from scorewell.tasks.base import Declared, Presentation, Task, first_of
+from scorewell.tasks.regression import Regression
+
+MOST_TARGETS = 2_000
+MOST_DRAWN = 6
+"""The worst targets keep rows for a chart."""
+
+_USUAL = tuple(map(over_targets, (catalogue.R2, catalogue.MAE, catalogue.RMSE)))
+_OTHERS = tuple(
+    over_targets(metric)
+    for metric in (*Regression.usual_metrics, *Regression.other_metrics)
+    if metric.source.smooth and metric.source.pairs_with_baseline and metric.method is None
+)
+_FINDINGS_OF_ALL = (*INVALID_PREDICTIONS, NO_LEAD, UNCLEAR_LEAD)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target(Regression):
+    """One of the amounts. Its baseline is its part of the baseline of them all."""
+
+    def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
+        if not isinstance(summaries, TargetSummaries):
+            return super().baseline(summaries, metric)
+        return targets_of(summaries.whole.task.baseline(summaries.whole, metric))[summaries.place]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Multioutput(Task):
+    name = "multioutput"
+    expects = Expect.AMOUNTS
+    takes = frozenset()
+    wide_roles = frozenset(WIDE_ROLES)
+    summaries = ("errors", "losses")
+    usual_metrics = _USUAL
+    other_metrics = tuple(metric for metric in _OTHERS if metric not in _USUAL)
+    watched_metrics = ()
+    row_error_metric = over_targets(catalogue.MAE)
+    checks = (
+        *(for_each_target(each) for each in Regression.checks if each not in _FINDINGS_OF_ALL),
+        *(replace(for_each_target(each), severity="warning") for each in (NO_LEAD, UNCLEAR_LEAD)),
+        *_FINDINGS_OF_ALL,
+    )
+    looks_back = True
+    enough_rows = Regression.enough_rows
+    presentation = Presentation(
+        sections=frozenset(),
+        baseline="each target's mean, or for absolute errors its median",
+        row_error="MAE",
+    )
+
+    names: tuple[str, ...]
+    order: tuple[int, ...]
+    """For each target, its column among the predictions."""
+
+    @classmethod
+    def settle(cls, survey: Survey, declared: Declared) -> Self:
+        truth, pred = survey.truth, survey.pred
+        assert pred is not None
+        shapes = [each.wide.row_shape if each.wide else (1,) for each in (truth, pred)]
+        if not (truth.wide and pred.wide) or shapes[0] != shapes[1] or len(shapes[0]) > 1:
+            ours, theirs = (" by ".join(map(str, shape)) for shape in shapes)
+            raise InputError(
+                f"each row has {ours} in {truth.name} and {theirs} in {pred.name}; pass two or "
+                f"more columns as {option('y_true')} and as many as {option('y_pred')}"
+            )
+        (count,) = shapes[0]
+        if count > MOST_TARGETS:
+            raise InputError(
+                f"{truth.name} has {count:,} targets, and the most is {MOST_TARGETS:,}; make each "
+                f"value a row, with {option('cluster')} for those that belong together"
+            )
+        headings = truth.wide.headings
+        names = headings if len(set(headings)) == count else tuple(f"y{i}" for i in range(count))
+        order = paired_headings(headings, pred.wide.headings)
+        if order or not (headings and pred.wide.headings):
+            return cls(names=names, order=tuple(order or range(count)))
+        pairs = ", ".join(map("{!r} with {!r}".format, headings[:3], pred.wide.headings))
+        note = f"The columns are paired in order: {pairs}{' and so on' if count > 3 else ''}."
+        return cls(names=names, order=tuple(range(count)), notes=(note,))
+
+    @cached_property
+    def targets(self) -> Mapping[str, Target]:
+        target = Target().as_forecast("the baseline", ()) if self.reference else Target()
+        return dict.fromkeys(self.names, target)
+
+    @property
+    def breadth(self) -> int:
+        return len(self.names)
+
+    def encode_truth(self, column: Column) -> Array:
+        """With each target's values adjacent."""
+        if column.shape[1:] != (len(self.names),):
+            raise InputError(
+                f"{column.name} has shape {column.shape}; pass a column for each of the "
+                f"{plural(len(self.names), 'target')}"
+            )
+        return np.asfortranarray(column.numbers(), np.float64)
+
+    def encode_predictions(self, columns: Columns) -> tuple[Array, None]:
+        assert columns.pred is not None
+        pred = self.encode_truth(columns.pred)
+        return pred if list(self.order) == sorted(self.order) else pred[:, self.order], None
+
+    def with_own_baseline(self, facts: BaselineFacts) -> Self:
+        return super().with_own_baseline(facts._replace(title=""))
+
+    def encode_reference(self, column: Column) -> Array:
+        values, order = self.encode_truth(column), paired_headings(self.names, column.headings)
+        return values[:, order] if order else values
+
+    def as_reference(self, rows: Rows) -> Rows:
+        return replace(rows, pred=rows.reference)
+
+    @classmethod
+    def offers(cls, name: str) -> bool:
+        return super().offers(family_and_target(name)[0])
+
+    def metric_named(self, name: str) -> Metric:
+        family, target = family_and_target(name)
+        if target is None:
+            return super().metric_named(name)
+        if target not in self.names:
+            raise InputError(f"there is no target {target!r}; choose from {listing(self.names)}")
+        return over_targets(Target().metric_named(family), target)
+
+    def adopted(self, metric: Metric) -> Metric:
+        return over_targets(metric)
+
+    def watched(self, usual: Sequence[Metric]) -> list[Metric]:
+        """A mean would hide a fault in any target that has small units."""
+        return [over_targets(catalogue.MAE, name) for name in self.names]
+
+    def headline(self, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
+        """R² has no units, so every target counts the same in it."""
+        return first_of(_USUAL, metrics)
+
+    def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
+        def constants() -> Summaries:
+            centres = [Target().centres(each, metric) for each in targets_of(summaries)]
+            return summaries.predicting(np.column_stack(centres))
+
+        return summaries.once(("baseline", metric.baseline), constants)
+
+    def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
+        return f"{Target().describe_trivial(summaries, metric)} of each target"
+
+    def loss_input(self, rows: Rows) -> Array:
+        assert rows.pred is not None
+        return rows.pred
+
+    def reductions(self, grouped: bool) -> list[Reduction[Any]]:
+        of_one = Target().reductions(grouped) + ([] if grouped else [*ERROR_SIZES.reductions])
+        return list(map(of_targets.for_each_target, of_one))
+
+    def row_errors(self, rows: Rows) -> RowErrors:
+        return RowErrors.unexpected(rows, np.abs(rows.residuals()).mean(1))
+
+    def kinds_of_error(self, rows: Rows) -> Sequence[RowErrors]:
+        """Slices are sought for each target alone."""
+        return []
+
+    def row_gaps(self, rows: Rows) -> list[Array]:
+        places = range(len(self.names))
+        return [gap for place in places for gap in Target().row_gaps(rows.of_target(place))]
+
+    def in_counts(self, evidence: Evidence) -> str:
+        name, worst = next(iter(evidence.once(evidence_by_target).items()))
+        return f"for {name!r}, its weakest target, {worst.task.in_counts(worst)}"
+
+    def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
+        results, weak_slices = {}, []
+        for rank, (name, own) in enumerate(evidence.once(evidence_by_target).items()):
+            results[name] = TargetResult(
+                rows=evaluation.rows,
+                metrics={metric.name: estimate for metric, estimate in own.estimates.items()},
+                rank=rank,
+                scatter=Target().scatter(own) if rank < MOST_DRAWN else None,
+            )
+            weak_slices += [
+                replace(weak, description=f"{name}: {weak.description}")
+                for weak in own.once(weak_slices_of)
+            ]
+        in_order = {name: results[name] for name in self.names}
+        return replace(evaluation, targets=in_order, weak_slices=weak_slices)
+
+
+def has_several_amounts(survey: Survey) -> bool:
+    """Whether the true values and the predictions can only be that."""
+    truth, pred = survey.truth, survey.pred
+    if not (truth.wide and pred) or truth.wide.ones or survey.scores:
+        return False
+    if truth.fractional or pred.fractional:
+        return True
+    raise InputError(
+        f"{truth.name} and {pred.name} hold several whole numbers in each row, which could be "
+        f"amounts or sequences of classes; pass {option('task', 'multioutput')} or "
+        f"{option('task', 'multiclass')}"
+    )
