@@ -25,12 +25,19 @@ def _invalid_share(evidence: Evidence) -> float:
 
 def _message(evidence: Evidence) -> str:
     sentences, rows = [], _rows_asked(evidence)
-    if strays := evidence.task.strays:
-        counted = "a mistake"
-        if len(evidence.task.classes) == 2:
-            counted = "a mistake, as if the wrong class had been given"
+    strays, classes = evidence.task.strays, len(evidence.task.classes)
+    counted = "a mistake" if classes else "the lowest grade"
+    if classes == 2:
+        counted = "a mistake, as if the wrong class had been given"
+    if strays and strays.missing:
         sentences.append(
-            f"In {plural(strays.rows, 'row')} ({percent(strays.rows / rows)}) the prediction is no "
+            f"There is no usable answer in {plural(strays.missing, 'row')} "
+            f"({percent(strays.missing / rows)}). Each counts as {counted}. Find out why they are "
+            "missing."
+        )
+    if strays and (others := strays.rows - strays.missing):
+        sentences.append(
+            f"In {plural(others, 'row')} ({percent(others / rows)}) the prediction is no "
             f"true class: {_examples(strays)}. Each counts as {counted}. If some are real "
             f"classes, name all in {option('labels')}. Restrict the model's answers to the "
             "classes."

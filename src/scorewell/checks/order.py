@@ -83,6 +83,8 @@ def _sorting_explains(gap: Array, rows: Rows) -> bool:
         return True
     score = rows.score if rows.score is None or rows.score.ndim == 1 else rows.score.max(1)
     keys = [key for key in (rows.truth, rows.pred, score) if key is not None]
+    if len(keys) == 1:  # The true values are the errors, and so explain them only if in order.
+        return _is_sorted(gap) or not min(_changes(gap))
     if any(map(_is_sorted, [*keys, gap, np.abs(gap)])):
         return True
     codes = [np.unique(key, return_inverse=True)[1] for key in keys]

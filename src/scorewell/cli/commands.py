@@ -113,6 +113,7 @@ def evaluate(
     truth: o.Truths = None,
     pred: o.Pred = None,
     score: o.Scores = None,
+    grade: o.Grades = None,
     weight: o.Weight = None,
     cluster: o.Cluster = None,
     by: o.By = None,
@@ -158,6 +159,7 @@ def compare(
     truth: o.Truths = None,
     pred: o.Preds = None,
     score: o.ModelScores = None,
+    grade: o.ModelGrades = None,
     key: o.Key = None,
     weight: o.Weight = None,
     cluster: o.Cluster = None,
@@ -201,10 +203,9 @@ def compare(
     if len(files) > 1:
         names = _model_names(files)
         arguments["data"] = dict(zip(names, files, strict=True))
-        if pred and len(pred) == len(files):
-            arguments["y_pred"] = dict(zip(names, pred, strict=True))
-        if score and len(score) == len(files):
-            arguments["y_score"] = dict(zip(names, score, strict=True))
+        for role, columns in (("y_pred", pred), ("y_score", score), ("grade", grade)):
+            if columns and len(columns) == len(files):
+                arguments[role] = dict(zip(names, columns, strict=True))
     _finish(sw.compare(**arguments), output, as_json)
 
 
@@ -228,6 +229,7 @@ def monitor(
     truth: o.Truths = None,
     pred: o.Pred = None,
     score: o.Scores = None,
+    grade: o.Grades = None,
     feature: o.Watched = None,
     time: o.Time = None,
     weight: o.Weight = None,
@@ -271,6 +273,7 @@ def profile(
     truth: o.Truths = None,
     pred: o.Pred = None,
     score: o.Scores = None,
+    grade: o.Grades = None,
     feature: o.Watched = None,
     time: o.Time = None,
     weight: o.Weight = None,

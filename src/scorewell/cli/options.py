@@ -48,6 +48,10 @@ Scores = Annotated[
 ]
 Preds = Annotated[list[str] | None, _column("--pred", "Predictions; repeat for each model.")]
 ModelScores = Annotated[list[str] | None, _column("--score", "Scores; repeat for each model.")]
+Grades = Annotated[
+    list[str] | None, _column("--grade", "Marks or a judge's scores; or repeat for each sample.")
+]
+ModelGrades = Annotated[list[str] | None, _column("--grade", "Grades; repeat for each model.")]
 Key = Annotated[str | None, _column("--key", "What pairs the rows of separate files.")]
 Cluster = Annotated[str | None, _column("--cluster", "What related rows share, such as a patient.")]
 By = Annotated[
@@ -78,7 +82,9 @@ Logits = Annotated[
     bool, typer.Option("--logits", help="Scores are logits.", rich_help_panel="How to read them")
 ]
 Ignore = Annotated[str | None, _reading("--ignore", "LABEL", "Leave out rows of this true label.")]
-Missing = Annotated[str, _reading("--missing", "error|drop", "What to do with incomplete rows.")]
+Missing = Annotated[
+    str, _reading("--missing", "error|drop|wrong", "What to do with incomplete rows.")
+]
 Encoding = Annotated[
     str | None, _reading("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")
 ]

@@ -8,17 +8,20 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.column import Column, check_lengths, read_weights, side_by_side
+from scorewell.columns.grades import as_grades
 from scorewell.errors import InputError, option
 
 SINGLE_ROLES = ("sample_weight", "cluster", "time", "series", "key")
 """The arguments that take one column."""
-WIDE_ROLES = ("y_true", "y_pred", "baseline")
+WIDE_ROLES = ("y_true", "y_pred", "grade", "baseline")
 """Those that some tasks give several values in each row. They become one wide column."""
 ROLES = (*WIDE_ROLES, *SINGLE_ROLES, "y_score", "by", "features")
 """Every argument of a verb that takes columns."""
-REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "sample_weight", "cluster")
+REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "grade", "sample_weight", "cluster")
 """The roles in which no value may be missing."""
 PREDICTION_ROLES = ("y_pred", "y_score")
+ANSWER_ROLES = (*PREDICTION_ROLES, "grade")
+"""Those in which each model has columns of its own."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,23 @@ class Columns:
     """Whether their types were worked out from a file, and so may differ by accident."""
 
     @staticmethod
-    def checked(given: Mapping[str, Sequence[Column]], from_files: bool = False) -> "Columns":
-        """The columns with their shapes checked, and the required ones as numbers or as labels."""
+    def checked(
+        given: Mapping[str, Sequence[Column]], from_files: bool = False, lenient: bool = False
+    ) -> "Columns":
+        """The columns with their shapes checked, and the required ones as numbers or as labels.
+
+        If `lenient`, a grade that cannot be read is a gap.
+        """
         by_role = {role: list(columns) for role, columns in given.items() if columns}
         for role in SINGLE_ROLES:
             if len(by_role.get(role, ())) > 1:
                 raise InputError(f"{option(role)} has {len(by_role[role])} columns; pass one")
-        if "y_true" not in by_role:
+        if "grade" in by_role:
+            for role in by_role.keys() & {"grade", "baseline"}:
+                by_role[role] = [as_grades(column, lenient) for column in by_role[role]]
+        elif "y_true" not in by_role:
             raise InputError("there are no true values; pass y_true, or pass data= to find them in")
-        if not by_role.keys() & {"y_pred", "y_score"}:
+        if by_role.keys().isdisjoint(ANSWER_ROLES):
             raise InputError(
                 f"there are no predictions; pass {option('y_pred')} or {option('y_score')}"
             )
@@ -65,7 +76,8 @@ class Columns:
 
     @property
     def truth(self) -> Column:
-        return self.by_role["y_true"][0]
+        """The true values, or the grades that stand in for them."""
+        return (self.all("y_true") or self.by_role["grade"])[0]
 
     @property
     def pred(self) -> Column | None:
@@ -102,7 +114,7 @@ class Columns:
         """How many rows lack nothing but the model's answer."""
         answers, others = np.zeros((2, len(self)), bool)
         for role in REQUIRED_ROLES:
-            lacking = answers if role in PREDICTION_ROLES else others
+            lacking = answers if role in ANSWER_ROLES else others
             for column in self.all(role):
                 if (gap := column.missing()) is not None:
                     lacking |= gap
@@ -121,13 +133,13 @@ class Columns:
 
 def complete_rows(models: Sequence[Columns], missing: str) -> Array | None:
     """The rows in which no model lacks a value, or None if that is all of them."""
-    required = (
-        column for columns in models for role in REQUIRED_ROLES for column in columns.all(role)
-    )
+    counted_as_wrong = ("y_pred", "grade") if missing == "wrong" else ()
+    roles = [role for role in REQUIRED_ROLES if role not in counted_as_wrong]
+    required = (column for columns in models for role in roles for column in columns.all(role))
     gaps = []
     for column in dict.fromkeys(required):  # Models may share columns.
         gap = column.missing()
-        if gap is not None and missing == "error":
+        if gap is not None and missing != "drop":
             column.refuse(gap, "missing value", f"fix them or pass {option('missing', 'drop')}")
         if gap is not None:
             gaps.append(gap)

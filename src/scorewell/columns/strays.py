@@ -20,6 +20,8 @@ class Strays(NamedTuple):
     distinct: int
     examples: tuple[Label, ...]
     """The commonest."""
+    missing: int = 0
+    """How many of the `rows` have no answer at all."""
 
     @staticmethod
     def of(pred: ColumnFacts | None, classes: Sequence[Label]) -> "Strays | None":

@@ -269,7 +269,7 @@ def _both(ours: Extent | None, theirs: Extent | None) -> Extent | None:
 
 
 class BaselineFacts(NamedTuple):
-    """Of the caller's own reference predictions."""
+    """Of the caller's own reference predictions, or of grades. Either may have gaps."""
 
     name: str
     title: str
@@ -282,8 +282,11 @@ class BaselineFacts(NamedTuple):
     def of(column: Column) -> "BaselineFacts":
         gaps = column.missing()
         known = column if gaps is None else column.take(np.flatnonzero(~gaps))
-        numbers = Extent.of(known.numbers()) if known.numeric and known.shape[0] else None
         missing = column.shape[0] - known.shape[0]
+        if missing and column.wide:  # A row with a gap may have other values.
+            values = column.numbers()
+            known = column.with_values(values[~np.isnan(values)])
+        numbers = Extent.of(known.numbers()) if known.numeric and known.shape[0] else None
         fractional, row_shape = known.has_fractions(), column.shape[1:]
         return BaselineFacts(column.name, column.title, missing, fractional, numbers, row_shape)
 
@@ -306,9 +309,12 @@ class Survey:
     census: Census
     from_files: bool
     baseline: BaselineFacts | None = None
+    grades: BaselineFacts | None = None
 
     @staticmethod
     def of(columns: Columns, expect: Expect) -> "Survey":
+        grades = next(map(BaselineFacts.of, columns.all("grade")), None)
+        expect = Expect.AMOUNTS if grades else expect
         truth, pred, scores = ColumnFacts.of(columns.truth, expect), None, None
         if columns.pred:
             pred = ColumnFacts.of(columns.pred, Expect.AMOUNTS if truth.counts is None else expect)
@@ -321,7 +327,9 @@ class Survey:
             census = Census.of(len(counted), counted.weight, clusters, counted.all("by"))
             census = census.in_time(counted)
         baseline = next(map(BaselineFacts.of, columns.all("baseline")), None)
-        return Survey(len(columns), truth, pred, scores, census, columns.from_files, baseline)
+        return Survey(
+            len(columns), truth, pred, scores, census, columns.from_files, baseline, grades
+        )
 
     def merge(self, other: "Survey") -> "Survey":
         return Survey(
@@ -332,6 +340,7 @@ class Survey:
             self.census.merge(other.census),
             self.from_files,
             self.baseline.merge(other.baseline) if self.baseline and other.baseline else None,
+            self.grades.merge(other.grades) if self.grades and other.grades else None,
         )
 
     @property

@@ -258,11 +258,16 @@ class ShareRight(Proportion):
             return super().test(metric, a, b, confidence)
         rows, both = len(a), b.both_right(a)
         gains, losses = (int(each.total(COUNTS).tp.sum()) - both for each in (a, b))
-        limits = paired_difference(gains, losses, rows, confidence)
-        classical = Classical(*limits, mcnemar(gains, losses))
-        value, error = (gains - losses) / rows, mcnemar_error(gains, losses, rows)
-        gap = SignedGap(value, error, row_down=1 / rows, row_up=1 / rows, widest=1.0)
-        return PairedTest.of(gap_value(metric, a, b), "mid-p McNemar", gap, confidence, classical)
+        return mcnemar_test(gains, losses, rows, confidence)._replace(value=gap_value(metric, a, b))
+
+
+def mcnemar_test(gains: int, losses: int, rows: int, confidence: float) -> PairedTest:
+    """From the rows that only the first model gets right, and those that only the second does."""
+    limits = paired_difference(gains, losses, rows, confidence)
+    classical = Classical(*limits, mcnemar(gains, losses))
+    value, error = (gains - losses) / rows, mcnemar_error(gains, losses, rows)
+    gap = SignedGap(value, error, row_down=1 / rows, row_up=1 / rows, widest=1.0)
+    return PairedTest.of(value, "mid-p McNemar", gap, confidence, classical)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from math import inf, isfinite
+from math import inf, isfinite, nan
 from numbers import Real
 from typing import Any, Literal
 
@@ -182,7 +182,8 @@ class Metric:
             return mean_over_folds([self.baselines(fold) for fold in folds])
         if summaries.task.has_baseline_model(self):
             return self.values(summaries.task.baseline(summaries, self))
-        return np.full(summaries.layout.groups, float(self.baseline))
+        fixed = nan if isinstance(self.baseline, str) else self.baseline  # It has no trivial model.
+        return np.full(summaries.layout.groups, float(fixed))
 
     def merit(self, value: Values) -> Values:
         """The value on a scale where more is better."""

@@ -5,6 +5,7 @@ from scorewell.metrics import catalogue as usual
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
+from scorewell.metrics.grades import MEAN_GRADE
 from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.metrics.targets import over_targets
 
@@ -18,6 +19,7 @@ _LISTED = (
     *(usual.MEDIAN_ERROR, usual.MAX_ERROR, usual.BIAS, usual.OBSERVED_EXPECTED),
     *OF_FORECASTS,
     *OF_SKEWED_AMOUNTS,
+    MEAN_GRADE,
 )
 METRICS = {metric.name: metric for metric in _LISTED}
 

@@ -37,7 +37,12 @@ _IN_WORDS = {"y_true": "the true values", "y_pred": "the predictions", "y_score"
 
 def candidates(role: str, names: Sequence[str]) -> list[str]:
     """The columns whose names suggest the role."""
-    for pattern in _NAMES[role]:
+    return matching(_NAMES[role], names)
+
+
+def matching(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The names that fit the first pattern that any does, whatever their case and punctuation."""
+    for pattern in patterns:
         if found := [n for n in names if re.fullmatch(pattern, re.sub(r"[\W_]", "", n).lower())]:
             return found
     return []

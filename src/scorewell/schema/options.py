@@ -57,8 +57,10 @@ class Options:
             raise InputError(f"{option('seed')} must be a whole number, 0 or more")
         if self.task not in (None, *TASKS):
             raise InputError(f"{option('task')} must be one of {listing(TASKS)}, not {self.task!r}")
-        if self.missing not in ("error", "drop"):
-            raise InputError(f"{option('missing')} must be 'error' or 'drop', not {self.missing!r}")
+        if self.missing not in ("error", "drop", "wrong"):
+            raise InputError(
+                f"{option('missing')} must be 'error', 'drop' or 'wrong', not {self.missing!r}"
+            )
         for name, steps in (("season", self.season), ("horizon", self.horizon)):
             if steps is not None and not (isinstance(steps, Integral) and steps >= 1):
                 raise InputError(f"{option(name)} is a number of steps, 1 or more; not {steps!r}")
@@ -174,6 +176,7 @@ class Options:
             n_features=self.n_features,
             quantiles=_recorded(self.quantiles),
             logits=self.logits,
+            missing_is_wrong=self.missing == "wrong",
             needs_positive=self.metrics is None or summaries != {"counts"},
         )
 

@@ -9,7 +9,14 @@ import numpy as np
 from scorewell.aliases import ArrayLike, Data
 from scorewell.columns.arrays import convert
 from scorewell.columns.column import Column, check_indexes, side_by_side
-from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, WIDE_ROLES, Columns
+from scorewell.columns.roles import (
+    ANSWER_ROLES,
+    PREDICTION_ROLES,
+    ROLES,
+    SINGLE_ROLES,
+    WIDE_ROLES,
+    Columns,
+)
 from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import FileOptions, Kind
@@ -24,7 +31,7 @@ from scorewell.io.tables import (
     time_index,
 )
 from scorewell.io.times import read_times
-from scorewell.schema import clock, finding
+from scorewell.schema import clock, finding, grading
 from scorewell.tasks.base import Declared
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.scores import is_confidence
@@ -46,16 +53,22 @@ class Request:
     files: FileOptions = field(default_factory=FileOptions)
     finds_time: bool = False
     notes: tuple[str, ...] = ()
+    finds_prompts: bool = True
 
     @staticmethod
     def among(arguments: Mapping[str, Any]) -> "Request":
         """The columns and the file options among a verb's arguments."""
         given = {role: arguments[role] for role in ROLES if arguments.get(role) is not None}
         request = Request(given, file_options(arguments), finds_time="time" not in given)
+        if given.get("cluster") is False:
+            request = request.without_clusters()
         return request.without_time() if given.get("time") is False else request
 
     def without_time(self, *notes: str) -> "Request":
         return replace(self.replacing({"time": None}), finds_time=False, notes=notes)
+
+    def without_clusters(self) -> "Request":
+        return replace(self.replacing({"cluster": None}), finds_prompts=False)
 
     def replacing(self, changes: Mapping[str, ArrayLike]) -> "Request":
         merged = {**self.arguments, **changes}
@@ -70,11 +83,11 @@ class Request:
 
     def open(self, data: Data) -> CachedTable:
         def suits(names: Sequence[str]) -> bool:
-            truth = self.arguments.get("y_true")
+            truth = self.arguments.get("y_true", self.arguments.get("grade"))
             truth = truth[0] if _are_names(truth) and truth else truth
             if isinstance(truth, str):
                 return truth.strip().casefold() in map(str.casefold, names)
-            return bool(finding.candidates("y_true", names))
+            return bool(finding.candidates("y_true", names) or grading.candidates(names))
 
         self.check_indexes(data)
         return open_table(data, self.files, suits, with_index=True)
@@ -93,11 +106,12 @@ class Roles:
     inferred: tuple[str, ...] = ()
     """The roles whose columns were found unasked."""
     provisional: bool = False
-    """Whether predicted labels were added on the chance that the score is their probability."""
+    """Whether a survey must confirm a column: labels whose probability is the score, or prompts."""
     codes: bool = False
     """Whether the true and the predicted values are known to be codes of classes."""
     date_order: str | None = None
     remarks: tuple[str, ...] = ()
+    missing_is_wrong: bool = False
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -119,7 +133,7 @@ class Roles:
             read = table.read(list(self.kinds), self.kinds)
             by_role |= {role: [read[name] for name in names] for role, names in self.names.items()}
         by_role["time"] = [self._as_times(column) for column in by_role.get("time", [])]
-        return Columns.checked(by_role, from_files=bool(table and table.paths))
+        return Columns.checked(by_role, bool(table and table.paths), self.missing_is_wrong)
 
     def _as_times(self, column: Column) -> Column:
         """A column that nobody asked for may have gaps, and must not stop the work."""
@@ -152,9 +166,25 @@ def find_roles(
     roles that those suggested, it has the last word.
     """
     roles = _given_roles(request, table, declared)
-    if table is not None:
+    grading.refuse_clashes(request.arguments, declared)
+    if table is None:
+        return _with_time(request, table, roles)
+    if request.arguments.keys().isdisjoint(("y_true", *ANSWER_ROLES)):
+        roles = roles.with_found("grade", grading.find_grade(table, _free(table, roles), declared))
+    if "grade" not in roles.names | roles.values:
         roles = _with_truth_and_predictions(request, table, roles, declared, survey)
+    elif request.finds_prompts and "cluster" not in request.arguments:
+        roles = _with_prompts(table, roles, survey)
     return _with_time(request, table, roles)
+
+
+def _with_prompts(table: Table, roles: Roles, survey: Survey | None) -> Roles:
+    """Samples of one prompt are alike, so to take them as independent gives false intervals."""
+    name = grading.find_prompts(_free(table, roles), survey)
+    if name is None:
+        return roles
+    remarks = (*roles.remarks, f"Rows with the same {name!r} count as samples of one prompt.")
+    return replace(roles.with_found("cluster", [name]), provisional=True, remarks=remarks)
 
 
 def _with_truth_and_predictions(
@@ -218,7 +248,12 @@ def _given_roles(request: Request, table: Table | None, declared: Declared) -> R
             values[role] = columns_of(role, value)
     codes = declared.task == Multiclass.name
     return Roles(
-        names, values, codes=codes, date_order=request.files.date_order, remarks=request.notes
+        names,
+        values,
+        codes=codes,
+        date_order=request.files.date_order,
+        remarks=request.notes,
+        missing_is_wrong=declared.missing_is_wrong,
     )
 
 

@@ -34,6 +34,8 @@ class Schema:
         kind = task_type(survey, declared)
         kind.refuse_unsuitable(survey, declared)
         task = kind.settle(survey, declared)
+        if declared.missing_is_wrong:
+            task = replace(task, missing_is_wrong=True)
         if survey.baseline and survey.baseline.missing == survey.rows:
             raise InputError(f"{survey.baseline.name} has no values; fill it in, or leave it out")
         if survey.baseline:

@@ -332,5 +332,4 @@ class Batch(Summaries):
 
     def both_right(self, other: Summaries) -> int:
         assert isinstance(other, Batch)
-        ours, theirs = self.rows, other.rows
-        return int(np.count_nonzero((ours.truth == ours.pred) & (theirs.truth == theirs.pred)))
+        return int(np.count_nonzero(self.task.right(self.rows) & other.task.right(other.rows)))

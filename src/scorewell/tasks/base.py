@@ -44,6 +44,7 @@ class Declared:
     n_features: int | None = None
     quantiles: Sequence[float] | None = None
     logits: bool = False
+    missing_is_wrong: bool = False
     needs_positive: bool = True
     """False when no wanted metric depends on which class is positive."""
 
@@ -58,7 +59,7 @@ class Presentation(NamedTuple):
     sections: frozenset[str]
     """Those that only some tasks have. Any other is shown if the result has its figures."""
     baseline: str
-    """What the trivial model predicts."""
+    """What the trivial model predicts, if there is one."""
     row_error: str
     """The heading of a weak slice's error."""
     probabilities: str = ""
@@ -80,7 +81,9 @@ class Task(ABC):
     name: ClassVar[str]
     expects: ClassVar[Expect]
     takes: ClassVar[frozenset[str]]
-    """Which of `PARTICULAR_OPTIONS` apply to it, and whether `y_score` does."""
+    """Which of `PARTICULAR_OPTIONS` apply to it; and whether `y_score` and `missing="wrong"` do."""
+    truth_role: ClassVar[str] = "y_true"
+    """The argument whose values `Rows.truth` holds."""
     wide_roles: ClassVar[frozenset[str]] = frozenset()
     """Those in which it takes several values in each row."""
     summaries: ClassVar[tuple[str, ...]]
@@ -114,6 +117,8 @@ class Task(ABC):
     """What was assumed in settling it."""
     strays: Strays | None = None
     """The predicted labels that are no class, if there are any."""
+    missing_is_wrong: bool = False
+    """Whether a row with no answer is a mistake."""
 
     # Reading the input.
 
@@ -129,6 +134,12 @@ class Task(ABC):
                 )
         if survey.baseline and survey.baseline.row_shape and "baseline" not in cls.wide_roles:
             raise InputError(f"{survey.baseline.name} has several values in each row; pass one")
+        if declared.missing_is_wrong and "missing" not in cls.takes:
+            raise InputError(
+                f"{option('missing', 'wrong')} does not apply to a {cls.name} task, as it cannot "
+                "say how large the mistake is; fill the gaps with a fallback's predictions, or "
+                f"pass {option('missing', 'drop')}"
+            )
         given = {name: getattr(declared, name) for name in PARTICULAR_OPTIONS}
         given |= {"logits": declared.logits or None, "y_score": survey.scores}
         for name, value in given.items():
@@ -269,6 +280,10 @@ class Task(ABC):
     @abstractmethod
     def loss_input(self, rows: Rows) -> Array:
         """What a loss is given beside the true values."""
+
+    def right(self, rows: Rows) -> Array:
+        """Which rows are right, for McNemar's test."""
+        return np.asarray(rows.truth == rows.pred)
 
     def confident_mistakes(self) -> Array | None:
         """For a row of each class, scores that are surely wrong; None if errors have no limit."""

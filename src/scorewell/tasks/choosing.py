@@ -15,6 +15,7 @@ from scorewell.metrics.risk_measures import AT_DEPTH
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.binary import Binary
+from scorewell.tasks.graded import Graded
 from scorewell.tasks.labels import refuse_stray_words
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multioutput import Multioutput, has_several_amounts
@@ -32,6 +33,8 @@ def expected(declared: Declared) -> Expect:
 
 def task_type(survey: Survey, declared: Declared) -> type[Task]:
     """The task that the caller names, or the one that the values leave no doubt about."""
+    if survey.grades:
+        return Graded
     if declared.task is not None:
         return TASKS[declared.task]
     truth, pred, scores = survey.truth, survey.pred, survey.scores

@@ -19,6 +19,7 @@ def evaluate(
     y_pred: ArrayLike = None,
     *,
     y_score: ArrayLike = None,
+    grade: ArrayLike = None,
     data: Data = None,
     task: str | None = None,
     positive: Label | None = None,
@@ -60,6 +61,8 @@ def evaluate(
         y_true: The true classes or amounts. Left out, it is looked for in `data`.
         y_pred: The predicted classes or amounts.
         y_score: The positive class's scores, or a column of scores for each class.
+        grade: Each answer's mark or a judge's score, in place of true values and predictions.
+            Several in a row are samples of one prompt.
         data: A data frame, a path, a glob or a list of paths.
         task: "binary", "multiclass", "ordinal", "multilabel", "regression", "multioutput",
             "quantile" or "graded". It is inferred when the values leave no doubt.
@@ -70,6 +73,7 @@ def evaluate(
         ignore: Leave out the rows with this true label, such as -100, and count them in `dropped`.
         sample_weight: Sampling weights. Only their ratios matter.
         cluster: What rows have in common when they are not independent, such as a patient.
+            For grades, an obvious column of prompts is found unasked, unless this is False.
         by: One column or a list. Each group gets its own metrics, and gaps between them are tested.
         features: Columns to search for weak slices and for patterns in the residuals.
         time: When each row happened. Intervals and tests then allow for dependence along it, and
@@ -85,7 +89,8 @@ def evaluate(
         n_features: The model's number of features, for `adjusted_r2`.
         metrics: Compute only these.
         require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
-        missing: Whether rows that lack a value are refused, or dropped and counted.
+        missing: Rows that lack a value are refused (`"error"`), or dropped and counted (`"drop"`).
+            With `"wrong"`, a missing or unusable predicted label or grade is a mistake.
         name: The model's, for the title of its page and its card.
         card: What the card says of the model: `predicts`, `use`, `owner`, `data`, `limits` and
             any other key, in a mapping or a TOML file.

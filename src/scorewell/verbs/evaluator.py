@@ -41,10 +41,11 @@ class Evaluator:
 
     def update(
         self,
-        y_true: ArrayLike,
+        y_true: ArrayLike = None,
         y_pred: ArrayLike = None,
         y_score: ArrayLike = None,
         *,
+        grade: ArrayLike = None,
         sample_weight: ArrayLike = None,
         cluster: ArrayLike = None,
         by: ArrayLike = None,

@@ -10,7 +10,7 @@ from scorewell.aliases import Array, ArrayLike, Data, Label
 from scorewell.columns.classes import class_codes, respelt
 from scorewell.columns.column import Column, check_indexes
 from scorewell.columns.labels import HEAD
-from scorewell.columns.roles import PREDICTION_ROLES, Columns
+from scorewell.columns.roles import ANSWER_ROLES, Columns
 from scorewell.engine.predictions import Predictions, in_memory
 from scorewell.engine.reading import Source, load, read
 from scorewell.errors import InputError, listing, option, plural
@@ -51,14 +51,12 @@ def _has_own_tables(data: Data) -> bool:
 
 
 def _requests(request: Request, tables: Mapping[str, Data] | None) -> dict[str, Request]:
-    by_role = {
-        role: _by_model(role, request.arguments.get(role), tables) for role in PREDICTION_ROLES
-    }
+    by_role = {role: _by_model(role, request.arguments.get(role), tables) for role in ANSWER_ROLES}
     names = list(tables or {name: None for by_model in by_role.values() for name in by_model})
     if not 2 <= len(names) <= MOST_MODELS:
         raise InputError(
             f"there must be 2 to {MOST_MODELS} models, not {len(names)}; give a file, "
-            f"{option('y_pred')} or {option('y_score')} for each"
+            f"{option('y_pred')}, {option('y_score')} or {option('grade')} for each"
         )
     check_indexes(each for by_model in by_role.values() for each in by_model.items())
     return {
@@ -128,24 +126,24 @@ def _rows_by_key(name: str, keys: Column, other: str, other_keys: Column) -> Arr
 def _sharing_truth(models: dict[str, Columns]) -> dict[str, Columns]:
     """Each model with the first one's true values, weights and clusters, which must be its own.
 
-    Times and series are those of the first model that has any.
+    Times, series and clusters that were found are those of the first model that has any.
     """
     (name, first), *others = models.items()
     common = {
         role: first.all(role) for role in ("y_true", "sample_weight", "cluster") if first.all(role)
     }
     cure = f"models must share their rows, so pair them with {option('key')} or fix the files"
-    truths = _spellings(first.truth)
+    truths = _spellings(first.truth) if "y_true" in common else []
     timing = {
         role: each.all(role)
         for each in reversed(models.values())
-        for role in ("time", "series")
+        for role in ("time", "series", "cluster")
         if each.all(role)
     }
     shared = {name: first.replacing(timing)}
     for other, columns in others:
         for role, (column,) in common.items():
-            (own,) = columns.all(role)
+            own = columns.one(role) or column
             if (differing := _differing(column, own)).any():
                 renamed = Column(f"{own.name} of {other!r}", own.values, own.title, own.place)
                 renamed.refuse(differing, f"mismatched value: it differs from {name!r}", cure)

@@ -82,6 +82,8 @@ def unanswered_cost(metric: Metric, model: Predictions, rival: Predictions) -> f
 def identical(a: Predictions, b: Predictions) -> bool:
     """Whether two models give the same labels, amounts and scores on every row."""
     ours, theirs = a.settled.held.rows, b.settled.held.rows
+    if ours.pred is None and ours.score is None:  # Equal grades may be of different answers.
+        return False
     if ours.task.classes != theirs.task.classes:
         return False
     if not (_same(ours.pred, theirs.pred) and _same(ours.score, theirs.score)):

@@ -25,9 +25,15 @@ ALWAYS_SHOWN = ("invalid-predictions", ORDERED_ROWS)
 
 
 def shared_metrics(tasks: Sequence[Task], options: Options) -> list[Metric]:
-    """Those that every model has."""
-    first, *others = (options.metrics_for(task) for task in tasks)
-    shared = [metric for metric in first if all(metric in metrics for metrics in others)]
+    """Those that every model has. Where a range depends on the input, the widest counts."""
+    by_name: dict[str, list[Metric]] = {}
+    for metric in (each for task in tasks for each in options.metrics_for(task)):
+        by_name.setdefault(metric.name, []).append(metric)
+    shared = [
+        max(versions, key=lambda metric: metric.range[1] - metric.range[0])
+        for versions in by_name.values()
+        if len(versions) == len(tasks)
+    ]
     if not shared:
         raise InputError(
             f"the models have no metric in common; pass {option('threshold')} for the scores"

@@ -30,6 +30,7 @@ def compare(
     y_pred: Mapping[str, ArrayLike] | Sequence[str] | None = None,
     *,
     y_score: Mapping[str, ArrayLike] | Sequence[str] | None = None,
+    grade: Mapping[str, ArrayLike] | Sequence[str] | None = None,
     metric: MetricLike = None,
     data: Data = None,
     key: str | None = None,
@@ -70,6 +71,7 @@ def compare(
     Args:
         y_pred: Each model's predictions by name; or columns of `data`, one for each model.
         y_score: Likewise, each model's scores.
+        grade: Likewise, each model's marks or a judge's scores, if there are no true values.
         metric: What decides the winner. By default, the headline metric of `evaluate`.
         data: One table; or a dictionary with a table or a path for each model.
         key: The column that pairs the rows of separate tables. Without it they pair by position.

@@ -10,6 +10,7 @@ import polars as pl
 from scorewell.aliases import Array
 from scorewell.columns.classes import respelt
 from scorewell.columns.column import Column, check_lengths, side_by_side
+from scorewell.columns.grades import as_grades
 from scorewell.columns.labels import Labels, from_codes
 from scorewell.columns.roles import PREDICTION_ROLES, Columns
 from scorewell.columns.rows import Rows
@@ -100,7 +101,7 @@ class Logs:
             role: [
                 _finite(self.columns[name], role == "y_score" or not task.classes) for name in names
             ]
-            for role in ("y_true", *PREDICTION_ROLES)
+            for role in (task.truth_role, *PREDICTION_ROLES)
             if (names := self.setup.roles.get(role))
         }
         for scores in by_role.get("y_score", ()):
@@ -133,7 +134,7 @@ class Logs:
         task, missing = self.setup.task, column.missing()
         present = np.ones(column.shape[0], bool) if missing is None else ~missing
         unknown = task.unknown_truths(column) & present
-        if unknown.any() and not column.wide:
+        if unknown.any() and task.classes and not column.wide:
             codes, labels, _ = column.labels()
             column = column.with_values(
                 from_codes(np.where(unknown, -1, codes), labels, column.name)
@@ -245,6 +246,8 @@ def _with_gaps(columns: dict[str, Column], table: Table, setup: Setup) -> dict[s
             gaps = {word for word in labels if str(word).casefold() in ABSENT} - set(known)
             kept = [None if word in gaps else word for word in labels]
             columns[name] = columns[name].with_values(from_codes(codes, kept, name))
+    for name in setup.roles.get("grade", ()):
+        columns[name] = as_grades(columns[name], lenient=True)
     return columns
 
 

@@ -20,7 +20,7 @@ from scorewell.verbs.monitoring.usual import Expectation, Usual
 from scorewell.wording import number
 
 LEAST_FALL = 0.02
-"""The least that matters in a bounded metric."""
+"""The least that matters in a bounded metric; on a scale that runs past 1, as a part of its top."""
 LEAST_RISE = 0.1
 """The least that matters in any other, as a part of its distance from perfect."""
 LOOKS = 50
@@ -73,7 +73,7 @@ class Timeline(NamedTuple):
 def least_change(metric: Metric, reference: float) -> float:
     lowest, highest = metric.range
     if metric.better == "higher" and isfinite(highest - lowest):
-        return LEAST_FALL
+        return LEAST_FALL * max(highest, 1)
     return LEAST_RISE * abs(reference - _best(metric)) + _TINY
 
 

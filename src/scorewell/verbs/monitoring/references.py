@@ -27,6 +27,7 @@ def profile(
     y_true: str | Sequence[str] | None = None,
     y_pred: str | Sequence[str] | None = None,
     y_score: str | Sequence[str] | None = None,
+    grade: str | Sequence[str] | None = None,
     features: str | Sequence[str] | None = None,
     time: str | None = None,
     sample_weight: str | None = None,

@@ -16,6 +16,7 @@ from scorewell.io.cells import ABSENT
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.tables import CachedTable, own_name
 from scorewell.schema.finding import candidates
+from scorewell.schema.grading import find_grade
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.tasks.base import Task
@@ -77,10 +78,17 @@ def settle(table: CachedTable, request: Request, options: Options) -> tuple[Setu
         any(roles.values()) or "features" not in given
     )
     task, spellings, notes = None, [], ["There are no true values, so only drift is checked."]
-    if "y_true" in given or truth_is_obvious:
+    is_graded = "grade" in given or (
+        given.keys().isdisjoint(("y_true", *PREDICTION_ROLES))
+        and find_grade(table, free, options.declared)
+    )
+    if "y_true" in given or truth_is_obvious or is_graded:
         own = request.replacing(dict.fromkeys(("features", *_CONTEXT))).without_time()
+        if "cluster" in given:
+            own = own.without_clusters()
         (labelled,) = load({"": Source(own, table)}, options).values()
         roles, notes, task = labelled.roles.names, labelled.settled.notes, labelled.settled.task
+        roles = roles | {"y_true": roles[task.truth_role]}  # Grades too can be pending or late.
         spellings = labelled.survey.pred.labels if labelled.survey.pred else []
     roles = roles | {role: given[role] for role in _CONTEXT if role in given}
     roles["by"] = [own_name(table, name) for name in roles.get("by", ())]
@@ -90,7 +98,7 @@ def settle(table: CachedTable, request: Request, options: Options) -> tuple[Setu
         notes = [*notes, f"Left out as neither numbers nor categories: {listing(odd)}."]
     setup = Setup({}, task, {}, spellings if len(spellings) <= 2 else []).replacing(roles)
     watched = [name for r, names in roles.items() if r not in _KINDS for name in names]
-    if not setup.predictions and not roles["features"]:
+    if not (setup.predictions or roles["features"] or task):
         raise InputError(f"{table.label} has no columns to monitor; pass predictions or features")
     return replace(setup, words=_words(table.read(watched, {}))), notes
 

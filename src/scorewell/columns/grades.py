@@ -1,0 +1,62 @@
+"""Grades as numbers: a right-or-wrong mark is 1 or 0, and a judge's score stays as it is."""
+
+from math import nan
+
+import numpy as np
+
+from scorewell.aliases import Label
+from scorewell.columns.classes import loose_spelling, number_value
+from scorewell.columns.column import Column
+from scorewell.columns.labels import Labels, encode_objects
+from scorewell.errors import option
+
+_RIGHT = ("correct", "c", "right", "pass", "passed", "success", "true", "t", "yes", "y")
+_WRONG = ("incorrect", "i", "wrong", "fail", "failed", "failure", "false", "f", "no", "n")
+_GAPS = ("", "na", "n/a", "nan", "null", "none")
+_WORDS = dict.fromkeys(_RIGHT, 1.0) | dict.fromkeys(_WRONG, 0.0) | dict.fromkeys(_GAPS, nan)
+"""Inspect's `P`, for partly right, is not among them, as others write it for a pass."""
+
+
+def grade_of(label: Label) -> float | None:
+    """NaN for a word that stands for a gap, and None for one that is no grade."""
+    if isinstance(label, str):
+        label = loose_spelling(label)
+        return _WORDS.get(label, number_value(label))
+    return label if isinstance(label, int | float) else None
+
+
+def holds_grades(column: Column) -> bool:
+    """Whether most of its values are grades. A stray word must not make it go unnoticed."""
+    values = column.values
+    if not isinstance(values, Labels):
+        return values.dtype.kind in "biufO"
+    known = np.array([grade_of(label) is not None for label in values.classes], bool)
+    return bool(2 * values.sizes()[known].sum() > values.sizes().sum())
+
+
+def as_grades(column: Column, lenient: bool = False) -> Column:
+    """With NaN for a gap. A word that is no grade is refused; or if `lenient`, is a gap too."""
+    values = column.values
+    if not isinstance(values, Labels):
+        if values.dtype.kind in "biuf":
+            return column.with_values(column.numbers())
+        texts = [_as_text(value) for value in values.ravel().tolist()]
+        values = encode_objects(texts, column.name)
+    grades = [grade_of(label) for label in values.classes]
+    codes = values.codes.reshape(column.shape)
+    if None in grades and not lenient:
+        unknown = np.array([grade is None for grade in grades] + [False])[codes]
+        column.refuse(
+            unknown,
+            f"unreadable grade: {values.classes[codes[unknown][0]]!r}",
+            "write each as a number or as a word such as 'correct' or 'fail', or count the others "
+            f"as wrong with {option('missing', 'wrong')}",
+        )
+    return column.with_values(np.array([*grades, nan], np.float64)[codes])
+
+
+def _as_text(value: object) -> str:
+    """Words and numbers may be mixed, which labels cannot be. pandas writes a gap as `<NA>`."""
+    if isinstance(value, float):
+        return np.format_float_positional(value, trim="-")
+    return str(value).replace("<NA>", "")

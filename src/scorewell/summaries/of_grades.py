@@ -1,0 +1,54 @@
+"""The sums of grades that lie on a known scale."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scorewell.aliases import Array
+from scorewell.columns.survey import Extent
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.losses import Loss, Losses
+from scorewell.summaries.of_losses import LossSums
+
+
+def grade_itself(grades: Array, _: Array) -> Array:
+    return grades
+
+
+def _is_no_mark(grades: Array, _: Array) -> Array:
+    return np.asarray((grades != 0) & (grades != 1))
+
+
+SCORED_ROWS = LossSums(_is_no_mark)
+"""Its total is zero where every grade is a plain mark."""
+
+
+@dataclass(frozen=True)
+class GradeSums(LossSums):
+    unseen_row = 0.5
+    every_row_differs = False
+
+    loss: Loss = grade_itself
+    scale: Extent = field(kw_only=True)
+
+    def independent_units(self, summaries: Summaries) -> Array:
+        """By group: how many rows or clusters of equal weight it is worth (Kish, 1965)."""
+        weights, rows = summaries[self].weight, np.maximum(summaries.layout.sizes, 1)
+        if not summaries.sampling.clustered:  # A unit may be a bucket of rows.
+            return np.asarray(weights.sum(1) ** 2 / (weights**2 / rows).sum(1))
+        return np.asarray(
+            np.minimum(weights.sum(1) ** 2 / (weights**2).sum(1), summaries.filled_units)
+        )
+
+    def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses:
+        """A whole cluster at each end of the scale, since one prompt's samples fail together."""
+        return self._with_ends(summaries, self.independent_units(summaries))
+
+    def with_extreme_rows(self, summaries: Summaries) -> Losses:
+        return self._with_ends(summaries, summaries.layout.sizes.sum(1))
+
+    def _with_ends(self, summaries: Summaries, parts: Array) -> Losses:
+        """With one more of a group's equal `parts`, at the bottom and then at the top."""
+        weight, total = (each[:, None] for each in summaries.total(self))
+        added = weight / parts[:, None]
+        return Losses(weight + added, total + added * np.array(self.scale))
