@@ -35,6 +35,7 @@ _FUNCTIONS = {
     "root_mean_squared_error": "rmse",
     "root_mean_squared_log_error": "rmsle",
     "specificity_score": "specificity",
+    "top_k_accuracy_score": "top_2_accuracy",
 }
 _NEGATED = {
     "neg_brier_score": "brier",
@@ -55,6 +56,7 @@ _WORDS = {
     "roc_auc": ("auc", "auroc", "auc_roc", "roc_auc_ovr", "c_statistic"),
     "average_precision": ("ap", "pr_auc", "auprc"),
     "accuracy": ("acc",),
+    "top_2_accuracy": ("top_k_accuracy",),
     "precision": ("ppv", "positive_predictive_value"),
     "recall": ("sensitivity", "tpr", "true_positive_rate"),
     "specificity": ("tnr", "true_negative_rate"),
@@ -118,6 +120,8 @@ def usual_name(name: str, own: Collection[str] = ()) -> str:
     family, at, depth = name.casefold().partition("@")
     if at:
         family, depth = family.strip(), re.sub(r"[\s_]|\.0*(?=\s*%)", "", depth)
+    if top := re.fullmatch(r"top[_-]?(\d+)(?:_acc|_accuracy)?", family):
+        family = f"top_{top[1]}_accuracy"
     return OTHER_NAMES.get(family, family) + at + depth
 
 
@@ -154,6 +158,8 @@ def _of_scorer(scorer: Any, positive: Label | None) -> str:
             f"greater_is_better={not is_loss}, or pass {name!r}"
         )
     asked, suitable = scorer._response_method, _RESPONSES.get(name, ("predict",))
+    if name.startswith("top_"):
+        suitable = _RESPONSES["roc_auc"]
     if not set([asked] if isinstance(asked, str) else asked) <= set(suitable):
         raise InputError(
             f"{scorer!r} is not {name}, which is computed from {suitable[0]}; make it with "
@@ -176,6 +182,8 @@ def _of_function(function: Any, arguments: Mapping[str, Any], positive: Label | 
         name = f"f{others.pop('beta'):g}"
     if name is None:
         raise InputError(f"the function {function.__name__} has no counterpart here; {_OWN_METRIC}")
+    if function.__name__ == "top_k_accuracy_score":
+        name = f"top_{others.pop('k', 2)}_accuracy"
     if name in _AVERAGED and others.get("average") in _AVERAGES:
         name = f"{name}_{others.pop('average')}"
         others.pop("pos_label", None)  # An average has no positive class.

@@ -61,6 +61,7 @@ ORACLES = {
     "average_precision": sk.average_precision_score,
     "log_loss": sk.log_loss,
     "brier": sk.brier_score_loss,
+    "top_2_accuracy": sk.top_k_accuracy_score,
     **{
         f"{name}_{average}": partial(getattr(sk, f"{name}_score"), average=average)
         for name in ("precision", "recall", "f1")
@@ -85,11 +86,13 @@ ORACLES = {
     "gamma_deviance": sk.mean_gamma_deviance,
     "tweedie_deviance": partial(sk.mean_tweedie_deviance, power=1.5),
 }
-SCORED = ("roc_auc", "average_precision", "log_loss", "brier")
+SCORED = ("roc_auc", "average_precision", "log_loss", "brier", "top_2_accuracy")
 close = partial(pytest.approx, rel=1e-10, abs=1e-12)
 
 
 def evaluate(arguments):
+    if arguments["task"] == "multiclass":
+        return sw.evaluate(**arguments, require="top_2_accuracy>=0.5")
     if arguments["task"] != "regression":
         return sw.evaluate(**arguments)
     every = [metric.name for metric in (*Regression.usual_metrics, *Regression.other_metrics)]

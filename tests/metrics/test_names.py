@@ -48,7 +48,7 @@ def test_each_of_scikit_learns_scorers_has_its_value_or_is_refused():
                 assert sign * result[metric].value == pytest.approx(scorer(model, X, y)), name
                 mapped[form].add(name)
     assert mapped["name"] == mapped["scorer"]
-    assert len(mapped["name"]) == 30
+    assert len(mapped["name"]) == 31
 
 
 @pytest.mark.parametrize(

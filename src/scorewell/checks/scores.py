@@ -10,7 +10,7 @@ from scorewell.metrics.catalogue import ROC_AUC
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Summaries
-from scorewell.summaries.of_scores import rankings
+from scorewell.summaries.of_scores import exact_rankings
 from scorewell.wording import number
 
 INVERTED = "inverted-scores"
@@ -61,7 +61,7 @@ def _nearly_perfect(metrics: tuple[Metric, ...], evidence: Evidence) -> Iterator
 def scores_are_labels(summaries: Summaries) -> bool:
     """Whether the scores are just two whole numbers, such as 0 and 1."""
     values: set[float] = set()
-    for ranking in rankings(summaries):
+    for ranking in exact_rankings(summaries):
         for scores, _ in ranking:
             if len(scores):
                 above_lowest = min(scores.searchsorted(scores[0], "right"), len(scores) - 1)

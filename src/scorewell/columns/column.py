@@ -12,7 +12,7 @@ import numpy as np
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.arrays import convert, library_of
 from scorewell.columns.labels import EXACT_IN_FLOAT, HEAD, Labels, encode, from_codes
-from scorewell.errors import InputError, listing, plural
+from scorewell.errors import InputError, listing, option, plural
 from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
@@ -134,16 +134,27 @@ class Column:
         numeric = values.dtype == object and not any(isinstance(v, str | bool) for v in values.flat)
         return self.with_values(self.numbers() if numeric or values.ndim > 1 else self.labels())
 
-    def missing(self) -> Array | None:
-        """Which rows of a settled column lack a value, or None if none does."""
+    def missing(self, skipped: Array | None = None) -> Array | None:
+        """Which rows of a settled column lack a value, or None if none does.
+
+        The rows marked in `skipped` may hold anything.
+        """
         values = self.values
         if isinstance(values, Labels):
-            return None if values.complete else values.codes < 0
-        if values.dtype.kind != "f" or within(values, -LARGEST, LARGEST):
+            if values.complete:
+                return None
+            gaps, infinite = values.codes < 0, np.zeros(len(values.codes), bool)
+        elif values.dtype.kind != "f" or within(values, -LARGEST, LARGEST):
             return None
-        if (infinite := np.isinf(values)).any():
-            self.refuse(infinite, "infinite value", "replace each with a finite number")
-        return np.asarray(np.isnan(values).reshape(len(values), -1).any(1))
+        else:
+            by_row = values.reshape(len(values), -1)
+            gaps, infinite = (np.asarray(test(by_row).any(1)) for test in (np.isnan, np.isinf))
+        if skipped is not None:
+            gaps, infinite = gaps & ~skipped, infinite & ~skipped
+        if infinite.any():
+            cure = f", or pass {option('logits', True)} if they are logits" if self.wide else ""
+            self.refuse(infinite, "infinite value", f"replace each with a finite number{cure}")
+        return np.asarray(gaps) if gaps.any() else None
 
     def take(self, rows: Array) -> "Column":
         """Some rows, which keep their places in messages."""

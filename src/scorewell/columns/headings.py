@@ -62,11 +62,11 @@ def classes_named(
     stems = [stem_of(title) for title in titles]
     named = [class_named(title, classes, target) for title in titles]
     if not set(classes) <= set(named):
-        stems = _varying_parts(titles)
+        stems = varying_parts(titles)
         named = [class_named(stem, classes) for stem in stems]
     if not set(classes) <= set(named):
         return None
-    varying = _varying_parts(titles)
+    varying = varying_parts(titles)
     found = [
         _new_class(stem, part, like=classes[0]) if label is None else label
         for label, stem, part in zip(named, stems, varying, strict=True)
@@ -83,7 +83,7 @@ def _new_class(stem: str, varying: str, like: Label) -> Label | None:
     return next(numbers, None)
 
 
-def _varying_parts(titles: Sequence[str]) -> list[str]:
+def varying_parts(titles: Sequence[str]) -> list[str]:
     """The headings without the words and numbers with which they all begin or end."""
     tokens = [re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|.", title) for title in titles]
     for end in (0, -1):

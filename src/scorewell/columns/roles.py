@@ -1,14 +1,15 @@
 """The caller's columns by role."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from scorewell.aliases import Array
+from scorewell.aliases import Array, Label
 from scorewell.columns.column import Column, check_lengths, read_weights, side_by_side
 from scorewell.columns.grades import as_grades
+from scorewell.columns.ignored import ignored_rows
 from scorewell.errors import InputError, option
 
 SINGLE_ROLES = ("sample_weight", "cluster", "time", "series", "key")
@@ -22,6 +23,7 @@ REQUIRED_ROLES = ("y_true", "y_pred", "y_score", "grade", "sample_weight", "clus
 PREDICTION_ROLES = ("y_pred", "y_score")
 ANSWER_ROLES = (*PREDICTION_ROLES, "grade")
 """Those in which each model has columns of its own."""
+NO_ROWS_LEFT = "no rows are left, as each lacks a value or is ignored; check the columns"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Columns:
     by_role: Mapping[str, Sequence[Column]]
     from_files: bool = False
     """Whether their types were worked out from a file, and so may differ by accident."""
+    ignore: Label | None = None
+    """The true label of rows that are to be left out."""
 
     @staticmethod
     def checked(
@@ -104,6 +108,15 @@ class Columns:
         column = self.one("sample_weight")
         return None if column is None else read_weights(column).astype(np.float64, copy=False)
 
+    @cached_property
+    def ignored(self) -> Array | None:
+        """Which rows have the label `ignore`, or None if none does."""
+        return ignored_rows(self.truth, self.ignore)
+
+    @property
+    def ignored_count(self) -> int:
+        return 0 if self.ignored is None else int(np.count_nonzero(self.ignored))
+
     def weighted_rows(self) -> Array | None:
         """The rows whose weight is not zero, or None if that is all of them."""
         if self.weight is None or self.weight.all():
@@ -116,7 +129,7 @@ class Columns:
         for role in REQUIRED_ROLES:
             lacking = answers if role in ANSWER_ROLES else others
             for column in self.all(role):
-                if (gap := column.missing()) is not None:
+                if (gap := column.missing(self.ignored)) is not None:
                     lacking |= gap
         return int(np.count_nonzero(answers & ~others))
 
@@ -125,20 +138,21 @@ class Columns:
         if rows is None:
             return self
         taken = {role: [column.take(rows) for column in self.all(role)] for role in self.by_role}
-        return Columns(taken, self.from_files)
+        return replace(self, by_role=taken)
 
     def replacing(self, changes: Mapping[str, Sequence[Column]]) -> "Columns":
-        return Columns({**self.by_role, **changes}, self.from_files)
+        return replace(self, by_role={**self.by_role, **changes})
 
 
 def complete_rows(models: Sequence[Columns], missing: str) -> Array | None:
-    """The rows in which no model lacks a value, or None if that is all of them."""
+    """The rows that are not ignored and in which no model lacks a value; or None for them all."""
     counted_as_wrong = ("y_pred", "grade") if missing == "wrong" else ()
     roles = [role for role in REQUIRED_ROLES if role not in counted_as_wrong]
     required = (column for columns in models for role in roles for column in columns.all(role))
-    gaps = []
+    ignored = models[0].ignored
+    gaps = [] if ignored is None else [ignored]
     for column in dict.fromkeys(required):  # Models may share columns.
-        gap = column.missing()
+        gap = column.missing(ignored)
         if gap is not None and missing != "drop":
             column.refuse(gap, "missing value", f"fix them or pass {option('missing', 'drop')}")
         if gap is not None:

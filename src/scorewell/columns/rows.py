@@ -36,13 +36,15 @@ class Rows:
     """What `task.reference` predicts, as floats with NaN where it has no value."""
     fold: Array | None = None
     """The number of the fold whose model predicted each row, if there are several."""
+    log_odds: Array | None = None
+    """Of each score, if `task.from_logits`. They keep apart probabilities that round to 0 or 1."""
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def map(self, change: Callable[[Array], Array]) -> "Rows":
         """The rows with `change` applied to each array."""
-        optional = (self.pred, self.score, self.weight, self.reference, self.fold)
+        optional = (self.pred, self.score, self.weight, self.reference, self.fold, self.log_odds)
         changed = (None if array is None else change(array) for array in optional)
         return Rows(self.task, change(self.truth), *changed)
 
@@ -65,10 +67,16 @@ class Rows:
         gaps = np.isnan(self.reference)
         return np.asarray(gaps if gaps.ndim == 1 else gaps.any(1))
 
+    @property
+    def ranked(self) -> Array:
+        """What the rows are ranked by: the scores, or their log odds."""
+        values = self.log_odds if self.task.from_logits else self.score
+        assert values is not None
+        return values
+
     def scores(self) -> list[tuple[int, Array]]:
-        """The code and the scores of the positive class, or of each class."""
-        assert self.score is not None
-        return [(1, self.score)] if self.score.ndim == 1 else list(enumerate(self.score.T))
+        """The code and the `ranked` scores of the positive class, or of each class."""
+        return [(1, self.ranked)] if self.ranked.ndim == 1 else list(enumerate(self.ranked.T))
 
     def residuals(self) -> Array:
         """Actual minus predicted, as a new array."""

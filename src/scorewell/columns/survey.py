@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from operator import add
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -72,16 +73,24 @@ class WideFacts(NamedTuple):
     headings: tuple[str, ...]
     ones: Extent | None
     """How many values in a row are 1, if all are 0 or 1."""
+    column_ones: tuple[int, ...] | None = None
+    """How many values in each column are 1, if each row has just one."""
 
     @staticmethod
     def of(column: Column) -> "WideFacts":
         values, ones = column.numbers(), None
         if values.size and zeros_and_ones(values.ravel("K")) >= 0:
             ones = Extent.of(values, lambda part: np.einsum("i...j->i...", part, dtype=np.float64))
-        return WideFacts(column.shape[1:], column.headings, ones)
+        one_hot = ones == (1, 1) and values.ndim == 2
+        by_column = tuple(np.count_nonzero(values, 0).tolist()) if one_hot else None
+        return WideFacts(column.shape[1:], column.headings, ones, by_column)
 
     def merge(self, other: "WideFacts") -> "WideFacts":
-        return self._replace(ones=self.ones and other.ones and self.ones.merge(other.ones))
+        ours, theirs = self.column_ones, other.column_ones
+        return self._replace(
+            ones=self.ones and other.ones and self.ones.merge(other.ones),
+            column_ones=ours and theirs and tuple(map(add, ours, theirs)),
+        )
 
 
 @dataclass(frozen=True)
@@ -182,6 +191,9 @@ class ScoreFacts:
     """With several scores in a row."""
     by_prediction: dict[Label, Extent] | None
     """For each predicted label, where the score could be the probability of that label."""
+    earlier_leads: int | None = None
+    """If the labels could count the columns from 0 or from 1: the rows in which the latter gives
+    the true class the higher score, less those in which the former does."""
 
     @staticmethod
     def of(columns: Columns, score: Array) -> "ScoreFacts":
@@ -189,7 +201,8 @@ class ScoreFacts:
         titles = tuple(column.title for column in given)
         if score.ndim > 1:
             sums = Extent.of(score, lambda part: np.einsum("ij->i", part, dtype=np.float64))
-            return ScoreFacts(given[0].name, titles, score.shape[1], extent, sums, None)
+            leads = _earlier_leads(columns.truth, score)
+            return ScoreFacts(given[0].name, titles, score.shape[1], extent, sums, None, leads)
         by_prediction = None
         if columns.pred and extent.within(0.5, 1) and not columns.pred.has_fractions():
             codes, labels, _ = columns.pred.labels()
@@ -208,7 +221,22 @@ class ScoreFacts:
             for label, extent in other.by_prediction.items():
                 by_prediction[label] = extent.merge(by_prediction.get(label, extent))
         extent = self.extent.merge(other.extent)
-        return replace(self, extent=extent, row_sums=row_sums, by_prediction=by_prediction)
+        ours, theirs = self.earlier_leads, other.earlier_leads
+        leads = None if ours is None or theirs is None else ours + theirs
+        return replace(
+            self, extent=extent, row_sums=row_sums, by_prediction=by_prediction, earlier_leads=leads
+        )
+
+
+def _earlier_leads(truth: Column, score: Array) -> int | None:
+    if truth.wide or not truth.numeric or truth.has_fractions():
+        return None
+    codes, labels, _ = truth.labels()
+    if labels[0] < 1 or labels[-1] >= score.shape[1]:
+        return None
+    rows, places = np.arange(len(codes)), np.array(labels, np.intp)[codes]
+    earlier, own = score[rows, places - 1], score[rows, places]
+    return int(np.count_nonzero(earlier > own) - np.count_nonzero(earlier < own))
 
 
 @dataclass(frozen=True)

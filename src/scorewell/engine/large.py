@@ -108,6 +108,7 @@ def _held(
             notes=[*reader.roles[name].notes, *notes],
             paths=reader.paths,
             unanswered=surveyed.unanswered[name],
+            ignored=surveyed.ignored,
         )
         schema = engine.schemas[name]
         settled[name] = Settled(schema, schema.encode(columns.take(which)), origin)

@@ -93,6 +93,7 @@ class Chunk(NamedTuple):
     models: dict[str, Columns]
     """The complete rows."""
     unanswered: dict[str, int]
+    ignored: int
 
     @property
     def columns(self) -> Columns:
@@ -130,7 +131,8 @@ class Reader:
         complete = complete_rows(list(given.values()), self.missing)
         models = {name: columns.take(complete) for name, columns in given.items()}
         lacking = {} if complete is None else {m: each.unanswered() for m, each in given.items()}
-        return Chunk(table, batch.lines, complete, models, lacking)
+        ignored = next(iter(given.values())).ignored_count
+        return Chunk(table, batch.lines, complete, models, lacking, ignored)
 
     def chunks(self, partition: Partition) -> Iterator[Chunk]:
         for batch in self.batches(partition):

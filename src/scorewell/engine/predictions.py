@@ -53,6 +53,8 @@ class Origin:
     """The dropped rows that lack nothing but this model's answer."""
     kept: Array | None = field(default=None, compare=False)
     """For an input in memory, the numbers of the rows that count, unless all do."""
+    ignored: int = 0
+    """The dropped rows whose true label is the one to ignore."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,10 @@ class Settled:
             notes.append(
                 f"Pass {option('threshold')} for precision, recall and the confusion matrix."
             )
-        if dropped:
-            notes.append(f"Dropped {plural(dropped, 'row')} with missing values.")
+        if ignored := self.origin.ignored:
+            notes.append(f"Dropped {plural(ignored, 'row')} whose true label is the one to ignore.")
+        if dropped > ignored:
+            notes.append(f"Dropped {plural(dropped - ignored, 'row')} with missing values.")
         notes += notes_on(self.schema.groupings)
         return [*notes, *self.task.notes]
 

@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from scorewell.aliases import Array, Data
-from scorewell.columns.roles import Columns, complete_rows
+from scorewell.columns.roles import NO_ROWS_LEFT, Columns, complete_rows
 from scorewell.columns.survey import Objection, Survey
 from scorewell.engine.predictions import Origin, Predictions, Settled, in_memory
 from scorewell.engine.timing import settle_whole
@@ -121,6 +122,7 @@ def load(
         unanswered = given[name].unanswered() if dropped else 0
         kept = _among(complete, columns[name].weighted_rows())
         origin = Origin(surveys[name].rows, dropped, roles[name].notes, paths, unanswered, kept)
+        origin = replace(origin, ignored=given[name].ignored_count)
         return Settled(schema, schema.encode(columns[name]), origin)
 
     settled = settle_whole({name: settle(name) for name in sources}, options)
@@ -142,7 +144,7 @@ def _complete(models: dict[str, Columns], missing: str) -> tuple[dict[str, Colum
     if kept is None:
         return models, None
     if not len(kept):
-        raise InputError("no rows are left, as each lacks a value; check the columns")
+        raise InputError(NO_ROWS_LEFT)
     return {name: columns.take(kept) for name, columns in models.items()}, kept
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple, NoReturn
 
 from scorewell.columns.column import Column
+from scorewell.columns.roles import NO_ROWS_LEFT
 from scorewell.columns.survey import Census, Expect, Objection, Survey
 from scorewell.engine.partitions import Partitioned, Reader
 from scorewell.engine.sweeps import Sweeper
@@ -35,6 +36,7 @@ class Surveyed(NamedTuple):
     """By model."""
     error: InputError | None = None
     """The first. It may go away once it is known how the other batches write the columns."""
+    ignored: int = 0
 
     def merge(self, later: "Surveyed") -> "Surveyed":
         cells, error = self.cells.knowing(later.cells.notations), self.error or later.error
@@ -46,7 +48,8 @@ class Surveyed(NamedTuple):
                 error = error or clash
         censuses = self.censuses | later.censuses
         dropped, unanswered = self.dropped + later.dropped, self.unanswered + later.unanswered
-        return Surveyed(cells, surveys, censuses, dropped, unanswered, error)
+        ignored = self.ignored + later.ignored
+        return Surveyed(cells, surveys, censuses, dropped, unanswered, error, ignored)
 
 
 def _survey(
@@ -65,7 +68,8 @@ def _survey(
             if survey.census.rows:
                 censuses[number, place] = replace(survey.census, clusters=None, series=None)
         dropped = len(batch.lines.numbers) - len(chunk.columns)
-        yield Surveyed(cells, surveys, censuses, dropped, Counter(chunk.unanswered)), {}
+        unanswered = Counter(chunk.unanswered)
+        yield Surveyed(cells, surveys, censuses, dropped, unanswered, ignored=chunk.ignored), {}
 
 
 def survey_all(
@@ -92,7 +96,7 @@ def survey_all(
         if found.error:
             raise found.error
         if not found.surveys:
-            raise InputError("no rows are left, as each lacks a value; check the columns")
+            raise InputError(NO_ROWS_LEFT)
         revised = {
             name: find_roles(request, head, declared, found.surveys[name])
             for name, request in requests.items()

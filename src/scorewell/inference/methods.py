@@ -210,7 +210,7 @@ class Jackknife(Method):
 class Proportion(Jackknife):
     """Wilson's interval, for a metric that rises with a share of independent rows."""
 
-    parts: Callable[[Counts], tuple[Values, Values]]
+    parts: Callable[[Any], tuple[Values, Values]]
     """Gives the successes and the failures."""
     from_share: Callable[[Array], Array] = np.asarray
 

@@ -16,6 +16,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.metrics.risk_measures import AREA_ALLOWANCE, at_depth
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
+from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.of_scores import RANKS
 
 _share = partial(Metric, range=(0, 1))
@@ -203,6 +204,7 @@ LOG_LOSS = Metric.from_loss(
     losses.log_loss,
     range=(0, inf),
     meaning="the mean surprise at the true class; confident mistakes cost the most",
+    own_summary=LossSums(losses.log_loss, of_log_odds=losses.log_loss_of_odds),
 )
 BRIER = Metric.from_loss(
     "brier",

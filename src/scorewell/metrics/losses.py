@@ -6,6 +6,7 @@ For classes, `truth` holds codes, and `score` the probability of class 1 or a co
 import numpy as np
 
 from scorewell.aliases import Array, Values
+from scorewell.columns.logits import CERTAIN
 from scorewell.kernels.sums import relative_errors
 
 
@@ -22,6 +23,12 @@ def log_loss(truth: Array, score: Array) -> Values:
     chance = score_of_truth(truth, score)
     chance.clip(step, 1 - step, out=chance)
     return np.negative(np.log(chance, out=chance), out=chance)
+
+
+def log_loss_of_odds(truth: Array, log_odds: Array) -> Values:
+    """Exact for any finite logit. An infinite one costs what a probability of 0 does."""
+    own = log_odds * (2.0 * truth - 1) if log_odds.ndim == 1 else score_of_truth(truth, log_odds)
+    return np.where(own > -CERTAIN / 2, np.logaddexp(0, -own), -np.log(np.finfo(np.float64).eps))
 
 
 def brier(truth: Array, score: Array) -> Values:
@@ -58,13 +65,6 @@ def hinge(truth: Array, score: Array) -> Values:
         rivals[truth, np.arange(len(truth))] = -np.inf
         margins = score_of_truth(truth, score) - rivals.max(0)
     return np.maximum(1 - margins, 0)
-
-
-def in_top(truth: Array, score: Array, k: int) -> Values:
-    """Whether fewer than `k` classes come before the true one. Of tied classes, later is first."""
-    own, columns = score[np.arange(len(truth)), truth], np.ascontiguousarray(score.T)
-    later = np.arange(len(columns))[:, None] > truth
-    return ((columns > own) | ((columns == own) & later)).sum(0, dtype=np.int32) < k
 
 
 def tweedie(truth: Array, pred: Array, power: float) -> Values:

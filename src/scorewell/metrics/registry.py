@@ -8,12 +8,14 @@ from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.metrics.grades import MEAN_GRADE
 from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.metrics.targets import over_targets
+from scorewell.metrics.top_classes import TOP_2_ACCURACY, top_k_named
 
 _LISTED = (
     *(usual.ROC_AUC, usual.AVERAGE_PRECISION, usual.ACCURACY, usual.BALANCED_ACCURACY),
     *(usual.PRECISION, usual.RECALL, usual.F1, usual.SPECIFICITY, usual.NPV),
     *(usual.FALSE_POSITIVE_RATE, usual.FALSE_NEGATIVE_RATE, usual.SELECTION_RATE),
     *(*usual.AVERAGES, usual.MCC, usual.KAPPA, usual.LOG_LOSS, usual.BRIER),
+    TOP_2_ACCURACY,
     *OF_RISKS,
     *(usual.RMSE, usual.MAE, usual.R2, usual.adjusted_r2(None), usual.MSE, usual.MAPE),
     *(usual.MEDIAN_ERROR, usual.MAX_ERROR, usual.BIAS, usual.OBSERVED_EXPECTED),
@@ -30,7 +32,7 @@ def _of_one_target(name: str) -> Metric | None:
     return over_targets(METRICS[family], target) if target and family in METRICS else None
 
 
-FAMILIES = (usual.of_binary_family, _of_one_target)
+FAMILIES = (usual.of_binary_family, top_k_named, _of_one_target)
 """Each gives the metric for a name with a number in it, such as `lift@10%`, or else None."""
 
 
@@ -41,5 +43,5 @@ def named(name: str) -> Metric | None:
 
 def title(name: str) -> str:
     """How running text calls the metric that a result lists under `name`."""
-    metric = METRICS.get(name) or _of_one_target(name)
+    metric = METRICS.get(name) or top_k_named(name) or _of_one_target(name)
     return metric.title if metric else name.replace("_", " ")

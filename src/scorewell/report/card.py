@@ -59,7 +59,10 @@ def _limits(result: Evaluation) -> Iterator[tuple[str, str]]:
         "wrong labels or later change.",
     ]
     if result.dropped:
-        of_test.append(f"It leaves out {plural(result.dropped, 'row')} with missing values.")
+        ignored = f"the label {result.options['ignore']} or " if "ignore" in result.options else ""
+        of_test.append(
+            f"It leaves out {plural(result.dropped, 'row')} with {ignored}missing values."
+        )
     if not result.slices:
         of_test.append("No groups were compared.")
     if result.per_class and result.calibration is None:

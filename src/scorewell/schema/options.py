@@ -66,6 +66,10 @@ class Options:
                 raise InputError(f"{option(name)} is a number of steps, 1 or more; not {steps!r}")
         if self.labels is not None and not isinstance(self.labels, Iterable):
             raise InputError(f"{option('labels')} takes a list of the classes, not {self.labels!r}")
+        if not isinstance(_recorded(self.ignore), str | Real | None):
+            raise InputError(
+                f"{option('ignore')} takes one label, such as -100, not {self.ignore!r}"
+            )
         self._settle_name()
         self.rule  # noqa: B018  # Parsing the rule checks it.
         self._use_usual_names()
@@ -177,6 +181,7 @@ class Options:
             quantiles=_recorded(self.quantiles),
             logits=self.logits,
             missing_is_wrong=self.missing == "wrong",
+            ignore=_recorded(self.ignore),
             needs_positive=self.metrics is None or summaries != {"counts"},
         )
 

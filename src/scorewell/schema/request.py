@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from scorewell.aliases import ArrayLike, Data
+from scorewell.aliases import ArrayLike, Data, Label
 from scorewell.columns.arrays import convert
 from scorewell.columns.column import Column, check_indexes, side_by_side
+from scorewell.columns.ignored import ignored_rows
+from scorewell.columns.logits import bounded
 from scorewell.columns.roles import (
     ANSWER_ROLES,
     PREDICTION_ROLES,
@@ -32,6 +34,7 @@ from scorewell.io.tables import (
 )
 from scorewell.io.times import read_times
 from scorewell.schema import clock, finding, grading
+from scorewell.schema.sequences import Sequences
 from scorewell.tasks.base import Declared
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.scores import is_confidence
@@ -43,6 +46,8 @@ _KINDS = {
     "by": Kind.CODES,
     "time": Kind.TIMES,
 }
+_SPLIT_ROLES = ("by", "features")
+"""Those in which a matrix is several columns."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +117,10 @@ class Roles:
     date_order: str | None = None
     remarks: tuple[str, ...] = ()
     missing_is_wrong: bool = False
+    logits: bool = False
+    ignore: Label | None = None
+    sequences: Sequences | None = None
+    """If the values have leading axes, which are flattened."""
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -132,8 +141,13 @@ class Roles:
         if table is not None:
             read = table.read(list(self.kinds), self.kinds)
             by_role |= {role: [read[name] for name in names] for role, names in self.names.items()}
+        if self.sequences:
+            by_role = self.sequences.flattened(by_role)
+        if self.logits:
+            by_role["y_score"] = list(map(bounded, by_role.get("y_score", ())))
         by_role["time"] = [self._as_times(column) for column in by_role.get("time", [])]
-        return Columns.checked(by_role, bool(table and table.paths), self.missing_is_wrong)
+        columns = Columns.checked(by_role, bool(table and table.paths), self.missing_is_wrong)
+        return replace(columns, ignore=self.ignore)
 
     def _as_times(self, column: Column) -> Column:
         """A column that nobody asked for may have gaps, and must not stop the work."""
@@ -203,6 +217,8 @@ def _with_truth_and_predictions(
     if "y_score" not in given:
         if paired := finding.find_paired(free, truth):
             return roles.with_found("y_pred", paired)
+        if (ignored := ignored_rows(truth, declared.ignore)) is not None:
+            truth = truth.take(np.flatnonzero(~ignored))
         classes = finding.possible_classes(truth, declared, survey)
         pred, scores = finding.find_predictions(table, free, truth.title, classes, likely.kinds)
         return roles.with_found("y_pred", pred).with_found("y_score", scores)
@@ -244,16 +260,27 @@ def _given_roles(request: Request, table: Table | None, declared: Declared) -> R
     for role, value in request.arguments.items():
         if table_names := _names(role, value, table):
             names[role] = table_names
-        else:
+        elif role not in _SPLIT_ROLES:
             values[role] = columns_of(role, value)
+    sequences = Sequences.among(values, declared)
+    for role in _SPLIT_ROLES:
+        if role in request.arguments and role not in names:
+            rows = sequences.shape if sequences else None
+            values[role] = columns_of(role, request.arguments[role], rows)
+    remarks = request.notes
+    if sequences:
+        remarks += sequences.notes(values, clustered="cluster" in request.arguments)
     codes = declared.task == Multiclass.name
     return Roles(
         names,
         values,
         codes=codes,
         date_order=request.files.date_order,
-        remarks=request.notes,
         missing_is_wrong=declared.missing_is_wrong,
+        remarks=remarks,
+        logits=declared.logits,
+        ignore=declared.ignore,
+        sequences=sequences,
     )
 
 
@@ -305,25 +332,33 @@ def _names(role: str, value: ArrayLike, table: Table | None) -> list[str]:
     return [own_name(table, name) for name in value]
 
 
-def columns_of(role: str, value: ArrayLike) -> list[Column]:
-    """The columns of an argument that holds the values themselves."""
+def columns_of(role: str, value: ArrayLike, rows: tuple[int, ...] | None = None) -> list[Column]:
+    """The columns of an argument that holds the values themselves.
+
+    `rows` is the shape of one column, if it has leading axes.
+    """
     if isinstance(value, list | tuple) and value and isinstance(value[0], Column):
         return list(value)
-    if isinstance(value, list | tuple) and not value and role in ("by", "features"):
+    if isinstance(value, list | tuple) and not value and role in _SPLIT_ROLES:
         return []
     if is_frame(value) or isinstance(value, dict):
         table = Frame(value)
         return list(table.read(table.names, {}).values())
-    if role == "by" and _lists_arrays(value):
-        columns = [column for each in value for column in columns_of(role, each)]
+    if role == "by" and _lists_arrays(value) and not (rows and len(value) == rows[0]):
+        columns = [column for each in value for column in columns_of(role, each, rows)]
         return [
             Column(f"by[{i}]", each.values, each.title or f"by[{i}]")
             for i, each in enumerate(columns)
         ]
     title, values = getattr(value, "name", None), convert(value, role)
-    if role in ("by", "features") and isinstance(values, np.ndarray) and values.ndim == 2:
-        return [Column(f"{role}[:, {i}]", column, f"x{i}") for i, column in enumerate(values.T)]
+    if role in _SPLIT_ROLES and isinstance(values, np.ndarray) and _is_matrix(values.shape, rows):
+        parts = enumerate(np.moveaxis(values, -1, 0))
+        return [Column(f"{role}[:, {i}]", column, f"x{i}") for i, column in parts]
     return [Column(role, values, title if isinstance(title, str) else "")]
+
+
+def _is_matrix(shape: tuple[int, ...], rows: tuple[int, ...] | None) -> bool:
+    return shape != rows and (len(shape) == 2 or shape[:-1] == rows)
 
 
 def _lists_arrays(value: ArrayLike) -> bool:

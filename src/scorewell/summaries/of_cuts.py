@@ -1,7 +1,7 @@
 """Summaries of the confusion counts where a ranking is cut."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from scorewell.summaries.counts import Counts
 from scorewell.summaries.cuts import Cuts, Depths, counts_of, gap_landmark, widest_gap
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.of_classes import CELLS, COUNTS, class_weights, unseen_weights
-from scorewell.summaries.of_scores import RANKED_SCORES, rankings
+from scorewell.summaries.of_scores import RANKED_SCORES, exact_rankings
 from scorewell.summaries.ranking import Ranking
 from scorewell.summaries.runs import Landmark
 
@@ -58,7 +58,8 @@ def _counts_by_group(cuts: Cuts, batch: Batch) -> Array:
     count, by_group = batch.layout.units, []
     for group, (rows, sizes) in enumerate(zip(batch.groups, batch.layout.sizes, strict=True)):
         own = Cuts._make(field[group : group + 1] for field in cuts)
-        by_group.append(flagged_by_unit(own, rows, np.arange(count).repeat(sizes), count))
+        ranked = replace(rows, score=rows.ranked)
+        by_group.append(flagged_by_unit(own, ranked, np.arange(count).repeat(sizes), count))
     return np.stack(by_group, 1)
 
 
@@ -82,7 +83,7 @@ class AtCut(Reduction[Array], Summary):
 
         def compute() -> Cuts:
             sizes = enumerate(np.diff(summaries.layout.group_edges).tolist())
-            return Cuts.joined([self.cut(rankings(summaries, i)[0], rows) for i, rows in sizes])
+            return Cuts.joined([self.cut(exact_rankings(summaries, i)[0], n) for i, n in sizes])
 
         return summaries.once((Cuts, self), compute)
 

@@ -19,11 +19,16 @@ class LossSums(SumsByUnit[Losses]):
     loss: Loss
     per: Loss | None = None
     """What the losses are a share of, if not the number of rows."""
+    of_log_odds: Loss | None = None
+    """The same loss from `Rows.log_odds`, if it is more exact that way."""
 
     def build(self, batch: Batch) -> Losses:
         rows = batch.rows
         given = batch.task.loss_input(rows)
-        sums = sum_losses(self.loss, rows.truth, given, rows.weight, batch.layout.edges)
+        loss = self.loss
+        if self.of_log_odds and rows.log_odds is not None:
+            loss, given = self.of_log_odds, rows.log_odds
+        sums = sum_losses(loss, rows.truth, given, rows.weight, batch.layout.edges)
         if self.per is not None:
             whole = sum_losses(self.per, rows.truth, given, rows.weight, batch.layout.edges)
             sums = Losses(whole.total, sums.total)

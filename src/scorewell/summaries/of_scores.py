@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.columns.logits import sigmoid
 from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import parallel_map
 from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summary, without_each
@@ -27,6 +28,18 @@ RANKED_SCORES = Sorted(_rank)
 
 def rankings(summaries: Summaries, group: int = 0) -> list[Ranking]:
     """The ranking of the positive class, or of every class in turn."""
+    exact = exact_rankings(summaries, group)
+    if not summaries.task.from_logits:
+        return exact
+
+    def of_probabilities() -> list[Ranking]:
+        return [Ranking._make(s._replace(values=sigmoid(s.values)) for s in each) for each in exact]
+
+    return summaries.once((rankings, group), of_probabilities)
+
+
+def exact_rankings(summaries: Summaries, group: int = 0) -> list[Ranking]:
+    """The same of `Rows.ranked`, which may be log odds."""
     return [Ranking(*series.sides) for series in summaries[RANKED_SCORES][group]]
 
 
@@ -40,7 +53,8 @@ class RowContributions(Reduction[Array]):
         rows = np.diff(whole.layout.group_edges)
 
         def tables(group: int) -> list[Contributions]:
-            return [each.contributions(levels, rows[group]) for each in rankings(whole, group)]
+            exact = exact_rankings(whole, group)
+            return [each.contributions(levels, rows[group]) for each in exact]
 
         return partial(_contributions, parallel_map(tables, range(len(rows))))
 

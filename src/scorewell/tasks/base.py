@@ -45,6 +45,7 @@ class Declared:
     quantiles: Sequence[float] | None = None
     logits: bool = False
     missing_is_wrong: bool = False
+    ignore: Label | None = None
     needs_positive: bool = True
     """False when no wanted metric depends on which class is positive."""
 
@@ -168,9 +169,18 @@ class Task(ABC):
         """The predicted labels or amounts, and the scores."""
 
     def encode(self, columns: Columns) -> Rows:
-        pred, score = self.encode_predictions(columns)
+        rows = self.predicted_rows(self.encode_truth(columns.truth), columns)
         reference = next(map(self.encode_reference, columns.all("baseline")), None)
-        return Rows(self, self.encode_truth(columns.truth), pred, score, columns.weight, reference)
+        return replace(rows, weight=columns.weight, reference=reference)
+
+    def predicted_rows(self, truth: Array, columns: Columns) -> Rows:
+        """True values that are encoded already, with the columns' predictions."""
+        return Rows(self, truth, *self.encode_predictions(columns))
+
+    @property
+    def from_logits(self) -> bool:
+        """Whether its probabilities are made from logits, and so its rows have `log_odds`."""
+        return False
 
     def with_own_baseline(self, facts: BaselineFacts) -> Self:
         """The task with the caller's own reference predictions."""

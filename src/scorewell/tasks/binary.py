@@ -46,6 +46,7 @@ from scorewell.checks.thresholds import (
 from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.columns.classes import binary_pair, label_named
 from scorewell.columns.headings import class_named
+from scorewell.columns.logits import sigmoid
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.strays import Strays
@@ -70,10 +71,10 @@ from scorewell.tasks.base import Declared, Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.labels import found_classes, refuse_extra_classes
 from scorewell.tasks.scores import (
-    NOT_PROBABILITIES,
     Scale,
     confidence_note,
     is_confidence,
+    not_probabilities,
     read_score_columns,
     softmax,
 )
@@ -89,6 +90,7 @@ class ScoreForm(Enum):
     SOFTMAX_COLUMN = auto()
     CONFIDENCE = auto()
     """What was given is the probability of the predicted class."""
+    SIGMOID = auto()
 
 
 def _when_inverted(area: Estimate) -> str:
@@ -173,7 +175,7 @@ class Binary(Classification):
     def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
         classes, scores, columns = cls.settle_classes(survey, declared), survey.scores, None
         if scores and scores.width > 1:
-            columns = read_score_columns(survey, classes, declared.labels is not None)
+            columns = read_score_columns(survey, classes, declared)
             classes = columns.classes
         if len(classes) > 2:
             refuse_extra_classes(survey, classes)
@@ -186,11 +188,16 @@ class Binary(Classification):
             task = replace(
                 task,
                 has_scores=True,
-                probabilities=columns.scale is Scale.PROBABILITIES,
+                probabilities=columns.scale is Scale.PROBABILITIES or declared.logits,
                 score_form=ScoreForm.SOFTMAX_COLUMN if logits else ScoreForm.COLUMN,
                 score_column=classes.index(pair[1]),
                 notes=columns.notes,
             )
+        elif scores and declared.logits:
+            doubt = "The logits all lie between 0 and 1; check that they are not probabilities."
+            notes = (doubt,) if scores.extent.within(0, 1) else ()
+            form = ScoreForm.SIGMOID
+            task = replace(task, has_scores=True, probabilities=True, score_form=form, notes=notes)
         elif scores:
             task = replace(task, has_scores=True, probabilities=scores.extent.within(0, 1))
             _refuse_doubtful_score(survey, scores, pair)
@@ -202,7 +209,7 @@ class Binary(Classification):
         elif not task.has_predictions and task._scores_run_to_one:
             task = task._at_threshold(0.5)
         if task.has_scores and not task.probabilities:
-            task = replace(task, notes=(*task.notes, NOT_PROBABILITIES))
+            task = replace(task, notes=(*task.notes, not_probabilities()))
         return task
 
     @property
@@ -229,7 +236,9 @@ class Binary(Classification):
         score = columns.score
         if score is None:
             return pred, None
-        if self.score_form is ScoreForm.CONFIDENCE:
+        if self.from_logits:
+            score = sigmoid(self._log_odds(score))
+        elif self.score_form is ScoreForm.CONFIDENCE:
             score = np.where(pred == 1, score, 1 - score)
         elif self.score_form is not ScoreForm.AS_GIVEN:
             every = softmax(score) if self.score_form is ScoreForm.SOFTMAX_COLUMN else score
@@ -237,6 +246,23 @@ class Binary(Classification):
         if self.threshold is not None:
             return _flagged(score, self.threshold), score
         return pred if self.has_predictions else None, score
+
+    @property
+    def from_logits(self) -> bool:
+        transformed = self.score_form in (ScoreForm.SIGMOID, ScoreForm.SOFTMAX_COLUMN)
+        return transformed and self.probabilities
+
+    def _log_odds(self, logits: Array) -> Array:
+        if logits.ndim == 1:
+            return logits
+        own = self.score_column
+        return np.asarray(np.subtract(logits[:, own], logits[:, 1 - own], dtype=np.float64))
+
+    def predicted_rows(self, truth: Array, columns: Columns) -> Rows:
+        rows = super().predicted_rows(truth, columns)
+        if columns.score is None or not self.from_logits:
+            return rows
+        return replace(rows, log_odds=self._log_odds(columns.score))
 
     def choose_threshold(self, rule: Rule, held: Observations, seed: int) -> tuple[Self, Choice]:
         if not self.has_scores:

@@ -15,11 +15,14 @@ from scorewell.metrics.risk_measures import AT_DEPTH
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.binary import Binary
+from scorewell.tasks.classification import Classification
 from scorewell.tasks.graded import Graded
 from scorewell.tasks.labels import refuse_stray_words
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multioutput import Multioutput, has_several_amounts
+from scorewell.tasks.one_hot import is_one_hot, refuse_other_matrices
 from scorewell.tasks.regression import Regression
+from scorewell.tasks.scores import are_one_distribution
 
 MISSPELT = 0.85
 """How alike two names must be for one to be a slip for the other, and not another metric."""
@@ -31,6 +34,22 @@ def expected(declared: Declared) -> Expect:
     return Expect.CLASSES if declared.names_classes else Expect.EITHER
 
 
+def has_one_label(task: str) -> bool:
+    """Whether each of its rows is of one class."""
+    return issubclass(TASKS[task], Classification)
+
+
+def one_hot_task(survey: Survey) -> type[Task] | None:
+    """The task of one-hot true or predicted classes, unless a row could have several labels."""
+    matrices = [facts for facts in survey.labelled.values() if facts.wide]
+    if not matrices or not all(map(is_one_hot, matrices)) or matrices[0].wide is None:
+        return None
+    scores = survey.scores
+    if scores and scores.width > 1 and not are_one_distribution(scores):
+        return None
+    return Binary if matrices[0].wide.row_shape == (2,) else Multiclass
+
+
 def task_type(survey: Survey, declared: Declared) -> type[Task]:
     """The task that the caller names, or the one that the values leave no doubt about."""
     if survey.grades:
@@ -38,6 +57,10 @@ def task_type(survey: Survey, declared: Declared) -> type[Task]:
     if declared.task is not None:
         return TASKS[declared.task]
     truth, pred, scores = survey.truth, survey.pred, survey.scores
+    if kind := one_hot_task(survey):
+        return kind
+    if scores and truth.wide and truth.fractional:
+        refuse_other_matrices(survey)
     if has_several_amounts(survey):
         return Multioutput
     if survey.from_files:

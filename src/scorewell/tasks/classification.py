@@ -17,10 +17,13 @@ from scorewell.checks.gap_rules import MISTAKES, RANKING, GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import class_codes, refuse_uncoded
 from scorewell.columns.column import Column
+from scorewell.columns.headings import classes_named
+from scorewell.columns.labels import Labels
+from scorewell.columns.logits import CERTAIN
 from scorewell.columns.rows import Rows
 from scorewell.columns.strays import Strays
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
-from scorewell.errors import InputError, option
+from scorewell.errors import InputError, listing, option
 from scorewell.inference.intervals import class_estimates
 from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
@@ -48,7 +51,15 @@ from scorewell.tasks.estimators import (
     refuse_other_classes,
     score_method,
 )
-from scorewell.tasks.labels import check_labels, check_overlap, declared_classes, found_classes
+from scorewell.tasks.labels import (
+    check_labels,
+    check_overlap,
+    declared_classes,
+    found_classes,
+    refuse_padding,
+)
+from scorewell.tasks.numbered import numbered_classes
+from scorewell.tasks.one_hot import as_labelled, as_labels, one_hot_classes, refuse_other_matrices
 from scorewell.tasks.strays import no_word_matches, without_strays
 
 SURPRISE = 0.05
@@ -60,19 +71,31 @@ STRESS = (0.3, 3)
 @dataclass(frozen=True, kw_only=True)
 class Classification(Task):
     expects = Expect.CLASSES
+    wide_roles = frozenset({"y_true", "y_pred"})
     row_error_metric = catalogue.ERROR_RATE
     enough_rows = "some 100 rows of each class"
 
     balanced_headlines: ClassVar[tuple[Metric, ...]]
     """The metrics to lead with when no class is rare."""
 
+    one_hot: tuple[Label, ...] = ()
+    """The class of each column, if the true or the predicted classes are one-hot."""
+
     @classmethod
     def check_so_far(cls, survey: Survey, declared: Declared) -> None:
+        refuse_other_matrices(survey)
+        survey = as_labelled(survey, one_hot_classes(survey, declared))
         check_labels(without_strays(survey, declared), declared)
 
     @classmethod
     def settle(cls, survey: Survey, declared: Declared) -> Self:
-        task = cls.settle_answers(survey, declared)
+        refuse_other_matrices(survey)
+        one_hot = one_hot_classes(survey, declared)
+        labels, notes = _implied_labels(survey, one_hot) if declared.labels is None else (None, ())
+        survey = as_labelled(survey, one_hot)
+        refuse_padding(survey, declared)
+        task = cls.settle_answers(survey, replace(declared, labels=labels or declared.labels))
+        task = replace(task, one_hot=one_hot, notes=(*notes, *task.notes))
         if task.threshold is not None:  # It replaces the predicted labels.
             return task
         return replace(task, strays=Strays.of(survey.pred, task.classes))
@@ -96,8 +119,11 @@ class Classification(Task):
             check_overlap(survey)
         return declared_classes(survey, declared) or found_classes(survey)
 
+    def _labels(self, column: Column) -> Labels:
+        return as_labels(column, self.one_hot).labels()
+
     def encode_truth(self, column: Column) -> Array:
-        labels = column.labels()
+        labels = self._labels(column)
         codes = class_codes(labels, self.classes)
         if codes is not labels.codes:
             cure = f"add it to {option('labels')} or fix the rows"
@@ -106,7 +132,7 @@ class Classification(Task):
 
     def encode_answers(self, column: Column) -> Array:
         """Predicted labels. A stray has the code after the last class's."""
-        codes = self.narrowed(class_codes(column.labels(), self.classes))
+        codes = self.narrowed(class_codes(self._labels(column), self.classes))
         return codes if self.strays is None else np.where(codes < 0, len(self.classes), codes)
 
     def narrowed(self, codes: Array) -> Array:
@@ -116,7 +142,7 @@ class Classification(Task):
     def unknown_predictions(self, pred: Column) -> Array | None:
         if self.strays:  # They were mistakes in the reference, so they must be in the logs too.
             return None
-        return class_codes(pred.labels(), self.classes) < 0
+        return class_codes(self._labels(pred), self.classes) < 0
 
     def with_own_baseline(self, facts: BaselineFacts) -> Self:
         task = super().with_own_baseline(facts)
@@ -139,6 +165,9 @@ class Classification(Task):
     def as_reference(self, rows: Rows) -> Rows:
         assert self.reference is not None
         assert rows.reference is not None
+        if self.reference.scores and self.from_logits:
+            given = logit(rows.reference) if self.reference.probabilities else rows.reference
+            return replace(rows, score=rows.reference, log_odds=given.clip(-CERTAIN, CERTAIN))
         if self.reference.scores:
             return replace(rows, score=rows.reference)
         return replace(rows, pred=self.narrowed(rows.reference))
@@ -246,7 +275,9 @@ class Classification(Task):
             evaluation = replace(
                 evaluation, confusion=self._confusion(summaries), per_class=per_class
             )
-        if any(metric.source.reads == "scores" for metric in evidence.estimates):
+        if any(
+            metric.source.reads == "scores" and not metric.loss for metric in evidence.estimates
+        ):
             evaluation = with_curves(evaluation, summaries)
         if calibrated := evidence.once(calibration_of):
             evaluation = replace(evaluation, calibration=calibrated.result)
@@ -286,7 +317,7 @@ class Classification(Task):
         ]
 
     def unknown_truths(self, truth: Column) -> Array:
-        return class_codes(truth.labels(), self.classes) < 0
+        return class_codes(self._labels(truth), self.classes) < 0
 
     def incomparable_groups(self, summaries: Summaries) -> Array:
         """Those with a single class."""
@@ -349,3 +380,16 @@ class Classification(Task):
             word = "prob" if self.probabilities else "score"
             columns |= {f"{word}_{self.classes[code]}": score for code, score in rows.scores()}
         return columns
+
+
+def _implied_labels(
+    survey: Survey, one_hot: Sequence[Label]
+) -> tuple[Sequence[Label] | None, tuple[str, ...]]:
+    """The classes that the columns stand for, with or without rows; and a note of any guess."""
+    if one_hot:
+        titles = survey.scores.titles if survey.scores else ()
+        return (len(titles) > 1 and classes_named(titles, one_hot)) or one_hot, ()
+    numbered = numbered_classes(survey)
+    if numbered is None:
+        return None, ()
+    return numbered, (f"Score columns are taken in the order {listing(numbered)}.",)

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logit
 
 from scorewell.aliases import Array
+from scorewell.columns.logits import sigmoid
 from scorewell.results.evaluation import Curve, Evaluation
 from scorewell.summaries.base import Summaries
-from scorewell.summaries.of_scores import RANKS, rankings
+from scorewell.summaries.of_scores import RANKS, exact_rankings
 
 CURVE_POINTS = 1_000
 """Curves with more distinct scores are thinned to about this many points, over all classes."""
@@ -35,16 +37,17 @@ def _points(summaries: Summaries) -> int:
 def _curves(summaries: Summaries) -> Iterator[Curve]:
     task, scale = summaries.task, summaries.sampling.weight_scale
     labels = task.classes[-task.scores_per_row :]
-    for label, ranking in zip(labels, rankings(summaries), strict=True):
+    through = logit(task.threshold) if task.from_logits and task.threshold else task.threshold
+    for label, ranking in zip(labels, exact_rankings(summaries), strict=True):
         positives, negatives = ranking.positives.weight, ranking.negatives.weight
         if positives and negatives:
-            ascending = ranking.curve(_points(summaries), task.threshold)
+            ascending = ranking.curve(_points(summaries), through)
             thresholds, tp, fp = (values[::-1] for values in ascending)
             yield Curve(
                 label=label,
                 positives=positives * scale,
                 negatives=negatives * scale,
-                threshold=thresholds.tolist(),
+                threshold=(sigmoid(thresholds) if task.from_logits else thresholds).tolist(),
                 recall=(tp / positives).tolist(),
                 false_positive_rate=(fp / negatives).tolist(),
                 precision=(tp / (tp + fp)).tolist(),

@@ -22,6 +22,7 @@ from scorewell.columns.classes import (
     truth_value,
 )
 from scorewell.columns.column import Column
+from scorewell.columns.ignored import PADDING
 from scorewell.columns.labels import MISSING, in_order
 from scorewell.columns.survey import ColumnFacts, Objection, Survey
 from scorewell.errors import InputError, listing, option
@@ -105,6 +106,18 @@ def check_labels(survey: Survey, declared: Declared) -> None:
     else:
         cure = f"spell them alike, or name every class in {option('labels')}"
         refuse_near_twins(_as_written(survey), cure)
+
+
+def refuse_padding(survey: Survey, declared: Declared) -> None:
+    """Refuse PyTorch's label for padding among classes that count from 0, unless it is declared."""
+    truth = survey.truth
+    numbers = [number_value(label) or 0 for label in truth.labels]
+    padded = [number for number in numbers if number < 0] == [PADDING]
+    if padded and PADDING not in map(number_value, declared.labels or ()):
+        raise InputError(
+            f"{truth.name} has the label {PADDING}, which usually marks padding; leave those rows "
+            f"out with {option('ignore', PADDING)}, or list every class in {option('labels')}"
+        )
 
 
 def check_overlap(survey: Survey) -> None:

@@ -1,6 +1,6 @@
 """One of several classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,20 +15,24 @@ from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
 from scorewell.checks.slices import weak_slice
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
+from scorewell.columns.classes import FEW_CLASSES
+from scorewell.columns.logits import chances_and_log_odds
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.top_classes import TOP_2_ACCURACY, TOP_5_ACCURACY, top_k_named
 from scorewell.summaries.of_risks import BinnedRisks, of_predicted_class
+from scorewell.summaries.of_top_classes import TopHits
 from scorewell.tasks.base import Declared, Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.scores import (
-    NOT_PROBABILITIES,
     Scale,
     confidence_note,
     is_confidence,
+    not_probabilities,
     read_score_columns,
     softmax,
 )
@@ -47,6 +51,7 @@ class Multiclass(Classification):
         *(catalogue.ACCURACY, catalogue.BALANCED_ACCURACY, *catalogue.AVERAGES),
         *(catalogue.MCC, catalogue.KAPPA, catalogue.LOG_LOSS, catalogue.BRIER),
     )
+    other_metrics = (TOP_2_ACCURACY, TOP_5_ACCURACY)
     balanced_headlines = (catalogue.ACCURACY, catalogue.ROC_AUC)
     watched_metrics = (catalogue.ACCURACY, catalogue.BALANCED_ACCURACY)
     risks = BinnedRisks(of_predicted_class)
@@ -73,6 +78,7 @@ class Multiclass(Classification):
     )
 
     logits: bool = False
+    """Whether the scores go through a softmax, which `predicted_rows` applies to logits."""
 
     @classmethod
     def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
@@ -87,14 +93,15 @@ class Multiclass(Classification):
                 f"{scores.name} has one score in each row, but there are {len(classes)} classes "
                 f"({listing(classes)}); pass a column of scores for each class"
             )
-        columns = read_score_columns(survey, classes, declared.labels is not None)
-        probabilities = columns.scale is Scale.PROBABILITIES
+        columns = read_score_columns(survey, classes, declared)
+        probabilities = columns.scale is Scale.PROBABILITIES or declared.logits
         return cls(
             classes=tuple(columns.classes),
             has_scores=True,
             probabilities=probabilities,
+            extra_metrics=(TOP_5_ACCURACY,) if scores.width > FEW_CLASSES else (),
             logits=columns.scale is Scale.LOGITS,
-            notes=columns.notes if probabilities else (*columns.notes, NOT_PROBABILITIES),
+            notes=columns.notes if probabilities else (*columns.notes, not_probabilities()),
         )
 
     def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
@@ -104,7 +111,31 @@ class Multiclass(Classification):
         else:
             assert score is not None
             pred = self.narrowed(score.argmax(1))
-        return pred, softmax(score) if score is not None and self.logits else score
+        only_ranks = self.logits and not self.probabilities
+        return pred, softmax(score) if score is not None and only_ranks else score
+
+    @property
+    def from_logits(self) -> bool:
+        return self.logits and self.probabilities
+
+    def predicted_rows(self, truth: Array, columns: Columns) -> Rows:
+        rows = super().predicted_rows(truth, columns)
+        if rows.score is None or not self.from_logits:
+            return rows
+        chances, log_odds = chances_and_log_odds(rows.score)
+        return replace(rows, score=chances, log_odds=log_odds)
+
+    @classmethod
+    def offers(cls, name: str) -> bool:
+        return super().offers(name) or top_k_named(name) is not None
+
+    def metric_named(self, name: str) -> Metric:
+        return top_k_named(name) or super().metric_named(name)
+
+    def lacks(self, metric: Metric) -> str | None:
+        if isinstance(metric.source, TopHits) and metric.source.k >= len(self.classes):
+            return f"more than {metric.source.k} classes"
+        return super().lacks(metric)
 
     @property
     def scores_per_row(self) -> int:

@@ -14,7 +14,6 @@ from scorewell.tasks.base import Declared
 from scorewell.tasks.labels import found_classes
 from scorewell.tasks.strays import without_strays
 
-NOT_PROBABILITIES = "The scores are not probabilities, so log loss and Brier score do not apply."
 SOFTMAX = "The scores are ranked by their softmax."
 
 
@@ -37,20 +36,39 @@ class ScoreColumns(NamedTuple):
     notes: tuple[str, ...]
 
 
-def read_score_columns(survey: Survey, classes: list[Label], declared: bool) -> ScoreColumns:
-    """`declared` says that the caller gave the `classes`, in the order of the columns."""
-    scores = survey.scores
+def not_probabilities() -> str:
+    return (
+        "The scores are not probabilities, so log loss and Brier score do not apply. If they are "
+        f"logits, pass {option('logits', True)}."
+    )
+
+
+def are_one_distribution(scores: ScoreFacts) -> bool:
+    """False if each column is plainly a probability of its own."""
+    return not scores.extent.within(0, 1) or _scale(scores) is Scale.PROBABILITIES
+
+
+def read_score_columns(survey: Survey, classes: list[Label], declared: Declared) -> ScoreColumns:
+    """Any labels that the caller gave are the `classes`, in the order of the columns."""
+    scores, in_order = survey.scores, declared.labels is not None
     assert scores is not None
     titles, scale = scores.titles, _scale(scores)
-    notes = (SOFTMAX,) if scale is Scale.LOGITS else ()
-    if scores.width == 2 and scores.extent.within(0, 1) and scale is not Scale.PROBABILITIES:
+    notes = (SOFTMAX,) if scale is Scale.LOGITS and not declared.logits else ()
+    if declared.logits:
+        if scale is Scale.PROBABILITIES:
+            raise InputError(
+                f"the scores in each row add up to 1, so they are probabilities already; leave out "
+                f"{option('logits')}"
+            )
+        scale = Scale.LOGITS
+    elif scores.width == 2 and scores.extent.within(0, 1) and scale is not Scale.PROBABILITIES:
         which = listing(titles) if len(titles) == 2 else f"the two columns of {scores.name}"
         raise InputError(
             f"{which} lie between 0 and 1 but do not add up to 1, so they look like two models and "
             "not two classes; use compare, or pass only the positive class's scores"
         )
     named = classes_named(titles, classes, survey.truth.title) if len(titles) > 1 else None
-    if named and declared and named != classes:
+    if named and in_order and named != classes:
         raise InputError(
             f"the score columns {listing(titles)} are not in the order of {option('labels')} "
             f"{listing(classes)}; put them in the same order"
@@ -60,11 +78,13 @@ def read_score_columns(survey: Survey, classes: list[Label], declared: bool) -> 
     if len(classes) == 1:
         classes = list(usual_pair(classes) or classes)
     if scores.width != len(classes):
+        extra = f", or leave out the rows of a label with {option('ignore')}"
         raise InputError(
             f"there are {scores.width} columns of scores but {plural(len(classes), 'class')} "
             f"({listing(classes)}); name the class of each column, in order, in {option('labels')}"
+            f"{extra if scores.width < len(classes) else ''}"
         )
-    if declared:
+    if in_order:
         return ScoreColumns(classes, scale, notes)
     if len(titles) > 1:
         classes = partly_named(titles, classes, survey.truth.title)
@@ -93,7 +113,7 @@ def softmax(scores: Array) -> Array:
 def is_confidence(survey: Survey, declared: Declared) -> bool:
     """Whether a lone score is the probability of whichever class was predicted."""
     scores = survey.scores
-    if not (scores and scores.width == 1 and survey.pred and survey.pred.counts):
+    if not (scores and scores.width == 1 and survey.pred and survey.pred.counts) or declared.logits:
         return False
     classes = found_classes(without_strays(survey, declared))
     if len(classes) > 2:

@@ -38,6 +38,7 @@ class Evaluator:
         self._options = Options(task=task, **options)
         self._batches: list[Columns] = []
         self._survey: Survey | None = None
+        self._sequences = 0
 
     def update(
         self,
@@ -57,6 +58,9 @@ class Evaluator:
         roles = find_roles(Request.among(locals()), None, self._options.declared)
         if not any(column.shape[0] for columns in roles.values.values() for column in columns):
             return
+        if roles.sequences:
+            roles = replace(roles, sequences=replace(roles.sequences, first=self._sequences))
+            self._sequences += roles.values["y_true"][0].shape[0]
         batch = self._matched(roles.read(None))
         complete = batch.take(complete_rows([batch], self._options.missing))
         survey = Survey.of(complete, expected(self._options.declared)) if len(complete) else None
@@ -94,7 +98,7 @@ class Evaluator:
                 f"the batches differ in their columns, {_form(first)} and {_form(batch)}; make "
                 "them alike"
             )
-        return Columns(
+        return batch.replacing(
             {role: _in_order(batch.all(role), first.all(role)) for role in first.by_role}
         )
 

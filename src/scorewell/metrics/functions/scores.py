@@ -17,6 +17,7 @@ from scorewell.metrics.functions import arguments
 from scorewell.metrics.functions.arguments import check_choice, class_labels, warn
 from scorewell.summaries.counts import count_classes
 from scorewell.summaries.losses import Loss, Losses, base_rate_losses, total_losses
+from scorewell.summaries.of_top_classes import in_top
 
 
 def score_array(column: Column) -> Array:
@@ -251,7 +252,7 @@ def top_k_accuracy_score(
     if k >= _class_count(score):
         warn(f"k={k} takes in every class, so the score is always perfect")
     if score.ndim == 2:
-        hits = total_losses(partial(losses.in_top, k=k), codes, score, weight)
+        hits = total_losses(partial(in_top, k=k), codes, score, weight)
     else:
         # Flat scores are taken for probabilities if they can be, and else for decision values.
         threshold = 0.5 if within(score, 0.0, 1.0) else 0.0

@@ -11,7 +11,9 @@ from scorewell.aliases import Array
 from scorewell.columns.classes import respelt
 from scorewell.columns.column import Column, check_lengths, side_by_side
 from scorewell.columns.grades import as_grades
+from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.labels import Labels, from_codes
+from scorewell.columns.logits import bounded
 from scorewell.columns.roles import PREDICTION_ROLES, Columns
 from scorewell.columns.rows import Rows
 from scorewell.errors import InputError
@@ -123,9 +125,7 @@ class Logs:
             codes = codes.copy()
             matched = self._add_outcomes(self.outcomes, codes, labelled, mislabelled)
         kept = None if usable.all() else np.flatnonzero(usable)
-        rows = Rows(
-            task, codes if kept is None else codes[kept], *task.encode_predictions(given.take(kept))
-        )
+        rows = task.predicted_rows(codes if kept is None else codes[kept], given.take(kept))
         return Predicted(rows, usable, labelled & usable, mislabelled, matched)
 
     def _truths(self, column: Column) -> tuple[Array, Array, Array]:
@@ -134,10 +134,13 @@ class Logs:
         task, missing = self.setup.task, column.missing()
         present = np.ones(column.shape[0], bool) if missing is None else ~missing
         unknown = task.unknown_truths(column) & present
-        if unknown.any() and task.classes and not column.wide:
+        no_class = unknown
+        if (ignored := ignored_rows(column, self.setup.ignore)) is not None:
+            present, unknown, no_class = present & ~ignored, unknown & ~ignored, unknown | ignored
+        if no_class.any() and task.classes and not column.wide:
             codes, labels, _ = column.labels()
             column = column.with_values(
-                from_codes(np.where(unknown, -1, codes), labels, column.name)
+                from_codes(np.where(no_class, -1, codes), labels, column.name)
             )
         return task.encode_truth(column), present & ~unknown, unknown
 
@@ -251,10 +254,23 @@ def _with_gaps(columns: dict[str, Column], table: Table, setup: Setup) -> dict[s
     return columns
 
 
+def _padding(setup: Setup, table: Table) -> Array | None:
+    """The rows that are ignored and have no prediction. Other ignored rows are still traffic."""
+    if setup.ignore is None or (truth := setup.one("y_true")) is None:
+        return None
+    columns = read_columns(table, {name: setup.kinds[name] for name in (truth, *setup.predictions)})
+    ignored = ignored_rows(columns[truth].settled(), setup.ignore)
+    gaps = [_finite(columns[name], False).settled().missing() for name in setup.predictions]
+    if ignored is None or all(gap is None for gap in gaps):
+        return None
+    return np.asarray(ignored & np.any([gap for gap in gaps if gap is not None], axis=0))
+
+
 def sift(setup: Setup, table: Table, sieve: Sieve, date_order: str | None) -> Sifted:
     time, key = setup.one("time"), setup.one("key")
+    padding = _padding(setup, table)
     if time is None and key is None:
-        return Sifted(None, None, None)
+        return Sifted(None if padding is None else np.flatnonzero(~padding), None, None)
     names = [name for name in (time, key, *(setup.predictions if key else ())) if name]
     columns = read_columns(table, {name: setup.kinds[name] for name in names})
     content = np.zeros(columns[names[0]].shape[0], np.int64)
@@ -266,7 +282,7 @@ def sift(setup: Setup, table: Table, sieve: Sieve, date_order: str | None) -> Si
             numbers = values if values.ndim == 1 else values[:, 0]
             content ^= _hashes(pl.Series(numbers.astype(np.float32)))
     times = None if time is None else logged_times(columns[time], date_order)
-    return sieve.sift(len(content), times, None if key is None else columns[key], content)
+    return sieve.sift(len(content), times, None if key is None else columns[key], content, padding)
 
 
 def read_logs(setup: Setup, table: Table, sifted: Sifted, outcomes: Table | None = None) -> Logs:
@@ -274,6 +290,8 @@ def read_logs(setup: Setup, table: Table, sifted: Sifted, outcomes: Table | None
     columns = _with_gaps(read_columns(table, kinds), table, setup)
     if sifted.kept is not None:
         columns = {name: column.take(sifted.kept) for name, column in columns.items()}
+    if setup.task and setup.task.from_logits:
+        columns |= {name: bounded(columns[name]) for name in setup.roles["y_score"]}
     if (pred := setup.one("y_pred")) and setup.spellings:  # A new spelling is no drift.
         columns[pred] = respelt(columns[pred].settled(), setup.spellings)
     return Logs(setup, columns, sifted.times, sifted.dirt, outcomes)

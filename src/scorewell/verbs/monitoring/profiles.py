@@ -87,8 +87,9 @@ def make_profile(table: CachedTable, request: Request, options: Options) -> Prof
     logs = read_logs(own, table, sifted)
     if not len(logs):
         raise InputError(f"{table.label} has no rows with a usable time; check {option('time')}")
-    if sifted.dirt is not None:
-        rows_lost = plural(int(sifted.dirt.sum() + sieve.waiting.sum()) + sieve.retried, "row")
+    dirt = 0 if sifted.dirt is None else int(sifted.dirt.sum() + sieve.waiting.sum())
+    if dirt or sieve.retried:
+        rows_lost = plural(dirt + sieve.retried, "row")
         notes.append(f"Left out of the reference for a bad time or a repeated key: {rows_lost}.")
     times = logs.times
     order = time_order(times)

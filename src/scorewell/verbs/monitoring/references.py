@@ -81,6 +81,8 @@ def profile_of(reference: Data | Profile, request: Request, options: Options) ->
     differing = [role for role, names in given.items() if set(names) != set(roles.get(role, ()))]
     if task:
         differing += _differing_options(task, options)
+    if options.ignore is not None and str(options.ignore) != str(reference.setup.ignore):
+        differing.append("ignore")
     if options.confidence not in (Options().confidence, reference.confidence):
         differing.append("confidence")
     if differing:
@@ -95,6 +97,8 @@ def _differing_options(task: Task, options: Options) -> Iterator[str]:
     """Those that the caller gave, and that the profile has settled otherwise."""
     if options.threshold not in (None, task.threshold):
         yield "threshold"
+    if options.logits and not task.from_logits:
+        yield "logits"
     if options.task not in (None, task.name):
         yield "task"
     positive = options.positive

@@ -40,6 +40,8 @@ class Setup:
     """For each column of words: those of them that a file could also mean as a gap."""
     spellings: list[Label]
     """Of the predicted labels, if they are two."""
+    ignore: Label | None = None
+    """The true label of rows that are not to be scored."""
 
     def one(self, role: str) -> str | None:
         return next(iter(self.roles.get(role, ())), None)
@@ -96,7 +98,8 @@ def settle(table: CachedTable, request: Request, options: Options) -> tuple[Setu
     if "features" not in given and (odd := _unreadable(table, roles)):
         roles["features"] = [name for name in roles["features"] if name not in odd]
         notes = [*notes, f"Left out as neither numbers nor categories: {listing(odd)}."]
-    setup = Setup({}, task, {}, spellings if len(spellings) <= 2 else []).replacing(roles)
+    pair = spellings if len(spellings) <= 2 else []
+    setup = Setup({}, task, {}, pair, options.declared.ignore).replacing(roles)
     watched = [name for r, names in roles.items() if r not in _KINDS for name in names]
     if not (setup.predictions or roles["features"] or task):
         raise InputError(f"{table.label} has no columns to monitor; pass predictions or features")

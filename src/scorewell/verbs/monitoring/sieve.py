@@ -88,12 +88,24 @@ class Sieve:
     _past: _Span = field(default_factory=_Span)
     _future: _Span = field(default_factory=_Span)
 
-    def sift(self, rows: int, times: Array | None, key: Column | None, content: Array) -> Sifted:
-        """`content` is a number for each row, which a retry of it repeats."""
+    def sift(
+        self,
+        rows: int,
+        times: Array | None,
+        key: Column | None,
+        content: Array,
+        skipped: Array | None = None,
+    ) -> Sifted:
+        """`content` is a number for each row, which a retry of it repeats.
+
+        The `skipped` rows are set aside, but are no dirt.
+        """
         dirty, wanted = np.zeros((2, rows), bool), np.ones(rows, bool)
         if times is not None:
             wanted = self._plausible(times)
             dirty[UNDATED] = ~wanted
+        if skipped is not None:
+            wanted, dirty = wanted & ~skipped, dirty & ~skipped
         if key is not None:
             dated = np.flatnonzero(wanted)
             repeated, differs = self._repeats(as_keys(key).gather(dated), content[dated])

@@ -124,8 +124,8 @@ class _Stack:
             task = replace(task, strays=task.strays or Strays(0, 0, 0, ()))
         self.roles = _needed_roles(fitted, rows, metric)
         needed = Columns({role: [answers[role][0].settled()] for role in self.roles})
-        pred, score = task.encode_predictions(needed.take(numbers))
-        rows = Rows(task, rows.truth, pred, score, sampling.scaled(rows.weight), rows.reference)
+        predicted = task.predicted_rows(rows.truth, needed.take(numbers))
+        rows = replace(predicted, weight=sampling.scaled(rows.weight), reference=rows.reference)
         self.before = Batch(rows.take(self.own), self.layout, self.sampling)
 
     def loss(self, place: int, confidence: float) -> Estimate:
@@ -173,12 +173,14 @@ class _Stack:
             if column.missing() is not None:
                 raise InputError("the model then leaves rows unanswered")
             answers[role] = [column]
-        pred, score = rows.task.encode_predictions(Columns(answers))
-        pred, score = (
-            _with_changes(rows.pred, changed, pred),
-            _with_changes(rows.score, changed, score),
+        new = rows.task.predicted_rows(rows.truth[changed], Columns(answers))
+        rows = replace(
+            rows,
+            pred=_with_changes(rows.pred, changed, new.pred),
+            score=_with_changes(rows.score, changed, new.score),
+            log_odds=_with_changes(rows.log_odds, changed, new.log_odds),
         )
-        return Batch(replace(rows, pred=pred, score=score), self.layout, self.sampling)
+        return Batch(rows, self.layout, self.sampling)
 
     def _widening(self, after: Batch, donors: Array) -> float:
         """How much larger the standard error is, since a unit also lends its values to others.

@@ -1,0 +1,39 @@
+"""Logits, as probabilities and as log odds."""
+
+import numpy as np
+from scipy.special import expit
+
+from scorewell.aliases import Array
+from scorewell.columns.column import Column, within
+from scorewell.columns.labels import Labels
+from scorewell.kernels.logits import softmax_and_odds
+from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
+
+CERTAIN = 1e30
+"""What an infinite logit becomes. It is beyond any real one, and sums of it fit in a float32."""
+
+
+def bounded(column: Column) -> Column:
+    """Logits that are all finite or missing. A row in which every class is masked is missing."""
+    values = column.values
+    if isinstance(values, Labels) or values.dtype.kind != "f" or within(values, -CERTAIN, CERTAIN):
+        return column
+    values = values.clip(-CERTAIN, CERTAIN)
+    if column.wide:
+        values[values.max(-1) == -CERTAIN] = np.nan
+    return column.with_values(values)
+
+
+def sigmoid(log_odds: Array) -> Array:
+    return np.asarray(expit(log_odds, dtype=np.float64))
+
+
+def chances_and_log_odds(logits: Array) -> tuple[Array, Array]:
+    """Of each class in each row, in the logits' own type."""
+    chances, log_odds = (np.empty(logits.shape, logits.dtype) for _ in range(2))
+
+    def task(rows: slice) -> None:
+        softmax_and_odds(np.ascontiguousarray(logits[rows]), chances[rows], log_odds[rows])
+
+    parallel_map(task, chunks(len(logits), max(1, SMALL_CHUNK // logits.shape[1])))
+    return chances, log_odds
