@@ -1,11 +1,12 @@
 """The caller's columns as the terms of a linear model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from math import ceil
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from scorewell.columns.arrays import library_of
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels
 from scorewell.errors import InputError, listing, option
-from scorewell.kernels.threads import chunks
+from scorewell.kernels.threads import chunks, parallel_map
 
 # These are judgements.
 FEW_LEVELS = 20
@@ -25,6 +26,12 @@ BLOCK_VALUES = 1 << 13
 """On larger blocks BLAS starts its threads, which are several times slower on a busy machine."""
 ROWS_PER_TERM = 8
 """The least in a block of rows, so that blocks shrink much when they are factorised."""
+STACKED_BLOCKS = 32
+"""NumPy is given so many blocks in one call, as threads would otherwise wait for the GIL."""
+MOST_UNTHREADED = 2 * BLOCK_VALUES
+"""Blocks of more values, which many terms need, are left to the threads of BLAS."""
+
+Output = TypeVar("Output")
 
 
 @dataclass(frozen=True)
@@ -66,26 +73,42 @@ class Design:
     @cached_property
     def spans(self) -> list[range]:
         """The places of each variable's terms."""
-        edges = [0, *accumulate(len(variable.terms) for variable in self.variables)]
+        edges = [0, *accumulate(len(variable.levels) or 1 for variable in self.variables)]
         return list(map(range, edges, edges[1:]))
 
-    @property
+    @cached_property
     def block_rows(self) -> int:
         width = self.spans[-1].stop
         return max(BLOCK_VALUES // width, ROWS_PER_TERM * width)
 
-    def blocks(self) -> list[slice]:
-        return chunks(self.rows, self.block_rows)
+    def map_stacks(self, function: Callable[[slice, Array], Output]) -> list[Output]:
+        """Give `function` each run of rows, with its terms `stacked`."""
+
+        def apply(rows: slice) -> Output:
+            return function(rows, self.stacked(self.block(rows)))
+
+        if self.block_rows * self.spans[-1].stop > MOST_UNTHREADED:
+            return [apply(rows) for rows in chunks(self.rows, self.block_rows)]
+        return parallel_map(apply, chunks(self.rows, STACKED_BLOCKS * self.block_rows))
+
+    def stacked(self, matrix: Array) -> Array:
+        """From the axes (term, row) to (block, term, row). Rows of zeros fill up the last block."""
+        terms, rows = matrix.shape
+        blocks = ceil(rows / self.block_rows)
+        if lacking := -rows % blocks:
+            matrix = np.concatenate([matrix, np.zeros((terms, lacking))], axis=1)
+        return matrix.reshape(terms, blocks, -1).swapaxes(0, 1)
 
     def block(self, rows: slice | Array) -> Array:
         """With the axes (term, row)."""
         count = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
         out = np.empty((self.spans[-1].stop, count))
         for variable, span in zip(self.variables, self.spans, strict=True):
-            values = variable.values[rows]
             if variable.levels:
-                values = values == np.arange(len(span))[:, None]
-            out[span.start : span.stop] = values
+                levels = np.arange(len(span))[:, None]
+                out[span.start : span.stop] = variable.values[rows] == levels
+            else:
+                out[span.start] = variable.values[rows]
         return out
 
 

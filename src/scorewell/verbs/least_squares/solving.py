@@ -7,8 +7,7 @@ later question about the columns is put to that small triangle.
 from typing import NamedTuple, NoReturn
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg.lapack import dtrtri, dtrtrs
 
 from scorewell.aliases import Array
 from scorewell.errors import InputError, listing, plural
@@ -60,8 +59,7 @@ def solve(given: Design, target: Array, intercept: bool) -> Solution:
     ones = Variable("intercept", np.broadcast_to(1.0, given.rows))
     _check_size(len(given.terms), given.rows)
     whole = Design([ones, *given.variables, Variable("", target)], given.rows)
-    parts = [_triangle(whole.block(rows).T) for rows in whole.blocks()]
-    factor = parts[0] if len(parts) == 1 else _triangle(np.vstack(parts))
+    factor = _factor(whole)
 
     dependence = _first_dependence(factor[:, :-1], given.rows)
     design, columns, constant = _with_constant(given, ones, factor[:, :-1], intercept, dependence)
@@ -75,8 +73,9 @@ def solve(given: Design, target: Array, intercept: bool) -> Solution:
         _refuse_dependence(design, dependence)
     triangle, effects, of_ones = reduced[:count, :count], reduced[:count, -2], reduced[:count, -1]
 
-    coefficients = solve_triangular(triangle, effects, check_finite=False)
-    pred = np.concatenate([coefficients @ design.block(rows) for rows in design.blocks()])
+    coefficients = dtrtrs(triangle, effects)[0]
+    pred = np.concatenate(design.map_stacks(lambda _, stack: coefficients @ stack), axis=None)
+    pred = pred[: design.rows]
     inverse = dtrtri(triangle)[0]
     contrasts, estimated = np.eye(count), inverse
     if constant == [0]:  # The first column of Q is then the constant.
@@ -101,6 +100,18 @@ def solve(given: Design, target: Array, intercept: bool) -> Solution:
         constant=constant,
         contrasts=contrasts,
     )
+
+
+def _factor(design: Design) -> Array:
+    """Each block of rows shrinks to its triangle. Those then shrink likewise, until one is left."""
+
+    def shrunk(stack: Array) -> Array:
+        return _triangle(stack.swapaxes(1, 2)).reshape(-1, stack.shape[1])
+
+    factor = np.concatenate(design.map_stacks(lambda _, stack: shrunk(stack)))
+    while len(factor) > factor.shape[1]:
+        factor = shrunk(design.stacked(factor.T))
+    return factor
 
 
 def _triangle(matrix: Array) -> Array:

@@ -6,6 +6,8 @@ of freedom, after Bell and McCaffrey (2002).
 """
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import ROUNDING
+from scorewell.kernels.leverage import allow_for_leverage
 from scorewell.kernels.threads import chunks
 from scorewell.results.fitting import Coefficient, Errors
 from scorewell.summaries.periods import Timing
@@ -57,30 +60,25 @@ def classical(solution: Solution) -> Uncertainty:
     return Uncertainty("classical", covariance, np.full(count, float(solution.df_residual)))
 
 
-def _basis_and_pulls(solution: Solution, rows: slice | Array) -> tuple[Array, Array]:
-    """Some rows of Q, and their pulls scaled to a length of 1. Both have the axes (term, row)."""
-    basis = solution.inverse.T @ solution.design.block(rows)
+def _basis_and_pulls(solution: Solution, terms: Array) -> tuple[Array, Array]:
+    """Some rows of Q, and their pulls scaled to a length of 1. The last axes are (term, row)."""
+    basis = np.ascontiguousarray(solution.inverse.T @ terms)
     return basis, solution.directions @ basis
 
 
 def robust(solution: Solution) -> tuple[Uncertainty, bool]:
     """HC3 (MacKinnon and White, 1985), and whether the residuals call for it."""
-    count, usual = len(solution.coefficients), solution.residual_variance or 1.0
-    covariance = np.zeros((count, count))
-    ratios, fourths = np.zeros((2, len(solution.directions)))
-    spreads = np.empty(solution.design.rows)
-    for rows in solution.design.blocks():
-        basis, pulls = _basis_and_pulls(solution, rows)
-        leverage = np.einsum("tr,tr->r", basis, basis)
-        alone = leverage > FULL_LEVERAGE  # Such a row is taken to have the usual spread.
-        room = np.where(alone, 1, 1 - leverage)
-        spreads[rows] = np.where(alone, 1, solution.residuals[rows] ** 2 / (usual * room))
-        basis *= np.sqrt(spreads[rows] / room)
-        covariance += basis @ basis.T
-        pulls *= pulls
-        ratios += pulls @ spreads[rows]
-        fourths += np.einsum("tr,tr->t", pulls, pulls)
-    freedom = np.clip(1 / fourths - 1, 1, solution.df_residual)
+    spreads = np.square(solution.residuals) / (solution.residual_variance or 1.0)
+
+    def sums(rows: slice, stack: Array) -> tuple[Array, Array]:
+        basis, pulls = _basis_and_pulls(solution, stack)
+        of_pulls = np.zeros((2, len(solution.directions)))
+        allow_for_leverage(basis, pulls, spreads[rows], FULL_LEVERAGE, of_pulls)
+        return (basis @ basis.swapaxes(1, 2)).sum(0), of_pulls
+
+    covariances, of_pulls = zip(*solution.design.map_stacks(sums), strict=True)
+    covariance, (ratios, fourths) = reduce(add, covariances), reduce(add, of_pulls)
+    freedom = np.minimum(np.maximum(1 / fourths - 1, 1), solution.df_residual)
     found = Uncertainty("robust", covariance * solution.residual_variance, freedom)
     exact = solution.residual_variance**0.5 <= ROUNDING * np.abs(solution.pred).max()
     return found, not exact and _spread_matters(ratios, fourths, spreads)
@@ -92,10 +90,12 @@ def _spread_matters(ratios: Array, fourths: Array, spreads: Array) -> bool:
     `ratios` are of the sandwich variances to the classical. With equal spread, each is close to a
     chi-squared over its degrees of freedom.
     """
-    if not spreads.any():
+    rows = len(spreads)
+    mean = float(spreads.sum()) / rows
+    if not mean:
         return False
-    ratios = ratios / spreads.mean()
-    variances = spreads.var() / spreads.mean() ** 2 * (fourths - 1 / len(spreads))
+    ratios = ratios / mean
+    variances = float(np.square(spreads - mean).sum()) / rows / mean**2 * (fourths - 1 / rows)
     freedom = 2 / np.maximum(variances, 1e-12)
     clear = chdtrc(freedom, freedom * ratios) < SPREAD_LEVEL / len(ratios)
     return bool((clear & (ratios >= LEAST_VARIANCE_RATIO)).any())
@@ -109,7 +109,7 @@ def clustered(solution: Solution, codes: Array) -> Uncertainty:
     for rows in _equal_clusters(codes, count):
         basis, pulls = (
             each.reshape(-1, *rows.shape).swapaxes(0, 1)
-            for each in _basis_and_pulls(solution, rows.ravel())
+            for each in _basis_and_pulls(solution, solution.design.block(rows.ravel()))
         )
         sums = np.einsum("ctr,cr->ct", basis, solution.residuals[rows])
         covariance += sums.T @ sums
@@ -135,7 +135,9 @@ def _equal_clusters(codes: Array, terms: int) -> Iterator[Array]:
 
 def in_time(solution: Solution, apart: Uncertainty, timing: Timing) -> Uncertainty:
     """Each variance grows to the long-run variance of its rows' influences, as a metric's does."""
-    pulls = np.hstack([_basis_and_pulls(solution, rows)[1] for rows in solution.design.blocks()])
+    design = solution.design
+    blocks = map(design.block, chunks(design.rows, design.block_rows))
+    pulls = np.hstack([_basis_and_pulls(solution, block)[1] for block in blocks])
     growth, freedom = timing.effect(pulls * solution.residuals)
     errors: Errors = "clustered in time" if apart.errors == "clustered" else "robust in time"
     return apart._replace(errors=errors, growth=growth, freedom=np.minimum(apart.freedom, freedom))
