@@ -259,3 +259,14 @@ def test_many_small_levels_are_tested_alike_with_or_without_an_intercept():
 
 def test_the_verdict_doubts_rows_in_an_undeclared_order():
     assert "cannot be sure" in sw.ols(A, A + NOISE.cumsum()).verdict
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1_171, 20), (30_011, 20), (1_203, 60)])
+def test_rows_that_fill_no_whole_number_of_blocks_all_count(rows, columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, columns))
+    y = X.sum(1) + X[:, 0] * rng.normal(size=rows)
+    terms = sw.ols(X, y, errors="robust").coefficients.values()
+    expected = sm.OLS(y, sm.add_constant(X)).fit(cov_type="HC3")
+    assert [term.value for term in terms] == pytest.approx(expected.params, rel=1e-9)
+    assert [term.std_error for term in terms] == pytest.approx(expected.bse, rel=1e-9)

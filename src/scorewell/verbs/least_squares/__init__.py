@@ -5,8 +5,6 @@ from dataclasses import replace
 from math import inf, isnan, log, nan, pi
 from typing import Literal
 
-import numpy as np
-
 from scorewell.aliases import ArrayLike
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.residuals import HETEROSCEDASTIC
@@ -66,7 +64,7 @@ def ols(
         raise InputError("X has no columns; pass at least one")
     check_lengths(truth, *columns)
     target = numbers_of(truth)
-    if np.ptp(target) == 0:
+    if target.min() == target.max():
         raise InputError("y is the same in every row, so there is nothing to fit; check the column")
     solution = solve(design_of(X, columns), target, intercept)
 
@@ -75,7 +73,8 @@ def ols(
     options = Options(
         task="regression", n_features=len(solution.contrasts), name=name, confidence=confidence
     )
-    settled = _settled(request, options)
+    has_no_gaps = cluster is None and time is None
+    settled = _settled(request, options if has_no_gaps else replace(options, missing="drop"))
     model = in_memory({"": settled}, options.seed)[""]
     result = assess(model, options, seeks_slices=False, tests_lead=not solution.constant)
 
@@ -84,17 +83,18 @@ def ols(
     named = dict(zip(solution.design.terms, terms, strict=False))  # Differences may follow.
     fit = _linear_fit(solution, found, settled.held)
     chose_robust = errors is None and found.errors == "robust"
-    result = replace(
-        result,
-        coefficients=named,
-        fit=fit,
-        findings=[*result.findings, *collinear(fit.variance_inflation)],
-        notes=[*_notes(solution, named, chose_robust), *result.notes],
-    )
-    if not solution.constant:
+    findings = [*result.findings, *collinear(fit.variance_inflation)]
+    if solution.constant:
+        slopes = [terms[place] for place in solution.slopes]
+        verdict, no_lead = _against_the_mean(result, fit, slopes)
+        findings = [*no_lead, *findings]
+    else:
         fitness, _, _ = result.verdict.partition(". ")  # The rest is advice for new rows.
-        return replace(result, verdict=f"In-sample: {fitness}.")
-    return _against_the_mean(result, fit, [terms[place] for place in solution.slopes])
+        verdict = f"In-sample: {fitness}."
+    notes = [*_notes(solution, named, chose_robust), *result.notes]
+    return replace(
+        result, coefficients=named, fit=fit, verdict=verdict, findings=findings, notes=notes
+    )
 
 
 def _check_arguments(errors: str | None, columns: dict[str, ArrayLike]) -> None:
@@ -116,7 +116,7 @@ def _check_arguments(errors: str | None, columns: dict[str, ArrayLike]) -> None:
 
 def _settled(request: Request, options: Options) -> Settled:
     """The fit has used every row, so none may be dropped for lacking a cluster or a time."""
-    settled = load({"": Source(request, None)}, replace(options, missing="drop"))[""].settled
+    settled = load({"": Source(request, None)}, options)[""].settled
     if lacking := settled.origin.dropped:
         raise InputError(
             f"the cluster or the time is missing in {plural(lacking, 'row')}; fix or drop the rows"
@@ -182,8 +182,10 @@ def _notes(solution: Solution, terms: dict[str, Coefficient], chose_robust: bool
         yield f"Too few clusters bear on {listing(unknown, 3)} for a standard error."
 
 
-def _against_the_mean(result: Evaluation, fit: LinearFit, slopes: list[Coefficient]) -> Evaluation:
-    """A fit always beats the mean on its own rows, so a test of its terms must judge that."""
+def _against_the_mean(
+    result: Evaluation, fit: LinearFit, slopes: list[Coefficient]
+) -> tuple[str, list[Finding]]:
+    """The verdict and any finding, from a test of the terms: in-sample, any fit beats the mean."""
     p, evidence = fit.f_p_value, f"the F test's p-value is {p_value(fit.f_p_value)}"
     if isnan(p):  # Bonferroni's bound needs only each term's own error.
         tested = [term.p_value for term in slopes if not isnan(term.p_value)]
@@ -191,15 +193,14 @@ def _against_the_mean(result: Evaluation, fit: LinearFit, slopes: list[Coefficie
         evidence = f"the strongest term's p-value, allowing for the others, is {p_value(p)}"
         if not tested:
             evidence = "no term can be tested"
-    findings = list(result.findings)
-    significant = p < 1 - result.confidence
+    significant, findings = p < 1 - result.confidence, []
     if not significant:
         advice = "Columns of noise would often fit as well. Find better features, or more rows."
-        findings.insert(0, Finding(NO_LEAD.code, "problem", advice))
+        findings.append(Finding(NO_LEAD.code, "problem", advice))
     verdict = (
         f"In-sample, the fit {'beats' if significant else 'is not shown to beat'} the mean: R² is "
         f"{result['r2']}, and {evidence}."
     )
-    if any(each.code == ORDERED_ROWS.code for each in findings):
+    if any(each.code == ORDERED_ROWS.code for each in result.findings):
         verdict = f"{ORDERED_ROWS.lead}, because the rows' errors follow their order. {verdict}"
-    return replace(result, verdict=verdict, findings=findings)
+    return verdict, findings

@@ -1,6 +1,6 @@
 """Columns that nearly follow from the others."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -22,25 +22,29 @@ def variance_inflation(solution: Solution) -> dict[str, float]:
     kept = [term for term in range(len(design.terms)) if term not in constant[:1]]
     if not kept:
         return {}
-    centred = solution.contrasts @ solution.triangle[:, kept]
-    centred /= np.abs(centred).max(0)
-    inverse = np.linalg.inv(centred)
+    centred = solution.contrasts @ solution.triangle.take(kept, 1)
+    sizes = np.abs(centred).max(0)
+    centred /= sizes
+    if len(constant) > 1:
+        inverse = np.linalg.inv(centred)
+    else:  # Centring then changes no other term's coefficient, so the fit's own inverse serves.
+        inverse = (solution.inverse.take(kept, 0) * sizes[:, None]) @ solution.contrasts.T
     places = {term: place for place, term in enumerate(kept)}
     alone = (np.square(centred).sum(0) * np.square(inverse).sum(1)).tolist()
 
-    def inflation(terms: set[int]) -> float:
-        own = sorted(places[term] for term in terms if term in places)
+    def inflation(terms: Iterable[int]) -> float:
+        own = [places[term] for term in terms if term in places]
         if len(own) == 1:
             return float(alone[own[0]])
         sides = centred[:, own], inverse[own].T
         return float(np.exp(sum(np.linalg.slogdet(side.T @ side)[1] for side in sides) / len(own)))
 
     # The caller's own full set of dummies is one category.
-    of_constant = inflation(set(constant)) if len(constant) > 1 else None
-    found = {}
+    of_constant = inflation(constant) if len(constant) > 1 else None
+    found, in_constant = {}, set(constant)
     for variable, span in zip(design.variables, design.spans, strict=True):
-        if not set(span) <= set(constant):
-            found[variable.name] = inflation(set(span))
+        if not in_constant.issuperset(span):
+            found[variable.name] = inflation(span)
         elif of_constant is not None:
             found[variable.name] = of_constant
     return found

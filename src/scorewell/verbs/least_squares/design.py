@@ -12,9 +12,10 @@ import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.arrays import library_of
-from scorewell.columns.column import Column
+from scorewell.columns.column import LARGEST, Column
 from scorewell.columns.labels import Labels
 from scorewell.errors import InputError, listing, option
+from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import chunks, parallel_map
 
 # These are judgements.
@@ -66,7 +67,8 @@ class Design:
     @cached_property
     def terms(self) -> list[str]:
         names = [term for variable in self.variables for term in variable.terms]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        if len(set(names)) < len(names):
+            repeated = [name for name, count in Counter(names).items() if count > 1]
             raise InputError(f"two terms would be called {listing(repeated)}; rename a column")
         return names
 
@@ -114,7 +116,7 @@ class Design:
 
 def numbers_of(column: Column) -> Array:
     values = column.flat().numbers().astype(np.float64, copy=False)
-    if not np.isfinite(values).all():
+    if count_outside(values, -LARGEST, LARGEST):
         column.refuse(~np.isfinite(values), "missing or infinite value", "fix or drop the rows")
     return values
 

@@ -4,6 +4,7 @@ The rows are factorised once, with a constant before the terms and the target af
 later question about the columns is put to that small triangle.
 """
 
+from sys import float_info
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -56,7 +57,7 @@ class _Dependence(NamedTuple):
 
 
 def solve(given: Design, target: Array, intercept: bool) -> Solution:
-    ones = Variable("intercept", np.broadcast_to(1.0, given.rows))
+    ones = Variable("intercept", np.ones(given.rows, np.uint8))
     _check_size(len(given.terms), given.rows)
     whole = Design([ones, *given.variables, Variable("", target)], given.rows)
     factor = _factor(whole)
@@ -65,7 +66,7 @@ def solve(given: Design, target: Array, intercept: bool) -> Solution:
     design, columns, constant = _with_constant(given, ones, factor[:, :-1], intercept, dependence)
     count = len(design.terms)
     _check_size(count, design.rows)
-    reduced = np.column_stack([columns, factor[:, -1], factor[:, 0]])
+    reduced = np.concatenate([columns, factor[:, -1:], factor[:, :1]], axis=1)
     if design.variables[0] is not ones:  # These are not the columns that were factorised.
         reduced = _triangle(reduced)
         dependence = _first_dependence(reduced[:count, :count], design.rows)
@@ -115,6 +116,7 @@ def _factor(design: Design) -> Array:
 
 
 def _triangle(matrix: Array) -> Array:
+    """The R of a QR decomposition, of a matrix or of each in a stack."""
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
@@ -156,14 +158,15 @@ def _first_dependence(triangle: Array, rows: int) -> _Dependence | None:
     Its diagonal entry is then mere rounding error, which grows with the rows and with the weights.
     The allowance for that is a judgement.
     """
-    count, rounding = triangle.shape[1], np.finfo(float).eps * (4 + rows**0.5)
+    count, rounding = triangle.shape[1], float_info.epsilon * (4 + rows**0.5)
     sizes = np.hypot.reduce(triangle, axis=0)
     scaled = triangle[:count] / np.where(sizes > 0, sizes, 1)
     entries = np.abs(scaled.diagonal())
-    above = np.triu(scaled, 1)
     np.fill_diagonal(scaled, np.where(entries > rounding, scaled.diagonal(), 1))
-    weights = np.abs(dtrtri(scaled)[0] @ above)
-    dependent = np.flatnonzero(entries <= 2 * rounding * np.maximum(1, weights.sum(0)))
+    # Above its diagonal, this has each column's weights on the columns before it.
+    weights = np.abs(dtrtri(scaled)[0] * scaled.diagonal())
+    np.fill_diagonal(weights, 0)
+    (dependent,) = (entries <= 2 * rounding * np.maximum(1, weights.sum(0))).nonzero()
     if not len(dependent):
         return None
     term = int(dependent[0])

@@ -147,16 +147,16 @@ def coefficients(solution: Solution, found: Uncertainty, confidence: float) -> l
     """The estimate in each direction, with Student's t interval and test."""
     directions, count = solution.directions, len(solution.coefficients)
     differences = directions[count:] @ solution.effects * solution.lengths[count:]
-    values = np.append(solution.coefficients, differences)
-    variances = np.einsum("tu,tu->t", directions @ found.covariance, directions) * found.growth
+    values = np.concatenate([solution.coefficients, differences])
+    variances = (directions @ found.covariance * directions).sum(1) * found.growth
     std_errors = np.sqrt(np.maximum(variances, 0)) * solution.lengths
     std_errors = np.where(np.isnan(found.shortfall), np.nan, std_errors)
     scales = std_errors * np.sqrt(found.shortfall)
     margins = stdtrit(found.freedom, 0.5 + confidence / 2) * scales
     with np.errstate(all="ignore"):
         p_values = 2 * stdtr(found.freedom, -np.abs(values / scales))
-    rows = np.column_stack([values, std_errors, values - margins, values + margins, p_values])
-    return [Coefficient(*row) for row in rows.tolist()]
+    columns = values, std_errors, values - margins, values + margins, p_values
+    return list(map(Coefficient, *(column.tolist() for column in columns)))
 
 
 def joint_test(solution: Solution, found: Uncertainty) -> JointTest | None:
