@@ -1,5 +1,7 @@
 """Estimates with intervals."""
 
+from functools import partial
+from itertools import cycle
 from math import isfinite, isnan
 from typing import TYPE_CHECKING
 
@@ -24,11 +26,9 @@ def too_few_units(summaries: Summaries) -> Array:
     return summaries.filled_units < FEWEST_UNITS
 
 
+@np.errstate(all="ignore")
 def limits_of(metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
-    def compute() -> Limits:
-        with np.errstate(all="ignore"):
-            return metric.inference.limits(metric, summaries, confidence)
-
+    compute = partial(metric.inference.limits, metric, summaries, confidence)
     return summaries.once((Limits, metric, confidence), compute)
 
 
@@ -55,16 +55,15 @@ def _assembled(
     metric: "Metric", values: Array, baselines: Array, limits: Limits, summaries: Summaries
 ) -> list[Estimate]:
     too_few = f"no interval: there are fewer than {FEWEST_UNITS} {summaries.sampling.unit}"
-
-    def estimate(
-        value: float, trivial: float, low: float, high: float, method: str, few: bool
-    ) -> Estimate:
-        baseline = None if isnan(trivial) else trivial
+    columns = values.tolist(), baselines.tolist(), *(each.tolist() for each in limits)
+    # The classes of a single group all have that group's units.
+    of_groups, found = cycle(summaries.filled_units.tolist()), []
+    for value, trivial, low, high, method, units in zip(*columns, of_groups, strict=False):
+        baseline, few = None if isnan(trivial) else trivial, units < FEWEST_UNITS
         if isnan(value):
-            return Estimate(baseline=baseline, undefined=metric.undefined)
-        if few or not isfinite(low + high):
-            return Estimate(value, baseline=baseline, method=too_few if few else method)
-        return Estimate(value, low, high, baseline, method)
-
-    few = np.full(values.shape, too_few_units(summaries))
-    return list(map(estimate, *(column.tolist() for column in (values, baselines, *limits, few))))
+            found.append(Estimate(baseline=baseline, undefined=metric.undefined))
+        elif few or not isfinite(low + high):
+            found.append(Estimate(value, baseline=baseline, method=too_few if few else method))
+        else:
+            found.append(Estimate(value, low, high, baseline, method))
+    return found

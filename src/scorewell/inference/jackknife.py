@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from scorewell.aliases import Array
-from scorewell.kernels.influences import scale_and_centre
+from scorewell.kernels.influences import all_within, both_limits, scale_and_centre
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_classes import COUNTS, plus_each_cell, row_weights
@@ -17,9 +16,6 @@ from scorewell.summaries.sampling import FLAT, Sampling
 
 if TYPE_CHECKING:
     from scorewell.metrics.definition import Metric
-
-_SIDES = np.array([[-1.0], [1.0]])
-"""The way to the low limit and to the high one, which are worked out together."""
 
 
 class Influence(NamedTuple):
@@ -52,7 +48,7 @@ def influence_on(metric: "Metric", summaries: Summaries) -> Influence:
         return _influence_on_mean(metric, value, folds, summaries.filled_units)
     without = metric.apply(summaries.leave_one_out(summary))
     by_unit = unit_influences(value, without, summaries.filled, summary.leverage(summaries))
-    flawless = np.abs(by_unit).max(1) <= FLAT
+    flawless = all_within(by_unit, FLAT)
     fall = rise = np.zeros(len(value))
     unseen = partial(summary.with_unseen_rows, summaries, flawless)
     if (more := summaries.once(("unseen rows", summary, flawless.tobytes()), unseen)) is not None:
@@ -127,9 +123,11 @@ def unit_influences(
 
     Where the metric needs a unit in order to exist, the unseen row stands in for it.
     """
-    moves = np.subtract(value[:, None], without, out=np.empty(filled.shape))
-    scale_and_centre(moves, filled, leverage)
-    return np.asarray(moves)
+    assert len(value) == len(filled)
+    influences = np.empty(filled.shape)
+    influences[:] = without
+    scale_and_centre(value, influences, filled, leverage)
+    return influences
 
 
 def _largest_changes(value: Array, candidates: Array) -> tuple[Array, Array]:
@@ -144,27 +142,15 @@ def jackknife_limits(
     bounds: tuple[float, float],
     confidence: float,
 ) -> tuple[Array, Array]:
-    """Each limit first moves part of a row its own way, then goes t standard errors further."""
-    value, variation = influence.value, sampling.variation(influence.by_unit, influence.units)
-    least_freedom = np.minimum(np.maximum(variation.most_freedom, 1), allowance.least_freedom)
-    quantile = stdtrit(np.maximum(variation.freedom, least_freedom), 0.5 + confidence / 2)
-    unseen = sampling.unseen_run * np.array([influence.unseen_fall, influence.unseen_rise])
-    part = allowance.unseen_row * unseen
-    step = np.maximum(part, allowance.skewed_units * _SIDES * variation.skew)
-    error = np.sqrt(variation.variance + np.maximum(part * unseen, step * step))
-    limits = _stabilised(value + _SIDES * step, _SIDES * quantile * error, *bounds)
-    return np.fmin(limits[0], value), np.fmax(limits[1], value)
-
-
-def _stabilised(centre: Array, distance: Array, low: float, high: float) -> Array:
-    """`centre + distance`, on a scale where the error depends little on the value."""
-    if low == -inf and high == inf:
-        return np.asarray(centre + distance)
-    if low == -inf:
-        return -_stabilised(-centre, -distance, -high, inf)
-    if high == inf:
-        gap = np.maximum(centre - low, 0)
-        return np.asarray(low + gap * np.exp(np.minimum(distance / gap, 20)))
-    share = ((centre - low) / (high - low)).clip(0.0, 1.0)
-    angle = np.arcsin(np.sqrt(share)) + distance / (high - low) / np.sqrt(4 * share * (1 - share))
-    return np.asarray(low + (high - low) * np.sin(angle.clip(0.0, np.pi / 2)) ** 2)
+    """The low and high limits, within the `bounds` of the metric."""
+    variation = sampling.variation(influence.by_unit, influence.units)
+    freedom = np.maximum(variation.freedom, 1.0)
+    if allowance.least_freedom > 1:
+        freedom = np.maximum(freedom, np.minimum(variation.most_freedom, allowance.least_freedom))
+    quantile = stdtrit(freedom, 0.5 + confidence / 2)
+    unseen = influence.unseen_fall, influence.unseen_rise
+    by_group = np.array([influence.value, variation.variance, variation.skew, quantile, *unseen])
+    limits, (low, high) = np.empty((2, len(quantile))), bounds
+    run, row, units = sampling.unseen_run, allowance.unseen_row, allowance.skewed_units
+    both_limits(by_group, float(run), float(row), float(units), float(low), float(high), limits)
+    return limits[0], limits[1]

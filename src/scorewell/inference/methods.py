@@ -335,10 +335,13 @@ class MedianError(Jackknife):
 
 
 def _unless_flat(value: Array, low: Array, high: Array, method: str) -> Limits:
-    wide = high - low > 1e-12 * np.abs(value)
     reason = "no interval: the errors are too alike to show how they vary"
-    methods = np.array([method if each else reason for each in wide.tolist()], object)
-    return Limits(np.where(wide, low, np.nan), high, methods)
+    lows, methods = low.copy(), np.array([method] * len(low), object)
+    by_group = zip(value.tolist(), low.tolist(), high.tolist(), strict=True)
+    for group, (own, lowest, highest) in enumerate(by_group):
+        if not highest - lowest > 1e-12 * abs(own):
+            lows[group], methods[group] = np.nan, reason
+    return Limits(lows, high, methods)
 
 
 def gap_value(metric: "Metric", a: Summaries, b: Summaries) -> float:

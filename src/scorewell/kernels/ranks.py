@@ -141,3 +141,30 @@ def level_contributions(tp: Array, fp: Array, row: float, out: Array) -> None:
         out[level, 1, 0] = tp[0] - tp[level] + positives / 2
         out[level, 0, 1] = tp[level] / flagged + gain_from_positive - row * fp[level] * per_pair
         out[level, 1, 1] = -loss_from_negative
+
+
+@kernel
+def values_at_weights(
+    values: Array, above: Array | None, rests: Array, slack: float, out: Array
+) -> None:
+    """For each of the `rests`, the value with that weight above it.
+
+    It is the midpoint of those found with a `slack` share of the total weight more, and less.
+    """
+    if not len(values):
+        raise IndexError("there are no values")
+    total = float(len(values)) if above is None else above[0]
+    margin = slack * total
+    for i in range(len(rests)):
+        both = 0.0
+        for rest in (rests[i] + margin, rests[i] - margin):
+            target = min(max(rest, margin), total - margin)
+            low, high = 0, len(values) - 1  # The last place with the target's weight from it on.
+            if above is None:
+                low = high = min(max(high - int(target), 0), high)
+            else:
+                while low < high:
+                    middle = (low + high + 1) // 2
+                    low, high = (middle, high) if above[middle] >= target else (low, middle - 1)
+            both += np.float64(values[low])
+        out[i] = np.nan if np.isnan(rests[i]) else both / 2

@@ -73,6 +73,77 @@ def error_sums(edges: Array, truth: Array, pred: Array, weight: Array | None, ou
         out[segment, 8] = np.int64(largest_bits).view(np.float64)
 
 
+@kernel
+def moved_moments(weight: float, offsets: float, squares: float, by: float) -> tuple[float, float]:
+    """The sums of some offsets and of their squares, once each offset is larger `by` so much."""
+    return offsets + weight * by, squares + by * (2 * offsets + weight * by)
+
+
+@vector_kernel
+def pool_errors(parts: Array, out: Array) -> None:
+    """Add up the fields of `Errors`, from the axes (field, group, part) to (field, group).
+
+    The origin is that of the part which is nearest the group's mean.
+    """
+    for group in range(parts.shape[1]):
+        for field in range(5):
+            total = 0.0
+            for part in range(parts.shape[2]):
+                total += parts[field, group, part]
+            out[field, group] = total
+        weights, origins, total = parts[1, group], parts[7, group], 0.0
+        for part in range(len(weights)):
+            total += weights[part] * origins[part] + parts[5, group, part]
+        mean = total / max(out[1, group], 1e-300)  # It may have no rows.
+        origin, nearest, largest = origins[0], np.inf, 0.0
+        for part in range(len(weights)):
+            if weights[part] > 0 and abs(origins[part] - mean) < nearest:
+                origin, nearest = origins[part], abs(origins[part] - mean)
+            if parts[8, group, part] > largest or np.isnan(parts[8, group, part]):
+                largest = parts[8, group, part]
+        offsets = squares = 0.0
+        for part in range(len(weights)):
+            moved = moved_moments(
+                weights[part], parts[5, group, part], parts[6, group, part], origins[part] - origin
+            )
+            offsets += moved[0]
+            squares += moved[1]
+        out[5, group], out[6, group] = offsets, squares
+        out[7, group], out[8, group] = origin, largest
+
+
+@kernel
+def errors_without_each(total: Array, parts: Array, out: Array) -> None:
+    """Each group's `total` less each of its parts. The largest error is then unknown."""
+    for group in range(parts.shape[1]):
+        for field in range(5):
+            for part in range(parts.shape[2]):
+                out[field, group, part] = total[field, group] - parts[field, group, part]
+        for part in range(parts.shape[2]):
+            shift = parts[7, group, part] - total[7, group]
+            offsets, squares = moved_moments(
+                parts[1, group, part], parts[5, group, part], parts[6, group, part], shift
+            )
+            out[5, group, part] = total[5, group] - offsets
+            out[6, group, part] = total[6, group] - squares
+            out[7, group, part], out[8, group, part] = total[7, group], np.nan
+
+
+@vector_kernel
+def weight_below(
+    edges: Array, truth: Array, pred: Array, weight: Array | None, limits: Array, out: Array
+) -> None:
+    """For each segment: its weight, and that of errors smaller than its limit. Ties count half."""
+    for segment in range(len(edges) - 1):
+        total, below, limit = 0.0, 0.0, limits[segment]
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            row_weight = 1.0 if weight is None else np.float64(weight[i])
+            size = abs(truth[i] - pred[i])
+            total += row_weight
+            below += row_weight * (0.5 * (size < limit) + 0.5 * (size <= limit))
+        out[0, segment], out[1, segment] = total, below
+
+
 @vector_kernel
 def trapezoids(x: Array, y: Array) -> tuple[float, int, int]:
     """The signed area under the points, and how often `x` rises and falls."""

@@ -158,11 +158,12 @@ class Metric:
         """All that its value and its interval are made from."""
         return [*self.source.reductions, *self.inference.reductions]
 
+    @np.errstate(all="ignore")
     def apply(self, summary: object) -> Array:
         """The formula's values, with NaN for any that is not finite."""
-        with np.errstate(all="ignore"):
-            values = np.asarray(self.formula(summary), np.float64)
-        return np.where(np.isfinite(values), values, np.nan)
+        values = np.array(self.formula(summary), np.float64)
+        values[np.isinf(values)] = np.nan
+        return values
 
     def values(self, summaries: Summaries) -> Array:
         """The metric in each group."""

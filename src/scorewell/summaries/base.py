@@ -270,6 +270,8 @@ class Batch(Summaries):
 
     @cached_property
     def groups(self) -> list[Rows]:
+        if self.layout.groups == 1:
+            return [self.rows]
         return [self.rows.take(part) for part in self.layout.group_rows]
 
     def by_unit(self, segments: Array) -> Array:

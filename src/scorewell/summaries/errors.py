@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.kernels.sums import error_sums
+from scorewell.kernels.sums import error_sums, errors_without_each, pool_errors
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 from scorewell.summaries.segments import blocks, reduce_segments
 
@@ -41,24 +41,23 @@ class Errors(NamedTuple):
         scatter = self.offset_squares - self.offsets * self.offsets / self.weight
         return scatter * (scatter > 1e-14 * self.offset_squares)  # A mask, for numbers or arrays.
 
-    def about(self, origin: Array) -> "Errors":
-        """With the moments moved to another origin. Parts that share one add up."""
-        shift = self.origin - origin
-        moved = self.weight * shift
-        offset_squares = self.offset_squares + shift * (2 * self.offsets + moved)
-        return self._replace(
-            offsets=self.offsets + moved, offset_squares=offset_squares, origin=origin
-        )
-
     def pooled(self, axis: int = 0) -> "Errors":
-        """About the origin of the part along `axis` that is nearest their mean."""
-        weight = np.maximum(self.weight.sum(axis, keepdims=True), 1e-300)  # It may have no rows.
-        mean = (self.weight * self.origin + self.offsets).sum(axis, keepdims=True) / weight
-        distance = np.where(self.weight > 0, np.abs(self.origin - mean), np.inf)
-        origin = np.take_along_axis(self.origin, distance.argmin(axis, keepdims=True), axis)
-        *sums, _, largest = self.about(origin)
-        totals = [part.sum(axis) for part in sums]
-        return Errors._make([*totals, origin.squeeze(axis), largest.max(axis)])
+        """Over the first axis or the last, about the origin of the part nearest their mean."""
+        parts = np.array(self)
+        if axis == 0:
+            parts = np.ascontiguousarray(np.moveaxis(parts, 1, -1))
+        totals = np.empty(parts.shape[:-1])
+        pool_errors(parts.reshape(FIELDS, -1, parts.shape[-1]), totals.reshape(FIELDS, -1))
+        return Errors(*totals)
+
+    def without_each(self, units: "Errors") -> "Errors":
+        """Each group's sums less each of its units'."""
+        rest = np.empty((FIELDS, *units.rows.shape))
+        errors_without_each(np.array(self), np.array(units), rest)
+        return Errors(*rest)
+
+
+FIELDS = len(Errors._fields)
 
 
 def sum_errors(
@@ -71,13 +70,13 @@ def sum_errors(
     """The fields of `Errors` for each segment. `transform` is applied a chunk at a time."""
     columns = (truth, pred, weight)
     if transform is None:
-        return reduce_segments(error_sums, (9,), edges, columns, CHUNK)
+        return reduce_segments(error_sums, (FIELDS,), edges, columns, CHUNK)
 
     def reduce(edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
         with np.errstate(all="ignore"):
             error_sums(edges, *transform(truth, pred), weight, out)
 
-    return reduce_segments(reduce, (9,), edges, columns, SMALL_CHUNK)
+    return reduce_segments(reduce, (FIELDS,), edges, columns, SMALL_CHUNK)
 
 
 def total_errors(
@@ -89,8 +88,7 @@ def total_errors(
     parts = sum_errors(truth, pred, weight, blocks(len(truth)), transform)
     if len(parts) == 1:
         return Errors._make(parts.tolist()[0])
-    with np.errstate(all="ignore"):  # The caller looks at `squares` for values that are not finite.
-        return Errors._make(map(float, Errors(*parts.T).pooled()))
+    return Errors._make(map(float, Errors(*parts.T).pooled()))
 
 
 def _by_column(
@@ -108,5 +106,4 @@ def _by_column(
     parts = np.array(parallel_map(task, chunks(len(truth), max(128, 2 * SMALL_CHUNK // width))))
     if len(parts) == 1:
         return Errors(*parts[0].T)
-    with np.errstate(all="ignore"):
-        return Errors(*parts.transpose(2, 0, 1)).pooled()
+    return Errors(*parts.transpose(2, 0, 1)).pooled()

@@ -8,6 +8,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
+from scorewell.kernels.sums import weight_below
 from scorewell.summaries.base import (
     BAD_ERROR,
     Batch,
@@ -16,10 +17,9 @@ from scorewell.summaries.base import (
     Summaries,
     Summary,
     SumsByUnit,
-    without_each,
 )
 from scorewell.summaries.errors import Errors, sum_errors
-from scorewell.summaries.losses import Losses, sum_losses
+from scorewell.summaries.losses import Losses
 from scorewell.summaries.ordered import Ordered, order_values
 from scorewell.summaries.runs import Sides
 
@@ -28,15 +28,12 @@ class ErrorSums(SumsByUnit[Errors]):
     def build(self, batch: Batch) -> Errors:
         rows = batch.rows
         assert rows.pred is not None
-        fields = sum_errors(rows.truth, rows.pred, rows.weight, batch.layout.edges).T
-        return Errors._make(map(batch.by_unit, fields))
+        fields = sum_errors(rows.truth, rows.pred, rows.weight, batch.layout.edges)
+        return Errors(*batch.by_unit(fields).transpose(2, 0, 1))
 
     def leave_one_out(self, summaries: Summaries) -> Errors:
         total: Errors = summaries.total(self)
-        units = summaries[self].about(total.origin[:, None])
-        rest = without_each(total, units)
-        origin = np.full(rest.rows.shape, units.origin)
-        return rest._replace(origin=origin, largest=np.full(origin.shape, np.nan))
+        return total.without_each(summaries[self])
 
     def with_extreme_rows(self, summaries: Summaries) -> Errors:
         """A row that is far too low, one that is exact, and one that is far too high."""
@@ -128,7 +125,7 @@ class Quantiles(NamedTuple):
         return Quantiles([series.sides[0] for (series,) in summaries[reduction]])
 
     def quantile(self, share: float | Array) -> Array:
-        shares = np.full(len(self.groups), share).tolist()
+        shares = share.tolist() if isinstance(share, np.ndarray) else [share] * len(self.groups)
         pairs = zip(self.groups, shares, strict=True)
         return np.array([group.quantile(own) if group.weight else np.nan for group, own in pairs])
 
@@ -160,14 +157,13 @@ class BelowMedian(SumsByUnit[Losses]):
 
 
 def _below(limits: Array, batch: Batch) -> Losses:
-    sums = sum_losses(
-        lambda size, limit: (1 + np.sign(limit - size)) / 2,
-        np.abs(batch.rows.residuals()),
-        batch.for_each_row(limits),
-        batch.rows.weight,
-        batch.layout.edges,
+    rows, layout = batch.rows, batch.layout
+    assert rows.pred is not None
+    sums = np.empty((2, len(layout.edges) - 1))
+    weight_below(
+        layout.edges, rows.truth, rows.pred, rows.weight, limits.repeat(layout.units), sums
     )
-    return Losses._make(map(batch.by_unit, sums))
+    return Losses(batch.by_unit(sums[0]), batch.by_unit(sums[1]))
 
 
 BELOW_MEDIAN = BelowMedian()

@@ -8,7 +8,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Values
 from scorewell.columns.column import LARGEST
-from scorewell.kernels.ranks import accumulate, weight_at_least
+from scorewell.kernels.ranks import accumulate, values_at_weights, weight_at_least
 from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map, thread_count
 
@@ -65,11 +65,10 @@ class Ordered(NamedTuple):
 
     def at_weight(self, rest: Values) -> Values:
         """The value with the weight `rest` above it; between two values, their midpoint."""
-        total = self.weight
-        slack = _WEIGHT_SLACK * total
-        targets = np.minimum(np.maximum(np.add.outer((slack, -slack), rest), slack), total - slack)
-        ends = self.values[self.holding(targets)].astype(np.float64)
-        return (ends[0] + ends[1]) / 2
+        rests = np.asarray(rest, np.float64)
+        middles = np.empty(rests.shape)
+        values_at_weights(self.values, self.above, rests.ravel(), _WEIGHT_SLACK, middles.ravel())
+        return middles[()]
 
     def holding(self, rest: Values) -> Values:
         """The place of the value at which the weight, counted from the top, reaches `rest`."""

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from scorewell.aliases import Array, Label
 from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
-from scorewell.kernels.influences import moments
+from scorewell.kernels.influences import variations
 from scorewell.summaries.units import Arrangement, Units
 
 FLAT = 1e-13
@@ -129,12 +129,10 @@ class Sampling:
 
         The degrees of freedom are Satterthwaite's: few, when a few units make up the variance.
         """
-        sums = np.empty((3, len(influence)))
-        moments(np.ascontiguousarray(influence, np.float64), sums)
-        variance, thirds, fourths = sums[0], sums[1], sums[2]
-        most = units - 1
-        freedom = np.minimum(2 / np.maximum(fourths - 1 / units, 1e-12), most)
-        return Variation(variance, np.sqrt(variance) * thirds, freedom, most)
+        assert len(units) == len(influence)
+        found = np.empty((4, len(influence)))
+        variations(np.ascontiguousarray(influence, np.float64), units, found)
+        return Variation(found[0], found[1], found[2], found[3])
 
 
 @dataclass(frozen=True, kw_only=True)
