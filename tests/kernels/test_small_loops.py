@@ -1,5 +1,7 @@
 """The loops that stand in for many small NumPy calls, against those calls."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,9 @@ from scorewell.checks.residuals import Parts
 from scorewell.checks.sample import BINS, binned
 from scorewell.columns.column import Column
 from scorewell.inference.jackknife import unit_influences
+from scorewell.kernels.projections import fit_line_then_curve, lagged_products
+from scorewell.summaries.errors import Errors, sum_errors
+from scorewell.summaries.ordered import order_values
 from scorewell.summaries.sampling import Sampling
 
 
@@ -43,3 +48,54 @@ def test_the_jackknife_of_a_mean_gives_its_usual_variance_beside_empty_units():
     assert variation.variance.item() == pytest.approx(values.var(ddof=1) / 30)
     assert variation.skew.item() == pytest.approx((influence**3).sum() / (influence**2).sum())
     assert not influence[0, 30:].any()
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_a_line_and_a_curve_leave_what_least_squares_does(gaps):
+    rng = np.random.default_rng(0)
+    x, weight = rng.standard_t(3, 400), rng.uniform(0.2, 3, 400)
+    values, groups = np.sin(x) + rng.normal(size=400), np.digitize(x, [-1, 0, 1]).astype(np.uint8)
+    x[rng.random(400) < gaps] = np.nan
+    line = np.nan_to_num((x - np.nanmean(x)) / np.nanstd(x))
+    straight = [np.ones(400), line, np.isnan(x)]
+    curved = [*straight, np.minimum(line**2, 9), *(groups == np.arange(4)[:, None])]
+    rests = []
+    for terms in (np.array(straight), np.array(curved)):
+        slopes = np.linalg.lstsq((terms * weight**0.5).T, values * weight**0.5)[0]
+        rests.append(values - slopes @ terms)
+    *squares, left = fit_line_then_curve(values, x, groups, 4, weight, 3.0, 1e-8)
+    assert squares == pytest.approx([weight @ rest**2 for rest in rests])
+    assert left == pytest.approx(rests[1])
+
+
+@pytest.mark.parametrize("window", [1, 8])
+def test_lagged_products_are_with_the_sum_of_the_values_before(window):
+    series = np.random.default_rng(0).normal(5, size=100)
+    centred = series - series.mean()
+    products = np.array(
+        [centred[i] * centred[i - window : i].sum() for i in range(window + 1, 100)]
+    )
+    expected = products.sum(), products @ products, centred @ centred
+    assert lagged_products(series, window) == pytest.approx(expected)
+
+
+def test_errors_pool_and_leave_out_parts_that_are_far_from_zero_or_empty():
+    rng = np.random.default_rng(0)
+    truth, edges = 1e9 + rng.normal(size=60), np.array([0, 0, 10, 35, 60])
+    pred = truth + rng.normal(size=60)
+    units = Errors(*sum_errors(truth, pred, None, edges).T[:, None])
+    total = units.pooled(1)
+    assert total.scatter.item() == pytest.approx(60 * truth.var())
+    assert total.largest.item() == np.abs(truth - pred).max()
+    rests = [np.delete(truth, slice(*span)) for span in pairwise(edges)]
+    expected = [len(rest) * rest.var() for rest in rests]
+    assert total.without_each(units).scatter[0] == pytest.approx(expected)
+
+
+def test_whole_weights_give_the_quantiles_of_repeated_values():
+    rng, shares = np.random.default_rng(0), np.arange(17) / 16
+    values, weight = rng.normal(size=16), np.tile([1, 3, 0, 4], 4)
+    repeated = values.repeat(weight)
+    expected = np.quantile(repeated, shares, method="averaged_inverted_cdf")
+    assert order_values(values, weight).quantile(shares) == pytest.approx(expected)
+    assert order_values(repeated, None).quantile(shares) == pytest.approx(expected)

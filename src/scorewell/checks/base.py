@@ -28,7 +28,7 @@ _SEVERITIES = ("problem", "warning", "note")
 Value = TypeVar("Value")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Check:
     """One kind of finding."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.kernels.counts import count_edges_below
-from scorewell.kernels.projections import add_broken_line
+from scorewell.kernels.projections import add_broken_line, logs_at_knots
 
 # These figures are judgements, which `benchmarks.faults` puts to the test.
 ROWS_IN_A_BAND = 150
@@ -47,7 +47,7 @@ class Curve(NamedTuple):
                 len(values), size=len(values) * ENOUGH_ROWS // count
             )
             values, informative, keys = values[some], informative[some], [k[some] for k in keys]
-        curve = Curve([], [], float(values.mean()) if values.any() else 1.0)
+        curve = Curve([], [], float(values.sum()) / max(len(values), 1) or 1.0)
         if count < FEWEST_ROWS:
             return curve
         number = min(max(count // ROWS_IN_A_BAND, 2), MOST_BANDS)
@@ -66,35 +66,29 @@ class _Bands(NamedTuple):
     """Rows in bands of a key, with about as many in each."""
 
     of_row: Array
-    sizes: Array
     knots: Array
     """The key's lowest value, its mean in each band, and its highest value."""
 
     @staticmethod
     def of(key: Array, number: int, lowest: float, highest: float) -> "_Bands":
         ordered = np.sort(key)
-        cuts = ordered[np.arange(1, number) * len(key) // number]
+        cuts = ordered[[band * len(key) // number for band in range(1, number)]]
         # With a cut on each side of it, a value that many rows share gets a band of its own.
         starts = ordered.searchsorted(cuts).tolist() + ordered.searchsorted(cuts, "right").tolist()
         kept, fewest = [0], len(key) / number / 4
         for start in sorted(starts):
             if min(start - kept[-1], len(key) - start) >= fewest:
                 kept.append(start)
-        of_row = np.zeros(len(key), np.uint8)
-        count_edges_below(key, ordered[np.array(kept[1:], np.intp) - 1], of_row)
-        sizes = np.subtract([*kept[1:], len(key)], kept)
-        centres = np.add.reduceat(ordered, kept) / sizes
-        return _Bands(of_row.astype(np.intp), sizes, np.array([lowest, *centres, highest]))
+        of_row, edges = np.zeros(len(key), np.uint8), np.array([*kept, len(key)])
+        count_edges_below(key, ordered[edges[1:-1] - 1], of_row)
+        centres = np.add.reduceat(ordered, edges[:-1]) / (edges[1:] - edges[:-1])
+        return _Bands(of_row, np.array([lowest, *centres.tolist(), highest]))
 
     def logs_of_means(self, ratios: Array) -> Array:
         """At the knots. Beyond the outer bands, they follow the slope of all the bands."""
-        logs = np.log(np.maximum(np.bincount(self.of_row, ratios) / self.sizes, 1e-6))
-        centres = self.knots[1:-1]
-        offsets = centres - centres.sum() / len(centres)
-        slope = offsets @ logs / (offsets @ offsets) if offsets.any() else 0.0
-        beyond = slope * (self.knots[0] - centres[0]), slope * (self.knots[-1] - centres[-1])
-        below, above = (min(max(step, -FARTHEST), FARTHEST) for step in beyond)
-        return np.concatenate([[logs[0] + below], logs, [logs[-1] + above]])
+        logs = np.empty(len(self.knots))
+        logs_at_knots(ratios, self.of_row, self.knots, FARTHEST, logs)
+        return logs
 
 
 def capped(ratios: Array, informative: Array) -> Array:

@@ -11,6 +11,7 @@ from scorewell.checks.base import IN_DOUBT, Check, Evidence
 from scorewell.columns.calendar import as_numbers
 from scorewell.columns.rows import ROUNDING, Rows, is_held_whole
 from scorewell.errors import option
+from scorewell.kernels.projections import lagged_products
 
 LEAST_CORRELATION = 0.1
 FEWEST_ROWS = 20
@@ -27,13 +28,11 @@ ROWS_FOR_EACH_VALUE = 5
 
 def _neighbours(series: Array, window: int = 1) -> tuple[float, float]:
     """The sum of the correlations of each value with those just before it, and its z-score."""
-    series = series - series.mean()
-    so_far = series.cumsum()
-    products = series[window + 1 :] * (so_far[window:-1] - so_far[: -window - 1])
-    total, spread = float(products.sum()), float(np.linalg.norm(products))
-    if len(series) < FEWEST_ROWS or not spread:
+    series = np.ascontiguousarray(series, np.float64)
+    products, product_squares, squares = lagged_products(series, window)
+    if len(series) < FEWEST_ROWS or not product_squares:
         return 0.0, 0.0
-    return total / float(series @ series), total / spread
+    return products / squares, products / product_squares**0.5
 
 
 def _autocorrelated(evidence: Evidence) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Patterns in a regression's residuals, against the prediction and the features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +14,15 @@ from scorewell.checks.sample import Feature, Sample, binned, sample_of
 from scorewell.checks.spread import spread_of
 from scorewell.columns.column import Column
 from scorewell.kernels.bins import join_bins
-from scorewell.kernels.projections import centre_within, standard_line, sum_of_squares, sweep
+from scorewell.kernels.projections import (
+    bend_terms,
+    centre_within,
+    explain_ones,
+    fit_line_then_curve,
+    means_within,
+    sum_of_squares,
+    sweep,
+)
 from scorewell.kernels.threads import map_columns
 from scorewell.summaries.periods import TimeEffect
 from scorewell.wording import number
@@ -29,7 +37,7 @@ FEWEST_ROWS = 20
 FEWEST_IN_A_PART = 15
 PARTS_FOR_MEANS = 8
 PARTS_FOR_SPREADS = 4
-FARTHEST_BEND = 3
+FARTHEST_BEND = 3.0
 """In standard deviations. A square term is flat beyond it, so that a few far rows do not decide."""
 NEGLIGIBLE = 1e-10
 """A term that keeps less than this part of a sum of squares follows from the others."""
@@ -41,7 +49,20 @@ class Pattern(NamedTuple):
     p_value: float = 1.0
     size: float = 0.0
     """How many times the least that matters."""
-    message: str = ""
+    message: Callable[[], str] = str
+    """Few are ever reported, so it is worded only when it is called."""
+
+
+SLIGHT = Pattern()
+
+
+class Shape(NamedTuple):
+    """A way in which the bias can change along a feature. The words have a place for its name."""
+
+    terms: Callable[["Parts"], tuple[list[Array], list[Array]]]
+    """The series that its test allows for, and those that it tests, in blocks of (series, row)."""
+    fault: str
+    cure: str
 
 
 class Patterns(NamedTuple):
@@ -62,19 +83,15 @@ class Parts(NamedTuple):
 
     @staticmethod
     def of(feature: Feature, most: int) -> "Parts":
-        table, spans = np.empty(feature.size, np.intp), np.empty((feature.size, 2), np.intp)
         most = 0 if feature.edges is None else most  # Categories have no neighbours.
-        count = join_bins(feature.sizes, most, FEWEST_IN_A_PART, table, spans)
-        return Parts(feature, table.take(feature.codes), spans[:count])
+        return Parts(feature, *join_bins(feature.codes, feature.sizes, most, FEWEST_IN_A_PART))
 
     def indicators(self) -> Array:
-        """A row of 0 and 1 for each named part but the first."""
-        return np.asarray(self.of_row == np.arange(1, len(self.spans))[:, None], np.float64)
+        """A row of booleans for each named part but the first."""
+        return np.asarray(self.of_row == np.arange(1, len(self.spans), dtype=np.uint8)[:, None])
 
     def means(self, values: Array, weight: Array) -> Array:
-        count = len(self.spans)
-        sums = np.bincount(self.of_row, weight * values)[:count]
-        return np.asarray(sums / np.bincount(self.of_row, weight)[:count])
+        return means_within(values, self.of_row, len(self.spans), weight)
 
     def contrast(self, means: Array) -> str:
         lowest, highest = (
@@ -91,39 +108,38 @@ class Rest(NamedTuple):
     squares: float
 
     @staticmethod
-    def of(sample: Sample, values: Array, *terms: Array, parts: Parts | None = None) -> "Rest":
-        """The fit has a constant, the `terms`, and the indicators of the `parts`."""
+    def of(sample: Sample, values: Array, parts: Parts | None = None) -> "Rest":
+        """The fit is a constant, or else one for each of the `parts`."""
         weight = sample.weight
         if parts is None:
-            series = np.array([sample.ones, *terms, values])
+            series = np.array([sample.ones, values])
+            sweep(series, 1, weight, 0.0)
         else:
-            series = np.array([*terms, values])
+            series = np.array([values])
             centre_within(series, parts.of_row, len(parts.spans), weight)
-        sweep(series, len(series) - 1, weight, NEGLIGIBLE * len(values))
         return Rest(series[-1], sum_of_squares(series[-1], weight))
 
-    def share_of(self, before: "Rest") -> float:
-        """The share of the variance `before` that has since been explained."""
-        return 1 - self.squares / before.squares if before.squares else 0.0
+
+def _explained(before: float, after: float) -> float:
+    """The share of a sum of squares that a fit has taken out."""
+    return 1 - after / before if before else 0.0
 
 
-def _test(sample: Sample, values: Array, known: Sequence[Array], extra: Sequence[Array]) -> float:
+def _test(sample: Sample, values: Array, known: list[Array], extra: list[Array]) -> float:
     """The p-value for whether `extra` explains `values` beyond a constant and `known`.
 
     It is a score test with a sandwich variance, so unequal spreads and clusters are allowed for.
     """
-    weight, first = sample.weight, len(known) + 1
-    series = np.array([sample.ones, *known, *extra, values])
+    weight, first = sample.weight, 1 + sum(map(len, known))
+    series = np.concatenate([sample.ones[None], *known, *extra, values[None]])
     sweep(series, first, weight, NEGLIGIBLE * len(values))
-    by_row = series[first:-1] * (weight * series[-1])
-    terms = sample.unit_sums(by_row)
-    # The statistic is how much of a series of ones the units' terms explain.
-    ones = np.ones(terms.shape[1])
-    series = np.concatenate([terms, ones[None]])
-    rank = sweep(series, len(terms), ones, NEGLIGIBLE * np.einsum("tu,tu->t", terms, terms).max())
+    by_row = series[first:-1]
+    by_row *= weight * series[-1]
+    statistic, rank = explain_ones(sample.unit_sums(by_row), NEGLIGIBLE)
     if not rank:
         return 1.0
-    statistic = max(len(ones) - sum_of_squares(series[-1], ones), 0.0)
+    if sample.timing.sampling is None:
+        return float(chdtrc(rank, statistic))
     return _p_value(statistic, rank, sample.timing.effect(by_row))
 
 
@@ -139,57 +155,84 @@ class Judged(NamedTuple):
     """The residuals as they are tested. Messages quote the rows' own, which a reader can check."""
 
     values: Array
-    centred: Rest
+    squares: float
+    """Of the values, about their mean."""
     totals: tuple[Array, Array] | None = None
     """For skewed amounts, `Spread.actual_and_due`. The values are then their scaled difference."""
 
 
+def _bend_terms(parts: Parts) -> tuple[Array, Array]:
+    """Those of a line, and the square."""
+    assert parts.feature.values is not None
+    terms = np.empty((3, len(parts.of_row)))
+    has_gaps = bend_terms(parts.feature.values, FARTHEST_BEND, terms)
+    return terms[:2] if has_gaps else terms[1:2], terms[2:]
+
+
+def _curve_terms(parts: Parts) -> tuple[list[Array], list[Array]]:
+    line, square = _bend_terms(parts)
+    return [line], [parts.indicators(), square]
+
+
+LEVELS = Shape(
+    lambda parts: ([], [parts.indicators()]),
+    "The bias changes with {}",
+    "Fit a term for each value of {}",
+)
+TREND = Shape(
+    lambda parts: ([], [_bend_terms(parts)[0]]),
+    LEVELS.fault,
+    "Refit the model to remove that trend",
+)
+CURVE = Shape(
+    _curve_terms, "The errors follow a curve along {}", "Give the model a non-linear term"
+)
+
+
 def _along(sample: Sample, feature: Feature, judged: Judged) -> Patterns:
-    """Tests are dear, so only a pattern that is large enough to matter is tested."""
-    parts, (values, centred, totals) = Parts.of(feature, PARTS_FOR_MEANS), judged
-    if len(parts.spans) < 2:
+    parts, (values, squares, totals) = Parts.of(feature, PARTS_FOR_MEANS), judged
+    count, weight = len(parts.spans), sample.weight
+    if count < 2:
         return Patterns()
-    tilt = 0.0 if totals is None else _tilt(parts, sample.weight, *totals)
-
-    def pattern(
-        explained: float, tilt: float, known: list[Array], extra: list[Array], fault: str, cure: str
-    ) -> Pattern:
-        size = max(explained / LEAST_EXPLAINED, tilt)
-        if size < 1:
-            return Pattern()
-        p_value = 0.0
-        if totals is not None:
-            # A part with no large amount in it seems to have no variance, which misleads the
-            # sandwich. So the test that takes the scaled residuals' variance as even must agree.
-            rows = sample.weight.sum() ** 2 / (sample.weight @ sample.weight)
-            p_value = float(chdtrc(sum(map(np.any, extra)), rows * max(explained, 0)))
-        if p_value <= FALSE_ALARM:
-            p_value = max(p_value, _test(sample, values, known, extra))
-        if p_value > FALSE_ALARM:
-            return Pattern()
-        swing = _swing(sample, parts, as_ratio=totals is not None)
-        return Pattern(p_value, size, f"{fault}. {swing}.{sample.caveat} {cure}.")
-
-    name, fault = feature.name, f"The bias changes with {feature.name}"
+    tilt = 0.0 if totals is None else _tilt(parts, weight, *totals)
     if feature.values is None:
-        rest, cure = Rest.of(sample, values, parts=parts), f"Fit a term for each value of {name}"
-        shift = pattern(rest.share_of(centred), tilt, [], [*parts.indicators()], fault, cure)
+        rest = Rest.of(sample, values, parts)
+        shift = _pattern(LEVELS, sample, parts, judged, _explained(squares, rest.squares), tilt)
         return Patterns(shift, None, _spread(sample, feature, rest.values, totals))
 
-    straight = np.empty((2, len(values)))
-    standard_line(feature.values, straight)
-    line, gaps = straight[0], straight[1]
-    beside_line, cure = Rest.of(sample, values, line, gaps), "Refit the model to remove that trend"
-    by_line = beside_line.share_of(centred)
-    shift = pattern(by_line, tilt, [], [line, gaps], fault, cure)
+    beside_line, beside_curve, left = fit_line_then_curve(
+        values, feature.values, parts.of_row, count, weight, FARTHEST_BEND, NEGLIGIBLE * len(values)
+    )
+    by_line, by_curve = _explained(squares, beside_line), _explained(beside_line, beside_curve)
+    shift = _pattern(TREND, sample, parts, judged, by_line, tilt)
+    curve = _pattern(CURVE, sample, parts, judged, by_curve, tilt if by_curve > by_line else 0.0)
+    return Patterns(shift, curve, _spread(sample, feature, left, totals))
 
-    square = np.minimum(line * line, FARTHEST_BEND**2)
-    rest = Rest.of(sample, values, line, gaps, square, parts=parts)
-    by_curve = rest.share_of(beside_line)
-    fault, cure = f"The errors follow a curve along {name}", "Give the model a non-linear term"
-    tilt = tilt if by_curve > by_line else 0.0
-    curve = pattern(by_curve, tilt, [line, gaps], [*parts.indicators(), square], fault, cure)
-    return Patterns(shift, curve, _spread(sample, feature, rest.values, totals))
+
+def _pattern(
+    shape: Shape, sample: Sample, parts: Parts, judged: Judged, explained: float, tilt: float
+) -> Pattern:
+    """Tests are dear, so only a pattern that is large enough to matter is tested."""
+    size = max(explained / LEAST_EXPLAINED, tilt)
+    if size < 1:
+        return SLIGHT
+    p_value, (known, extra) = 0.0, shape.terms(parts)
+    if judged.totals is not None:
+        # A part with no large amount in it seems to have no variance, which misleads the
+        # sandwich. So the test that takes the scaled residuals' variance as even must agree.
+        rows = sample.weight.sum() ** 2 / (sample.weight @ sample.weight)
+        p_value = float(chdtrc(np.concatenate(extra).any(1).sum(), rows * max(explained, 0)))
+    if p_value <= FALSE_ALARM:
+        p_value = max(p_value, _test(sample, judged.values, known, extra))
+    if p_value > FALSE_ALARM:
+        return SLIGHT
+
+    def message() -> str:
+        swing = _swing(sample, parts, as_ratio=judged.totals is not None)
+        fault, cure = (words.format(parts.feature.name) for words in (shape.fault, shape.cure))
+        return f"{fault}. {swing}.{sample.caveat} {cure}."
+
+    return Pattern(p_value, size, message)
 
 
 def _tilt(parts: Parts, weight: Array, actual: Array, due: Array) -> float:
@@ -217,18 +260,21 @@ def _spread(
     typical = parts.means(sizes, sample.weight).tolist()
     ratio = max(typical) / max(min(typical), 1e-300)
     if ratio < LEAST_SPREAD_RATIO:
-        return Pattern()
-    explained = Rest.of(sample, sizes, parts=parts).share_of(Rest.of(sample, sizes))
+        return SLIGHT
+    explained = _explained(Rest.of(sample, sizes).squares, Rest.of(sample, sizes, parts).squares)
     size = min(ratio / LEAST_SPREAD_RATIO, explained / (LEAST_EXPLAINED / 2))
     if size < 1:
-        return Pattern()
-    errors = parts.means(np.abs(sample.rows.residuals()), sample.weight)
-    usual = "" if totals is None else ", as is usual for such amounts"
-    message = (
-        f"Errors are not equally large everywhere{usual}. The MAE is {parts.contrast(errors)}."
-        f"{sample.caveat} Predict quantiles, so that each row has a margin of its own."
-    )
-    return Pattern(_test(sample, sizes, [], [*parts.indicators()]), size, message)
+        return SLIGHT
+
+    def message() -> str:
+        errors = parts.means(np.abs(sample.rows.residuals()), sample.weight)
+        usual = "" if totals is None else ", as is usual for such amounts"
+        return (
+            f"Errors are not equally large everywhere{usual}. The MAE is {parts.contrast(errors)}."
+            f"{sample.caveat} Predict quantiles, so that each row has a margin of its own."
+        )
+
+    return Pattern(_test(sample, sizes, [], [parts.indicators()]), size, message)
 
 
 def _patterns(evidence: Evidence) -> list[Patterns]:
@@ -241,12 +287,12 @@ def _patterns(evidence: Evidence) -> list[Patterns]:
         values = np.subtract(*totals) / spread.deviation
     else:
         # Clipping keeps a few wild rows, which are reported apart, from hiding or faking a pattern.
-        low, middle, high = _quantiles(values, np.array([0.05, 0.5, 0.95]))
+        low, middle, high = _quantiles(values, np.array([0.05, 0.5, 0.95])).tolist()
         if high > low:
             values = values.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
     assert rows.pred is not None
     features = [binned(Column("the prediction", rows.pred)), *sample.features]
-    judged = Judged(values, Rest.of(sample, values), totals)
+    judged = Judged(values, Rest.of(sample, values).squares, totals)
     return map_columns(lambda each: _along(sample, each, judged), features, len(rows))
 
 
@@ -260,7 +306,7 @@ def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator
     tested = [pattern for pattern in patterns if pattern]
     clear = [each for each in tested if each.p_value < level / len(tested) and each.size >= 1]
     if clear:
-        yield max(clear, key=lambda pattern: pattern.size).message
+        yield max(clear, key=lambda pattern: pattern.size).message()
 
 
 def shifts(evidence: Evidence, level: float) -> Iterator[str]:

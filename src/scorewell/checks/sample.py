@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels
 from scorewell.columns.rows import Observations, Rows, sampled_rows
 from scorewell.errors import InputError, option
-from scorewell.kernels.bins import drop_repeats, readable_quantiles
-from scorewell.kernels.counts import count_edges_below
+from scorewell.kernels.bins import bin_codes, bin_edges, spaced_finite
 from scorewell.kernels.threads import map_columns, parallel_map
 from scorewell.summaries.periods import Timing
 
@@ -32,17 +31,17 @@ class Feature:
 
     name: str
     codes: Array
-    size: int
+    sizes: Array
+    """The rows that have each code."""
     edges: Array | None = None
     values: Array | None = None
     levels: Sequence[object] = ()
     pooled: bool = False
     """Whether rare categories share the last code."""
 
-    @cached_property
-    def sizes(self) -> Array:
-        """The rows that have each code."""
-        return np.bincount(self.codes, minlength=self.size)
+    @property
+    def size(self) -> int:
+        return len(self.sizes)
 
     def describe(self, low: int, high: int) -> str:
         """The codes from `low` to `high` in words."""
@@ -122,11 +121,11 @@ def binned(column: Column) -> Feature:
     values = column.values
     if not isinstance(values, Labels) and values.dtype.kind != "b":
         values = np.ascontiguousarray(values, np.float64)
-        ordered = np.sort(values[np.isfinite(values)][:: 1 + len(values) // 20_000])
-        different = np.empty(len(ordered))
-        different = different[: drop_repeats(ordered, different)]
-        if len(different) > 2:
-            return _of_numbers(name, values, ordered, different)
+        ordered = spaced_finite(values, 1 + len(values) // 20_000)
+        ordered.sort()
+        edges = np.empty(BINS - 1)
+        if count := bin_edges(ordered, edges):
+            return _of_numbers(name, values, edges[:count] + 0.0)  # Adding 0 turns -0 into 0.
     return _of_categories(name, column.labels())
 
 
@@ -136,16 +135,18 @@ def _of_categories(name: str, labels: Labels) -> Feature:
     table[common] = np.arange(len(common))
     levels = [labels.classes[code] for code in common]
     pooled = len(common) < len(labels.classes)
-    return Feature(name, table[labels.codes], len(common) + 1, levels=levels, pooled=pooled)
+    codes = table[labels.codes]
+    sizes = np.bincount(codes, minlength=len(common) + 1)
+    return Feature(name, codes, sizes, levels=levels, pooled=pooled)
 
 
-def _of_numbers(name: str, values: Array, ordered: Array, different: Array) -> Feature:
-    """`ordered` are some of the finite values, and `different` has each of those once."""
-    edges = different[:-1]
-    if len(different) > BINS:
-        edges = np.empty(BINS - 1)
-        edges = edges[: readable_quantiles(ordered, edges)]
-    codes = np.zeros(len(values), np.uint8)
-    count_edges_below(values, edges, codes)
-    codes[np.isnan(values)] = len(edges) + 1
-    return Feature(name, codes, len(edges) + 2, edges + 0.0, values)  # Adding 0 turns -0 into 0.
+def _of_numbers(name: str, values: Array, edges: Array) -> Feature:
+    codes, sizes = np.zeros(len(values), np.uint8), np.zeros(len(edges) + 2, np.intp)
+    bin_codes(values, edges, codes, sizes)
+    return Feature(name, codes, sizes, edges, values)
+
+
+@lru_cache(maxsize=16)
+def drawn_places(rows: int, most: int, seed: int) -> Array:
+    """The places of at `most` so many rows, in a random order. Callers must not change them."""
+    return np.random.default_rng(seed).permutation(rows)[:most].copy()

@@ -78,13 +78,15 @@ class Spread:
     @cached_property
     def even(self) -> bool:
         """Whether one spread serves for all the rows."""
-        swings = [np.ptp(heights[1:-1]) for heights in self._size.heights]
+        inner = [heights[1:-1].tolist() for heights in self._size.heights]
+        swings = [max(heights) - min(heights) for heights in inner]
         return not self.skewed and max(swings, default=0) < np.log(EVEN)
 
     @cached_property
     def exact(self) -> bool:
         """Whether the errors differ only by the rounding of floats."""
-        return bool(np.ptp(self.residuals) <= ROUNDING * np.abs(self.rows.truth).max())
+        span = self.residuals.max() - self.residuals.min()
+        return bool(span <= ROUNDING * np.abs(self.rows.truth).max())
 
     @cached_property
     def nonnegative(self) -> bool:

@@ -77,11 +77,13 @@ def _far_in_size(evidence: Evidence) -> Far | None:
         quantiles, rounding = ordered.quantile(_SHARES), np.abs(rows.truth[:1000]).max()
     else:
         quantiles, rounding = _quantiles(spread.residuals / spread.size(spread.rows)), 1
-    lowest, low, median, high, highest = quantiles
+    lowest, low, median, high, highest = quantiles.tolist()
     if high - low <= ROUNDING * rounding:
         return None
     limit = FAR * (highest - lowest + high - low) / NORMAL_SPANS
     places = _outside(rows, median - limit, median + limit) if spread.even else _suspects(evidence)
+    if not len(places):
+        return None
     some = rows.take(places)
     sizes = np.abs(some.residuals() / (1 if spread.even else spread.size(some)) - median)
     places, sizes = places[sizes > limit], sizes[sizes > limit]
@@ -152,7 +154,8 @@ def _outside(rows: Rows, low: float, high: float) -> Array:
 
     def in_part(part: slice) -> Array:
         residuals = rows.take(part).residuals()
-        return np.asarray(np.flatnonzero((residuals < low) | (residuals > high)) + part.start)
+        (places,) = ((residuals < low) | (residuals > high)).nonzero()
+        return np.asarray(places + part.start)
 
     return np.concatenate(parallel_map(in_part, chunks(len(rows), SMALL_CHUNK)))
 

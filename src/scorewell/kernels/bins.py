@@ -18,11 +18,32 @@ def drop_repeats(ascending: Array, out: Array) -> int:
 
 
 @kernel
-def readable_quantiles(ascending: Array, out: Array) -> int:
-    """Fill `out` with evenly spaced quantiles, without repeats, and count them.
+def spaced_finite(values: Array, step: int) -> Array:
+    """A copy of the first finite value, and of each that is `step` finite values further."""
+    out, count, to_skip = np.empty(len(values) // step + 1), 0, 0
+    for value in values:
+        if abs(value) < np.inf:
+            if not to_skip:
+                out[count], count, to_skip = value, count + 1, step
+            to_skip -= 1
+    return out[:count]
 
-    They are rounded to the first decimal place that is finer than a quarter of their least gap.
+
+@kernel
+def bin_edges(ascending: Array, out: Array) -> int:
+    """Fill `out` with edges between the values, or with evenly spaced quantiles; count them.
+
+    Quantiles are for values too many to keep apart. They are rounded to the first decimal place
+    that is finer than a quarter of their least gap. Two values or fewer get no edges.
     """
+    different = np.empty(len(ascending))
+    count = drop_repeats(ascending, different)
+    if count <= 2:
+        return 0
+    if count <= len(out) + 1:
+        for edge in range(count - 1):
+            out[edge] = different[edge]
+        return count - 1
     for edge in range(len(out)):
         out[edge] = ascending[(edge + 1) * (len(ascending) - 1) // (len(out) + 1)]
     count = drop_repeats(out, out)
@@ -38,12 +59,25 @@ def readable_quantiles(ascending: Array, out: Array) -> int:
 
 
 @kernel
-def join_bins(sizes: Array, most: int, fewest: int, parts: Array, spans: Array) -> int:
-    """Give each bin its part, and each part its first and last bin; count the parts.
+def bin_codes(values: Array, edges: Array, codes: Array, sizes: Array) -> None:
+    """Add to `codes` how many edges each value exceeds, and count each code. NaN gets the last."""
+    for edge in edges:
+        for i in range(len(values)):
+            codes[i] += values[i] > edge
+    for i in range(len(values)):
+        if np.isnan(values[i]):
+            codes[i] = len(sizes) - 1
+        sizes[codes[i]] += 1
+
+
+@kernel
+def join_bins(codes: Array, sizes: Array, most: int, fewest: int) -> tuple[Array, Array]:
+    """Each row's part, given its bin; and each part's first and last bin.
 
     Neighbours are joined into at `most` so many parts of about equal size, unless that is 0. The
-    last bin is never joined. Parts of under `fewest` rows share one more, which is not counted.
+    last bin is never joined. Parts of under `fewest` rows share one more, which is not listed.
     """
+    parts, spans = np.empty(len(sizes), np.intp), np.empty((len(sizes), 2), np.intp)
     last, scale = len(sizes) - 1, 1
     for code in range(last):
         scale += sizes[code]
@@ -62,6 +96,7 @@ def join_bins(sizes: Array, most: int, fewest: int, parts: Array, spans: Array) 
             spans[count, 0], spans[count, 1] = first, code
             count += 1
         first, rows = code + 1, 0
-    for code in range(last + 1):
-        parts[code] = min(parts[code], count)
-    return count
+    of_row = np.empty(len(codes), np.uint8)
+    for i in range(len(codes)):
+        of_row[i] = min(parts[codes[i]], count)
+    return of_row, spans[:count]

@@ -17,7 +17,7 @@ from scorewell.checks.gap_rules import GapRule, rules_for_amounts
 from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
 from scorewell.checks.residuals import GROWING_SPREAD, HETEROSCEDASTIC, NONLINEAR
-from scorewell.checks.sample import sample_of
+from scorewell.checks.sample import drawn_places, sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
 from scorewell.checks.slices import RowErrors, weak_slice
@@ -203,7 +203,7 @@ class Regression(Task):
         )
 
     def _scatter(self, rows: Rows, residuals: Ordered, seed: int) -> Scatter:
-        some = rows.take(np.random.default_rng(seed).permutation(len(rows))[:SCATTER_POINTS])
+        some = rows.take(drawn_places(len(rows), SCATTER_POINTS, seed))
         count = min(len(rows), QUANTILE_POINTS)
         quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
         return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())
