@@ -52,6 +52,25 @@ def intervals():
     yield "`evaluate`, 100k rows", ours, "rapidstats' bootstrap of AUC alone", resample, 100
 
 
+def amounts():
+    def six_values(truth, pred):
+        for function in (sk.mean_absolute_error, sk.mean_absolute_percentage_error, sk.r2_score):
+            function(truth, pred)
+        for function in (sk.median_absolute_error, sk.max_error):
+            function(truth, pred)
+        return sk.root_mean_squared_error(truth, pred)
+
+    def rmse_of(truth, pred):
+        return sw.evaluate(truth, pred)["rmse"].value
+
+    for rows, goal in ((2_500, 1), (8_000_000, 2)):
+        rng = np.random.default_rng(0)
+        pred = rng.normal(20, 4, rows)
+        data = pred + rng.normal(size=rows), pred
+        name, rival = f"`evaluate`, amounts, {rows:,} rows", "six point values by scikit-learn"
+        yield name, partial(rmse_of, *data), rival, partial(six_values, *data), goal
+
+
 def evaluation():
     for rows, goal in ((2_000, 1), (10_000_000, 8)):
         data = predictions(rows)
@@ -177,7 +196,7 @@ def whole_processes():
             )
 
 
-JOBS = [intervals, evaluation, slices, comparison, monitoring, whole_processes]
+JOBS = [intervals, evaluation, amounts, slices, comparison, monitoring, whole_processes]
 
 
 def main(only=""):
