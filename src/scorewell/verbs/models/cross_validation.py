@@ -42,7 +42,7 @@ from scorewell.verbs.models.splits import (
     reusable,
     sample_of,
 )
-from scorewell.verbs.models.workers import Workers, suits_processes
+from scorewell.verbs.models.workers import Workers, is_large, suit_processes
 
 TRAINING_SAMPLE = 2_500
 """About how many training rows are predicted over all the folds, to see how well they fit."""
@@ -144,8 +144,9 @@ class _Run:
     def validate(self, estimators: Mapping[str, Estimator]) -> dict[str, _Validated]:
         """All the fits are handed out together, so that no core waits for a last fold."""
         jobs = [job for each in estimators.values() for job in self._jobs(each, self.splits)]
-        if all(map(suits_processes, estimators.values())):
-            folds = iter(self.workers.run_apart(jobs, len(self.data)))
+        large = is_large(self.data)
+        if suit_processes(estimators.values(), large):
+            folds = iter(self.workers.run_apart(jobs, large))
         else:
             folds = iter(self.workers.run(jobs, crowded=True))
         return {

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from joblib import parallel_config
 from sklearn import config_context, get_config
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from scorewell.aliases import Array
@@ -14,7 +15,7 @@ from scorewell.errors import InputError
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.base import Batch
 from scorewell.tasks.base import Estimator
-from scorewell.verbs.models.data import TrainingData
+from scorewell.verbs.models.data import Features, TrainingData
 from scorewell.verbs.models.estimators import for_labels, taker_of_weights, uses_threads
 
 
@@ -70,7 +71,19 @@ def _prefix_of_search(model: Estimator) -> str:
 
 def predict(model: Estimator, data: TrainingData, metric: Metric | None = None) -> Rows:
     """The data's rows with the model's predictions; given a metric, only those that it needs."""
-    return data.task.predict(model, data.features, data.rows, metric)
+    model, features = _past_transformers(model, data.features)
+    return data.task.predict(model, features, data.rows, metric)
+
+
+def _past_transformers(model: Estimator, features: Features) -> tuple[Estimator, Features]:
+    """A pipeline's last step and its input, so that labels and scores share one transformation."""
+    if type(model) is not Pipeline:  # A subclass may predict in a way of its own.
+        return model, features
+    *transformers, last = (step for _, step in model.steps)
+    for transformer in transformers:
+        if transformer not in (None, "passthrough"):
+            features = transformer.transform(features)
+    return _past_transformers(last, features)
 
 
 def score(metric: Metric, rows: Rows) -> float:
