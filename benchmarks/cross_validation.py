@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import warnings
+from math import inf
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -31,6 +32,8 @@ OF_AMOUNTS = ["r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"]
 WARM_UP_CALLS, TIMED_CALLS, FEWEST_TIMED_CALLS = 3, 15, 3
 SLOW = 1.0
 """After this many seconds of timing, the fewest calls will do."""
+SETTLING = 2.0
+"""The seconds of calls after which both tools have started their processes."""
 
 
 class Case(NamedTuple):
@@ -89,9 +92,9 @@ def call_of(case, tool):
     return ours if tool == "scorewell" else theirs
 
 
-def seconds_of(call, most, fewest):
+def seconds_of(call, most, fewest, budget=SLOW):
     seconds = []
-    while len(seconds) < fewest or (len(seconds) < most and sum(seconds) < SLOW):
+    while len(seconds) < fewest or (len(seconds) < most and sum(seconds) < budget):
         started = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - started)
@@ -99,10 +102,11 @@ def seconds_of(call, most, fewest):
 
 
 def measure(case, tool):
-    """The seconds of the first call, of the whole warm-up, and the median of later calls."""
+    """The seconds of the first call, of the first three, and the median of later calls."""
     warnings.simplefilter("ignore")
     call = call_of(case, tool)
     warm_up = seconds_of(call, WARM_UP_CALLS, WARM_UP_CALLS)
+    seconds_of(call, inf, 1, SETTLING - sum(warm_up))
     return warm_up[0], sum(warm_up), median(seconds_of(call, TIMED_CALLS, FEWEST_TIMED_CALLS))
 
 

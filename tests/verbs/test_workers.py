@@ -30,8 +30,9 @@ def running():
 
 def test_small_calls_start_processes_only_when_they_keep_coming(monkeypatch):
     monkeypatch.setattr(workers, "active_children", list)
-    monkeypatch.setattr(Workers, "_seconds_on_threads", [])
-    assert [os.getpid() in processes_of(large=False) for _ in range(3)] == [True, True, False]
+    monkeypatch.setattr(Workers, "_seconds_on_threads", 0.0)
+    monkeypatch.setattr(workers, "START_UP", 0.0)
+    assert [os.getpid() in processes_of(large=False) for _ in range(2)] == [True, False]
 
 
 def test_running_processes_are_used_unless_a_backend_is_named(running):

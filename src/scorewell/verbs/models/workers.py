@@ -34,8 +34,6 @@ Job = Callable[[int], Output]
 
 START_UP = 1.0
 """About the seconds that processes take to start. They then stay for later calls."""
-FEW_CALLS = 2
-"""A program that has made more is likely to go on. It is a judgement."""
 MANY_ROWS, MANY_VALUES = 20_000, 2_000_000
 """With fewer of both, any fit spends much of its time in Python, and the data is quick to copy."""
 _MOSTLY_PYTHON = {"ensemble", "compose", "feature_extraction", "neural_network", "model_selection"}
@@ -108,8 +106,8 @@ def suit_processes(estimators: Collection[Estimator], large: bool) -> bool:
 class Workers:
     """Runs jobs on threads or processes, or on the backend that `joblib.parallel_config` names."""
 
-    _seconds_on_threads: ClassVar[list[float]] = []
-    """Of each call that suited processes, since they were last used."""
+    _seconds_on_threads: ClassVar[float] = 0.0
+    """In the calls that suited processes, since they were last used."""
 
     def __init__(self, n_jobs: int | None, most_threads: int | None = None) -> None:
         """`most_threads` is as many as one job can use well."""
@@ -141,9 +139,9 @@ class Workers:
         """In joblib's processes, if they are running or the work repays starting them."""
         if len(jobs) == 1 or not (self._may_use_processes() and self._repays_processes(large)):
             started, outputs = monotonic(), self.run(jobs, crowded=True)
-            self._seconds_on_threads.append(monotonic() - started)
+            Workers._seconds_on_threads += monotonic() - started
             return outputs
-        self._seconds_on_threads.clear()
+        Workers._seconds_on_threads = 0.0
         # This process takes a share too, so that no core is idle in the last round.
         calls, kept = self._calls(jobs), self.spare * -(-len(jobs) // (self.count + 1))
         backend, sent = _PromptProcesses(), calls[kept:]
@@ -171,8 +169,7 @@ class Workers:
 
     def _repays_processes(self, large: bool) -> bool:
         running = any(child.name.startswith("Loky") for child in active_children())
-        earlier = self._seconds_on_threads
-        return running or large or len(earlier) >= FEW_CALLS or sum(earlier) > START_UP
+        return running or large or self._seconds_on_threads > START_UP
 
     def _calls(self, jobs: Sequence[Job[Output]]) -> list[Callable[[], Output]]:
         caller, threads = _Caller(), self.threads_each(len(jobs))
