@@ -200,7 +200,7 @@ class Regression(Task):
     def scatter(self, evidence: Evidence) -> Scatter:
         rows, rng = evidence.once(sample_of).rows, np.random.default_rng(evidence.seed)
         (residuals,) = Quantiles.of(evidence.summaries, SORTED_RESIDUALS).groups
-        some = rows.take(rng.permutation(len(rows))[:SCATTER_POINTS])
+        some = rows.take(rng.choice(len(rows), min(len(rows), SCATTER_POINTS), replace=False))
         count = min(len(rows), QUANTILE_POINTS)
         quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
         return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())
