@@ -17,6 +17,7 @@ _FUNCTIONS = {
     "brier_score_loss": "brier",
     "cohen_kappa_score": "kappa",
     "f1_score": "f1",
+    "hamming_loss": "hamming_loss",
     "log_loss": "log_loss",
     "matthews_corrcoef": "mcc",
     "max_error": "max_error",
@@ -55,8 +56,9 @@ _NEGATED = {
 _WORDS = {
     "roc_auc": ("auc", "auroc", "auc_roc", "roc_auc_ovr", "c_statistic"),
     "average_precision": ("ap", "pr_auc", "auprc"),
-    "accuracy": ("acc",),
     "top_2_accuracy": ("top_k_accuracy",),
+    "accuracy": ("acc", "subset_accuracy"),
+    "hamming_loss": ("hamming", "hamming_distance"),
     "precision": ("ppv", "positive_predictive_value"),
     "recall": ("sensitivity", "tpr", "true_positive_rate"),
     "specificity": ("tnr", "true_negative_rate"),
@@ -151,7 +153,7 @@ def name_for(wanted: object, own: Collection[str] = (), positive: Label | None =
 
 def _of_scorer(scorer: Any, positive: Label | None) -> str:
     name = _of_function(scorer._score_func, scorer._kwargs, positive)
-    is_loss = name in _NEGATED.values()
+    is_loss = name in (*_NEGATED.values(), "hamming_loss")
     if is_loss != (scorer._sign < 0):
         raise InputError(
             f"{scorer!r} takes a worse {name} for a better one; make it with "

@@ -94,7 +94,7 @@ def _cells(*names: str) -> ByGroup:
     return lambda summaries: np.sum([getattr(summaries.total(CELLS), name) for name in names], 0)
 
 
-def _odds(least: float, worse: int) -> Judgement:
+def in_odds(least: float, worse: int) -> Judgement:
     """`worse` is 1 if a higher share is."""
     return lambda found, _: worse * (logit(found.own) - logit(found.others)) / log(least)
 
@@ -121,7 +121,7 @@ def _misses_most(npv: Contrast, summaries: Summaries) -> Array:
     recall = catalogue.RECALL.values(summaries)
     others = mean_of_others(recall, _cells("fn", "tp")(summaries))
     return np.asarray(
-        (recall < GRAVE_SKILL * others) & (_odds(LEAST_ODDS, -1)(npv, summaries) >= 1)
+        (recall < GRAVE_SKILL * others) & (in_odds(LEAST_ODDS, -1)(npv, summaries) >= 1)
     )
 
 
@@ -148,35 +148,38 @@ RANKING = GapRule(
     grave_fault="is little or no better than a coin toss",
 )
 FALSE_ALARMS = GapRule(
-    Measure(catalogue.FALSE_POSITIVE_RATE, _cells("fp", "tn"), _odds(LEAST_ODDS, 1)),
+    Measure(catalogue.FALSE_POSITIVE_RATE, _cells("fp", "tn"), in_odds(LEAST_ODDS, 1)),
     "raises more false alarms",
     _THRESHOLD,
     (
-        Measure(catalogue.PRECISION, _cells("tp", "fp"), _odds(LEAST_CONFIRMING_ODDS, -1)),
+        Measure(catalogue.PRECISION, _cells("tp", "fp"), in_odds(LEAST_CONFIRMING_ODDS, -1)),
         _SEPARATION,
     ),
 )
 MISSES = GapRule(
-    Measure(catalogue.FALSE_NEGATIVE_RATE, _cells("fn", "tp"), _odds(LEAST_ODDS, 1)),
+    Measure(catalogue.FALSE_NEGATIVE_RATE, _cells("fn", "tp"), in_odds(LEAST_ODDS, 1)),
     "misses more of the real cases",
     _THRESHOLD,
     (
         Measure(
-            catalogue.NPV, _cells("tn", "fn"), _odds(LEAST_CONFIRMING_ODDS, -1), grave=_misses_most
+            catalogue.NPV,
+            _cells("tn", "fn"),
+            in_odds(LEAST_CONFIRMING_ODDS, -1),
+            grave=_misses_most,
         ),
         _SEPARATION,
     ),
     grave_fault="misses most of the real cases",
 )
 MISTAKES = GapRule(
-    Measure(catalogue.ACCURACY, _rows_if_mixed, _odds(LEAST_ODDS, -1)),
+    Measure(catalogue.ACCURACY, _rows_if_mixed, in_odds(LEAST_ODDS, -1)),
     "is wrong more often",
     _RETRAIN,
     (
         Measure(
             catalogue.BALANCED_ACCURACY,
             _rows_if_mixed,
-            _odds(LEAST_CONFIRMING_ODDS, -1),
+            in_odds(LEAST_CONFIRMING_ODDS, -1),
             grave=_near_chance(
                 lambda summaries: 1 / np.count_nonzero(class_weights(summaries), axis=1)
             ),

@@ -55,9 +55,13 @@ def convert(values: ArrayLike, name: str) -> Array | Labels:
         array = np.asarray(values)
         if array.dtype.kind in "US" and isinstance(values, list | tuple):
             array = np.array(values, object)  # NumPy would have turned numbers and NaN into text.
-        if array.dtype == object and array.ndim == 1 and array.size and np.ndim(array[0]):
-            array = np.array(array.tolist())  # Each row holds a list.
+        lists = array.dtype == object and array.ndim == 1 and array.size and np.ndim(array[0])
+        if lists and not isinstance(_first_item(array), str):  # Lists of words are sets of labels.
+            array = np.array(array.tolist())
     except (ValueError, TypeError) as error:
+        rows = values if isinstance(values, list | tuple | np.ndarray) else [[None]]
+        if isinstance(_first_item(rows), str | int | np.integer):  # Sets of labels, as lists.
+            return np.fromiter(rows, object, len(rows))
         raise InputError(f"{name} is not an array with rows of equal length: {error}") from None
     if array.ndim == 0:
         raise InputError(f"{name} must hold a value for each row, but is a {type(values).__name__}")
@@ -68,6 +72,20 @@ def convert(values: ArrayLike, name: str) -> Array | Labels:
     if array.dtype.kind in "iuf" and array.dtype not in READABLE:
         return array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
     return array
+
+
+def unpacked(values: Any) -> Any:
+    """A sparse matrix as an array, of truths if it can be. Anything else stays as it is."""
+    if not hasattr(values, "tocsr"):
+        return values
+    rows = values.tocsr()
+    return (rows != 0 if np.isin(rows.data, (0, 1)).all() else rows).toarray()
+
+
+def _first_item(rows: Sequence[Any] | Array) -> object:
+    """Of the first list that has any; or else empty text."""
+    lists = (row for row in rows if isinstance(row, list | tuple | np.ndarray))
+    return next((row[0] for row in lists if len(row)), "")
 
 
 def _has_long_integers(array: Array, given: Any) -> bool:

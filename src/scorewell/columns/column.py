@@ -10,6 +10,7 @@ from typing import NoReturn
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
+from scorewell.columns import sets
 from scorewell.columns.arrays import convert, library_of
 from scorewell.columns.labels import EXACT_IN_FLOAT, HEAD, Labels, encode, from_codes
 from scorewell.errors import InputError, listing, option, plural
@@ -131,8 +132,25 @@ class Column:
         values = self.values
         if isinstance(values, Labels) or values.dtype.kind in "biuf":
             return self
+        if sets.holds_lists(values):
+            return self.with_values(sets.from_lists(values, self.name))
         numeric = values.dtype == object and not any(isinstance(v, str | bool) for v in values.flat)
         return self.with_values(self.numbers() if numeric or values.ndim > 1 else self.labels())
+
+    def as_sets(self, blanks: bool) -> "Column":
+        """A settled column as sets of labels, or a matrix. With `blanks`, a gap is an empty set."""
+        if self.headings or self.has_fractions():
+            return self
+        if self.wide:
+            return self.with_values(sets.from_matrix(self.numbers(), self.name))
+        values = sets.from_text(self.labels(), self.name)
+        if blanks and isinstance(values, Labels):
+            values = sets.with_blanks(values, self.name)
+        return self.with_values(values)
+
+    def holds_sets(self) -> bool:
+        """Whether a settled column was given as lists, or as text that spells them."""
+        return isinstance(self.values, Labels) and sets.are_lists(self.values.classes)
 
     def missing(self, skipped: Array | None = None) -> Array | None:
         """Which rows of a settled column lack a value, or None if none does.
@@ -180,6 +198,8 @@ def side_by_side(parts: Sequence[Column]) -> Column:
 def stacked(parts: Sequence[Column], place: Place = row_number) -> Column:
     """One column from its batches, one below another."""
     name, title = parts[0].name, parts[0].title
+    if any(sets.holds_lists(part.values) or part.holds_sets() for part in parts):
+        parts = [part.settled().as_sets(blanks=False) for part in parts]
     arrays = [part.values for part in parts if not isinstance(part.values, Labels)]
     if len(arrays) == len(parts) and _can_join(arrays):
         return Column(name, np.concatenate(arrays), title, place, parts[0].headings)

@@ -76,7 +76,7 @@ def _places(codes: Array, offset: int) -> Array:
 def from_codes(codes: Array, values: Sequence[Any], name: str) -> Labels:
     """Tidy any coding: sort the classes, merge equal ones, and drop the unused and the missing."""
     any_missing, *used = _occurring(codes, MISSING, len(values) + 1).tolist()
-    labels = [_as_label(value) if seen else None for value, seen in zip(values, used, strict=True)]
+    labels = [as_label(value) if seen else None for value, seen in zip(values, used, strict=True)]
     classes = in_order({label for label in labels if label is not None}, name)
     complete = not any_missing and sum(used) == len(labels) - labels.count(None)
     return Labels(Labels(codes, labels).recoded(classes), classes, complete)
@@ -99,7 +99,7 @@ def in_order(labels: Collection[Any], name: str) -> list[Any]:
         ) from None
 
 
-def _as_label(value: Any) -> Any:
+def as_label(value: Any) -> Any:
     """A label as a Python value, or None if it stands for a missing one."""
     if isinstance(value, np.generic):
         value = value.item()

@@ -140,6 +140,13 @@ class Columns:
         taken = {role: [column.take(rows) for column in self.all(role)] for role in self.by_role}
         return replace(self, by_role=taken)
 
+    def with_sets(self, named: bool) -> "Columns":
+        """The labels as sets: if the task is `named` as one of sets, or any were given as lists."""
+        labelled = {role: self.by_role[role][0] for role in WIDE_ROLES if role in self.by_role}
+        if not (named or any(column.holds_sets() for column in labelled.values())):
+            return self
+        return self.replacing({role: [each.as_sets(named)] for role, each in labelled.items()})
+
     def replacing(self, changes: Mapping[str, Sequence[Column]]) -> "Columns":
         return replace(self, by_role={**self.by_role, **changes})
 

@@ -78,6 +78,12 @@ class Rows:
         """The code and the `ranked` scores of the positive class, or of each class."""
         return [(1, self.ranked)] if self.ranked.ndim == 1 else list(enumerate(self.ranked.T))
 
+    def marked(self, code: int) -> tuple[Array, int]:
+        """A code for each row, and the one that the rows of a class have."""
+        if self.truth.ndim == 1:
+            return self.truth, code
+        return np.ascontiguousarray(self.truth[:, code]), 1
+
     def residuals(self) -> Array:
         """Actual minus predicted, as a new array."""
         assert self.pred is not None

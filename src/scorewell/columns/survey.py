@@ -4,7 +4,7 @@ The facts of two batches merge into those of both, so a large input means what a
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from operator import add
@@ -19,7 +19,7 @@ from scorewell.columns.classes import MOST_CLASSES
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels, in_order, zeros_and_ones
 from scorewell.columns.roles import Columns
-from scorewell.errors import InputError
+from scorewell.errors import InputError, option
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 MOST_LABELS = 200_000
@@ -39,6 +39,7 @@ class Expect(Enum):
     CLASSES = auto()
     AMOUNTS = auto()
     EITHER = auto()
+    SETS = auto()
 
 
 class Extent(NamedTuple):
@@ -107,6 +108,8 @@ class ColumnFacts:
     """In place of `counts`, for groups that are too many numbers."""
     wide: WideFacts | None = None
     """Likewise, for several values in each row."""
+    sets: bool = False
+    """Whether each label may be a set, of which there can be any number."""
 
     @staticmethod
     def of(column: Column, expect: Expect) -> "ColumnFacts":
@@ -121,7 +124,8 @@ class ColumnFacts:
         if counted:
             labels = column.labels()
             counts = dict(zip(labels.classes, labels.sizes().tolist(), strict=True))
-        return ColumnFacts(column.name, column.title, column.numeric, fractional, counts)
+        sets = expect is Expect.SETS or column.holds_sets()
+        return ColumnFacts(column.name, column.title, column.numeric, fractional, counts, sets=sets)
 
     @staticmethod
     def of_groups(column: Column) -> "ColumnFacts":
@@ -155,11 +159,16 @@ class ColumnFacts:
         return isinstance(next(iter(self.counts or ()), None), str)
 
     def merge(self, other: "ColumnFacts") -> "ColumnFacts":
+        if (self.sets or other.sets) and (self.wide is None) != (other.wide is None):
+            raise InputError(
+                f"{self.name} holds sets in some rows and a matrix in others; pass "
+                f"{option('task', 'multilabel')}, or write the labels as text"
+            )
         counts = None
         if self.counts is not None and other.counts is not None:
             both = Counter(self.counts)
             both.update(other.counts)
-            if len(both) <= MOST_LABELS:
+            if len(both) <= MOST_LABELS or self.sets:
                 counts = {label: both[label] for label in in_order(both, self.name)}
         numeric, fractional = self.numeric and other.numeric, self.fractional or other.fractional
         wide = self.wide and other.wide and self.wide.merge(other.wide)
@@ -338,6 +347,8 @@ class Survey:
     from_files: bool
     baseline: BaselineFacts | None = None
     grades: BaselineFacts | None = None
+    rival_sets: tuple[Label, ...] = ()
+    """What the models that it is compared with predict, if that is sets of labels."""
 
     @staticmethod
     def of(columns: Columns, expect: Expect) -> "Survey":
@@ -345,7 +356,8 @@ class Survey:
         expect = Expect.AMOUNTS if grades else expect
         truth, pred, scores = ColumnFacts.of(columns.truth, expect), None, None
         if columns.pred:
-            pred = ColumnFacts.of(columns.pred, Expect.AMOUNTS if truth.counts is None else expect)
+            amounts = truth.counts is None and not (truth.wide and truth.wide.ones)
+            pred = ColumnFacts.of(columns.pred, Expect.AMOUNTS if amounts else expect)
         if columns.score is not None:
             scores = ScoreFacts.of(columns, columns.score)
         counted, census = columns.take(columns.weighted_rows()), Census(0)
@@ -370,6 +382,12 @@ class Survey:
             self.baseline.merge(other.baseline) if self.baseline and other.baseline else None,
             self.grades.merge(other.grades) if self.grades and other.grades else None,
         )
+
+    def among(self, rivals: Iterable["Survey"]) -> "Survey":
+        """Models must share their labels, as a share of those is a metric."""
+        of_sets = (each.pred for each in rivals if each.pred and each.pred.sets)
+        labels = (label for pred in of_sets if pred is not self.pred for label in pred.labels)
+        return replace(self, rival_sets=tuple(labels))
 
     @property
     def labelled(self) -> dict[str, ColumnFacts]:

@@ -50,7 +50,7 @@ def read_in_batches(
 ) -> dict[str, Predictions]:
     reader, surveyed = survey_all(requests, source, sweeper, options)
     schemas = {
-        name: infer_schema(name, reader, survey, sweeper, options)
+        name: infer_schema(name, reader, survey.among(surveyed.surveys.values()), sweeper, options)
         for name, survey in surveyed.surveys.items()
     }
     shared = next(iter(schemas.values()))

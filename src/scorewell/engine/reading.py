@@ -113,7 +113,7 @@ def load(
 
     def settle(name: str) -> Settled:
         try:
-            schema = Schema.infer(surveys[name], declared)
+            schema = Schema.infer(surveys[name].among(surveys.values()), declared)
         except Objection as objection:
             objection.point_at(columns[name])
         table = sources[name].table

@@ -15,6 +15,8 @@ class FileOptions(NamedTuple):
     sheet: str | None = None
     date_order: str | None = None
     separator: str | None = None
+    empty_rows: bool = False
+    """Whether a line of text that has only separators is a row."""
 
 
 class Kind(Flag):

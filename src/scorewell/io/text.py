@@ -45,7 +45,11 @@ def text_part(label: str, opener: Opener, options: FileOptions, size: int) -> Pa
             if number == 0:
                 block = block[len(text_above_data) :]
             text = dialect.without_padding(block)
-            yield _parse(label, text, dialect.separator, len(names), line, places)
+            if options.empty_rows:
+                text = _with_empty_rows_marked(text, dialect.separator, len(names))
+            yield _parse(
+                label, text, dialect.separator, len(names), line, places, options.empty_rows
+            )
             line += block.count("\n")
 
     head_size = sum(len(row) + 1 for row in head)
@@ -58,6 +62,12 @@ def text_part(label: str, opener: Opener, options: FileOptions, size: int) -> Pa
         decimal_comma=_uses_decimal_comma(first_data, dialect.separator),
         advice=_separator_advice(names),
     )
+
+
+def _with_empty_rows_marked(text: str, separator: str, width: int) -> str:
+    """Each row of empty cells gets a filled one after the spare columns, so it is not blank."""
+    empty_row = rf'^(?:(?:"")?{re.escape(separator)}){{{max(width - 1, 1)}}}(?:"")?$'
+    return re.sub(empty_row, separator * (width + _SPARE_COLUMNS) + "-", text, flags=re.MULTILINE)
 
 
 def _separator_advice(names: Sequence[str]) -> str:
@@ -124,10 +134,16 @@ def _uses_decimal_comma(data: Sequence[Sequence[str]], separator: str) -> bool:
 
 
 def _parse(
-    label: str, text: str, separator: str, width: int, first_line: int, places: Sequence[int]
+    label: str,
+    text: str,
+    separator: str,
+    width: int,
+    first_line: int,
+    places: Sequence[int],
+    marked: bool,
 ) -> pl.DataFrame:
     """The columns at `places` of a block whose rows should have `width` cells, with `LINE`."""
-    columns = [str(place) for place in range(width + _SPARE_COLUMNS)]
+    columns = [str(place) for place in range(width + _SPARE_COLUMNS + marked)]
     scan = pl.scan_csv(
         (separator.join(columns) + "\n" + text).encode(),
         separator=separator,
@@ -135,7 +151,9 @@ def _parse(
         truncate_ragged_lines=True,
     ).with_row_index(LINE, first_line)
     padded = any(space in text for space in " \t" if space != separator)
-    too_long = pl.any_horizontal(is_filled(pl.col(columns[width:]), padded)).alias("too_long")
+    too_long = pl.any_horizontal(is_filled(pl.col(columns[width:][:_SPARE_COLUMNS]), padded)).alias(
+        "too_long"
+    )
     try:
         frame = not_blank(scan, padded).select(LINE, *map(str, places), too_long).collect()
     except pl.exceptions.ComputeError:

@@ -67,6 +67,34 @@ def class_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, o
             out[segment, 1, predicted] += row_weight * wrong
 
 
+@vector_kernel
+def label_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
+    """For each segment and column of two 0/1 matrices: the weights of tp, fp, fn and tn."""
+    for segment in range(len(edges) - 1):
+        tp, fp, fn, tn = out[segment, 0], out[segment, 1], out[segment, 2], out[segment, 3]
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            row_weight = 1.0 if weight is None else np.float64(weight[i])
+            for column in range(truth.shape[1]):
+                is_positive, is_flagged = truth[i, column] == 1, pred[i, column] == 1
+                tp[column] += row_weight * (is_positive & is_flagged)
+                fp[column] += row_weight * (is_flagged > is_positive)
+                fn[column] += row_weight * (is_positive > is_flagged)
+                tn[column] += row_weight * (not is_positive | is_flagged)
+
+
+@vector_kernel
+def matching_rows(
+    edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array
+) -> None:
+    """For each segment: the weight of the rows that two matrices share, and of the others."""
+    for segment in range(len(edges) - 1):
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            differing = 0
+            for column in range(truth.shape[1]):
+                differing |= truth[i, column] ^ pred[i, column]
+            out[segment, np.uint64(differing != 0)] += 1.0 if weight is None else weight[i]
+
+
 @kernel
 def add_pairs(truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
     """Add each row's weight to its cell of the confusion matrix."""

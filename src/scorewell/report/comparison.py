@@ -88,7 +88,7 @@ def _best_two(result: Comparison, brief: bool) -> TextTable:
     leader, runner_up, *_ = result.models
     rows = []
     metrics = dict.fromkeys(gap.metric for gap in result.differences)
-    shown = [metric for metric in metrics if not brief or is_essential(metric)]
+    shown = [metric for metric in metrics if not brief or is_essential(metric, result)]
     for metric in shown:
         name = metric if brief else title(metric)
         leader_value, _interval = result.models[leader][metric].texts()

@@ -21,6 +21,7 @@ from scorewell.report.drawing import (
 )
 from scorewell.report.groups import MOST_DRAWN, columns_of, shown_groups
 from scorewell.report.importances import importance_charts
+from scorewell.report.labels import label_chart
 from scorewell.report.risk_models import risk_charts
 from scorewell.report.tables import group_name
 from scorewell.report.tasks import presentation
@@ -49,6 +50,8 @@ _NORMAL_IQR = 1.349
 def _charts(result: Evaluation) -> dict[str, Chart]:
     weakest_first = [(curve.label, curve) for curve in sorted(result.curves, key=_roc_area)]
     by_kind = curve_charts(weakest_first, "the weakest classes")
+    if result.per_class and "labels" in presentation(result).sections:
+        by_kind = {"labels": label_chart(result)} | by_kind
     if result.calibration:
         by_kind["calibration"] = _calibration_chart(result, result.calibration)
     by_kind |= risk_charts(result)

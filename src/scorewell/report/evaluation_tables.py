@@ -8,6 +8,7 @@ from scorewell.errors import plural
 from scorewell.metrics.registry import title
 from scorewell.report.groups import group_tables
 from scorewell.report.importances import importance_tables
+from scorewell.report.labels import label_tables
 from scorewell.report.risk_models import risk_tables
 from scorewell.report.tables import (
     BRIEF_ROWS,
@@ -51,7 +52,9 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         yield _validation(result.validation)
     if result.confusion:
         yield from _confusion_tables(result.confusion, brief)
-    if result.per_class and (
+    if result.per_class and "labels" in presentation(result).sections:
+        yield from label_tables(result, brief)
+    elif result.per_class and (
         not brief or "classes in the summary" in presentation(result).sections
     ):
         yield _classes(result.per_class, BRIEF_ROWS if brief else FULL_ROWS)
@@ -78,7 +81,7 @@ def _brief_metrics(result: Evaluation) -> TextTable:
     chosen_by_user = "metrics" in result.options
     rows = []
     for name in _headline_first(result):
-        if chosen_by_user or is_essential(name):
+        if chosen_by_user or is_essential(name, result):
             estimate = result[name]
             value, interval = estimate.texts()
             rows.append(

@@ -7,7 +7,10 @@ from functools import singledispatch
 from scorewell.aliases import Label
 from scorewell.errors import listing
 from scorewell.metrics.registry import METRICS
+from scorewell.report.tasks import presentation
 from scorewell.results.base import Result
+from scorewell.results.comparison import Comparison
+from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
 from scorewell.wording import percent
 
@@ -61,9 +64,10 @@ def cell(estimate: Estimate) -> str:
     return f"{value} {interval}" if interval else value
 
 
-def is_essential(metric: str) -> bool:
+def is_essential(metric: str, result: Evaluation | Comparison) -> bool:
     """Whether a summary shows the metric. Of the averages over classes, it keeps the macro one."""
-    return not (metric in METRICS and METRICS[metric].minor)
+    minor = metric in METRICS and METRICS[metric].minor
+    return not minor or metric in presentation(result).essential
 
 
 def group_name(value: Label | None) -> str:

@@ -51,6 +51,8 @@ class ClassResult(Scored):
 
     label: Label
     share: float
+    threshold: float | None = None
+    """Where each label has its own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -328,7 +330,8 @@ class Evaluation(Result, Scored):
     def _class_records(self) -> list[dict[str, object]]:
         records = []
         for result in self.per_class:
-            records += result.records(label=result.label, rows=result.rows)
+            own = {} if result.threshold is None else {"threshold": result.threshold}
+            records += result.records(label=result.label, rows=result.rows, **own)
         return records
 
     def _target_records(self) -> list[dict[str, object]]:

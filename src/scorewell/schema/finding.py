@@ -7,6 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from scorewell.aliases import Label
+from scorewell.columns import sets
 from scorewell.columns.classes import MOST_CLASSES, distinct_labels
 from scorewell.columns.column import Column
 from scorewell.columns.headings import class_named, classes_named, paired_headings, stem_of
@@ -67,8 +68,13 @@ def find_truth(table: Table, free: Sequence[str]) -> str:
 
 def possible_classes(truth: Column, declared: Declared, survey: Survey | None) -> list[Label]:
     """The true labels, or none if the true values cannot be classes."""
-    if expected(declared) is Expect.AMOUNTS or truth.wide or truth.has_fractions():
+    if expected(declared) is Expect.AMOUNTS or truth.has_fractions():
         return []
+    if truth.wide:
+        return list(truth.headings)
+    if expected(declared) is Expect.SETS or truth.holds_sets():
+        texts = truth.labels().classes if survey is None else survey.truth.labels
+        return sorted(sets.typed(sets.every_member(texts, sets.delimiter_of(texts))))
     if survey is not None and survey.truth.fractional:
         return []
     labels = truth.labels().classes if survey is None else survey.truth.labels

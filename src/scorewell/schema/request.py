@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import ArrayLike, Data, Label
-from scorewell.columns.arrays import convert
+from scorewell.columns.arrays import convert, unpacked
 from scorewell.columns.column import Column, check_indexes, side_by_side
 from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.logits import bounded
@@ -37,6 +37,7 @@ from scorewell.schema import clock, finding, grading
 from scorewell.schema.sequences import Sequences
 from scorewell.tasks.base import Declared
 from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.scores import is_confidence
 
 _KINDS = {
@@ -99,7 +100,8 @@ class Request:
 
 
 def file_options(arguments: Mapping[str, Any]) -> FileOptions:
-    return FileOptions._make(arguments.get(name) for name in FileOptions._fields)
+    given = FileOptions._make(arguments.get(name) for name in FileOptions._fields)
+    return given._replace(empty_rows=arguments.get("task") == Multilabel.name)
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,8 @@ class Roles:
     ignore: Label | None = None
     sequences: Sequences | None = None
     """If the values have leading axes, which are flattened."""
+    task: str | None = None
+    """The one that the caller names."""
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -129,6 +133,8 @@ class Roles:
         if self.codes:
             by_role |= dict.fromkeys(("y_true", "y_pred", "baseline"), Kind.CODES)
         for role, names in self.names.items():
+            if self.task == Multilabel.name and role in WIDE_ROLES and len(names) == 1:
+                by_role[role] = Kind.WORDS  # So that `1,2` is two labels, and no fraction.
             for name in names:
                 if role == "time" and role in self.inferred:  # Any other role of it comes first.
                     kinds.setdefault(name, Kind.LIKELY_TIMES)
@@ -147,6 +153,8 @@ class Roles:
             by_role["y_score"] = list(map(bounded, by_role.get("y_score", ())))
         by_role["time"] = [self._as_times(column) for column in by_role.get("time", [])]
         columns = Columns.checked(by_role, bool(table and table.paths), self.missing_is_wrong)
+        if self.task in (None, Multilabel.name):
+            columns = columns.with_sets(named=self.task is not None)
         return replace(columns, ignore=self.ignore)
 
     def _as_times(self, column: Column) -> Column:
@@ -281,6 +289,7 @@ def _given_roles(request: Request, table: Table | None, declared: Declared) -> R
         logits=declared.logits,
         ignore=declared.ignore,
         sequences=sequences,
+        task=declared.task,
     )
 
 
@@ -301,6 +310,8 @@ def read_ahead(requests: Iterable[Request], table: Table, declared: Declared) ->
     kinds = dict.fromkeys(finding.candidates("y_true", table.names)[:1], Kind.UNKNOWN)
     if declared.task == Multiclass.name:
         kinds = dict.fromkeys(kinds, Kind.CODES)
+    if declared.task == Multilabel.name:
+        kinds = dict.fromkeys(kinds, Kind.WORDS)
     for request in requests:
         named = {role: v for role, v in request.arguments.items() if _names(role, v, table)}
         roles = _given_roles(replace(request, arguments=named), table, declared)
@@ -341,6 +352,8 @@ def columns_of(role: str, value: ArrayLike, rows: tuple[int, ...] | None = None)
         return list(value)
     if isinstance(value, list | tuple) and not value and role in _SPLIT_ROLES:
         return []
+    if role not in _SPLIT_ROLES:
+        value = unpacked(value)
     if is_frame(value) or isinstance(value, dict):
         table = Frame(value)
         return list(table.read(table.names, {}).values())

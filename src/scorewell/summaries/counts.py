@@ -10,6 +10,7 @@ from scorewell.kernels.counts import (
     binary_cells,
     class_cells,
     dense_indicator_cells,
+    label_cells,
     sparse_indicator_cells,
 )
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
@@ -75,9 +76,12 @@ def binary_total(truth: Array, pred: Array, weight: Array | None) -> Counts | No
 def count_classes(
     truth: Array, pred: Array, weight: Array | None, classes: int, edges: Array | None = None
 ) -> Counts:
-    """Counts by segment and class, from class codes."""
+    """Counts by segment and class, from class codes or from a 0/1 column for each class."""
     if edges is None:
         edges = blocks(len(truth), max(BLOCK, 256 * classes))
+    if truth.ndim > 1:
+        cells = reduce_segments(label_cells, (4, classes), edges, (truth, pred, weight))
+        return Counts(*cells.swapaxes(0, 1))
     if classes == 2:
         return Counts(*count_binary(truth, pred, weight, edges).T[:4]).both_classes()
     cells = reduce_segments(class_cells, (3, classes), edges, (truth, pred, weight))

@@ -20,7 +20,7 @@ FEWEST_LEVELS = 256
 
 
 def _rank(rows: Rows) -> list[Sides]:
-    return [rank_scores(rows.truth, code, score, rows.weight) for code, score in rows.scores()]
+    return [rank_scores(*rows.marked(code), score, rows.weight) for code, score in rows.scores()]
 
 
 RANKED_SCORES = Sorted(_rank)
@@ -65,7 +65,7 @@ def _contributions(tables: list[list[Contributions]], batch: Batch) -> Array:
     def of_group(group: int) -> list[Array]:
         rows, edges = batch.groups[group], batch.layout.edges[group * units :][: units + 1]
         return [
-            unit_sums(table, rows.truth, code, score, rows.weight, edges - edges[0])
+            unit_sums(table, *rows.marked(code), score, rows.weight, edges - edges[0])
             for table, (code, score) in zip(tables[group], rows.scores(), strict=True)
         ]
 

@@ -65,6 +65,8 @@ class Presentation(NamedTuple):
     """The heading of a weak slice's error."""
     probabilities: str = ""
     """What the calibration chart is of."""
+    essential: frozenset[str] = frozenset()
+    """The metrics that its summary shows, though they are minor in other tasks."""
 
 
 class Reference(NamedTuple):
@@ -362,6 +364,10 @@ class Task(ABC):
             if isinstance(each.default, Enum) and each.name in settings:
                 values[each.name] = type(each.default)[settings[each.name]]
         return cls(**values)
+
+    def logged(self, column: Column, role: str, awaited: bool = False) -> Column:
+        """A column of later logs, read as the reference's was. `awaited` values may come late."""
+        return column
 
     def unknown_truths(self, truth: Column) -> Array:
         """Which rows of later logs have no true value that this task has a place for."""

@@ -17,8 +17,10 @@ from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.graded import Graded
+from scorewell.tasks.label_sets import ask_about_sets, holds_sets
 from scorewell.tasks.labels import refuse_stray_words
 from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.multioutput import Multioutput, has_several_amounts
 from scorewell.tasks.one_hot import is_one_hot, refuse_other_matrices
 from scorewell.tasks.regression import Regression
@@ -61,6 +63,9 @@ def task_type(survey: Survey, declared: Declared) -> type[Task]:
         return kind
     if scores and truth.wide and truth.fractional:
         refuse_other_matrices(survey)
+    if holds_sets(survey):
+        return Multilabel
+    ask_about_sets(survey)
     if has_several_amounts(survey):
         return Multioutput
     if survey.from_files:
@@ -110,6 +115,8 @@ def task_to_fit(truth: Column, classifier: bool) -> str:
     """The task of a classifier or a regressor that is fitted to a column."""
     if not classifier:
         return Multioutput.name if truth.wide else Regression.name
+    if truth.wide or truth.holds_sets():
+        return Multilabel.name
     if truth.has_fractions():
         raise InputError(f"{truth.name} holds fractions, which are amounts; use a regressor")
     return Binary.name if len(truth.labels().classes) <= 2 else Multiclass.name
@@ -118,7 +125,7 @@ def task_to_fit(truth: Column, classifier: bool) -> str:
 def needs_classifier(truth: Column, task: str | None) -> bool:
     """Whether a column to be fitted holds classes, when there is no estimator yet to say."""
     if task in TASKS:
-        return TASKS[task].expects is Expect.CLASSES
+        return TASKS[task].expects is not Expect.AMOUNTS
     labels = truth.labels()
     if labels.text or len(labels.classes) <= 2:
         return True

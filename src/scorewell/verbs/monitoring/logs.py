@@ -1,5 +1,6 @@
 """Read logs as the reference was read, with labels that may come late."""
 
+import contextlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from scorewell.columns.labels import Labels, from_codes
 from scorewell.columns.logits import bounded
 from scorewell.columns.roles import PREDICTION_ROLES, Columns
 from scorewell.columns.rows import Rows
+from scorewell.columns.sets import holds_lists
 from scorewell.errors import InputError
 from scorewell.io.cells import ABSENT
 from scorewell.io.joins import as_keys, first_matches
@@ -109,6 +111,8 @@ class Logs:
         for scores in by_role.get("y_score", ()):
             _check_width(scores, len(task.classes))
         given, usable = Columns.checked(by_role), np.ones(len(self), bool)
+        if given.pred:
+            given = given.replacing({"y_pred": [task.logged(given.pred, "y_pred")]})
         faults = [column.missing() for role in PREDICTION_ROLES for column in given.all(role)]
         if given.pred:
             faults.append(task.unknown_predictions(given.pred))
@@ -119,7 +123,7 @@ class Logs:
             usable &= self.traffic.weight > 0
         if not usable.any():
             return None
-        codes, labelled, mislabelled = self._truths(given.truth)
+        codes, labelled, mislabelled = self._truths(given.truth, self.outcomes is not None)
         matched = 0
         if self.outcomes is not None:
             codes = codes.copy()
@@ -128,9 +132,10 @@ class Logs:
         rows = task.predicted_rows(codes if kept is None else codes[kept], given.take(kept))
         return Predicted(rows, usable, labelled & usable, mislabelled, matched)
 
-    def _truths(self, column: Column) -> tuple[Array, Array, Array]:
+    def _truths(self, column: Column, awaited: bool = False) -> tuple[Array, Array, Array]:
         """Their codes or amounts, which rows have one, and which have one that is no class."""
         assert self.setup.task is not None
+        column = self.setup.task.logged(column, "y_true", awaited)
         task, missing = self.setup.task, column.missing()
         present = np.ones(column.shape[0], bool) if missing is None else ~missing
         unknown = task.unknown_truths(column) & present
@@ -229,6 +234,9 @@ def read_columns(table: Table, kinds: Kinds) -> dict[str, Column]:
 def _as_matrix(column: Column) -> Column:
     """Lists of numbers as rows, with a row of gaps for one that is missing or of an odd length."""
     values = column.values
+    if holds_lists(values):
+        with contextlib.suppress(InputError):  # They are sets of labels, unless this fails.
+            return column.settled()
     if isinstance(values, Labels) or values.dtype != object or values.ndim > 1:
         return column
     lengths = np.array([len(v) if isinstance(v, list | tuple | np.ndarray) else 0 for v in values])
