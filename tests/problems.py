@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scorewell.columns.rows import Rows
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.regression import Regression
 
 TASKS = ("binary", "multiclass", "regression")
@@ -19,6 +20,13 @@ def problem(task, rows, seed, weighted=False, ties=False):
         truth = rng.normal(20, 2, rows).round(0 if ties else 9)
         truth[:2] = 19, 21
         found |= {"y_pred": (truth + rng.normal(0.2, 1, rows)).round(0 if ties else 9)}
+    elif task == "multilabel":
+        truth = rng.random((rows, 2 + seed % 4)) < rng.uniform(0.1, 0.7, 2 + seed % 4)
+        truth[0], truth[1] = True, False
+        score = 1 / (1 + np.exp(-rng.normal(2 * truth - 1.0).round(0 if ties else 9)))
+        pred = score > 0.5
+        pred[2] = True
+        found |= {"y_pred": pred, "y_score": score}
     else:
         classes = 2 if task == "binary" else 3 + seed % 3
         truth = rng.choice(classes, rows, p=rng.dirichlet(np.full(classes, 4)))
@@ -43,7 +51,7 @@ def values(result):
     return {name: estimate.value for name, estimate in result.metrics.items()}
 
 
-def problems(tasks=TASKS, weighted=None):
+def problems(tasks=(*TASKS, "multilabel"), weighted=None):
     weights = st.booleans() if weighted is None else st.just(weighted)
     rows, seeds = st.integers(6, 200), st.integers(0, 10**6)
     return st.builds(problem, st.sampled_from(tasks), rows, seeds, weights, st.booleans())
@@ -53,6 +61,9 @@ def rows_of(task, truth, pred=None, score=None, weight=None):
     """Encoded rows, for tests below the verbs. Classes are their own codes."""
     if task == "regression":
         return Rows(Regression(n_features=0), truth, pred, None, weight)
+    if task == "multilabel":
+        settled = Multilabel(classes=tuple(range(truth.shape[1])), has_scores=True)
+        return Rows(settled, truth.view(np.int8), pred.view(np.int8), score, weight)
     kind, count = (Binary, 2) if task == "binary" else (Multiclass, score.shape[1])
     settled = kind(classes=tuple(range(count)), has_scores=True, probabilities=True)
     return Rows(settled, truth, pred, score, weight)

@@ -53,6 +53,7 @@ _NEGATED = {
     "neg_root_mean_squared_log_error": "rmsle",
 }
 """scikit-learn's scoring strings for minus a metric."""
+_LOSSES = {*_NEGATED.values(), "hamming_loss"}
 _WORDS = {
     "roc_auc": ("auc", "auroc", "auc_roc", "roc_auc_ovr", "c_statistic"),
     "average_precision": ("ap", "pr_auc", "auprc"),
@@ -153,7 +154,7 @@ def name_for(wanted: object, own: Collection[str] = (), positive: Label | None =
 
 def _of_scorer(scorer: Any, positive: Label | None) -> str:
     name = _of_function(scorer._score_func, scorer._kwargs, positive)
-    is_loss = name in (*_NEGATED.values(), "hamming_loss")
+    is_loss = name in _LOSSES
     if is_loss != (scorer._sign < 0):
         raise InputError(
             f"{scorer!r} takes a worse {name} for a better one; make it with "

@@ -55,6 +55,7 @@ ORACLES = {
     "false_positive_rate": lambda *given, **weights: 1 - ORACLES["specificity"](*given, **weights),
     "false_negative_rate": lambda *given, **weights: 1 - sk.recall_score(*given, **weights),
     "f1": sk.f1_score,
+    "hamming_loss": sk.hamming_loss,
     "mcc": sk.matthews_corrcoef,
     "kappa": sk.cohen_kappa_score,
     "roc_auc": partial(sk.roc_auc_score, multi_class="ovr"),
@@ -107,7 +108,7 @@ def oracle(name, arguments):
 
 def test_every_metric_has_an_oracle_and_is_reached():
     """Those of risk models have theirs in `test_risk_measures.py`."""
-    reached = {name for task in TASKS for name in evaluate(problem(task, 30, 0))}
+    reached = {name for task in (*TASKS, "multilabel") for name in evaluate(problem(task, 30, 0))}
     assert set(ORACLES) == set(METRICS) - {metric.name for metric in OF_RISKS} == reached
 
 
@@ -127,7 +128,7 @@ def test_agrees_on_enough_rows_to_use_threads(task, weighted):
 
 
 @pytest.mark.filterwarnings("ignore")
-@given(problems())
+@given(problems(TASKS))
 def test_baseline_is_the_score_of_a_trivial_model(arguments):
     truth, weight = arguments["y_true"], arguments.get("sample_weight")
     for name, estimate in evaluate(arguments).metrics.items():

@@ -114,6 +114,15 @@ def test_columns_are_matched_by_heading_or_by_labels():
         assert found.classes["bee"].rows == truth[:, 1].sum()
 
 
+def test_huge_logits_keep_their_order_and_take_a_rule():
+    truth, score = drawn()
+    result = sw.evaluate(truth, y_score=100 * score, logits=True, threshold="f1")
+    assert result["roc_auc"].value == pytest.approx(sk.roc_auc_score(truth, score))
+    assert result.classes[0]["roc_auc"].value == pytest.approx(
+        sk.roc_auc_score(truth[:, 0], score[:, 0])
+    )
+
+
 @pytest.mark.parametrize("extra", ["sample_weight", "cluster", "time"])
 def test_each_label_has_the_figures_of_a_binary_task(extra):
     truth, score = drawn()
@@ -123,6 +132,29 @@ def test_each_label_has_the_figures_of_a_binary_task(extra):
     for name, found in label.metrics.items():
         assert found.value == pytest.approx(alone[name].value)
         assert (found.low, found.high) == pytest.approx((alone[name].low, alone[name].high), 0.01)
+
+
+def test_each_baseline_is_the_score_of_a_constant_answer():
+    truth, score = drawn()
+    result = sw.evaluate(truth, y_score=score)
+    sets = [np.tile([code >> bit & 1 for bit in range(4)], (len(truth), 1)) for code in range(16)]
+    assert {name: result[name].baseline for name in ("f1_micro", "hamming_loss", "accuracy")} == {
+        "f1_micro": pytest.approx(max(sk.f1_score(truth, each, average="micro") for each in sets)),
+        "hamming_loss": pytest.approx(min(sk.hamming_loss(truth, each) for each in sets)),
+        "accuracy": pytest.approx(sk.accuracy_score(truth, sets[1])),
+    }
+    assert result["f1_macro"].baseline == pytest.approx(
+        sk.f1_score(truth, sets[15], average="macro")
+    )
+    assert result["average_precision"].baseline == pytest.approx(truth.mean())
+
+
+def test_errors_that_follow_the_rows_are_noticed_unless_sorting_explains_them():
+    truth, score = drawn(2000)
+    order = np.lexsort((score > 0.5).T)
+    assert "ordered-rows" not in codes(sw.evaluate(truth[order], y_score=score[order]))
+    score[:500] = score[500:1000]
+    assert "ordered-rows" in codes(sw.evaluate(truth, y_score=score))
 
 
 def test_a_row_is_the_unit_of_an_interval():

@@ -160,15 +160,16 @@ def choose_thresholds(
         )
     thresholds, pred = np.empty(len(labels)), np.empty(rows.truth.shape, np.int8)
     unmet = []
-    for code in np.flatnonzero(enough):
+    for code in np.flatnonzero(enough).tolist():
         truth, score = rows.truth[:, code].copy(), rows.score[:, code].copy()
         alone = replace(held, rows=Rows(rows.task, truth, None, score, rows.weight))
         choice = choose_threshold(rule, alone, seed)
         if choice.threshold is None:
             unmet.append(labels[code])
             choice = choose_threshold(Rule(), alone, seed)
+        assert choice.pred is not None
         thresholds[code], pred[:, code] = choice.threshold, choice.pred
-    notes, scarce = [], [labels[code] for code in np.flatnonzero(~enough)]
+    notes, scarce = [], [labels[code] for code in np.flatnonzero(~enough).tolist()]
     if scarce:
         shared = rows.score.dtype.type(np.median(thresholds[enough]))
         thresholds[~enough], pred[:, ~enough] = shared, rows.score[:, ~enough] >= shared
@@ -176,7 +177,7 @@ def choose_thresholds(
             f"There are too few rows to choose a threshold for {listing(scarce, MOST_NAMED)}, so "
             "the median of the other labels' is used."
         )
-    unmet += [labels[code] for code in np.flatnonzero(~enough & (having > 0))]
+    unmet += [labels[code] for code in np.flatnonzero(~enough & (having > 0)).tolist()]
     message = None
     if rule.goal and unmet:
         message = (

@@ -81,7 +81,7 @@ def _sorting_explains(gap: Array, rows: Rows) -> bool:
     if np.ptp(gap) <= ROUNDING * np.abs(rows.truth).max():
         return True
     score = rows.score if rows.score is None or rows.score.ndim == 1 else rows.score.max(1)
-    keys = [key for key in (rows.truth, rows.pred, score) if key is not None]
+    keys = [_flat(key) for key in (rows.truth, rows.pred, score) if key is not None]
     if len(keys) == 1:  # The true values are the errors, and so explain them only if in order.
         return _is_sorted(gap) or not min(_changes(gap))
     if any(map(_is_sorted, [*keys, gap, np.abs(gap)])):
@@ -98,6 +98,11 @@ def _sorting_explains(gap: Array, rows: Rows) -> bool:
             return True
     means = ((np.bincount(each, gap) / np.bincount(each))[each] for each in few)
     return not all(_follows_order((gap - mean).round(12)) for mean in means)
+
+
+def _flat(values: Array) -> Array:
+    """A number for each row, which is in order if the rows are."""
+    return values if values.ndim == 1 else np.unique(values, axis=0, return_inverse=True)[1].ravel()
 
 
 def _changes(values: Array) -> tuple[int, int]:

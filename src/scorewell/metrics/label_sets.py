@@ -54,14 +54,16 @@ def _mean(name: str) -> Metric:
     return replace(metric, meaning=meaning, undefined=_NO_TRUE_LABEL, own_summary=LABEL_COUNTS)
 
 
-MICRO_AVERAGES = F1_MICRO, PRECISION_MICRO, RECALL_MICRO = (
-    _micro(catalogue.F1, "no row has a true or a predicted label"),
+# F1 shows skill here, as its baseline is the constant answer with the highest.
+F1_MICRO = replace(_micro(catalogue.F1, "no row has a true or a predicted label"), shows_skill=True)
+F1_MACRO = replace(_mean("f1_macro"), shows_skill=True)
+MICRO_AVERAGES = (
+    F1_MICRO,
     _micro(catalogue.PRECISION, "no label is predicted"),
     _micro(catalogue.RECALL, _NO_TRUE_LABEL),
 )
-MACRO_AVERAGES = tuple(_mean(f"{name}_macro") for name in ("f1", "precision", "recall"))
+MACRO_AVERAGES = (F1_MACRO, _mean("precision_macro"), _mean("recall_macro"))
 WEIGHTED_AVERAGES = tuple(_mean(f"{name}_weighted") for name in ("f1", "precision", "recall"))
-F1_MACRO = MACRO_AVERAGES[0]
 
 ROC_AUC = replace(
     catalogue.ROC_AUC,

@@ -1,7 +1,7 @@
 """Summaries of rows that each have any number of labels, as matrices with a column for each."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def total_weights(summaries: Summaries) -> Array:
     """The weight of all the rows, with the axes (group, 1)."""
-    return np.asarray(sum(summaries.total(COUNTS))[:, :1])
+    return np.asarray(np.sum(summaries.total(COUNTS), 0)[:, :1])
 
 
 def label_shares(summaries: Summaries) -> Array:
@@ -96,8 +96,9 @@ class LabelRanks(RankSums):
     def total(self, summaries: Summaries) -> Any:
         return summaries.total(RANKS)
 
-    def leverage(self, summaries: Summaries) -> None:
+    def leverage(self, summaries: Summaries) -> Array | None:
         """A unit that is the whole of one rare label still counts in full for the others."""
+        return None
 
     def of_base_rates(self, model: Summaries) -> Ranks:
         counts: Counts = model.total(COUNTS)
@@ -148,6 +149,6 @@ class LabelsAsGroups(Summaries):
     def _reduce(self, reduction: Reduction[Value]) -> Value:
         """For those of scores, whose first axes are (group, ranking)."""
         assert reduction in (RANKED_SCORES, CONTRIBUTIONS)
-        (by_label,) = self._model[reduction]  # type: ignore[misc]
-        groups: Any = [[each] for each in by_label]
-        return groups if isinstance(by_label, list) else np.array(groups)  # type: ignore[return-value]
+        whole: Any = self._model[reduction]
+        swapped = [[each] for each in whole[0]] if isinstance(whole, list) else whole.swapaxes(0, 1)
+        return cast(Value, swapped)

@@ -100,7 +100,7 @@ class RankSums(Summary):
         counted_twice = rate[:, None] * units.positives * units.negatives
         return without_each(total, units._replace(misordered=units.misordered - counted_twice))
 
-    def leverage(self, summaries: Summaries) -> Array:
+    def leverage(self, summaries: Summaries) -> Array | None:
         """Each unit's share of its class. With it, the jackknife of an AUC is DeLong's variance."""
         actual = summaries[COUNTS].actual
         shares = actual / np.maximum(actual.sum(1, keepdims=True), 1e-300)

@@ -23,14 +23,11 @@ class Vocabulary(NamedTuple):
 
 
 def holds_sets(survey: Survey) -> bool:
-    """Whether the values leave no doubt that a row may have several labels."""
+    """Whether the true values are lists, or a matrix of 0 and 1."""
     truth = survey.truth
-    if sets.are_lists(truth.labels):
-        return True
-    if not (truth.wide and truth.wide.ones and len(truth.wide.row_shape) == 1):
-        return False
-    in_a_row = [facts.wide.ones for facts in survey.labelled.values() if facts.wide]
-    return any(ones and not ones.within(1, 1) for ones in in_a_row)
+    if truth.wide:
+        return truth.wide.ones is not None and len(truth.wide.row_shape) == 1
+    return sets.are_lists(truth.labels)
 
 
 def ask_about_sets(survey: Survey) -> None:
@@ -131,7 +128,7 @@ def _named(headings: Sequence[str], labels: Sequence[Label]) -> list[int] | None
     if places.keys() == {*map(str, labels)}:
         return [places[str(label)] for label in labels]
     named = classes_named(headings, labels) if len(headings) == len(labels) else None
-    return named and [named.index(label) for label in labels]
+    return [named.index(label) for label in labels] if named else None
 
 
 def in_label_order(values: Array, headings: Sequence[str], labels: Sequence[Label]) -> Array:
@@ -170,10 +167,12 @@ def _refuse_odd_labels(labels: Sequence[Label], survey: Survey) -> None:
             f"a multilabel task takes 2 to {MOST_CLASSES:,} labels, but there are "
             f"{len(labels):,}; check that {survey.truth.name} holds each row's labels"
         )
+    pred, truth = survey.pred, survey.truth
+    true_labels = sets.every_member(truth.labels, sets.delimiter_of(truth.labels))
+    if not (true_labels or (truth.wide and truth.wide.ones and truth.wide.ones.high)):
+        raise InputError(f"no row of {truth.name} has a label; test on rows that have some")
     if len({*map(str, labels)}) < len(labels):
         raise InputError(f"{option('labels')} names a label twice; name each once")
-    pred = survey.pred
-    true_labels = sets.every_member(survey.truth.labels, sets.delimiter_of(survey.truth.labels))
     if true_labels and pred and (twins := near_twins(labels)) and not true_labels >= {*twins}:
         raise InputError(
             f"the labels {twins[0]!r} and {twins[1]!r} differ only by case or spaces; spell them "

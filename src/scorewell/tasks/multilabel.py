@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
 
 from scorewell.aliases import Array
 from scorewell.checks import labels as of_labels
@@ -22,6 +21,7 @@ from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.thresholds import GOAL_OUT_OF_REACH, Choice, Rule
 from scorewell.columns import sets
 from scorewell.columns.column import Column
+from scorewell.columns.logits import sigmoid
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
@@ -151,7 +151,7 @@ class Multilabel(Task):
         if threshold is None and task.run_to_one and not task.has_predictions:
             threshold = USUAL_THRESHOLD
         if scores and not task.run_to_one:
-            note = f"The scores are not probabilities. If they are logits, pass {option('logits')}."
+            note = f"The scores are not probabilities; for logits, pass {option('logits', True)}."
             task = replace(task, notes=(*task.notes, note))
         if threshold is None:
             return task
@@ -185,15 +185,27 @@ class Multilabel(Task):
     def encode_truth(self, column: Column) -> Array:
         return read_marks(column, self.classes, self.delimiter)[0]
 
+    def _scores(self, columns: Columns) -> Array | None:
+        if columns.score is None:
+            return None
+        headings = [column.title for column in columns.all("y_score")]
+        return in_label_order(columns.score, headings, self.classes)
+
+    @property
+    def from_logits(self) -> bool:
+        return self.logits
+
+    def predicted_rows(self, truth: Array, columns: Columns) -> Rows:
+        rows = super().predicted_rows(truth, columns)
+        return replace(rows, log_odds=self._scores(columns)) if self.logits else rows
+
     def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
-        score = columns.score
+        score = self._scores(columns)
         if score is not None:
-            headings = [column.title for column in columns.all("y_score")]
-            score = in_label_order(score, headings, self.classes)
-            score = expit(score, dtype=np.float64) if self.logits else score
+            score = sigmoid(score) if self.logits else score
             if self.thresholds:
                 return (score >= np.array(self.thresholds, score.dtype)).view(np.int8), score
-        return columns.pred and self._marks(columns.pred), score
+        return self._marks(columns.pred) if columns.pred else None, score
 
     def unknown_predictions(self, pred: Column) -> Array:
         return read_marks(pred, self.classes, self.delimiter)[1]
@@ -202,6 +214,7 @@ class Multilabel(Task):
         return self.unknown_predictions(truth)
 
     def logged(self, column: Column, role: str, awaited: bool = False) -> Column:
+        column = column.settled()
         gaps = column.missing()
         absent = role == "y_true" and gaps is not None and gaps.all()
         return column.as_sets(blanks=role in self.blanks and not (awaited or absent))
@@ -236,12 +249,10 @@ class Multilabel(Task):
         return first_of(preferred, metrics)
 
     def fairer_metric(self, metric: Metric) -> Metric | None:
-        """A constant answer can make precision or recall look good, and F1 has the best one."""
-        of_labels = metric.source.reads == "predictions"
-        fair = metric.shows_skill or metric in (label_sets.F1_MICRO, label_sets.F1_MACRO)
-        if (of_labels and not fair) or (self.reference and not of_labels and self.has_predictions):
-            return label_sets.F1_MICRO
-        return None
+        """A constant answer can make precision or recall look good; a reference has no scores."""
+        if metric.source.reads == "predictions":
+            return None if metric.shows_skill else label_sets.F1_MICRO
+        return label_sets.F1_MICRO if self.reference and self.has_predictions else None
 
     def trivial(self, summaries: Summaries, metric: Metric) -> Summaries:
         if metric.source.reads == "scores":
@@ -261,7 +272,7 @@ class Multilabel(Task):
             return f"always giving {'every' if labels else 'no'} label"
         if len(labels) > 3:
             return f"always giving the {len(labels):,} commonest labels"
-        return f"always giving {' and '.join(map(repr, labels))}"
+        return f"always giving the label{'s' if len(labels) > 1 else ''} {listing(labels)}"
 
     @property
     def scores_per_row(self) -> int:

@@ -111,8 +111,6 @@ class Logs:
         for scores in by_role.get("y_score", ()):
             _check_width(scores, len(task.classes))
         given, usable = Columns.checked(by_role), np.ones(len(self), bool)
-        if given.pred:
-            given = given.replacing({"y_pred": [task.logged(given.pred, "y_pred")]})
         faults = [column.missing() for role in PREDICTION_ROLES for column in given.all(role)]
         if given.pred:
             faults.append(task.unknown_predictions(given.pred))
@@ -302,6 +300,8 @@ def read_logs(setup: Setup, table: Table, sifted: Sifted, outcomes: Table | None
         columns |= {name: bounded(columns[name]) for name in setup.roles["y_score"]}
     if (pred := setup.one("y_pred")) and setup.spellings:  # A new spelling is no drift.
         columns[pred] = respelt(columns[pred].settled(), setup.spellings)
+    if pred and setup.task and len(setup.roles["y_pred"]) == 1:
+        columns[pred] = setup.task.logged(columns[pred], "y_pred")
     return Logs(setup, columns, sifted.times, sifted.dirt, outcomes)
 
 

@@ -192,6 +192,12 @@ def _with_what_models_know(options: Options, models: Sequence[Fitted], truth: Co
     """A regressor says what the task is, and a classifier what the classes are."""
     if options.task is None and all(each.is_regressor for each in models):
         return replace(options, task=task_to_fit(truth, classifier=False))
+    several = truth.wide or truth.holds_sets() or expected(options.declared) is Expect.SETS
+    if several and not all(each.is_regressor for each in models):
+        raise InputError(
+            "y has several labels in each row, which validate does not take; pass the model's "
+            "predictions or its scores to evaluate"
+        )
     return replace(options, labels=classes_of(models, truth))
 
 
