@@ -103,6 +103,8 @@ def _rows_shape(truth: Column, answer: Column, scored: bool, declared: Declared)
     shape = truth.shape
     if len(answer.shape) > len(shape):
         return shape if scored else shape[:1]
+    if len(shape) == 2 and answer.shape[0] == shape[0] and answer.shape != shape:
+        return shape[:1]
     if answer.shape != shape:  # An axis of one may stand where the scores have their classes.
         return _long_axes(shape) if scored else shape[:1]
     if declared.task is not None and not has_one_label(declared.task):

@@ -10,6 +10,7 @@ from scorewell.columns.classes import truth_value
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels
 from scorewell.columns.roles import PREDICTION_ROLES
+from scorewell.columns.sets import holds_lists
 from scorewell.engine.reading import Source, load
 from scorewell.errors import InputError, listing, option
 from scorewell.io.cells import ABSENT
@@ -127,7 +128,8 @@ def _unreadable(table: CachedTable, roles: Mapping[str, list[str]]) -> list[str]
     def readable(names: list[str]) -> bool:
         try:
             for column in table.read(names, {}).values():
-                column.settled()
+                if column.settled().holds_sets() and holds_lists(column.values):
+                    return False
         except InputError:
             return False
         return True
