@@ -70,6 +70,7 @@ _WORDS = {
     "f1_micro": ("micro_f1",),
     "f1_weighted": ("weighted_f1",),
     "kappa": ("cohen_kappa",),
+    "weighted_kappa": ("qwk", "quadratic_kappa", "quadratic_weighted_kappa"),
     "log_loss": ("logloss", "cross_entropy"),
     "brier": ("brier_score",),
     "r2": ("r_squared",),
@@ -192,6 +193,9 @@ def _of_function(function: Any, arguments: Mapping[str, Any], positive: Label | 
         others.pop("pos_label", None)  # An average has no positive class.
     if function.__name__ == "mean_tweedie_deviance" and others.get("power", 0) in _BY_POWER:
         name = _BY_POWER[others.pop("power", 0)]
+    if function.__name__ == "cohen_kappa_score" and others.get("weights") == "quadratic":
+        name = "weighted_kappa"
+        del others["weights"]
     label = others.pop("pos_label", None)
     if label is not None and label != (1 if positive is None else positive):
         raise InputError(

@@ -17,6 +17,7 @@ from scorewell.aliases import Array, Values
 from scorewell.inference.between_groups import Contrast, mean_of_others
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.ratings import RATING_MAE, WEIGHTED_KAPPA
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.errors import Errors
 from scorewell.summaries.of_amounts import ERRORS
@@ -34,6 +35,8 @@ LEAST_TOTAL = 1.1
 LEAST_BIAS = 0.2
 """Of the RMSE."""
 LEAST_ERROR = 1.25
+LEAST_KAPPA = 0.02
+"""Of weighted kappa, to confirm a gap in the MAE of ratings."""
 AUC_PER_LOG_ODDS = 0.02
 """The most that a calibrated model's AUC gains as the base rate moves away from a half, for log
 odds that are normal with any spread."""
@@ -246,6 +249,22 @@ def _size_of_error(found: Contrast, _: Summaries) -> Array:
 def _far_larger(found: Contrast, _: Summaries) -> Array:
     return np.asarray(found.own - found.own_reach.down > GRAVE_ERROR * found.others)
 
+
+FARTHER_OFF = GapRule(
+    Measure(RATING_MAE, _rows_if_mixed, _size_of_error),
+    "misses by more",
+    _RETRAIN,
+    # MAE alone would also blame a group whose ratings vary more.
+    (
+        Measure(
+            WEIGHTED_KAPPA,
+            _rows_if_mixed,
+            lambda found, _: -found.gap / LEAST_KAPPA,
+            grave=_near_chance(lambda _: np.array(0.0)),
+        ),
+    ),
+    grave_fault=MISTAKES.grave_fault,
+)
 
 _RELATIVE_ERROR = Metric(
     "relative_error",

@@ -88,6 +88,13 @@ def _first_item(rows: Sequence[Any] | Array) -> object:
     return next((row[0] for row in lists if len(row)), "")
 
 
+def declared_order(values: ArrayLike) -> tuple[Any, ...]:
+    """The levels of an ordered pandas category or of a Polars enum, from the lowest up."""
+    dtype: Any = getattr(values, "dtype", None)
+    ordered = getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"
+    return tuple(dtype.categories.to_list()) if ordered else ()
+
+
 def _has_long_integers(array: Array, given: Any) -> bool:
     """Whether `given` holds whole numbers that would lose digits as floats, such as ids."""
     from_list = array.dtype.kind == "f" and isinstance(given, list | tuple)

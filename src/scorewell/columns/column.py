@@ -3,15 +3,15 @@
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import NoReturn
 
 import numpy as np
 
-from scorewell.aliases import Array, ArrayLike
+from scorewell.aliases import Array, ArrayLike, Label
 from scorewell.columns import sets
-from scorewell.columns.arrays import convert, library_of
+from scorewell.columns.arrays import convert, declared_order, library_of
 from scorewell.columns.labels import EXACT_IN_FLOAT, HEAD, Labels, encode, from_codes
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.kernels.sums import count_outside
@@ -39,14 +39,16 @@ class Column:
     title: str = ""
     place: Place = row_number
     headings: tuple[str, ...] = ()
+    order: tuple[Label, ...] = ()
+    """Its possible labels from the lowest up, if its type says so."""
     _labels: Labels | None = field(default=None, init=False, repr=False)
 
     @staticmethod
     def of(values: ArrayLike, name: str) -> "Column":
-        return Column(name, convert(values, name))
+        return Column(name, convert(values, name), order=declared_order(values))
 
     def with_values(self, values: Array | Labels) -> "Column":
-        return Column(self.name, values, self.title, self.place, self.headings)
+        return replace(self, values=values)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -181,9 +183,7 @@ class Column:
             values = from_codes(values.codes[rows], values.classes, self.name)
         else:
             values = values[rows]
-        return Column(
-            self.name, values, self.title, lambda index: place(int(rows[index])), self.headings
-        )
+        return replace(self, values=values, place=lambda index: place(int(rows[index])))
 
 
 def side_by_side(parts: Sequence[Column]) -> Column:
@@ -206,7 +206,7 @@ def stacked(parts: Sequence[Column], place: Place = row_number) -> Column:
     labels = [part.labels() for part in parts]
     classes = list(dict.fromkeys(label for part in labels for label in part.classes))
     codes = np.concatenate([part.recoded(classes).astype(np.int32) for part in labels])
-    return Column(name, from_codes(codes, classes, name), title, place)
+    return Column(name, from_codes(codes, classes, name), title, place, order=parts[0].order)
 
 
 def _can_join(arrays: Sequence[Array]) -> bool:

@@ -110,6 +110,7 @@ class ColumnFacts:
     """Likewise, for several values in each row."""
     sets: bool = False
     """Whether each label may be a set, of which there can be any number."""
+    order: tuple[Label, ...] = ()
 
     @staticmethod
     def of(column: Column, expect: Expect) -> "ColumnFacts":
@@ -124,8 +125,10 @@ class ColumnFacts:
         if counted:
             labels = column.labels()
             counts = dict(zip(labels.classes, labels.sizes().tolist(), strict=True))
-        sets = expect is Expect.SETS or column.holds_sets()
-        return ColumnFacts(column.name, column.title, column.numeric, fractional, counts, sets=sets)
+        sets, order = expect is Expect.SETS or column.holds_sets(), column.order
+        return ColumnFacts(
+            column.name, column.title, column.numeric, fractional, counts, sets=sets, order=order
+        )
 
     @staticmethod
     def of_groups(column: Column) -> "ColumnFacts":

@@ -111,7 +111,7 @@ class CellReader:
     def read(self, cells: pl.Series, kind: Kind, place: Place) -> Column:
         column = Column(f"column {cells.name!r}", np.empty(0), cells.name, place)
         if not self._shows(column, Seen.TEXT, cells.dtype == pl.String):
-            return column.with_values(convert(cells, column.name))
+            return replace(Column.of(cells, column.name), title=column.title, place=place)
         cells = cells.cast(pl.String)
         if Kind.TIMES in kind:
             order, lenient = self._date_order(cells, column), Kind.LENIENT in kind

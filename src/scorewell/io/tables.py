@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -55,7 +55,7 @@ class Frame:
             frame = self.data.select(keys).collect() if hasattr(self.data, "collect") else self.data
             series = [frame.get_column(key).to_native() for key in keys]
         return {
-            name: Column(f"column {name!r}", convert(values, f"column {name!r}"), name, self.place)
+            name: replace(Column.of(values, f"column {name!r}"), title=name, place=self.place)
             for name, values in zip(names, series, strict=True)
         }
 

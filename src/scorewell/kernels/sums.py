@@ -194,3 +194,27 @@ def day_and_hour_sums(
             own_day[i] += value
             own_hour[i] += value
             squares[i] += value * value / size
+
+
+@kernel
+def rating_sums(
+    edges: Array, truth: Array, pred: Array, weight: Array | None, positions: Array, out: Array
+) -> None:
+    """For each segment, the fields of `Ratings`. The class codes are places in `positions`."""
+    for segment in range(len(edges) - 1):
+        total = truths = preds = products = distances = squares = 0.0
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            row_weight = 1.0 if weight is None else np.float64(weight[i])
+            actual, predicted = positions[np.uint64(truth[i])], positions[np.uint64(pred[i])]
+            total += row_weight
+            truths += row_weight * actual
+            preds += row_weight * predicted
+            products += row_weight * actual * predicted
+            distances += row_weight * abs(actual - predicted)
+            squares += row_weight * (actual - predicted) ** 2
+        out[segment, 0] = total
+        out[segment, 1] = truths
+        out[segment, 2] = preds
+        out[segment, 3] = products
+        out[segment, 4] = distances
+        out[segment, 5] = squares

@@ -7,6 +7,7 @@ from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.metrics.grades import MEAN_GRADE
 from scorewell.metrics.label_sets import HAMMING_LOSS
+from scorewell.metrics.ratings import WEIGHTED_KAPPA
 from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.metrics.targets import over_targets
 from scorewell.metrics.top_classes import TOP_2_ACCURACY, top_k_named
@@ -18,6 +19,7 @@ _LISTED = (
     *(*usual.AVERAGES, usual.MCC, usual.KAPPA, usual.LOG_LOSS, usual.BRIER),
     TOP_2_ACCURACY,
     HAMMING_LOSS,
+    WEIGHTED_KAPPA,
     *OF_RISKS,
     *(usual.RMSE, usual.MAE, usual.R2, usual.adjusted_r2(None), usual.MSE, usual.MAPE),
     *(usual.MEDIAN_ERROR, usual.MAX_ERROR, usual.BIAS, usual.OBSERVED_EXPECTED),

@@ -17,7 +17,13 @@ from scorewell.metrics.registry import named as named_metric
 from scorewell.schema.card import Card, read_card
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Task
-from scorewell.tasks.choosing import check_metrics, metric_for, name_of, usual_metrics
+from scorewell.tasks.choosing import (
+    check_metrics,
+    metric_for,
+    name_of,
+    suitable_tasks,
+    usual_metrics,
+)
 from scorewell.tasks.naive import Foresight
 
 
@@ -172,6 +178,7 @@ class Options:
     @cached_property
     def declared(self) -> Declared:
         summaries = {_defined(metric).summary for metric in self._named}
+        of_each_class = any(each.scope == "class" for each in self.criteria)
         return Declared(
             task=self.task,
             positive=_recorded(self.positive),
@@ -183,6 +190,7 @@ class Options:
             missing_is_wrong=self.missing == "wrong",
             ignore=_recorded(self.ignore),
             needs_positive=self.metrics is None or summaries != {"counts"},
+            suitable=suitable_tasks(self._named, of_each_class),
         )
 
     def recorded(self) -> dict[str, Any]:

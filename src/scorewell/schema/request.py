@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import ArrayLike, Data, Label
-from scorewell.columns.arrays import convert, unpacked
+from scorewell.columns.arrays import convert, declared_order, unpacked
 from scorewell.columns.column import Column, check_indexes, side_by_side
 from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.logits import bounded
@@ -367,7 +367,8 @@ def columns_of(role: str, value: ArrayLike, rows: tuple[int, ...] | None = None)
     if role in _SPLIT_ROLES and isinstance(values, np.ndarray) and _is_matrix(values.shape, rows):
         parts = enumerate(np.moveaxis(values, -1, 0))
         return [Column(f"{role}[:, {i}]", column, f"x{i}") for i, column in parts]
-    return [Column(role, values, title if isinstance(title, str) else "")]
+    title = title if isinstance(title, str) else ""
+    return [Column(role, values, title, order=declared_order(value))]
 
 
 def _is_matrix(shape: tuple[int, ...], rows: tuple[int, ...] | None) -> bool:

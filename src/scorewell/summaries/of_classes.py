@@ -161,6 +161,12 @@ def row_weights(summaries: Summaries) -> Array:
     return summaries.once(row_weights, compute)
 
 
+def effective_rows(summaries: Summaries) -> float:
+    """A cautious count of the independent rows that the first group is worth."""
+    rows = class_weights(summaries)[0].sum() ** 2 / summaries[WEIGHT_SQUARES][0].sum()
+    return float(rows if summaries.sampling.independent else min(rows, summaries.filled_units[0]))
+
+
 def unseen_weights(summaries: Summaries, flawless: Array) -> Array:
     """The weight of a row that was not seen, by group and class."""
     if not summaries.sampling.clustered:

@@ -6,8 +6,10 @@ from scorewell.tasks.graded import Graded
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.multioutput import Multioutput
+from scorewell.tasks.ordinal import Ordinal
 from scorewell.tasks.regression import Regression
 
 TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Binary, Multiclass, Multilabel, Regression, Multioutput, Graded)
+    task.name: task
+    for task in (Binary, Multiclass, Ordinal, Multilabel, Regression, Multioutput, Graded)
 }

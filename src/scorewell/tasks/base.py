@@ -20,6 +20,7 @@ from scorewell.columns.strays import Strays
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
+from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_risks import BinnedRisks
@@ -48,10 +49,18 @@ class Declared:
     ignore: Label | None = None
     needs_positive: bool = True
     """False when no wanted metric depends on which class is positive."""
+    suitable: frozenset[str] | None = None
+    """The tasks that offer every metric that the caller names, if any is named."""
 
     @property
     def names_classes(self) -> bool:
         return self.positive is not None or self.labels is not None
+
+    @property
+    def says_classes(self) -> bool:
+        """For a task of classes: whether an option led to it, and not the values alone."""
+        by_metric = self.suitable is not None and "regression" not in self.suitable
+        return self.task is not None or self.names_classes or by_metric
 
 
 class Presentation(NamedTuple):
@@ -280,6 +289,10 @@ class Task(ABC):
         """How many sets of sums a unit has, such as one for each class. It limits the units."""
         return len(self.classes)
 
+    def positions(self) -> Array:
+        """How far each class lies from the first, if they are on a scale."""
+        raise NotImplementedError
+
     @property
     def targets(self) -> Mapping[str, "Task"]:
         """If it is several predictions side by side: the task of each, by its name."""
@@ -330,6 +343,12 @@ class Task(ABC):
     @abstractmethod
     def row_gaps(self, rows: Rows) -> list[Array]:
         """A few measures of each row's error, in which to see whether errors follow each other."""
+
+    def confirm_verdict(self, evidence: Evidence) -> None:  # noqa: B027
+        """Ask for the task, if it was inferred and another reading would give another verdict."""
+
+    def confirm_winner(self, result: Comparison, models: Mapping[str, Summaries]) -> None:  # noqa: B027
+        """The same, if it would give another winner."""
 
     @abstractmethod
     def in_counts(self, evidence: Evidence) -> str:

@@ -25,6 +25,9 @@ from scorewell.tasks.multioutput import Multioutput, has_several_amounts
 from scorewell.tasks.one_hot import is_one_hot, refuse_other_matrices
 from scorewell.tasks.regression import Regression
 from scorewell.tasks.scores import are_one_distribution
+from scorewell.tasks.ordinal import Ordinal
+from scorewell.tasks.regression import Regression
+from scorewell.tasks.scale import Order
 
 MISSPELT = 0.85
 """How alike two names must be for one to be a slip for the other, and not another metric."""
@@ -33,7 +36,8 @@ MISSPELT = 0.85
 def expected(declared: Declared) -> Expect:
     if declared.task is not None:
         return TASKS[declared.task].expects
-    return Expect.CLASSES if declared.names_classes else Expect.EITHER
+    says_classes = declared.names_classes or declared.suitable == {Ordinal.name}
+    return Expect.CLASSES if says_classes else Expect.EITHER
 
 
 def has_one_label(task: str) -> bool:
@@ -70,6 +74,8 @@ def task_type(survey: Survey, declared: Declared) -> type[Task]:
         return Multioutput
     if survey.from_files:
         refuse_stray_words(survey)
+    if by_metrics := _settled_by_metrics(survey, declared):
+        return by_metrics
     if scores and truth.fractional:
         raise InputError(
             f"{truth.name} holds fractions, so this is regression, but scores are for classes; "
@@ -77,9 +83,44 @@ def task_type(survey: Survey, declared: Declared) -> type[Task]:
         )
     if pred and not (scores or declared.names_classes) and _are_amounts(truth, pred):
         return Regression
-    true_classes = len(distinct_labels(truth.labels))
+    return _by_classes(survey, declared)
+
+
+def _by_classes(survey: Survey, declared: Declared) -> type[Task]:
+    true_classes, scores = len(distinct_labels(survey.truth.labels)), survey.scores
     count = max(true_classes, scores.width if scores else 0, len(declared.labels or ()))
     return Binary if count <= 2 else Multiclass
+
+
+def _settled_by_metrics(survey: Survey, declared: Declared) -> type[Task] | None:
+    """Of the tasks that the values allow, the only one that offers the named metrics.
+
+    Ratings are classes and amounts at once, so they come last: `mae` alone means regression.
+    """
+    if declared.suitable is None:
+        return None
+    allowed = [] if survey.truth.fractional else [_by_classes(survey, declared)]
+    all_numbers = all(facts.numeric for facts in survey.labelled.values())
+    if all_numbers and not (survey.scores or declared.names_classes):
+        allowed.append(Regression)
+    offering = [task for task in allowed if task.name in declared.suitable]
+    if offering:
+        return offering[0] if len(offering) == 1 else None
+    may_be_ratings = Multiclass in allowed or declared.suitable == {Ordinal.name}
+    return Ordinal if may_be_ratings and _calls_for_ratings(declared) else None
+
+
+def _calls_for_ratings(declared: Declared) -> bool:
+    """For an input of classes: whether its task or its metrics need them to be in order."""
+    suitable = declared.suitable if declared.task is None else {declared.task}
+    return suitable is not None and Ordinal.name in suitable and Multiclass.name not in suitable
+
+
+def classes_in_order(classes: Sequence[Label], truth: Column, declared: Declared) -> list[Label]:
+    """A fitted model's. It sorts words by the alphabet, which is no order for ratings."""
+    if not _calls_for_ratings(declared):
+        return list(classes)
+    return Order(truth.order, truth.name).sorted(classes)
 
 
 def check_so_far(survey: Survey, declared: Declared) -> None:
@@ -108,24 +149,30 @@ def _are_amounts(truth: ColumnFacts, pred: ColumnFacts) -> bool:
     raise InputError(
         f"{truth.name} and {pred.name} hold {count} different whole numbers, which could be "
         f"amounts or classes; pass {option('task', 'regression')} or {option('task', 'multiclass')}"
+        f", or for ratings {option('task', 'ordinal')}"
     )
 
 
-def task_to_fit(truth: Column, classifier: bool) -> str:
+def task_to_fit(truth: Column, classifier: bool, declared: Declared) -> str:
     """The task of a classifier or a regressor that is fitted to a column."""
     if not classifier:
-        return Multioutput.name if truth.wide else Regression.name
+        if truth.wide:
+            return Multioutput.name
+        return Ordinal.name if declared.suitable == {Ordinal.name} else Regression.name
     if truth.wide or truth.holds_sets():
         return Multilabel.name
     if truth.has_fractions():
         raise InputError(f"{truth.name} holds fractions, which are amounts; use a regressor")
-    return Binary.name if len(truth.labels().classes) <= 2 else Multiclass.name
+    if len(truth.labels().classes) <= 2:
+        return Binary.name
+    return Ordinal.name if _calls_for_ratings(declared) else Multiclass.name
 
 
 def needs_classifier(truth: Column, task: str | None) -> bool:
     """Whether a column to be fitted holds classes, when there is no estimator yet to say."""
     if task in TASKS:
-        return TASKS[task].expects is not Expect.AMOUNTS
+        half_steps = task == Ordinal.name and truth.has_fractions()  # Classifiers refuse those.
+        return TASKS[task].expects is not Expect.AMOUNTS and not half_steps
     labels = truth.labels()
     if labels.text or len(labels.classes) <= 2:
         return True
@@ -133,7 +180,8 @@ def needs_classifier(truth: Column, task: str | None) -> bool:
         return False
     raise InputError(
         f"{truth.name} holds a few whole numbers, which could be amounts or classes; pass "
-        f"{option('task', 'regression')} or {option('task', 'multiclass')}"
+        f"{option('task', 'regression')} or {option('task', 'multiclass')}, or for ratings "
+        f"{option('task', 'ordinal')}"
     )
 
 
@@ -188,6 +236,14 @@ def metric_for(task: Task, wanted: MetricLike) -> Metric:
     averaged = task.name not in offering and macro in task.named_metrics()
     cure = f"try {macro!r}" if averaged else "leave it out"
     raise InputError(f"{name!r} needs {lack}; supply that, or {cure}")
+
+
+def suitable_tasks(named: Sequence[str | Metric], of_each_class: bool) -> frozenset[str] | None:
+    """Those that offer all the metrics, and have classes if a requirement is `of_each_class`."""
+    if not (named or of_each_class):
+        return None
+    tasks = [task for task in TASKS.values() if task.expects is Expect.CLASSES or not of_each_class]
+    return frozenset(task.name for task in tasks if all(_offers(task, each) for each in named))
 
 
 def _offers(kind: type[Task], wanted: str | Metric) -> bool:

@@ -23,6 +23,14 @@ def score_method(model: Estimator) -> str | None:
     return next((name for name in methods if hasattr(model, name)), None)
 
 
+def is_regressor(model: Estimator) -> bool:
+    try:
+        kind = model.__sklearn_tags__().estimator_type
+    except AttributeError:
+        kind = getattr(model, "_estimator_type", None)
+    return bool(kind == "regressor")
+
+
 def gives_probabilities(model: Estimator) -> bool:
     return score_method(model) == "predict_proba"
 

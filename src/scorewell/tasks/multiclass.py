@@ -1,5 +1,6 @@
 """One of several classes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,9 +8,11 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
+from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
 from scorewell.checks.groups import GROUP_GAPS
+from scorewell.checks.hidden_order import other_verdict, other_winner
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
@@ -20,13 +23,15 @@ from scorewell.columns.logits import chances_and_log_odds
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import Survey
-from scorewell.errors import InputError, listing
+from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.top_classes import TOP_2_ACCURACY, TOP_5_ACCURACY, top_k_named
-from scorewell.summaries.of_risks import BinnedRisks, of_predicted_class
 from scorewell.summaries.of_top_classes import TopHits
-from scorewell.tasks.base import Declared, Presentation
+from scorewell.results.comparison import Comparison
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.of_risks import BinnedRisks, of_predicted_class
+from scorewell.tasks.base import Declared, Estimator, Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.scores import (
     Scale,
@@ -79,6 +84,20 @@ class Multiclass(Classification):
 
     logits: bool = False
     """Whether the scores go through a softmax, which `predicted_rows` applies to logits."""
+    may_be_ratings: bool = False
+    """Whether the classes are whole numbers that nothing but their look says are classes."""
+
+    @classmethod
+    def settle(cls, survey: Survey, declared: Declared) -> Self:
+        task = super().settle(survey, declared)
+        numbered = not task.one_hot and all(type(label) is int for label in task.classes)
+        if declared.says_classes or not numbered:
+            return task
+        note = (
+            f"The whole numbers are read as classes with no order. For ratings pass "
+            f"{option('task', 'ordinal')}, and for amounts {option('task', 'regression')}."
+        )
+        return replace(task, may_be_ratings=True, notes=(*task.notes, note))
 
     @classmethod
     def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
@@ -141,6 +160,17 @@ class Multiclass(Classification):
     def scores_per_row(self) -> int:
         return len(self.classes)
 
+    def confirm_verdict(self, evidence: Evidence) -> None:
+        if self.may_be_ratings:
+            _ask_about_order(other_verdict(evidence))
+
+    def confirm_winner(self, result: Comparison, models: Mapping[str, Summaries]) -> None:
+        if self.may_be_ratings:
+            _ask_about_order(other_winner(result, models))
+
+    def for_estimator(self, estimator: Estimator) -> Self:
+        return replace(super().for_estimator(estimator), may_be_ratings=False)
+
     def estimated_metric(self) -> Metric | None:
         return catalogue.ACCURACY if self.has_scores else None
 
@@ -155,3 +185,12 @@ class Multiclass(Classification):
 
     def imbalance_metrics(self) -> tuple[Metric, Metric]:
         return catalogue.RECALL_MACRO, catalogue.PRECISION_MACRO
+
+
+def _ask_about_order(disagreement: str | None) -> None:
+    if disagreement:
+        raise InputError(
+            f"the whole numbers could be classes or ratings, and it matters: {disagreement}; pass "
+            f"{option('task', 'ordinal')} if a near miss is better than a far one, or else "
+            f"{option('task', 'multiclass')}"
+        )

@@ -53,6 +53,7 @@ def assess(
         seeks_slices=seeks_slices,
         tests_lead=tests_lead,
     )
+    task.confirm_verdict(evidence)
     findings, notes = evidence.findings(), settled.notes
     if evidence.has_done(sample_of):
         sampled = len(evidence.once(sample_of).rows)

@@ -67,7 +67,8 @@ def evaluate(
         task: "binary", "multiclass", "ordinal", "multilabel", "regression", "multioutput",
             "quantile" or "graded". It is inferred when the values leave no doubt.
         positive: The class that the model looks for, unless it is 1, true or yes.
-        labels: All the classes, in the order of the columns of `y_score`.
+        labels: All the classes, in the order of the columns of `y_score`. Ratings that are words
+            go from the lowest to the highest.
         quantiles: The level of each column of `y_pred`, such as `[0.1, 0.5, 0.9]`.
         logits: Whether the scores are logits, which sigmoid or softmax makes probabilities.
         ignore: Leave out the rows with this true label, such as -100, and count them in `dropped`.

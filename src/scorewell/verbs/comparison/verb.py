@@ -143,4 +143,5 @@ def _compared(models: dict[str, Predictions], options: Options) -> tuple[Compari
         sources=paths,
         _inputs=full_paths(paths),
     )
+    first.task.confirm_winner(result, {name: model.summaries for name, model in models.items()})
     return result, None if stands_in else deciding

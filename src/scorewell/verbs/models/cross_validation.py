@@ -69,6 +69,7 @@ def cross_validate(
     features: ArrayLike = None,
     task: str | None = None,
     positive: Label | None = None,
+    labels: Sequence[Label] | None = None,
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     metrics: Sequence[MetricLike] | None = None,

@@ -178,7 +178,8 @@ def _settle(estimator: Estimator, columns: Columns, declared: Declared) -> Task:
     declared = replace(declared, threshold=None)  # It is applied to the predictions, once pooled.
     tagged = hasattr(estimator, "__sklearn_tags__")
     if declared.task is None and tagged and (is_classifier(estimator) or is_regressor(estimator)):
-        declared = replace(declared, task=task_to_fit(columns.truth, is_classifier(estimator)))
+        task = task_to_fit(columns.truth, is_classifier(estimator), declared)
+        declared = replace(declared, task=task)
     try:
         schema = Schema.infer(Survey.of(columns, expected(declared)), declared)
     except Objection as objection:

@@ -57,14 +57,6 @@ class Fitted:
         names = getattr(model, "feature_names_in_", None)
         return Fitted(model, features if names is None else features.only(list(map(str, names))))
 
-    @property
-    def is_regressor(self) -> bool:
-        try:
-            kind = self.model.__sklearn_tags__().estimator_type
-        except AttributeError:
-            kind = getattr(self.model, "_estimator_type", None)
-        return bool(kind == "regressor")
-
     def with_answers(self, truth: Column | None) -> tuple["Fitted", Answers]:
         """`truth` is given if the model does not say what it predicts, so its output must."""
         answers = {

@@ -21,8 +21,8 @@ from scorewell.schema.card import Card
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request, context_columns
 from scorewell.tasks.base import Estimator
-from scorewell.tasks.choosing import expected, name_of, task_to_fit
-from scorewell.tasks.estimators import own_classes
+from scorewell.tasks.choosing import classes_in_order, expected, name_of, task_to_fit
+from scorewell.tasks.estimators import is_regressor, own_classes
 from scorewell.verbs.assess import assess
 from scorewell.verbs.comparison.pairing import read_models
 from scorewell.verbs.comparison.verb import compare_models, comparing_options
@@ -45,6 +45,7 @@ def validate(
     margin: float | None = None,
     task: str | None = None,
     positive: Label | None = None,
+    labels: Sequence[Label] | None = None,
     quantiles: Sequence[float] | None = None,
     logits: bool = False,
     ignore: Label | None = None,
@@ -190,15 +191,17 @@ def _named(column: Any, features: Features) -> str:
 
 def _with_what_models_know(options: Options, models: Sequence[Fitted], truth: Column) -> Options:
     """A regressor says what the task is, and a classifier what the classes are."""
-    if options.task is None and all(each.is_regressor for each in models):
-        return replace(options, task=task_to_fit(truth, classifier=False))
+    if options.task is None and all(is_regressor(each.model) for each in models):
+        return replace(options, task=task_to_fit(truth, False, options.declared))
     several = truth.wide or truth.holds_sets() or expected(options.declared) is Expect.SETS
-    if several and not all(each.is_regressor for each in models):
+    if several and not all(is_regressor(each.model) for each in models):
         raise InputError(
             "y has several labels in each row, which validate does not take; pass the model's "
             "predictions or its scores to evaluate"
         )
-    return replace(options, labels=classes_of(models, truth))
+    if options.labels is not None or not (classes := classes_of(models, truth)):
+        return options
+    return replace(options, labels=classes_in_order(classes, truth, options.declared))
 
 
 def _request(

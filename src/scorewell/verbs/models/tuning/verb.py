@@ -1,7 +1,7 @@
 """The `tune` verb."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from math import inf
@@ -65,6 +65,7 @@ def tune(
     n_jobs: int | None = None,
     task: str | None = None,
     positive: Label | None = None,
+    labels: Sequence[Label] | None = None,
     threshold: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     sample_weight: ArrayLike = None,
