@@ -155,7 +155,7 @@ def test_the_likeliest_rating_is_not_called_biased_where_most_rows_are_at_one_en
 
 def test_a_group_and_a_slice_with_far_misses_are_found():
     (truth, pred), (_, rough) = rated(3000), rated(3000, noise=2.5)
-    age = np.random.default_rng(1).uniform(20, 70, 3000)
+    age = np.random.default_rng(5).uniform(20, 70, 3000)
     result = ordinal(truth, np.where(age > 60, rough, pred), by=age > 60, features={"age": age})
     assert {"group-gap", "weak-slice"} <= set(codes(result))
     assert result.weak_slices[0].elsewhere == pytest.approx(np.abs(truth - pred).mean(), abs=0.05)

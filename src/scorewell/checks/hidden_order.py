@@ -14,9 +14,11 @@ from scorewell.aliases import Array
 from scorewell.checks.base import Evidence
 from scorewell.checks.standing import Lead, standing_of
 from scorewell.columns.classes import FEW_CLASSES
+from scorewell.metrics import formulas
 from scorewell.metrics.ratings import weighted_kappa
 from scorewell.results.comparison import Comparison
 from scorewell.summaries.base import Summaries
+from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_classes import CONFUSION_MATRIX, effective_rows
 from scorewell.summaries.of_ratings import Ratings
 
@@ -26,6 +28,8 @@ NEIGHBOURLY = 2.0
 """How many times as readily each two neighbours must be confused as the other pairs are."""
 FEWEST_EXPECTED = 5
 """The mistakes that chance must give two neighbours for them to show anything."""
+LONG_CHAIN, LEAST_LIFT = 5, 0.2
+"""Fewer classes often line up by accident, so their order must also add this much to kappa."""
 LEAST_KAPPA, LEAST_GAIN = 0.3, 0.05
 """The weighted kappa that is plainly better than the baseline, and than a rival."""
 JUST_SHORT = 0.3
@@ -52,7 +56,9 @@ class AsRatings(NamedTuple):
             weighted_kappa(Ratings.of(shares, positions[:, None], positions).pooled().pooled())
         )
         error = _deviation(shares, positions, kappa) / sqrt(rows)
-        return AsRatings(kappa, error, _confuses_neighbours(shares, rows))
+        lift = kappa - formulas.kappa(Counts.from_matrix(shares))
+        plain = len(codes) >= LONG_CHAIN or lift >= LEAST_LIFT
+        return AsRatings(kappa, error, bool(plain) and _confuses_neighbours(shares, rows))
 
 
 def _deviation(shares: Array, positions: Array, kappa: float) -> float:

@@ -11,7 +11,6 @@ from scorewell.checks.base import Evidence
 from scorewell.checks.bias import BIASED
 from scorewell.checks.natural_counts import Tally
 from scorewell.checks.slices import RowErrors
-from scorewell.columns.rows import Rows
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.formulas import ratio
 from scorewell.metrics.ratings import RATING_BIAS
@@ -23,6 +22,8 @@ from scorewell.wording import number, percent
 
 LEAST_LEAN = 0.2
 """A judgement of what matters: it is as if one row in five were moved a step the same way."""
+LEAST_EXCESS = 0.05
+"""As a share of all the rows. A lean in fewer is not one throughout."""
 SURE = 2.0
 """In standard errors."""
 
@@ -54,8 +55,7 @@ def in_steps(evidence: Evidence) -> str:
 def _leaning(evidence: Evidence) -> Iterator[str]:
     """The mean alone would blame the best answers wherever most rows lie near one end.
 
-    So the misses must also lean that way where the answer is at neither end, and could miss on
-    either side.
+    So the misses for which the scale has room on the other side must lean that way too.
     """
     summaries = evidence.summaries
     matrix, steps = _cells(summaries)
@@ -63,10 +63,12 @@ def _leaning(evidence: Evidence) -> Iterator[str]:
     if not abs(lean) >= LEAST_LEAN:
         return
     same_way = np.sign(steps * lean)
-    inner, inner_way = matrix[:, 1:-1] / matrix.sum(), same_way[:, 1:-1]
-    excess = (inner * inner_way).sum()
-    error = sqrt((inner * inner_way**2).sum() / effective_rows(summaries))
-    if excess <= max(LEAST_LEAN * inner.sum(), SURE * error):
+    places = np.arange(len(matrix))
+    room = np.minimum(places, places[::-1])
+    inner = matrix / matrix.sum() * ((np.abs(places - places[:, None]) <= room) & (room > 0))
+    excess = (inner * same_way).sum()
+    error = sqrt((inner * same_way**2).sum() / effective_rows(summaries))
+    if excess <= max(LEAST_LEAN * inner.sum(), LEAST_EXCESS, SURE * error):
         return
     (bias,) = estimates(RATING_BIAS, summaries, 1 - evidence.level(BIASED.code))
     if bias.low is not None and bias.high is not None and bias.low <= 0 <= bias.high:
@@ -85,17 +87,20 @@ LEANING = replace(BIASED, run=_leaning)
 
 @dataclass(frozen=True)
 class Distances(RowErrors):
-    """`seen` is scaled by the usual distance at the row's answer, as the middle ones miss more."""
+    """Errors that are reported as distances, whatever is `seen` of them in a search."""
 
     distances: Array
 
     @staticmethod
-    def of(rows: Rows) -> "Distances":
+    def of(mistakes: RowErrors) -> "Distances":
+        """Probabilities say which rows are hard. Without them, the answer itself must."""
+        rows = mistakes.rows
         positions, answers = rows.task.positions(), answers_on_scale(rows)
-        distances = np.abs(positions[answers] - positions[rows.truth])
-        usual = ratio(np.bincount(answers, distances), np.bincount(answers))
-        seen = np.nan_to_num(ratio(distances, usual[answers]))
-        return Distances(rows, seen, np.zeros(len(rows)), np.ones(len(rows)), distances)
+        distances, seen = np.abs(positions[answers] - positions[rows.truth]), mistakes.seen
+        if not rows.task.probabilities:
+            usual = ratio(np.bincount(answers, distances), np.bincount(answers))
+            seen = np.nan_to_num(ratio(distances, usual[answers]))
+        return Distances(rows, seen, mistakes.expected, mistakes.stress, distances)
 
     def row_error(self) -> Array:
         return self.distances

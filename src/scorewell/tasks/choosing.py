@@ -29,6 +29,7 @@ from scorewell.tasks.ordinal import Ordinal
 from scorewell.tasks.regression import Regression
 from scorewell.tasks.scale import Order
 
+ONLY_RATINGS = frozenset({Ordinal.name})
 MISSPELT = 0.85
 """How alike two names must be for one to be a slip for the other, and not another metric."""
 
@@ -36,7 +37,7 @@ MISSPELT = 0.85
 def expected(declared: Declared) -> Expect:
     if declared.task is not None:
         return TASKS[declared.task].expects
-    says_classes = declared.names_classes or declared.suitable == {Ordinal.name}
+    says_classes = declared.names_classes or declared.suitable == ONLY_RATINGS
     return Expect.CLASSES if says_classes else Expect.EITHER
 
 
@@ -106,7 +107,7 @@ def _settled_by_metrics(survey: Survey, declared: Declared) -> type[Task] | None
     offering = [task for task in allowed if task.name in declared.suitable]
     if offering:
         return offering[0] if len(offering) == 1 else None
-    may_be_ratings = Multiclass in allowed or declared.suitable == {Ordinal.name}
+    may_be_ratings = Multiclass in allowed or declared.suitable == ONLY_RATINGS
     return Ordinal if may_be_ratings and _calls_for_ratings(declared) else None
 
 
@@ -158,7 +159,7 @@ def task_to_fit(truth: Column, classifier: bool, declared: Declared) -> str:
     if not classifier:
         if truth.wide:
             return Multioutput.name
-        return Ordinal.name if declared.suitable == {Ordinal.name} else Regression.name
+        return Ordinal.name if declared.suitable == ONLY_RATINGS else Regression.name
     if truth.wide or truth.holds_sets():
         return Multilabel.name
     if truth.has_fractions():

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -58,7 +58,10 @@ class Multiclass(Classification):
     )
     other_metrics = (TOP_2_ACCURACY, TOP_5_ACCURACY)
     balanced_headlines = (catalogue.ACCURACY, catalogue.ROC_AUC)
-    watched_metrics = (catalogue.ACCURACY, catalogue.BALANCED_ACCURACY)
+    watched_metrics: ClassVar[tuple[Metric, ...]] = (
+        catalogue.ACCURACY,
+        catalogue.BALANCED_ACCURACY,
+    )
     risks = BinnedRisks(of_predicted_class)
     checks = (
         inverted_scores(lambda _: ". Nothing was flipped. Check the order of the score columns."),

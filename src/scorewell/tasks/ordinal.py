@@ -115,7 +115,7 @@ class Ordinal(Multiclass):
         return replace(self, rounds=True, notes=(*self.notes, note))
 
     def positions(self) -> Array:
-        return np.array(self.values) - self.values[0]
+        return np.asarray(np.subtract(self.values, self.values[0]))
 
     def _nearest(self, amounts: Array) -> Array:
         return self.narrowed(nearest(amounts, np.array(self.values)))
@@ -162,10 +162,7 @@ class Ordinal(Multiclass):
         return [rule for rule in (RANKING, FARTHER_OFF) if not self.lacks(rule.measure.metric)]
 
     def row_errors(self, rows: Rows) -> RowErrors:
-        return Distances.of(rows)
-
-    def row_gaps(self, rows: Rows) -> list[Array]:
-        return [Distances.of(rows).distances]
+        return Distances.of(super().row_errors(rows))
 
     def in_counts(self, evidence: Evidence) -> str:
         return in_steps(evidence)
