@@ -7,6 +7,7 @@ from scorewell.columns.rows import Rows
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multilabel import Multilabel
+from scorewell.tasks.ordinal import Ordinal
 from scorewell.tasks.regression import Regression
 
 TASKS = ("binary", "multiclass", "regression")
@@ -51,7 +52,7 @@ def values(result):
     return {name: estimate.value for name, estimate in result.metrics.items()}
 
 
-def problems(tasks=(*TASKS, "multilabel"), weighted=None):
+def problems(tasks=(*TASKS, "multilabel", "ordinal"), weighted=None):
     weights = st.booleans() if weighted is None else st.just(weighted)
     rows, seeds = st.integers(6, 200), st.integers(0, 10**6)
     return st.builds(problem, st.sampled_from(tasks), rows, seeds, weights, st.booleans())
@@ -64,6 +65,10 @@ def rows_of(task, truth, pred=None, score=None, weight=None):
     if task == "multilabel":
         settled = Multilabel(classes=tuple(range(truth.shape[1])), has_scores=True)
         return Rows(settled, truth.view(np.int8), pred.view(np.int8), score, weight)
+    if task == "ordinal":
+        codes = tuple(range(score.shape[1]))
+        settled = Ordinal(classes=codes, values=codes, has_scores=True, probabilities=True)
+        return Rows(settled, truth, pred, score, weight)
     kind, count = (Binary, 2) if task == "binary" else (Multiclass, score.shape[1])
     settled = kind(classes=tuple(range(count)), has_scores=True, probabilities=True)
     return Rows(settled, truth, pred, score, weight)

@@ -301,6 +301,24 @@ def test_an_evaluator_gives_the_result_of_evaluate(variant, task):
     assert_same(evaluator.result(), sw.evaluate(data=frame, **arguments))
 
 
+@pytest.mark.parametrize(
+    ("verb", "variant", "route"),
+    [
+        ("evaluate", VARIANTS[1], BATCHED[0]),
+        ("evaluate", VARIANTS[7], BATCHED[2]),
+        ("compare", VARIANTS[6], BATCHED[1]),
+        ("monitor", VARIANTS[0], BATCHED[0]),
+    ],
+)
+def test_ratings_give_one_answer(verb, variant, route, tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE", SMALL_SAMPLE)
+    frame, scale = rows_for("multiclass"), {"task": "ordinal", "labels": ["cat", "ant", "bee"]}
+    arguments = {"y_true": "actual", "y_pred": ["new", "old"] if verb == "compare" else "new"}
+    arguments |= variant.arguments | scale
+    found = run(verb, "multiclass", route.store(frame, tmp_path), arguments | route.options)
+    assert_same(found, run(verb, "multiclass", frame, arguments))
+
+
 @pytest.mark.parametrize("memory", ["1GB", SMALL_MEMORY])
 def test_times_that_turn_from_numbers_to_dates_are_refused(memory, tmp_path):
     frame = rows_for("regression")

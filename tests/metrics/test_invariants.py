@@ -58,6 +58,7 @@ ORACLES = {
     "hamming_loss": sk.hamming_loss,
     "mcc": sk.matthews_corrcoef,
     "kappa": sk.cohen_kappa_score,
+    "weighted_kappa": partial(sk.cohen_kappa_score, weights="quadratic"),
     "roc_auc": partial(sk.roc_auc_score, multi_class="ovr"),
     "average_precision": sk.average_precision_score,
     "log_loss": sk.log_loss,
@@ -108,7 +109,8 @@ def oracle(name, arguments):
 
 def test_every_metric_has_an_oracle_and_is_reached():
     """Those of risk models have theirs in `test_risk_measures.py`."""
-    reached = {name for task in (*TASKS, "multilabel") for name in evaluate(problem(task, 30, 0))}
+    tasks = (*TASKS, "multilabel", "ordinal")
+    reached = {name for task in tasks for name in evaluate(problem(task, 30, 0))}
     assert set(ORACLES) == set(METRICS) - {metric.name for metric in OF_RISKS} == reached
 
 
@@ -135,6 +137,8 @@ def test_baseline_is_the_score_of_a_trivial_model(arguments):
         if arguments["task"] != "regression":
             rates = np.bincount(truth, weight) / np.bincount(truth, weight).sum()
             pred, score = rates.argmax(), rates[1] if len(rates) == 2 else rates
+            if METRICS[name].baseline == "median":
+                pred = rates.cumsum().searchsorted(0.5)
         elif METRICS[name].baseline == "median" or name == "relative_mae":
             pred = score = sk.median_absolute_error(truth, 0 * truth, sample_weight=weight)
         elif name == "rmsle":

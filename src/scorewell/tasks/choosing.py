@@ -23,11 +23,10 @@ from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.multioutput import Multioutput, has_several_amounts
 from scorewell.tasks.one_hot import is_one_hot, refuse_other_matrices
-from scorewell.tasks.regression import Regression
-from scorewell.tasks.scores import are_one_distribution
 from scorewell.tasks.ordinal import Ordinal
 from scorewell.tasks.regression import Regression
 from scorewell.tasks.scale import Order
+from scorewell.tasks.scores import are_one_distribution
 
 ONLY_RATINGS = frozenset({Ordinal.name})
 MISSPELT = 0.85

@@ -27,10 +27,10 @@ from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.top_classes import TOP_2_ACCURACY, TOP_5_ACCURACY, top_k_named
-from scorewell.summaries.of_top_classes import TopHits
 from scorewell.results.comparison import Comparison
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_risks import BinnedRisks, of_predicted_class
+from scorewell.summaries.of_top_classes import TopHits
 from scorewell.tasks.base import Declared, Estimator, Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.scores import (

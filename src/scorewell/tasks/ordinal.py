@@ -45,6 +45,7 @@ class Ordinal(Multiclass):
     """`classes` run from the lowest rating to the highest."""
 
     name = "ordinal"
+    wide_roles = frozenset()
     usual_metrics = (WEIGHTED_KAPPA, RATING_MAE, *Multiclass.usual_metrics)
     watched_metrics = (WEIGHTED_KAPPA, RATING_MAE, catalogue.ACCURACY)
     row_error_metric = RATING_MAE
@@ -97,7 +98,8 @@ class Ordinal(Multiclass):
 
     @classmethod
     def settle_classes(cls, survey: Survey, declared: Declared) -> list[Label]:
-        return super().settle_classes(survey, replace(declared, labels=survey.truth.order))
+        ratings = declared.labels or survey.truth.order  # Score columns may imply further ones.
+        return super().settle_classes(survey, replace(declared, labels=ratings))
 
     def _in_order(self, order: Order) -> Self:
         """From classes that are in the order of the score columns."""
