@@ -86,7 +86,7 @@ def test_a_metric_is_asked_for_and_looked_up_by_any_name(given, name, tmp_path):
         ("sensitivty", "did you mean 'recall'"),
         (sk.auc, "no counterpart"),
         (lambda truth, pred: 0, "scorewell.Metric"),
-        (partial(sk.cohen_kappa_score, weights="quadratic"), "weights='quadratic'"),
+        (partial(sk.cohen_kappa_score, weights="linear"), "weights='linear'"),
         (partial(sk.f1_score, average=None), "average=None"),
         (partial(sk.f1_score, labels=np.array([0, 1])), "labels="),
         (partial(sk.recall_score, pos_label=0), "positive=0"),

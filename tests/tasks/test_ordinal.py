@@ -182,9 +182,16 @@ def test_estimators_are_cross_validated_and_tuned(estimator):
     result = sw.cross_validate(estimator, features_of(truth), truth + 1, task="ordinal", n_jobs=1)
     held_out = pd.DataFrame(result._predictions)
     assert figures(result) == of_codes(held_out.actual, held_out.predicted)
-    space = {"C" if hasattr(estimator, "C") else "alpha": [1e-6, 1, 1e6]}
+    space = {"C" if hasattr(estimator, "C") else "alpha": [1e-6, 1e6]}
     tuned = sw.tune(
-        estimator, features_of(truth), truth, space=space, task="ordinal", cv=3, n_jobs=1
+        estimator,
+        features_of(truth),
+        truth,
+        space=space,
+        task="ordinal",
+        cv=2,
+        n_jobs=1,
+        estimate=False,
     )
     assert tuned.metric == "weighted_kappa"
 

@@ -100,7 +100,7 @@ class Multiclass(Classification):
             f"The whole numbers are read as classes with no order. For ratings pass "
             f"{option('task', 'ordinal')}, and for amounts {option('task', 'regression')}."
         )
-        return replace(task, may_be_ratings=True, notes=(*task.notes, note))
+        return replace(task, may_be_ratings=True, notes=(note, *task.notes))
 
     @classmethod
     def settle_answers(cls, survey: Survey, declared: Declared) -> Self:
