@@ -93,7 +93,7 @@ def test_only_the_wanted_metrics_are_computed():
     [
         (["roc_acu"], "did you mean 'roc_auc'"),
         (["roc_auc"], "needs scores"),
-        (["mae"], "regression"),
+        (["mae", "recall"], "regression"),
     ],
 )
 def test_a_metric_that_cannot_be_had_is_refused(metrics, cause):

@@ -242,7 +242,9 @@ def suitable_tasks(named: Sequence[str | Metric], of_each_class: bool) -> frozen
     """Those that offer all the metrics, and have classes if a requirement is `of_each_class`."""
     if not (named or of_each_class):
         return None
-    tasks = [task for task in TASKS.values() if task.expects is Expect.CLASSES or not of_each_class]
+    tasks = [
+        task for task in TASKS.values() if task.expects is not Expect.AMOUNTS or not of_each_class
+    ]
     return frozenset(task.name for task in tasks if all(_offers(task, each) for each in named))
 
 
