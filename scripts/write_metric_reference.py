@@ -2,6 +2,7 @@
 
 from benchmarks.harness import markdown, publish
 from scorewell.metrics.definition import Metric
+from scorewell.metrics.quantiles import OF_LEVELS, OF_RANGES
 from scorewell.metrics.registry import METRICS
 from scorewell.metrics.risk_measures import AT_DEPTH
 
@@ -15,7 +16,11 @@ def reference():
             "{:g} to {:g}".format(*m.range),
             "" if m.undefined == Metric.undefined else m.undefined,
         ]
-        for m in (*METRICS.values(), *AT_DEPTH.values())
+        for m in (
+            *METRICS.values(),
+            *AT_DEPTH.values(),
+            *(make(0.9) for make in (OF_RANGES | OF_LEVELS).values()),
+        )
     ]
     return markdown(["metric", "meaning", "better", "range", "undefined when"], rows)
 

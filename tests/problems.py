@@ -8,9 +8,11 @@ from scorewell.tasks.binary import Binary
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.ordinal import Ordinal
+from scorewell.tasks.quantile import Quantile
 from scorewell.tasks.regression import Regression
 
 TASKS = ("binary", "multiclass", "regression")
+LEVELS = (0.1, 0.5, 0.9)
 
 
 def problem(task, rows, seed, weighted=False, ties=False):
@@ -28,6 +30,10 @@ def problem(task, rows, seed, weighted=False, ties=False):
         pred = score > 0.5
         pred[2] = True
         found |= {"y_pred": pred, "y_score": score}
+    elif task == "quantile":
+        truth = rng.normal(20, 2, rows).round(0 if ties else 9)
+        pred = (truth + rng.normal(0, 1, rows))[:, None] + np.array([-1.3, 0, 1.3])
+        found |= {"y_pred": pred.round(0 if ties else 9), "quantiles": LEVELS}
     else:
         classes = 2 if task == "binary" else 3 + seed % 3
         truth = rng.choice(classes, rows, p=rng.dirichlet(np.full(classes, 4)))
@@ -69,6 +75,8 @@ def rows_of(task, truth, pred=None, score=None, weight=None):
         codes = tuple(range(score.shape[1]))
         settled = Ordinal(classes=codes, values=codes, has_scores=True, probabilities=True)
         return Rows(settled, truth, pred, score, weight)
+    if task == "quantile":
+        return Rows(Quantile(given_levels=LEVELS), truth, pred, None, weight)
     kind, count = (Binary, 2) if task == "binary" else (Multiclass, score.shape[1])
     settled = kind(classes=tuple(range(count)), has_scores=True, probabilities=True)
     return Rows(settled, truth, pred, score, weight)

@@ -24,6 +24,7 @@ _FUNCTIONS = {
     "mean_absolute_error": "mae",
     "mean_absolute_percentage_error": "mape",
     "mean_gamma_deviance": "gamma_deviance",
+    "mean_pinball_loss": "pinball",
     "mean_poisson_deviance": "poisson_deviance",
     "mean_squared_error": "mse",
     "mean_tweedie_deviance": "tweedie_deviance",
@@ -45,6 +46,7 @@ _NEGATED = {
     "neg_mean_absolute_error": "mae",
     "neg_mean_absolute_percentage_error": "mape",
     "neg_mean_gamma_deviance": "gamma_deviance",
+    "neg_mean_pinball_loss": "pinball",
     "neg_mean_poisson_deviance": "poisson_deviance",
     "neg_mean_squared_error": "mse",
     "neg_mean_tweedie_deviance": "tweedie_deviance",
@@ -74,6 +76,8 @@ _WORDS = {
     "log_loss": ("logloss", "cross_entropy"),
     "brier": ("brier_score",),
     "r2": ("r_squared",),
+    "pinball": ("pinball_loss", "quantile_loss", "quantile_score"),
+    "wis": ("weighted_interval_score",),
     "gini": ("gini_coefficient", "accuracy_ratio", "somers_d"),
     "ks": ("ks_statistic", "kolmogorov_smirnov"),
     "calibration_intercept": ("calibration_in_the_large",),
@@ -91,6 +95,7 @@ _NEAREST = {
     "d2_absolute_error_score": "'relative_mae' is one minus it",
     "d2_brier_score": "'brier' ranks models as it does",
     "d2_log_loss_score": "'log_loss' ranks models as it does",
+    "d2_pinball_score": "'pinball' ranks models as it does",
     "d2_tweedie_score": "'tweedie_deviance' ranks models as it does with a power of 1.5",
     "mean_squared_log_error": "'rmsle' is its square root",
     "neg_mean_squared_log_error": "'rmsle' is the square root of minus it",
@@ -155,7 +160,7 @@ def name_for(wanted: object, own: Collection[str] = (), positive: Label | None =
 
 def _of_scorer(scorer: Any, positive: Label | None) -> str:
     name = _of_function(scorer._score_func, scorer._kwargs, positive)
-    is_loss = name in _LOSSES
+    is_loss = name.rstrip("_.0123456789") in _LOSSES
     if is_loss != (scorer._sign < 0):
         raise InputError(
             f"{scorer!r} takes a worse {name} for a better one; make it with "
@@ -196,6 +201,8 @@ def _of_function(function: Any, arguments: Mapping[str, Any], positive: Label | 
     if function.__name__ == "cohen_kappa_score" and others.get("weights") == "quadratic":
         name = "weighted_kappa"
         del others["weights"]
+    if function.__name__ == "mean_pinball_loss" and "alpha" in others:
+        name = f"pinball_{100 * others.pop('alpha'):g}"
     label = others.pop("pos_label", None)
     if label is not None and label != (1 if positive is None else positive):
         raise InputError(

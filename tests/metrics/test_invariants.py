@@ -15,7 +15,7 @@ from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.tasks.choosing import usual_metrics
 from scorewell.tasks.regression import Regression
-from tests.problems import TASKS, problem, problems, rows_of, take, values
+from tests.problems import LEVELS, TASKS, problem, problems, rows_of, take, values
 
 
 def bias(truth, pred, sample_weight):
@@ -43,6 +43,15 @@ def smape(truth, pred, sample_weight):
 def observed_expected(truth, pred, sample_weight):
     observed, expected = (np.average(each, weights=sample_weight) for each in (truth, pred))
     return observed / expected if observed >= 0 and expected > 0 else np.nan
+
+
+def pinball(truth, pred, sample_weight):
+    loss = partial(sk.mean_pinball_loss, truth, sample_weight=sample_weight)
+    return np.mean([loss(each, alpha=level) for each, level in zip(pred.T, LEVELS, strict=True)])
+
+
+def coverage(truth, pred, sample_weight):
+    return np.average((pred[:, 0] <= truth) & (truth <= pred[:, 2]), weights=sample_weight)
 
 
 ORACLES = {
@@ -87,8 +96,13 @@ ORACLES = {
     "poisson_deviance": sk.mean_poisson_deviance,
     "gamma_deviance": sk.mean_gamma_deviance,
     "tweedie_deviance": partial(sk.mean_tweedie_deviance, power=1.5),
+    "pinball": pinball,
+    "wis": lambda *given, **weights: 2 * pinball(*given, **weights),
+    "coverage_80": coverage,
+    "width_80": lambda _, pred, sample_weight: np.average(pred @ [-1, 0, 1], weights=sample_weight),
 }
 SCORED = ("roc_auc", "average_precision", "log_loss", "brier", "top_2_accuracy")
+WITH_QUANTILES = (*TASKS, "multilabel", "ordinal", "quantile")
 close = partial(pytest.approx, rel=1e-10, abs=1e-12)
 
 
@@ -109,12 +123,12 @@ def oracle(name, arguments):
 
 def test_every_metric_has_an_oracle_and_is_reached():
     """Those of risk models have theirs in `test_risk_measures.py`."""
-    tasks = (*TASKS, "multilabel", "ordinal")
-    reached = {name for task in tasks for name in evaluate(problem(task, 30, 0))}
-    assert set(ORACLES) == set(METRICS) - {metric.name for metric in OF_RISKS} == reached
+    reached = {name for task in WITH_QUANTILES for name in evaluate(problem(task, 30, 0))}
+    listed = set(METRICS) - {metric.name for metric in OF_RISKS}
+    assert set(ORACLES) == listed | {"coverage_80", "width_80"} == reached
 
 
-@given(problems())
+@given(problems(WITH_QUANTILES))
 def test_agrees_with_scikit_learn(arguments):
     found = values(evaluate(arguments))
     assert found == close({name: oracle(name, arguments) for name in found})
@@ -156,7 +170,7 @@ def test_baseline_is_the_score_of_a_trivial_model(arguments):
             assert estimate.baseline == close(expected), name
 
 
-@given(problems())
+@given(problems(WITH_QUANTILES))
 def test_row_order_does_not_matter(arguments):
     order = np.random.default_rng(0).permutation(len(arguments["y_true"]))
     assert values(evaluate(take(arguments, order))) == close(values(evaluate(arguments)))
@@ -170,7 +184,7 @@ def test_names_of_labels_do_not_matter(arguments):
     assert values(evaluate(renamed)) == close(values(evaluate(arguments)))
 
 
-@given(problems(weighted=False))
+@given(problems(WITH_QUANTILES, weighted=False))
 def test_whole_weights_equal_repeated_rows(arguments):
     rows = len(arguments["y_true"])
     weight = np.random.default_rng(rows).integers(0, 4, rows)
@@ -199,7 +213,7 @@ def test_the_sums_of_any_split_merge_into_the_whole(arguments):
             assert metric.apply(merged) == close(metric.values(whole), nan_ok=True), metric.name
 
 
-@given(problems())
+@given(problems(WITH_QUANTILES))
 def test_a_slice_equals_a_filter(arguments):
     rows = len(arguments["y_true"])
     grouped = summaries_of(arguments, [0, 1, rows // 2, rows // 2, rows], groups=2)

@@ -124,8 +124,11 @@ def _by_ranking(evidence: Evidence) -> Standing:
 
 
 def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:
-    """A lead must not come from easy rows for which the baseline has no value."""
-    if standing.lead not in (Lead.CLEAR, Lead.UNCLEAR):
+    """A lead must not come from easy rows for which the baseline has no value.
+
+    Nor must a defeat come from hard ones.
+    """
+    if standing.lead is Lead.NOT_MEASURED:
         return standing
     sample, whole = evidence.once(sample_of).observations, is_held_whole(len(evidence.summaries))
     gaps = sample.rows.reference_gaps()
@@ -134,7 +137,8 @@ def _on_shared_rows(standing: Standing, evidence: Evidence) -> Standing:
     metric, confidence = standing.metric, evidence.confidence
     covered = Batch.of(sample.only(np.flatnonzero(~gaps)), evidence.seed)
     shared = _judged(metric, estimates(metric, covered, confidence)[0], covered, confidence)
-    if shared.lead not in (Lead.NONE, Lead.UNCLEAR) or shared.lead is standing.lead:
+    overrules = shared.lead in (Lead.NONE, Lead.UNCLEAR) or standing.lead is Lead.NONE
+    if not overrules or shared.lead in (standing.lead, Lead.NOT_MEASURED):
         return standing
     return shared._replace(rows=" on the rows that both predict")
 

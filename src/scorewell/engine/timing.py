@@ -12,7 +12,6 @@ from scorewell.errors import InputError, option
 from scorewell.schema.options import Options
 from scorewell.summaries.history import History, MomentScale
 from scorewell.summaries.periods import InTime, in_time
-from scorewell.tasks.naive import best_naive
 
 FEW_TIMES = 5
 """Fewer cannot show how results vary from one time to the next, unless they vary a great deal."""
@@ -47,7 +46,7 @@ def with_time(
     moments = scale.moments(first.held)
     history = gather(scale) if gather else History.of(scale, first.held, moments)
     deciding = options.leading_metric(first.task)
-    naive, notes = best_naive(history, sample, options.foresight, deciding.baseline == "median")
+    naive, notes = first.task.naive_forecast(history, sample, options.foresight, deciding)
     forecast = None if naive is None else naive.of(first.held, moments)
 
     def settled(model: Settled) -> Settled:

@@ -66,6 +66,14 @@ def scatter(values: Array, places: Array, out: Array) -> None:
 
 
 @kernel
+def scatter_rows(values: Array, places: Array, out: Array) -> None:
+    """The same for the rows of a matrix."""
+    for i in range(len(places)):
+        for column in range(np.uint64(values.shape[1])):
+            out[np.uint64(places[i]), column] = values[i, column]
+
+
+@kernel
 def level_sums(
     edges: Array,
     codes: Array,

@@ -122,6 +122,11 @@ class Metric:
         return self.better in ("higher", "lower")
 
     @property
+    def is_promised_share(self) -> bool:
+        """Whether it is a share that is best at some value, as the coverage of a range is."""
+        return self.ideal is not None and self.range == (0, 1)
+
+    @property
     def favours_low(self) -> bool:
         """Whether it is best for predictions below the mean, where amounts have a long tail."""
         return self.baseline in ("median", "geometric mean")

@@ -7,6 +7,7 @@ from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.metrics.forecasts import OF_FORECASTS
 from scorewell.metrics.grades import MEAN_GRADE
 from scorewell.metrics.label_sets import HAMMING_LOSS
+from scorewell.metrics.quantiles import PINBALL, WIS, of_quantile_family
 from scorewell.metrics.ratings import WEIGHTED_KAPPA
 from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.metrics.targets import over_targets
@@ -26,6 +27,7 @@ _LISTED = (
     *OF_FORECASTS,
     *OF_SKEWED_AMOUNTS,
     MEAN_GRADE,
+    *(PINBALL, WIS),
 )
 METRICS = {metric.name: metric for metric in _LISTED}
 
@@ -36,7 +38,7 @@ def _of_one_target(name: str) -> Metric | None:
     return over_targets(METRICS[family], target) if target and family in METRICS else None
 
 
-FAMILIES = (usual.of_binary_family, top_k_named, _of_one_target)
+FAMILIES = (usual.of_binary_family, top_k_named, of_quantile_family, _of_one_target)
 """Each gives the metric for a name with a number in it, such as `lift@10%`, or else None."""
 
 
@@ -47,5 +49,7 @@ def named(name: str) -> Metric | None:
 
 def title(name: str) -> str:
     """How running text calls the metric that a result lists under `name`."""
-    metric = METRICS.get(name) or top_k_named(name) or _of_one_target(name)
+    metric = (
+        METRICS.get(name) or top_k_named(name) or _of_one_target(name) or of_quantile_family(name)
+    )
     return metric.title if metric else name.replace("_", " ")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from scorewell.metrics.registry import METRICS, title
+from scorewell.metrics.registry import named, title
 from scorewell.report.charts import Chart, charts
 from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
 from scorewell.report.groups import (
@@ -15,6 +15,7 @@ from scorewell.report.groups import (
     shown_groups,
 )
 from scorewell.report.importances import importance_charts, importance_tables
+from scorewell.report.levels import level_charts
 from scorewell.report.tables import (
     TextTable,
     cell,
@@ -97,9 +98,9 @@ def _best_two(result: Comparison, brief: bool) -> TextTable:
         rows.append([name, leader_value, runner_up_value, cell(gap), p_value(gap.p_adjusted)])
     header = ["metric", leader, runner_up, "difference", "p"]
     by_distance = [
-        f"For {title(name)}, the difference is in {METRICS[name].distance}."
+        f"For {title(name)}, the difference is in {known.distance}."
         for name in shown
-        if name in METRICS and METRICS[name].ideal is not None
+        if (known := named(name)) and known.ideal is not None
     ]
     return TextTable("The best two, by every metric", header, rows, "<>><>", " ".join(by_distance))
 
@@ -130,6 +131,7 @@ def _charts(result: Comparison) -> dict[str, Chart]:
         caption = "Probabilities that mean what they say follow the diagonal."
         draw = partial(draw_reliability, calibrations[:MAX_LINES])
         by_kind["calibration"] = Chart("Calibration", caption, draw)
+    by_kind |= level_charts(result.models)
     return by_kind | _group_charts(result) | importance_charts(result.models[leader], leader)
 
 

@@ -22,6 +22,7 @@ from scorewell.report.drawing import (
 from scorewell.report.groups import MOST_DRAWN, columns_of, shown_groups
 from scorewell.report.importances import importance_charts
 from scorewell.report.labels import label_chart
+from scorewell.report.levels import level_charts
 from scorewell.report.risk_models import risk_charts
 from scorewell.report.tables import group_name
 from scorewell.report.tasks import presentation
@@ -54,7 +55,7 @@ def _charts(result: Evaluation) -> dict[str, Chart]:
         by_kind = {"labels": label_chart(result)} | by_kind
     if result.calibration:
         by_kind["calibration"] = _calibration_chart(result, result.calibration)
-    by_kind |= risk_charts(result)
+    by_kind |= risk_charts(result) | level_charts({"": result})
     if "scores by class" in presentation(result).sections and result.curves:
         caption = "The less the two classes overlap, the better."
         by_kind["scores"] = Chart("Scores by class", caption, partial(_draw_scores, result))

@@ -9,6 +9,7 @@ from scorewell.metrics.registry import title
 from scorewell.report.groups import group_tables
 from scorewell.report.importances import importance_tables
 from scorewell.report.labels import label_tables
+from scorewell.report.levels import level_tables
 from scorewell.report.risk_models import risk_tables
 from scorewell.report.tables import (
     BRIEF_ROWS,
@@ -59,6 +60,7 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     ):
         yield _classes(result.per_class, BRIEF_ROWS if brief else FULL_ROWS)
     yield from target_tables(result, brief)
+    yield from level_tables(result, brief)
     yield from importance_tables({"": result}, brief)
     if result.weak_slices and not brief:
         yield _weak_slices(result)
@@ -78,10 +80,10 @@ def _baseline(estimate: Estimate) -> str:
 
 
 def _brief_metrics(result: Evaluation) -> TextTable:
-    chosen_by_user = "metrics" in result.options
+    shows_all = "metrics" in result.options or len(result.metrics) <= BRIEF_ROWS
     rows = []
     for name in _headline_first(result):
-        if chosen_by_user or is_essential(name, result):
+        if shows_all or is_essential(name, result):
             estimate = result[name]
             value, interval = estimate.texts()
             rows.append(

@@ -14,7 +14,10 @@ from scorewell.wording import number, p_value
 # These are judgements of what a reader can take in.
 _BRIEF_GROUPS = 2 * BRIEF_ROWS
 _METRICS_PER_GROUP = 3
-_PREFERRED_METRICS = ("precision", "recall", "f1_macro", "mae", "bias")
+_PREFERRED_METRICS = (
+    *("precision", "recall", "f1_macro", "mae", "bias"),
+    *("wis", "coverage_90", "coverage_80", "coverage_95"),
+)
 _MOST_RIVALS = 3
 MOST_DRAWN = 15
 _FLAG = " *"

@@ -6,7 +6,7 @@ from functools import singledispatch
 
 from scorewell.aliases import Label
 from scorewell.errors import listing
-from scorewell.metrics.registry import METRICS
+from scorewell.metrics.registry import named
 from scorewell.report.tasks import presentation
 from scorewell.results.base import Result
 from scorewell.results.comparison import Comparison
@@ -66,8 +66,8 @@ def cell(estimate: Estimate) -> str:
 
 def is_essential(metric: str, result: Evaluation | Comparison) -> bool:
     """Whether a summary shows the metric. Of the averages over classes, it keeps the macro one."""
-    minor = metric in METRICS and METRICS[metric].minor
-    return not minor or metric in presentation(result).essential
+    known = named(metric)
+    return not (known and known.minor) or metric in presentation(result).essential
 
 
 def group_name(value: Label | None) -> str:

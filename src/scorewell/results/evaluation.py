@@ -14,6 +14,7 @@ from scorewell.results.base import RecordMakers, Result
 from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
 from scorewell.results.groups import GapToOthers, GroupGap, gap_between, gap_records
+from scorewell.results.levels import LevelResult
 from scorewell.results.recalibration import ScoreBins
 from scorewell.results.risk_tables import DecisionCurve, Gains
 from scorewell.results.values import Estimate
@@ -200,6 +201,8 @@ class Evaluation(Result, Scored):
     pooled_curves: list[Curve] = field(default_factory=list)
     """After cross-validation, those of all the folds' rows together."""
     residuals: Residuals | None = None
+    levels: list[LevelResult] = field(default_factory=list)
+    """Of predicted quantiles, from the lowest."""
     slices: list[Slice] = field(default_factory=list)
     gaps: list[GapToOthers] = field(default_factory=list)
     weak_slices: list[WeakSlice] = field(default_factory=list)
@@ -294,6 +297,7 @@ class Evaluation(Result, Scored):
             "curves": self._curve_records,
             "coefficients": self._coefficient_records,
             "residuals": self._residual_records,
+            "levels": lambda: [level.record() for level in self.levels],
             "slices": self._slice_records,
             "gaps": lambda: gap_records(self.gaps),
             "importances": self.importance_records,

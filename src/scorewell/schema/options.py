@@ -25,6 +25,7 @@ from scorewell.tasks.choosing import (
     usual_metrics,
 )
 from scorewell.tasks.naive import Foresight
+from scorewell.tasks.quantile import Quantile, checked_levels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,8 @@ class Options:
             raise InputError(
                 f"{option('ignore')} takes one label, such as -100, not {self.ignore!r}"
             )
+        if self.quantiles is not None:
+            object.__setattr__(self, "quantiles", checked_levels(self.quantiles))
         self._settle_name()
         self.rule  # noqa: B018  # Parsing the rule checks it.
         self._use_usual_names()
@@ -180,7 +183,7 @@ class Options:
         summaries = {_defined(metric).summary for metric in self._named}
         of_each_class = any(each.scope == "class" for each in self.criteria)
         return Declared(
-            task=self.task,
+            task=self.task or (Quantile.name if self.quantiles else None),
             positive=_recorded(self.positive),
             labels=None if self.labels is None else _recorded(self.labels),
             threshold=None if self.rule else _recorded(self.threshold),

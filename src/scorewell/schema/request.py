@@ -34,6 +34,7 @@ from scorewell.io.tables import (
 )
 from scorewell.io.times import read_times
 from scorewell.schema import clock, finding, grading
+from scorewell.schema.finding_quantiles import find_quantiles, quantiles_of_model, unused_quantiles
 from scorewell.schema.sequences import Sequences
 from scorewell.tasks.base import Declared
 from scorewell.tasks.multiclass import Multiclass
@@ -223,6 +224,9 @@ def _with_truth_and_predictions(
     if "y_pred" in given:
         return roles
     if "y_score" not in given:
+        if levels := find_quantiles(table, free, truth, declared):
+            return roles.with_found("y_pred", levels)
+        roles = replace(roles, remarks=roles.remarks + unused_quantiles(free, declared))
         if paired := finding.find_paired(free, truth):
             return roles.with_found("y_pred", paired)
         if (ignored := ignored_rows(truth, declared.ignore)) is not None:
@@ -266,7 +270,8 @@ def _given_roles(request: Request, table: Table | None, declared: Declared) -> R
     request.check_indexes()
     names, values = {}, {}
     for role, value in request.arguments.items():
-        if table_names := _names(role, value, table):
+        levels = quantiles_of_model(role, value, table, declared)
+        if table_names := levels or _names(role, value, table):
             names[role] = table_names
         elif role not in _SPLIT_ROLES:
             values[role] = columns_of(role, value)
@@ -313,7 +318,11 @@ def read_ahead(requests: Iterable[Request], table: Table, declared: Declared) ->
     if declared.task == Multilabel.name:
         kinds = dict.fromkeys(kinds, Kind.WORDS)
     for request in requests:
-        named = {role: v for role, v in request.arguments.items() if _names(role, v, table)}
+        named = {
+            role: v
+            for role, v in request.arguments.items()
+            if isinstance(v, str) or _names(role, v, table)
+        }
         roles = _given_roles(replace(request, arguments=named), table, declared)
         kinds = _time_kinds(request, table, roles) | kinds | roles.kinds
     table.read(list(kinds), kinds)

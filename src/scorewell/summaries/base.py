@@ -286,7 +286,11 @@ class Batch(Summaries):
         return reduction.builder(self)(self)
 
     def predicting(self, values: Array) -> "Batch":
-        return Batch(replace(self.rows, pred=self.for_each_row(values)), self.layout, self.sampling)
+        if values.ndim > 1 and len(values) == 1:  # Copies of a wide row would fill the memory.
+            pred = np.broadcast_to(values, (len(self), values.shape[1]))
+        else:
+            pred = self.for_each_row(values)
+        return Batch(replace(self.rows, pred=pred), self.layout, self.sampling)
 
     def of_reference(self) -> "Batch":
         shared = self.shared_with_reference()

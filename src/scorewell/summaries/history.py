@@ -131,6 +131,13 @@ class History:
         parallel_map(fill, chunks(len(out), SMALL_CHUNK))
         return out
 
+    def latest(self, rule: LookBack, moments: Moments) -> Array:
+        """For each of the rows: the moment whose value the rule repeats, or `UNDATED`."""
+        places, out = self._places(rule, moments.ascending), np.empty_like(moments.ascending)
+        rows = slice(None) if moments.order is None else moments.order
+        out[rows] = np.where(places < 0, UNDATED, self.moments[places])
+        return out
+
     def _places(self, rule: LookBack, ascending: Array) -> Array:
         calendar, places = self.scale.calendar, np.empty(len(ascending), np.int64)
         look_back(self.moments, ascending, calendar.length, calendar.regular, *rule, places)

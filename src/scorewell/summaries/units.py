@@ -13,7 +13,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.survey import MOST_NAMED_CLUSTERS
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
-from scorewell.kernels.units import deal, place, scatter
+from scorewell.kernels.units import deal, place, scatter, scatter_rows
 from scorewell.summaries.segments import Layout
 
 EXACT_UNITS = MOST_NAMED_CLUSTERS
@@ -74,14 +74,14 @@ class Units:
 
         def move(values: Array) -> Array:
             out = np.empty_like(values, order="A")
+            parts = chunks(rows, max(CHUNK, 32 * len(edges)))
             if values.ndim == 1:
-                parts = chunks(rows, max(CHUNK, 32 * len(edges)))
                 parallel_map(lambda part: scatter(values[part], places[part], out), parts)
             elif values.flags.f_contiguous:
                 columns = range(values.shape[1])
                 parallel_map(lambda each: scatter(values[:, each], places, out[:, each]), columns)
             else:
-                out[places] = values
+                parallel_map(lambda part: scatter_rows(values[part], places[part], out), parts)
             return out
 
         return Arrangement(Layout(edges, group_count), move)

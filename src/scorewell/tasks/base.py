@@ -23,9 +23,11 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.history import History
 from scorewell.summaries.of_risks import BinnedRisks
 from scorewell.summaries.runs import Landmark
 from scorewell.summaries.sampling import Sampling
+from scorewell.tasks.naive import BestNaive, Foresight, best_naive
 
 Estimator = Any
 """A scikit-learn estimator, or anything that behaves like one."""
@@ -139,7 +141,10 @@ class Task(ABC):
         """Refuse the options and the shapes that it does not take."""
         for role, facts in survey.labelled.items():
             if facts.wide and role not in cls.wide_roles:
-                as_scores = f", or pass a column for each class as {option('y_score')}"
+                as_scores = (
+                    f", or pass a column for each class as {option('y_score')}, or each column's "
+                    f"level as {option('quantiles')}"
+                )
                 raise InputError(
                     f"{facts.name} has shape {(survey.rows, *facts.wide.row_shape)}; pass one "
                     f"value for each row{as_scores if role == 'y_pred' else ''}"
@@ -201,6 +206,12 @@ class Task(ABC):
             notes += (f"The baseline has no value in {gaps}, which its figures leave out.",)
         words = f"the predictions in {facts.title!r}" if facts.title else "your own baseline"
         return replace(self, reference=Reference(words), notes=notes)
+
+    def naive_forecast(
+        self, history: History, sample: Observations, foresight: Foresight, metric: Metric
+    ) -> BestNaive:
+        """The one that is hardest to beat on the metric, if the task `looks_back`."""
+        return best_naive(history, sample, foresight, metric.baseline == "median")
 
     def as_forecast(self, naive: str | None, notes: Sequence[str]) -> Self:
         """The task with a naive forecast, in words, as its baseline; or still with a constant."""
@@ -297,6 +308,11 @@ class Task(ABC):
     def targets(self) -> Mapping[str, "Task"]:
         """If it is several predictions side by side: the task of each, by its name."""
         return {}
+
+    @property
+    def levels(self) -> tuple[float, ...]:
+        """Those of its predictions, ascending, if they are quantiles."""
+        return ()
 
     @property
     def scores_per_row(self) -> int:
@@ -417,6 +433,10 @@ class Task(ABC):
     def strata(self, rows: Rows) -> Array | None:
         """A code for each row, of which folds should have equal shares."""
         return None
+
+    @classmethod  # noqa: B027
+    def check_fitting(cls) -> None:
+        """Refuse to fit, if true values alone are too little even to settle the task."""
 
     def for_estimator(self, estimator: Estimator) -> Self:
         """The task with the kinds of output that the estimator has.

@@ -24,6 +24,7 @@ from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.multioutput import Multioutput, has_several_amounts
 from scorewell.tasks.one_hot import is_one_hot, refuse_other_matrices
 from scorewell.tasks.ordinal import Ordinal
+from scorewell.tasks.quantile import Quantile, has_quantiles
 from scorewell.tasks.regression import Regression
 from scorewell.tasks.scale import Order
 from scorewell.tasks.scores import are_one_distribution
@@ -72,6 +73,8 @@ def task_type(survey: Survey, declared: Declared) -> type[Task]:
     ask_about_sets(survey)
     if has_several_amounts(survey):
         return Multioutput
+    if has_quantiles(survey) and not declared.names_classes:
+        return Quantile
     if survey.from_files:
         refuse_stray_words(survey)
     if by_metrics := _settled_by_metrics(survey, declared):

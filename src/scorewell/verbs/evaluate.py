@@ -24,7 +24,7 @@ def evaluate(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
-    quantiles: Sequence[float] | None = None,
+    quantiles: float | Sequence[float] | None = None,
     logits: bool = False,
     ignore: Label | None = None,
     sample_weight: ArrayLike = None,

@@ -90,6 +90,11 @@ def _of_one_task(models: dict[str, Predictions]) -> dict[str, Predictions]:
                 f"{name!r} and {other!r} do not agree on the task and its positive class; settle "
                 f"them with {option('task')} and {option('positive')}"
             )
+        if task.levels != own.levels:
+            raise InputError(
+                f"{name!r} and {other!r} predict different quantiles; choose levels that both have "
+                f"with {option('quantiles')}, or name their columns with {option('y_pred')}"
+            )
     return models
 
 

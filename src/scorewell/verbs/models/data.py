@@ -19,6 +19,7 @@ from scorewell.errors import InputError
 from scorewell.io.tables import Frame, is_frame
 from scorewell.io.times import read_times
 from scorewell.schema.schema import Schema
+from scorewell.tasks import TASKS
 from scorewell.tasks.base import Declared, Estimator, Task
 from scorewell.tasks.choosing import expected, task_to_fit
 from scorewell.verbs.models.estimators import innermost, needs_watched_rows
@@ -180,6 +181,8 @@ def _settle(estimator: Estimator, columns: Columns, declared: Declared) -> Task:
     if declared.task is None and tagged and (is_classifier(estimator) or is_regressor(estimator)):
         task = task_to_fit(columns.truth, is_classifier(estimator), declared)
         declared = replace(declared, task=task)
+    if declared.task is not None:
+        TASKS[declared.task].check_fitting()
     try:
         schema = Schema.infer(Survey.of(columns, expected(declared)), declared)
     except Objection as objection:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import inf, isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +72,7 @@ class Timeline(NamedTuple):
 
 def least_change(metric: Metric, reference: float) -> float:
     lowest, highest = metric.range
-    if metric.better == "higher" and isfinite(highest - lowest):
+    if metric.better != "lower" and isfinite(highest - lowest):
         return LEAST_FALL * max(highest, 1)
     return LEAST_RISE * abs(reference - _best(metric)) + _TINY
 
@@ -89,8 +89,16 @@ def _stretch(metric: Metric, value: Array, expected: Array) -> Array:
 
 
 def _best(metric: Metric) -> float:
+    if metric.ideal is not None:  # A share varies with its distance from the nearer end.
+        return float(metric.ideal >= 0.5)
     best = metric.range[1 if metric.better == "higher" else 0]
     return best if isfinite(best) else 0.0
+
+
+def _should_rise(metric: Metric, value: Array) -> Array:
+    if metric.ideal is None:
+        return np.full(len(value), metric.better == "higher")
+    return value < metric.ideal
 
 
 @dataclass(frozen=True)
@@ -128,7 +136,9 @@ class Watch(NamedTuple):
         self, after: Timeline, exposure: Exposure, level: Array, ready: Array
     ) -> Iterator[Fall]:
         """The windows that are worse than such windows of the reference."""
-        error = after.error_above if self.metric.better == "higher" else after.error_below
+        error = np.where(
+            _should_rise(self.metric, after.value), after.error_above, after.error_below
+        )
         usable = np.isfinite(after.value + error) & self.norm.comparable
         # Adding these up over windows gives their mean by rows, and its variance.
         own = np.column_stack([after.rows, after.rows * after.value, (after.rows * error) ** 2])
@@ -141,15 +151,18 @@ class Watch(NamedTuple):
         """And the value, the expected one and the standard error of their difference."""
         metric, norm = self.metric, self.norm
         rows, totals, variances = sums[:, :3].T
-        start_error = norm.errors[1 if metric.better == "higher" else 0]
-        if not isfinite(start_error):
-            start_error = 0.0 if norm.usual.rows >= FEWEST_REFERENCE_ROWS else np.nan
         unrest, spread = norm.unrest(Exposure(sums[:, 3:]))
         value, expected = totals / rows, norm.estimate.value + spread.expected
+        start_error = norm.errors[_should_rise(metric, value).astype(int)]
+        unknown = 0.0 if norm.usual.rows >= FEWEST_REFERENCE_ROWS else np.nan
+        start_error = np.where(np.isfinite(start_error), start_error, unknown)
         stretch = _stretch(metric, value, expected)
         of_rows = variances.clip(0) / rows**2 + start_error**2
-        error, loss = np.sqrt(of_rows + unrest * stretch**2), metric.merit(expected - value)
+        error = np.sqrt(of_rows + unrest * stretch**2)
+        loss = metric.merit(expected) - metric.merit(value)
         p_value = spread.tail(loss / error, (of_rows + unrest) / max(norm.usual.variance[0], _TINY))
+        if metric.ideal is not None:  # It can get worse on either side.
+            p_value = np.minimum(2 * p_value, 1)
         size = (loss - SURE * np.sqrt(unrest)) / self.least
         return Evidence(p_value, size, loss[:, None]), value, expected, error
 
@@ -158,7 +171,7 @@ class Watch(NamedTuple):
     ) -> Iterator[Alert]:
         for change, value, expected, error in self.falls(after, exposure, level, ready):
             moved, half = value - expected, ndtri(0.5 + confidence / 2) * error
-            verb = "fell" if self.metric.better == "higher" else "rose"
+            verb = "fell" if moved < 0 else "rose"
             text = (
                 f"{self.metric.title} {verb} from {number(expected)} to {number(value)}"
                 f"{span_phrase(change)}, a change of {Estimate(moved, moved - half, moved + half)}."
@@ -170,7 +183,7 @@ def misfit_alert(change: Change, watches: Sequence[tuple[Watch, Timeline]]) -> I
     """Outcomes that surprise matter only if a watched metric is also worse by its tolerance."""
     for (metric, norm, least), after in watches:
         before, value = norm.estimate.value, float(after.value[change.window])
-        if metric.merit(before - value) >= least:
+        if metric.merit(before) - metric.merit(value) >= least:
             text = (
                 f"predictions fit the outcomes far worse than usual{span_phrase(change)}: "
                 f"{metric.title} is now {number(value)}, against {number(before)} in the reference."
@@ -182,15 +195,24 @@ def misfit_alert(change: Change, watches: Sequence[tuple[Watch, Timeline]]) -> I
 def conclusive(metric: Metric, norm: MetricNorm, after: Estimate) -> bool:
     """Whether the window's interval and the reference's each rule out a large fall."""
     before = norm.estimate
-    worst = after.low if metric.better == "higher" else after.high
-    best = before.high if metric.better == "higher" else before.low
-    if worst is None or best is None or norm.usual.rows < FEWEST_REFERENCE_ROWS:
+    (worst, _), (_, best) = _merits(metric, after), _merits(metric, before)
+    start = metric.merit(before.value)
+    if not isfinite(worst + best) or norm.usual.rows < FEWEST_REFERENCE_ROWS:
         return False
-    possible_losses = metric.merit(before.value - worst), metric.merit(best - before.value)
+    possible_losses = start - worst, best - start
     return bool(max(possible_losses) < CONCLUSIVE * least_change(metric, before.value))
 
 
 def plainly_worse(metric: Metric, before: Estimate, after: Estimate) -> bool:
     """Whether a window's whole interval is on the worse side of the reference's."""
-    lower, upper = (after, before) if metric.better == "higher" else (before, after)
-    return lower.high is not None and upper.low is not None and lower.high < upper.low
+    return _merits(metric, after)[1] < _merits(metric, before)[0]
+
+
+def _merits(metric: Metric, estimate: Estimate) -> tuple[float, float]:
+    """The worst and the best within its interval. With none, they could be anything."""
+    if estimate.low is None or estimate.high is None:
+        return -inf, inf
+    values = [estimate.low, estimate.high]
+    if metric.ideal is not None and estimate.low < metric.ideal < estimate.high:
+        values.append(metric.ideal)
+    return min(map(metric.merit, values)), max(map(metric.merit, values))

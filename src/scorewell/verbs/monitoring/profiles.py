@@ -166,7 +166,7 @@ def _watched_metrics(task: Task, options: Options) -> list[Metric]:
     if options.metrics is None:
         return task.watched(chosen)
     for metric in chosen:
-        if not metric.has_direction or metric.inference.untestable:
+        if not (metric.has_direction or metric.is_promised_share) or metric.inference.untestable:
             raise InputError(
                 f"{metric.name!r} cannot be tested for getting worse; watch another metric"
             )

@@ -37,7 +37,7 @@ def profile(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
-    quantiles: Sequence[float] | None = None,
+    quantiles: float | Sequence[float] | None = None,
     logits: bool = False,
     ignore: Label | None = None,
     threshold: float | None = None,
@@ -101,6 +101,8 @@ def _differing_options(task: Task, options: Options) -> Iterator[str]:
         yield "logits"
     if options.task not in (None, task.name):
         yield "task"
+    if options.quantiles and tuple(sorted(options.quantiles)) != task.levels:
+        yield "quantiles"
     positive = options.positive
     if positive is not None and label_named(positive, task.classes) != task.positive:
         yield "positive"

@@ -17,6 +17,7 @@ from scorewell.io.cells import ABSENT
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.tables import CachedTable, own_name
 from scorewell.schema.finding import candidates
+from scorewell.schema.finding_quantiles import likely_quantiles
 from scorewell.schema.grading import find_grade
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
@@ -76,6 +77,8 @@ def settle(table: CachedTable, request: Request, options: Options) -> tuple[Setu
         r: [own_name(table, name) for name in given[r]] for r in PREDICTION_ROLES if r in given
     }
     roles = roles or {role: candidates(role, free) for role in PREDICTION_ROLES}
+    if not any(roles.values()):
+        roles["y_pred"] = next(iter(likely_quantiles(free)), [])
     # A caller who names features and has no predictions wants drift alone.
     truth_is_obvious = candidates("y_true", free) and (
         any(roles.values()) or "features" not in given

@@ -54,7 +54,7 @@ def monitor(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
-    quantiles: Sequence[float] | None = None,
+    quantiles: float | Sequence[float] | None = None,
     logits: bool = False,
     ignore: Label | None = None,
     threshold: float | None = None,

@@ -46,7 +46,7 @@ def validate(
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
-    quantiles: Sequence[float] | None = None,
+    quantiles: float | Sequence[float] | None = None,
     logits: bool = False,
     ignore: Label | None = None,
     sample_weight: ArrayLike = None,
@@ -191,7 +191,7 @@ def _named(column: Any, features: Features) -> str:
 
 def _with_what_models_know(options: Options, models: Sequence[Fitted], truth: Column) -> Options:
     """A regressor says what the task is, and a classifier what the classes are."""
-    if options.task is None and all(is_regressor(each.model) for each in models):
+    if options.declared.task is None and all(is_regressor(each.model) for each in models):
         return replace(options, task=task_to_fit(truth, False, options.declared))
     several = truth.wide or truth.holds_sets() or expected(options.declared) is Expect.SETS
     if several and not all(is_regressor(each.model) for each in models):
