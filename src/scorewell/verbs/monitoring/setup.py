@@ -99,7 +99,9 @@ def settle(table: CachedTable, request: Request, options: Options) -> tuple[Setu
     roles = roles | {role: given[role] for role in _CONTEXT if role in given}
     roles["by"] = [own_name(table, name) for name in roles.get("by", ())]
     roles["features"] = _features(table, given, roles)
-    if "features" not in given and (odd := _unreadable(table, roles)):
+    if "features" in given:
+        _read_features(table, [name for name in roles["features"] if name not in roles["by"]])
+    elif odd := _unreadable(table, roles):
         roles["features"] = [name for name in roles["features"] if name not in odd]
         notes = [*notes, f"Left out as neither numbers nor categories: {listing(odd)}."]
     pair = spellings if len(spellings) <= 2 else []
@@ -125,14 +127,18 @@ def _features(
     return wanted
 
 
+def _read_features(table: CachedTable, names: Sequence[str]) -> None:
+    for column in table.read(names, {}).values():
+        if column.settled().holds_sets() and holds_lists(column.values):
+            raise InputError(f"{column.name} holds lists; give a feature one value in each row")
+
+
 def _unreadable(table: CachedTable, roles: Mapping[str, list[str]]) -> list[str]:
     """The features that hold such things as lists of words, or Python's dates."""
 
     def readable(names: list[str]) -> bool:
         try:
-            for column in table.read(names, {}).values():
-                if column.settled().holds_sets() and holds_lists(column.values):
-                    return False
+            _read_features(table, names)
         except InputError:
             return False
         return True
