@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
-from scorewell.columns.labels import EXACT_IN_FLOAT, MISSING, Labels, encode_objects, from_codes
+from scorewell.columns.labels import (
+    EXACT_IN_FLOAT,
+    MISSING,
+    Labels,
+    as_label,
+    encode_objects,
+    from_codes,
+)
 from scorewell.errors import InputError
 from scorewell.kernels.threads import chunks
 
@@ -93,6 +100,17 @@ def declared_order(values: ArrayLike) -> tuple[Any, ...]:
     dtype: Any = getattr(values, "dtype", None)
     ordered = getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"
     return tuple(dtype.categories.to_list()) if ordered else ()
+
+
+def unmixed(values: ArrayLike) -> ArrayLike:
+    """All as text, if they are words among numbers, as when some answers could not be parsed."""
+    if not (isinstance(values, list | tuple) or getattr(values, "dtype", None) == np.dtype(object)):
+        return values
+    kinds = set(map(type, values))
+    if str not in kinds or kinds <= {str, type(None)}:
+        return values
+    labels = map(as_label, values)
+    return [None if label is None else str(label) for label in labels]
 
 
 def _has_long_integers(array: Array, given: Any) -> bool:

@@ -5,6 +5,7 @@ from math import nan
 import numpy as np
 
 from scorewell.aliases import Label
+from scorewell.columns.arrays import unmixed
 from scorewell.columns.classes import loose_spelling, number_value
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels, encode_objects
@@ -27,21 +28,18 @@ def grade_of(label: Label) -> float | None:
 
 def holds_grades(column: Column) -> bool:
     """Whether most of its values are grades. A stray word must not make it go unnoticed."""
-    values = column.values
-    if not isinstance(values, Labels):
-        return values.dtype.kind in "biufO"
-    known = np.array([grade_of(label) is not None for label in values.classes], bool)
-    return bool(2 * values.sizes()[known].sum() > values.sizes().sum())
+    if _holds_numbers(column):
+        return True
+    labels = _as_labels(column)
+    known = np.array([grade_of(label) is not None for label in labels.classes], bool)
+    return bool(2 * labels.sizes()[known].sum() >= labels.sizes().sum())
 
 
 def as_grades(column: Column, lenient: bool = False) -> Column:
     """With NaN for a gap. A word that is no grade is refused; or if `lenient`, is a gap too."""
-    values = column.values
-    if not isinstance(values, Labels):
-        if values.dtype.kind in "biuf":
-            return column.with_values(column.numbers())
-        texts = [_as_text(value) for value in values.ravel().tolist()]
-        values = encode_objects(texts, column.name)
+    if _holds_numbers(column):
+        return column.with_values(column.numbers())
+    values = _as_labels(column)
     grades = [grade_of(label) for label in values.classes]
     codes = values.codes.reshape(column.shape)
     if None in grades and not lenient:
@@ -55,8 +53,13 @@ def as_grades(column: Column, lenient: bool = False) -> Column:
     return column.with_values(np.array([*grades, nan], np.float64)[codes])
 
 
-def _as_text(value: object) -> str:
-    """Words and numbers may be mixed, which labels cannot be. pandas writes a gap as `<NA>`."""
-    if isinstance(value, float):
-        return np.format_float_positional(value, trim="-")
-    return str(value).replace("<NA>", "")
+def _holds_numbers(column: Column) -> bool:
+    return not isinstance(column.values, Labels) and column.values.dtype.kind in "biuf"
+
+
+def _as_labels(column: Column) -> Labels:
+    """Of every value, however many there are in a row."""
+    values = column.values
+    if isinstance(values, Labels):
+        return values
+    return encode_objects(unmixed(values.ravel().tolist()), column.name)

@@ -1,4 +1,4 @@
-"""Predicted labels that are no class."""
+"""Predicted labels that are no class, or are missing and count as wrong."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scorewell.aliases import Label
 from scorewell.columns.classes import class_places
 from scorewell.columns.labels import MISSING
-from scorewell.columns.survey import ColumnFacts
+from scorewell.columns.survey import ColumnFacts, Survey
 
 EXAMPLES = 3
 
@@ -16,7 +16,7 @@ class Strays(NamedTuple):
 
     rows: int
     among: int
-    """The number of rows that have any prediction."""
+    """The number of rows that were not dropped."""
     distinct: int
     examples: tuple[Label, ...]
     """The commonest."""
@@ -24,12 +24,16 @@ class Strays(NamedTuple):
     """How many of the `rows` have no answer at all."""
 
     @staticmethod
-    def of(pred: ColumnFacts | None, classes: Sequence[Label]) -> "Strays | None":
-        if pred is None or not (counts := stray_counts(pred, classes)):
+    def of(survey: Survey, classes: Sequence[Label]) -> "Strays | None":
+        if survey.pred is None or survey.pred.counts is None:
+            return None
+        counts = stray_counts(survey.pred, classes)
+        missing = survey.rows - sum(survey.pred.counts.values())
+        if not (counts or missing):
             return None
         commonest = sorted(counts, key=counts.__getitem__, reverse=True)[:EXAMPLES]
-        among = sum((pred.counts or {}).values())
-        return Strays(sum(counts.values()), among, len(counts), tuple(commonest))
+        rows = sum(counts.values()) + missing
+        return Strays(rows, survey.rows, len(counts), tuple(commonest), missing)
 
 
 def stray_counts(pred: ColumnFacts, classes: Sequence[Label]) -> dict[Label, int]:

@@ -7,9 +7,12 @@ from scorewell.aliases import Array
 from scorewell.columns.column import Column
 
 
-def matching_rows(keys: Column, other: Column) -> Array:
-    """For each row, the row of the other table that has its key, or -1. Keys must be unique."""
-    return first_matches(_unique_keys(keys), _unique_keys(other))
+def matching_rows(keys: Column, other: Column, repeats: bool = False) -> Array:
+    """For each row, the row of the other table that has its key, or -1.
+
+    Keys must be unique, unless `repeats` are allowed, which then pair in their order.
+    """
+    return first_matches(_unique_keys(keys, repeats), _unique_keys(other, repeats))
 
 
 def first_matches(ours: pl.Series, theirs: pl.Series) -> Array:
@@ -21,10 +24,13 @@ def first_matches(ours: pl.Series, theirs: pl.Series) -> Array:
     return joined["row"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
-def _unique_keys(column: Column) -> pl.Series:
+def _unique_keys(column: Column, numbered: bool) -> pl.Series:
     keys = as_keys(column)
     if keys.has_nulls():
         column.refuse(keys.is_null().to_numpy(), "missing key", "give each row one")
+    if numbered:
+        number = pl.int_range(pl.len()).over("key")
+        return keys.to_frame().select(key=pl.format("{} {}", number, "key")).to_series()
     repeats = ~keys.is_first_distinct()
     if repeats.any():
         what = f"duplicate key: {keys.filter(repeats)[0]!r}"

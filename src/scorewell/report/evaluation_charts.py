@@ -26,7 +26,7 @@ from scorewell.report.levels import level_charts
 from scorewell.report.risk_models import risk_charts
 from scorewell.report.tables import group_name
 from scorewell.report.tasks import presentation
-from scorewell.results.diagnosis import Calibration, Scatter
+from scorewell.results.diagnosis import Calibration, Grades, Scatter
 from scorewell.results.evaluation import Confusion, Curve, Evaluation
 from scorewell.results.fitting import Validation
 from scorewell.wording import amount, number
@@ -62,6 +62,8 @@ def _charts(result: Evaluation) -> dict[str, Chart]:
     if result.confusion:
         draw = partial(_draw_confusion, result.confusion)
         by_kind["confusion"] = Chart("Confusion matrix", "", draw, on_page=False)
+    if result.grades:
+        by_kind["grades"] = Chart("Grades", "", partial(_draw_grades, result.grades))
     if result.scatter:
         by_kind |= _scatter_charts(result.scatter, result.rows)
     for name, target in result.weakest_targets():
@@ -125,6 +127,13 @@ def _slices_chart(result: Evaluation, column: str) -> Chart:
     estimates = [(group_name(group.value), group[metric]) for group in groups]
     draw = partial(draw_estimates, estimates, metric, result[metric].value)
     return Chart(f"By {column}", f"The dashed line is all rows. {caption}".strip(), draw)
+
+
+def _draw_grades(grades: Grades, axes: Axes) -> None:
+    axes.bar(
+        grades.grade, grades.share, 0.9 * (grades.grade[1] - grades.grade[0]), color=COLOURS[0]
+    )
+    axes.set(xlabel="grade", ylabel="share of rows")
 
 
 def _draw_scores(result: Evaluation, axes: Axes) -> None:

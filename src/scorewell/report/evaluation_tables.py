@@ -1,7 +1,7 @@
 """The tables of an evaluation."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from math import isnan
 
 from scorewell.errors import plural
@@ -90,7 +90,17 @@ def _brief_metrics(result: Evaluation) -> TextTable:
                 [name, value, estimate.undefined or interval or "none", _baseline(estimate)]
             )
     header = ["metric", "value", interval_heading(result), "baseline"]
-    return TextTable("Metrics", header, rows, "<><>", marked_row=0)
+    return _metrics_table(result, TextTable("Metrics", header, rows, "<><>", marked_row=0))
+
+
+def _metrics_table(result: Evaluation, table: TextTable) -> TextTable:
+    """Without its column of baselines, for a task that has none."""
+    if result.baseline or presentation(result).baseline:
+        return table
+    place = table.header.index("baseline")
+    header, *rows = ([*row[:place], *row[place + 1 :]] for row in (table.header, *table.rows))
+    align = table.align[:place] + table.align[place + 1 :]
+    return replace(table, header=header, rows=rows, align=align, caption="")
 
 
 def _full_metrics(result: Evaluation) -> TextTable:
@@ -109,7 +119,8 @@ def _full_metrics(result: Evaluation) -> TextTable:
     if result.baseline:
         caption = f"The baseline is that of {result.baseline}."
     header = ["metric", "value", interval_heading(result), "baseline", "meaning"]
-    return TextTable("Metrics", header, rows, "<><><", caption, marked_row=0, prose=True)
+    table = TextTable("Metrics", header, rows, "<><><", caption, marked_row=0, prose=True)
+    return _metrics_table(result, table)
 
 
 def _coefficients(result: Evaluation, fit: LinearFit) -> TextTable:

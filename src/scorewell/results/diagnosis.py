@@ -46,3 +46,11 @@ class Scatter:
     actual: list[float]
     predicted: list[float]
     quantiles: list[float]
+
+
+@dataclass(frozen=True)
+class Grades:
+    """The share of the rows whose grade is nearest to each step of the scale."""
+
+    grade: list[float]
+    share: list[float]

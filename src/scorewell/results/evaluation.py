@@ -11,7 +11,7 @@ from scorewell.aliases import Array, Label, MetricLike
 from scorewell.errors import InputError, listing
 from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
-from scorewell.results.diagnosis import Calibration, Scatter, WeakSlice
+from scorewell.results.diagnosis import Calibration, Grades, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
 from scorewell.results.groups import GapToOthers, GroupGap, gap_between, gap_records
 from scorewell.results.levels import LevelResult
@@ -212,6 +212,7 @@ class Evaluation(Result, Scored):
     score_bins: ScoreBins | None = None
     """What `recalibrate` learns from."""
     scatter: Scatter | None = None
+    grades: Grades | None = None
     validation: Validation | None = None
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
     fit: LinearFit | None = None
@@ -302,6 +303,7 @@ class Evaluation(Result, Scored):
             "gaps": lambda: gap_records(self.gaps),
             "importances": self.importance_records,
             "gains": lambda: _columns(self.gains, "two classes, with scores"),
+            "grades": lambda: _columns(self.grades, "graded answers"),
             "calibration": lambda: _columns(
                 self.calibration and self.calibration.table, "classes, with probabilities"
             ),

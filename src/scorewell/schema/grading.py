@@ -71,10 +71,10 @@ def _has_true_values(table: Table, free: Sequence[str], grades: Sequence[str]) -
     return scored or any(map(holds_grades, table.read(preds, {}).values()))
 
 
-def find_prompts(free: Sequence[str], survey: Survey | None) -> str | None:
+def find_prompts(free: Sequence[str], key: Sequence[str], survey: Survey | None) -> str | None:
     """The column that names each row's prompt, until a survey shows that no prompt repeats."""
     if survey is not None:
         census = survey.census
         if not census.clustered or len(census.clusters or ()) == census.rows:
             return None
-    return next(iter(finding.matching(_PROMPTS, free)), None)
+    return next(iter(finding.matching(_PROMPTS, [*free, *key]) or key), None)

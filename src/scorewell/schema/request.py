@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import ArrayLike, Data, Label
-from scorewell.columns.arrays import convert, declared_order, unpacked
+from scorewell.columns.arrays import convert, declared_order, unmixed, unpacked
 from scorewell.columns.column import Column, check_indexes, side_by_side
 from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.logits import bounded
@@ -203,7 +203,7 @@ def find_roles(
 
 def _with_prompts(table: Table, roles: Roles, survey: Survey | None) -> Roles:
     """Samples of one prompt are alike, so to take them as independent gives false intervals."""
-    name = grading.find_prompts(_free(table, roles), survey)
+    name = grading.find_prompts(_free(table, roles), roles.names.get("key", ()), survey)
     if name is None:
         return roles
     remarks = (*roles.remarks, f"Rows with the same {name!r} count as samples of one prompt.")
@@ -274,7 +274,8 @@ def _given_roles(request: Request, table: Table | None, declared: Declared) -> R
         if table_names := levels or _names(role, value, table):
             names[role] = table_names
         elif role not in _SPLIT_ROLES:
-            values[role] = columns_of(role, value)
+            lenient = role == "grade" or (role == "y_pred" and declared.missing_is_wrong)
+            values[role] = columns_of(role, unmixed(value) if lenient else value)
     sequences = Sequences.among(values, declared)
     for role in _SPLIT_ROLES:
         if role in request.arguments and role not in names:

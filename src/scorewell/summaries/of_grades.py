@@ -6,9 +6,12 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.survey import Extent
-from scorewell.summaries.base import Summaries
+from scorewell.summaries.base import Batch, Reduction, Summaries
 from scorewell.summaries.losses import Loss, Losses
 from scorewell.summaries.of_losses import LossSums
+
+STEPS = 20
+"""Of a scale, in the chart of the grades. On usual scales up to 20, whole numbers fall on them."""
 
 
 def grade_itself(grades: Array, _: Array) -> Array:
@@ -21,6 +24,18 @@ def _is_no_mark(grades: Array, _: Array) -> Array:
 
 SCORED_ROWS = LossSums(_is_no_mark)
 """Its total is zero where every grade is a plain mark."""
+
+
+@dataclass(frozen=True)
+class GradeSteps(Reduction[Array]):
+    """The weight of the rows whose grade is nearest to each step of the scale."""
+
+    scale: Extent
+
+    def build(self, batch: Batch) -> Array:
+        step = (self.scale.high - self.scale.low) / STEPS
+        steps = ((batch.rows.truth - (self.scale.low - step / 2)) / step).astype(np.uint8)
+        return np.bincount(steps, batch.rows.weight, STEPS + 1)
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ class Binary(Classification):
     """`classes` holds the negative class and then the positive one."""
 
     name = "binary"
-    takes = frozenset({"y_score", "labels", "logits", "positive", "threshold"})
+    takes = frozenset({"y_score", "missing", "labels", "logits", "positive", "threshold"})
     summaries = ("cells", "counts", "ranks", "losses")
     usual_metrics = (
         *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),
@@ -412,7 +412,7 @@ def _flagged(score: Array, threshold: float) -> Array:
 def _refuse_doubtful_score(survey: Survey, scores: ScoreFacts, pair: Sequence[Label]) -> None:
     """Beside strays, nothing shows whether a score that is never under a half is a confidence."""
     named = class_named(scores.titles[0], pair, survey.truth.title, alone=True)
-    if named is None and scores.extent.within(0.5, 1) and Strays.of(survey.pred, pair):
+    if named is None and scores.extent.within(0.5, 1) and Strays.of(survey, pair):
         raise InputError(
             f"{scores.name} could be the probability of the predicted label, but some predicted "
             f"labels are not one of {listing(pair)}; fix those rows, or leave out the scores"

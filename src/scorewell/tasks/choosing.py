@@ -144,7 +144,7 @@ def _are_amounts(truth: ColumnFacts, pred: ColumnFacts) -> bool:
         classes = truth.counts.keys() | pred.counts.keys()
         known = sum(rows for label, rows in pred.counts.items() if label in truth.counts)
         numbered_classes = classes <= set(range(len(classes) + 1))
-        if known <= sum(pred.counts.values()) / 2 and not numbered_classes:
+        if pred.counts and known <= sum(pred.counts.values()) / 2 and not numbered_classes:
             return True
         if len(classes) <= FEW_CLASSES:
             return False

@@ -89,6 +89,12 @@ class Classification(Task):
 
     @classmethod
     def settle(cls, survey: Survey, declared: Declared) -> Self:
+        if declared.missing_is_wrong and (survey.pred is None or declared.threshold is not None):
+            raise InputError(
+                f"{option('missing', 'wrong')} is for predicted labels, as a missing score is no "
+                f"mistake of a known size; pass the labels as {option('y_pred')} with no "
+                f"{option('threshold')}, or pass {option('missing', 'drop')}"
+            )
         refuse_other_matrices(survey)
         one_hot = one_hot_classes(survey, declared)
         labels, notes = _implied_labels(survey, one_hot) if declared.labels is None else (None, ())
@@ -98,7 +104,10 @@ class Classification(Task):
         task = replace(task, one_hot=one_hot, notes=(*notes, *task.notes))
         if task.threshold is not None:  # It replaces the predicted labels.
             return task
-        return replace(task, strays=Strays.of(survey.pred, task.classes))
+        strays = Strays.of(survey, task.classes)
+        if declared.missing_is_wrong:  # Later logs may have some.
+            strays = strays or Strays(0, survey.rows, 0, ())
+        return replace(task, strays=strays)
 
     @classmethod
     @abstractmethod
@@ -112,7 +121,7 @@ class Classification(Task):
 
     @classmethod
     def settle_classes(cls, survey: Survey, declared: Declared) -> list[Label]:
-        if not cls.spelt_differently(survey, declared):
+        if declared.missing_is_wrong or not cls.spelt_differently(survey, declared):
             survey = without_strays(survey, declared)
         check_labels(survey, declared)
         if declared.labels is None:

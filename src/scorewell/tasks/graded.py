@@ -25,8 +25,10 @@ from scorewell.columns.survey import BaselineFacts, Expect, Extent, Survey
 from scorewell.errors import InputError, option
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.grades import MEAN_GRADE, mean_grade
+from scorewell.results.diagnosis import Grades
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.of_grades import GradeSteps
 from scorewell.tasks.base import Declared, Presentation, Reference, Task, first_of
 from scorewell.wording import number
 
@@ -144,7 +146,7 @@ class Graded(Task):
         return np.asarray(rows.truth == self.top)
 
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
-        return list(mean_grade(self.scale).reductions)
+        return [*mean_grade(self.scale).reductions, *([] if grouped else [GradeSteps(self.scale)])]
 
     def gap_rules(self, summaries: Summaries) -> list[GapRule]:
         return [grades.lower_grades(self.scale)]
@@ -159,14 +161,16 @@ class Graded(Task):
         return grades.in_words(evidence, self.scale, self.marks)
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
-        return evaluation
+        weights = evidence.summaries[GradeSteps(self.scale)]
+        steps = np.linspace(self.bottom, self.top, len(weights)).round(9)
+        return replace(
+            evaluation, grades=Grades(steps.tolist(), (weights / weights.sum()).tolist())
+        )
 
-    def watched(self, metrics: Sequence[Metric]) -> list[Metric]:
+    def watched(self, usual: Sequence[Metric]) -> list[Metric]:
         return [mean_grade(self.scale)]
 
     def unknown_truths(self, truth: Column) -> Array:
         """Those off the reference's scale."""
-        values = truth.numbers()
-        return np.asarray(
-            ((values < self.bottom) | (values > self.top)).reshape(len(values), -1).any(1)
-        )
+        values = truth.numbers().reshape(truth.shape[0], -1)
+        return np.asarray(((values < self.bottom) | (values > self.top)).any(1))

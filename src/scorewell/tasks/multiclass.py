@@ -49,7 +49,7 @@ class Multiclass(Classification):
     """`classes` are in the order of the score columns."""
 
     name = "multiclass"
-    takes = frozenset({"y_score", "labels", "logits"})
+    takes = frozenset({"y_score", "missing", "labels", "logits"})
     summaries = ("counts", "ranks", "losses")
     usual_metrics = (
         *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),

@@ -23,6 +23,8 @@ def without_strays(survey: Survey, declared: Declared) -> Survey:
     Whatever looks like a fault in the input, and not in the model, stays in to be refused.
     """
     truth, pred = survey.truth, survey.pred
+    if pred and declared.missing_is_wrong and pred.counts is not None and not pred.fractional:
+        return replace(survey, pred=truth)  # The caller has said that the fault is the model's.
     if pred is None or not _could_be_answers(pred, survey):
         return survey
     classes = _known_classes(survey, pred, declared)

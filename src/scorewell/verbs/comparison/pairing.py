@@ -105,7 +105,8 @@ def _aligned(models: dict[str, Columns]) -> dict[str, Columns]:
     for other, columns in others:
         keys, own_keys = first.one("key"), columns.one("key")
         if keys and own_keys:
-            columns = columns.take(_rows_by_key(name, keys, other, own_keys))
+            samples = bool(first.all("grade") and first.all("cluster"))
+            columns = columns.take(_rows_by_key(name, keys, other, own_keys, samples))
         elif len(first) != len(columns):
             raise InputError(
                 f"{name!r} has {plural(len(first), 'row')} but {other!r} has {len(columns):,}; "
@@ -115,10 +116,11 @@ def _aligned(models: dict[str, Columns]) -> dict[str, Columns]:
     return aligned
 
 
-def _rows_by_key(name: str, keys: Column, other: str, other_keys: Column) -> Array:
+def _rows_by_key(name: str, keys: Column, other: str, other_keys: Column, samples: bool) -> Array:
+    """The `samples` of one prompt may share its key, since any pairing of them will do."""
     from scorewell.io.joins import matching_rows
 
-    rows = matching_rows(keys, other_keys)
+    rows = matching_rows(keys, other_keys, repeats=samples)
     unmatched = np.ones(other_keys.shape[0], bool)
     unmatched[rows[rows >= 0]] = False
     for column, lacking, where in ((keys, rows < 0, other), (other_keys, unmatched, name)):

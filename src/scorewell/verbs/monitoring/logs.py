@@ -97,7 +97,7 @@ class Logs:
 
     @cached_property
     def predicted(self) -> Predicted | None:
-        """A row with a missing prediction, or one of no class, shows in data quality alone."""
+        """A row with an unusable prediction shows in data quality alone, unless it is a mistake."""
         task, truth = self.setup.task, self.setup.one("y_true")
         if task is None or truth is None or not len(self):
             return None
@@ -111,7 +111,8 @@ class Logs:
         for scores in by_role.get("y_score", ()):
             _check_width(scores, len(task.classes))
         given, usable = Columns.checked(by_role), np.ones(len(self), bool)
-        faults = [column.missing() for role in PREDICTION_ROLES for column in given.all(role)]
+        needed = ("y_score",) if task.missing_is_wrong else PREDICTION_ROLES
+        faults = [column.missing() for role in needed for column in given.all(role)]
         if given.pred:
             faults.append(task.unknown_predictions(given.pred))
         for fault in faults:
@@ -151,6 +152,7 @@ class Logs:
         """A late label outranks a logged one. Gives the number of rows that have an outcome."""
         key, *truths = outcome_kinds(self.setup)
         late = _with_gaps(read_columns(table, outcome_kinds(self.setup)), table, self.setup)
+        late = _with_grades(late, table, self.setup, final=True)
         if not late[key].shape[0] or self.setup.task is None:
             return 0
         parts = [_finite(late[name], not self.setup.task.classes) for name in truths]
@@ -255,8 +257,19 @@ def _with_gaps(columns: dict[str, Column], table: Table, setup: Setup) -> dict[s
             gaps = {word for word in labels if str(word).casefold() in ABSENT} - set(known)
             kept = [None if word in gaps else word for word in labels]
             columns[name] = columns[name].with_values(from_codes(codes, kept, name))
+    return columns
+
+
+def _with_grades(
+    columns: dict[str, Column], table: Table, setup: Setup, final: bool
+) -> dict[str, Column]:
+    """As numbers. A gap is pending, unless it counts as wrong and no later grade can fill it."""
+    present = {name.strip().casefold() for name in table.names}
     for name in setup.roles.get("grade", ()):
-        columns[name] = as_grades(columns[name], lenient=True)
+        column = as_grades(columns[name], lenient=True)
+        if setup.task and final and name.strip().casefold() in present:
+            column = column.with_values(setup.task.encode_truth(column))
+        columns[name] = column
     return columns
 
 
@@ -294,6 +307,7 @@ def sift(setup: Setup, table: Table, sieve: Sieve, date_order: str | None) -> Si
 def read_logs(setup: Setup, table: Table, sifted: Sifted, outcomes: Table | None = None) -> Logs:
     kinds = {name: kind for name, kind in setup.kinds.items() if Kind.TIMES not in kind}
     columns = _with_gaps(read_columns(table, kinds), table, setup)
+    columns = _with_grades(columns, table, setup, final=outcomes is None)
     if sifted.kept is not None:
         columns = {name: column.take(sifted.kept) for name, column in columns.items()}
     if setup.task and setup.task.from_logits:
