@@ -17,7 +17,7 @@ def mean_grade(scale: Extent) -> Metric:
         grade_itself,
         better="higher",
         range=scale,
-        meaning="the share of answers that are right, or the judge's mean score",
+        meaning="the share of answers that are right, or a judge's mean score",
         method=BoundedMean(sums),
         own_summary=sums,
     )

@@ -88,7 +88,7 @@ def monitor(
         tolerance: The least change that matters, by kind of alert, metric or column.
         fail_on: The kinds of alert that decide `passed`; all by default.
         name: The model's, for the Prometheus label `model`; by default the output file's stem.
-        missing: For the reference.
+        missing: For the reference. `"wrong"` applies to the logs too.
         memory: Logs that would need more than this are read a few windows at a time.
 
     The other arguments are those of `evaluate`. Columns are given by name.
