@@ -124,8 +124,19 @@ def oracle(name, arguments):
 def test_every_metric_has_an_oracle_and_is_reached():
     """Those of risk models have theirs in `test_risk_measures.py`."""
     reached = {name for task in WITH_QUANTILES for name in evaluate(problem(task, 30, 0))}
-    listed = set(METRICS) - {metric.name for metric in OF_RISKS}
+    listed = set(METRICS) - {"mean_grade", *(metric.name for metric in OF_RISKS)}
     assert set(ORACLES) == listed | {"coverage_80", "width_80"} == reached
+
+
+@given(problems(["regression"]))
+def test_mean_grade_is_a_weighted_mean_in_any_order_and_in_any_group(arguments):
+    grades, weight = arguments["y_true"], arguments.get("sample_weight")
+    given, first = {"grade": grades, "sample_weight": weight}, np.arange(len(grades)) < 3
+    whole = sw.evaluate(**take(given | {"by": first}, slice(None, None, -1)))
+    found = whole["mean_grade"]
+    assert found.value == close(np.average(grades, weights=weight))
+    assert 0 <= found.low < found.value < found.high <= 100
+    assert values(whole.group("by", True)) == close(values(sw.evaluate(**take(given, first))))
 
 
 @given(problems(WITH_QUANTILES))

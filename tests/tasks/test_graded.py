@@ -74,6 +74,13 @@ def test_prompts_whose_samples_agree_get_the_exact_interval_of_the_prompts(right
     assert limits(result) == pytest.approx(proportion_confint(right, 30, method="beta"))
 
 
+@pytest.mark.parametrize("prompts", [30, 1000])
+def test_prompts_that_recur_in_time_still_count_once_each(prompts):
+    rows = np.arange(6000)
+    result = sw.evaluate(grade=np.ones(6000), cluster=rows % prompts, time=rows)
+    assert 1 - limits(result)[0] == pytest.approx(1 - 0.025 ** (1 / prompts), rel=0.15)
+
+
 def test_intervals_hold_for_thirty_scores_that_are_nearly_all_top():
     """A score is 5 or else 1, so every sample can be listed with its chance."""
     found = np.array([limits(sw.evaluate(grade=[1] * k + [5] * (30 - k))) for k in range(16)])
@@ -147,6 +154,7 @@ def test_a_table_with_true_values_is_not_taken_for_grades():
         ({"y_true": [1, 0], "y_pred": [1, 0], "task": "graded"}, "scores as grade="),
         ({"grade": [1, 0], "task": "binary"}, "grade= does not apply to a binary task"),
         ({"grade": [1, 0], "positive": 1}, "positive= does not apply to a graded task"),
+        ({"grade": [1, -1], "ignore": -1}, "ignore= names a true label"),
         ({"grade": ["C", "P"]}, r"1 unreadable grade \(at row 1: 'P'\)"),
         ({"grade": [1, None]}, "1 missing value"),
         ({"grade": [1, np.inf]}, "1 infinite value"),

@@ -51,9 +51,8 @@ class GradeSums(LossSums):
         weights, rows = summaries[self].weight, np.maximum(summaries.layout.sizes, 1)
         if not summaries.sampling.clustered:  # A unit may be a bucket of rows.
             return np.asarray(weights.sum(1) ** 2 / (weights**2 / rows).sum(1))
-        return np.asarray(
-            np.minimum(weights.sum(1) ** 2 / (weights**2).sum(1), summaries.filled_units)
-        )
+        most = summaries.sampling.most_clusters(summaries.filled)  # In time, one has many units.
+        return np.asarray(np.minimum(weights.sum(1) ** 2 / (weights**2).sum(1), most))
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses:
         """A whole cluster at each end of the scale, since one prompt's samples fail together."""

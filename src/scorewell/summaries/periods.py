@@ -120,6 +120,15 @@ class InTime(Sampling):
             filled = np.asarray(self._grid(filled).any(1))
         return self.apart.count(filled)
 
+    def most_clusters(self, filled: Array) -> Array:
+        """If they share the grid's columns, the empty columns show how many they are."""
+        columns, used = filled.shape[1] // len(self.starts), self.count(filled)
+        everywhere = self.apart.members(used)
+        if (everywhere <= columns).all():
+            return used
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.minimum(-columns * np.log1p(-used / columns), everywhere))
+
     def pools(self, units: int, most: int) -> Array:
         """The grid must stay as it is."""
         return np.arange(units)

@@ -106,6 +106,10 @@ class Sampling:
         """How many rows or clusters count in each group, given which of its units have rows."""
         return np.asarray(filled.sum(1))
 
+    def most_clusters(self, filled: Array) -> Array:
+        """By group: how many there could be, given which of its units have rows."""
+        return self.count(filled)
+
     def pools(self, units: int, most: int) -> Array:
         """For each unit, one of at most so many pools that vary as the units do."""
         if units <= most:

@@ -87,6 +87,11 @@ class Graded(Task):
         facts, wide = survey.grades, survey.truth.wide
         if facts is None:
             raise InputError(f"a graded task has no true values; pass only {option('grade')}")
+        if declared.ignore is not None:
+            raise InputError(
+                f"{option('ignore')} names a true label, and graded answers have none; leave such "
+                f"grades blank, and pass {option('missing', 'drop')}"
+            )
         if wide and len(wide.row_shape) > 1:
             raise InputError(
                 f"{facts.name} has shape {(survey.rows, *wide.row_shape)}; pass a row for each "
