@@ -243,6 +243,8 @@ def test_the_monitor_waits_for_grades_that_come_late(tmp_path):
     result = sw.monitor(tmp_path / "usual.json", logs, every=500, key="id", outcomes=late)
     assert [each.labelled for each in result.windows] == [500, 500, 0]
     assert [(each.window, each.subject) for each in result.alerts] == [(1, "mean_grade")]
+    result.save(tmp_path / "page.html")  # It has no column to draw the drift of.
+    assert "mean grade fell" in (tmp_path / "page.html").read_text()
 
 
 def test_the_monitor_counts_a_blank_grade_as_wrong_if_told_to():

@@ -83,3 +83,5 @@ def test_a_saved_profile_counts_the_unusable_answers_of_later_logs(tmp_path):
     logs = reference | {"predicted": ["cat", None, "?", "cat"] * 100}
     (window,) = sw.monitor(tmp_path / "usual.json", logs, every=400).windows
     assert window.metrics["accuracy"].value == 0.5
+    with pytest.raises(sw.InputError, match="made with another missing="):
+        sw.monitor(sw.profile(reference), logs, missing="wrong")

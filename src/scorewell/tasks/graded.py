@@ -58,10 +58,10 @@ class Graded(Task):
     summaries = ("losses",)
     usual_metrics = (MEAN_GRADE,)
     checks = (
-        *INVALID_PREDICTIONS,
         *GROUP_GAPS,
         ORDERED_ROWS,
         weak_slice(number),
+        *INVALID_PREDICTIONS,
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,

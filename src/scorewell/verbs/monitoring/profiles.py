@@ -63,7 +63,7 @@ class Profile:
     """The watched metrics. A saved profile has only their names."""
 
     def __repr__(self) -> str:
-        columns = [norm.name for norm in self.norms.columns]
+        columns = [*self.setup.roles.get("grade", ()), *(norm.name for norm in self.norms.columns)]
         return f"A profile of {self.rows:,} rows, for the columns {listing(columns)}."
 
     def save(self, path: PathLike) -> None:

@@ -103,6 +103,8 @@ def _differing_options(task: Task, options: Options) -> Iterator[str]:
         yield "task"
     if options.quantiles and tuple(sorted(options.quantiles)) != task.levels:
         yield "quantiles"
+    if options.declared.missing_is_wrong and not task.missing_is_wrong:
+        yield "missing"
     positive = options.positive
     if positive is not None and label_named(positive, task.classes) != task.positive:
         yield "positive"
