@@ -49,6 +49,9 @@ def limits(result):
         ["C", "C", "C", "I"],
         ["Pass", " pass", "PASSED", "fail"],
         ["correct", True, 1, "no"],
+        pl.Series([["C", "C"], ["C", "I"]]),
+        pl.Series([[True], [True, False]]),
+        [["C", "C", "C"], ["C", "I"]],
         [["yes", "yes"], ["yes", "no"], ["yes", "yes"], ["no", "yes"]],
     ],
 )
@@ -156,6 +159,7 @@ def test_a_table_with_true_values_is_not_taken_for_grades():
         ({"grade": [1, 0], "positive": 1}, "positive= does not apply to a graded task"),
         ({"grade": [1, -1], "ignore": -1}, "ignore= names a true label"),
         ({"grade": ["C", "P"]}, r"1 unreadable grade \(at row 1: 'P'\)"),
+        ({"grade": [["C", "C", "I"], ["?"]]}, r"at row 1: '\?'"),
         ({"grade": [1, None]}, "1 missing value"),
         ({"grade": [1, np.inf]}, "1 infinite value"),
         ({"grade": np.ones((2, 2, 2))}, "a row for each prompt"),

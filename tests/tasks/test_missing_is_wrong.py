@@ -32,6 +32,11 @@ def test_the_classes_are_the_true_ones(truth, pred, task, accuracy):
     assert (result.rows, result.dropped, set(result.classes)) == (4, 0, set(truth))
 
 
+def test_a_missing_rating_counts_as_the_farthest():
+    result = sw.evaluate([1, 2, 3, 4, 5], [1, 2, 3, 4, None], task="ordinal", missing="wrong")
+    assert (result["accuracy"].value, result["mae"].value) == (0.8, 0.8)
+
+
 def test_the_metrics_are_those_of_an_answer_that_is_no_class():
     pred = ["cat", None, "eel", "?"] * 10 + PETS * 10
     result = sw.evaluate(PETS * 20, pred, missing="wrong")

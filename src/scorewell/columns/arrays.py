@@ -67,7 +67,7 @@ def convert(values: ArrayLike, name: str) -> Array | Labels:
             array = np.array(array.tolist())
     except (ValueError, TypeError) as error:
         rows = values if isinstance(values, list | tuple | np.ndarray) else [[None]]
-        if isinstance(_first_item(rows), str | int | np.integer):  # Sets of labels, as lists.
+        if isinstance(_first_item(rows), str | int | np.integer | np.bool_):  # Labels or marks.
             return np.fromiter(rows, object, len(rows))
         raise InputError(f"{name} is not an array with rows of equal length: {error}") from None
     if array.ndim == 0:

@@ -1,5 +1,6 @@
 """Grades as numbers: a right-or-wrong mark is 1 or 0, and a judge's score stays as it is."""
 
+from itertools import chain
 from math import nan
 
 import numpy as np
@@ -11,6 +12,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels, encode_objects
 from scorewell.errors import option
 
+_LIST = (list, tuple, np.ndarray)
 _RIGHT = ("correct", "c", "right", "pass", "passed", "success", "true", "t", "yes", "y")
 _WRONG = ("incorrect", "i", "wrong", "fail", "failed", "failure", "false", "f", "no", "n")
 _GAPS = ("", "na", "n/a", "nan", "null", "none")
@@ -28,7 +30,7 @@ def grade_of(label: Label) -> float | None:
 
 def holds_grades(column: Column) -> bool:
     """Whether most of its values are grades. A stray word must not make it go unnoticed."""
-    if _holds_numbers(column):
+    if _holds_numbers(column) or _as_lists(column):
         return True
     labels = _as_labels(column)
     known = np.array([grade_of(label) is not None for label in labels.classes], bool)
@@ -39,6 +41,8 @@ def as_grades(column: Column, lenient: bool = False) -> Column:
     """With NaN for a gap. A word that is no grade is refused; or if `lenient`, is a gap too."""
     if _holds_numbers(column):
         return column.with_values(column.numbers())
+    if lists := _as_lists(column):
+        return _of_lists(column, lists, lenient)
     values = _as_labels(column)
     grades = [grade_of(label) for label in values.classes]
     codes = values.codes.reshape(column.shape)
@@ -51,6 +55,30 @@ def as_grades(column: Column, lenient: bool = False) -> Column:
             f"as wrong with {option('missing', 'wrong')}",
         )
     return column.with_values(np.array([*grades, nan], np.float64)[codes])
+
+
+def _as_lists(column: Column) -> list[list[object]]:
+    """Each row's samples, if it is a column of lists. An empty list is a gap."""
+    values = column.values
+    if isinstance(values, Labels) or values.dtype != object or values.ndim > 1:
+        return []
+    if not any(isinstance(row, _LIST) for row in values):
+        return []
+    return [(list(row) or [None]) if isinstance(row, _LIST) else [row] for row in values]
+
+
+def _of_lists(column: Column, lists: list[list[object]], lenient: bool) -> Column:
+    """A matrix; or if the lists differ in length, the mean of each."""
+    sizes = np.array([len(each) for each in lists])
+    ends, samples = sizes.cumsum(), np.fromiter(chain.from_iterable(lists), object)
+
+    def place(sample: int) -> str:
+        return column.place(int(ends.searchsorted(sample, "right")))
+
+    grades = as_grades(Column(column.name, samples, place=place), lenient).numbers()
+    if np.ptp(sizes):
+        return column.with_values(np.add.reduceat(grades, ends - sizes) / sizes)
+    return column.with_values(grades.reshape(len(sizes), -1))
 
 
 def _holds_numbers(column: Column) -> bool:
