@@ -94,6 +94,7 @@ def races():
     for rows, classes in ((2_000, 1_000), (1_000_000, 10)):
         yield _race(rows, classes, ranks=True)
         yield _race(rows, classes, ranks=False)
+    yield _race(4_096, 32_000, ranks=False)
 
 
 if __name__ == "__main__":

@@ -239,3 +239,37 @@ def test_a_saved_profile_remembers_both_options(tmp_path):
     expected = sk.log_loss(logs["actual"][kept], expit(logs["score"][kept]))
     assert result.windows[0].metrics["log_loss"].value == close(expected)
     assert not result.alerts
+
+
+@pytest.mark.parametrize("given", ["logits", "probabilities"])
+def test_a_vocabulary_gives_what_its_few_real_classes_give(given):
+    truth, logits = batch((10, 12), 8)
+    wide = np.pad(logits, [(0, 0), (0, 0), (0, 5000)], constant_values=-np.inf)
+    scores = (
+        {"y_score": wide, "logits": True} if given == "logits" else {"y_score": softmax(wide, 2)}
+    )
+    result = sw.evaluate(truth, **scores)
+    assert list(result.metrics) == ["accuracy", "log_loss", "brier", "top_5_accuracy"]
+    plain = sw.evaluate(truth, y_score=logits, logits=True, metrics=list(result.metrics))
+    assert figures(result) == close(figures(plain))
+    assert result.calibration.error == close(plain.calibration.error)
+    with pytest.raises(sw.InputError, match="at most 5,000 columns"):
+        sw.evaluate(truth, **scores, metrics=["roc_auc"])
+
+
+def test_many_sparse_classes_are_judged_by_accuracy():
+    truth, logits = batch(150, 200, lead=3)
+    for answers in ({"y_score": logits}, {"y_pred": logits.argmax(1), "task": "multiclass"}):
+        result = sw.evaluate(truth, **answers)
+        assert result.headline == "accuracy"
+        assert [each.code for each in result.findings] == ["absent-class"]
+        assert len(result.findings[0].message) < 150
+
+
+@pytest.mark.parametrize("classes", [1, 2, 4])
+def test_recalibrate_takes_logits_if_they_were_evaluated(classes):
+    truth, logits = batch(600, max(classes, 2), lead=0.5)
+    logits = 3 * (logits[:, 1] - logits[:, 0] if classes == 1 else logits)
+    chances = expit(logits) if classes == 1 else softmax(logits, 1)
+    ours = sw.evaluate(truth, y_score=logits, logits=True).recalibrate(logits)
+    assert ours == pytest.approx(sw.evaluate(truth, y_score=chances).recalibrate(chances))

@@ -6,17 +6,22 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.checks.base import IN_DOUBT, Check, Evidence
+from scorewell.columns.classes import FEW_CLASSES
 from scorewell.errors import listing
 from scorewell.summaries.of_classes import class_shares
 from scorewell.wording import percent
 
 RARE = 0.4
 """A class is rare below this part of an even share: under 20% of the rows, with two classes."""
+DOMINANT = 0.25
+"""Of many classes, one is nearly always rare. That flatters accuracy only if another is so common."""
 
 
 def rare_class(shares: Array) -> int | None:
     """The rarest class that occurs, if the classes are imbalanced."""
     present = np.flatnonzero(shares)
+    if len(present) > FEW_CLASSES and shares.max() < DOMINANT:
+        return None
     rarest = int(present[shares[present].argmin()])
     return rarest if shares[rarest] < RARE / len(present) else None
 
@@ -44,7 +49,11 @@ def absent_class(effect: str, fatal: bool = False) -> Check:
     def run(evidence: Evidence) -> Iterator[str]:
         shares = zip(evidence.task.classes, class_shares(evidence.summaries), strict=True)
         if absent := [label for label, share in shares if not share]:
-            yield f"No row is truly {listing(absent)}; {effect}. Test on rows of every class."
+            which = listing(absent)
+            if len(absent) > FEW_CLASSES:
+                total = len(evidence.task.classes)
+                which = f"in {len(absent):,} of the {total:,} classes ({listing(absent, 3)})"
+            yield f"No row is truly {which}; {effect}. Test on rows of every class."
 
     title = "A class has no rows"
     if fatal:

@@ -16,6 +16,8 @@ from scorewell.wording import number, percent
 
 HUNDRED = 100
 """Fewer rows than this are counted as they are, since "of every 100" would claim too much."""
+ROWS_IN_A_CLASS = 5
+"""With fewer on average, even a good model gets none right in many classes."""
 MOST_CLASSES = 20
 """Among more, the weakest is usually a small class that had bad luck."""
 
@@ -94,6 +96,8 @@ def of_classes(evidence: Evidence) -> str:
         return overall
     if len(present) > MOST_CLASSES:
         missed = int((counts.tp[present] == 0).sum())
+        if len(evidence.summaries) < ROWS_IN_A_CLASS * len(present):
+            return overall
         classes = plural(len(present), "class")
         return f"{overall}, and none in {missed:,} of the {classes}" if missed else overall
     weakest = present[(counts.tp[present] / counts.actual[present]).argmin()]

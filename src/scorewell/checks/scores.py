@@ -70,7 +70,8 @@ def scores_are_labels(summaries: Summaries) -> bool:
 
 
 def _labels_as_scores(evidence: Evidence) -> Iterator[str]:
-    if evidence.task.has_scores and scores_are_labels(evidence.summaries):
+    task = evidence.task
+    if task.has_scores and not task.from_logits and scores_are_labels(evidence.summaries):
         yield (
             "The scores take only two values, so they are labels, and ROC AUC is just balanced "
             f"accuracy. Pass probabilities or decision values as {option('y_score')}."

@@ -11,6 +11,8 @@ from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 
 CERTAIN = 1e30
 """What an infinite logit becomes. It is beyond any real one, and sums of it fit in a float32."""
+LOSS_OF_ZERO = -float(np.log(np.finfo(np.float64).eps))
+"""The log loss of a probability of 0, which is taken for one rounding step above it."""
 
 
 def bounded(column: Column) -> Column:

@@ -6,7 +6,7 @@ For classes, `truth` holds codes, and `score` the probability of class 1 or a co
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.columns.logits import CERTAIN
+from scorewell.columns.logits import CERTAIN, LOSS_OF_ZERO
 from scorewell.kernels.sums import relative_errors
 
 
@@ -28,7 +28,7 @@ def log_loss(truth: Array, score: Array) -> Values:
 def log_loss_of_odds(truth: Array, log_odds: Array) -> Values:
     """Exact for any finite logit. An infinite one costs what a probability of 0 does."""
     own = log_odds * (2.0 * truth - 1) if log_odds.ndim == 1 else score_of_truth(truth, log_odds)
-    return np.where(own > -CERTAIN / 2, np.logaddexp(0, -own), -np.log(np.finfo(np.float64).eps))
+    return np.where(own > -CERTAIN / 2, np.logaddexp(0, -own), LOSS_OF_ZERO)
 
 
 def brier(truth: Array, score: Array) -> Values:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from scorewell.aliases import Array
 from scorewell.errors import InputError
@@ -55,8 +55,13 @@ class ScoreBins:
     columns: int = 1
     """How many scores each row had. With more than two, the bins are of the highest."""
     positive_column: int = 0
+    logits: bool = False
+    """Whether the scores were given as logits, as new ones must be."""
 
     def recalibrate(self, scores: ArrayLike) -> Array:
+        if self.logits:
+            logits = np.asarray(scores, np.float64)
+            scores = softmax(logits, -1) if self.columns > 1 else expit(logits)
         given = self._checked(scores)
         correct = self._fitted(np.array([self.hits]), np.array([self.rows]))
         if given.ndim == 1:

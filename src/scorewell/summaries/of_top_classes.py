@@ -1,21 +1,27 @@
 """The summary of whether the true class is among those with the highest scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.kernels.logits import places_of_truth
-from scorewell.summaries.base import Batch, Summaries, SumsByUnit
+from scorewell.summaries.base import Batch, Reduction, Summaries, SumsByUnit
 from scorewell.summaries.losses import Losses, sum_losses
 from scorewell.summaries.of_classes import COUNTS, WEIGHT_SQUARES, class_weights
 
 
+def places(truth: Array, score: Array) -> Array:
+    """How many classes come before each row's true one."""
+    found = np.empty(len(truth), np.int32)
+    places_of_truth(truth, np.ascontiguousarray(score), found)
+    return found
+
+
 def in_top(truth: Array, score: Array, k: int) -> Array:
-    """Whether fewer than `k` classes come before the true one. Of tied classes, later is first."""
-    places = np.empty(len(truth), np.int32)
-    places_of_truth(truth, np.ascontiguousarray(score), places)
-    return places < k
+    return places(truth, score) < k
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,10 @@ class TopHits(SumsByUnit[Losses]):
     def trivial(self) -> str:  # type: ignore[override]
         commonest = f"{self.k} commonest classes" if self.k > 1 else "commonest class"
         return f"always answering the {commonest}"
+
+    @property
+    def reductions(self) -> Sequence[Reduction[Any]]:
+        return self, COUNTS, WEIGHT_SQUARES
 
     def hits(self, truth: Array, score: Array) -> Array:
         return in_top(truth, score, self.k)

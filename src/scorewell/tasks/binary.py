@@ -358,10 +358,10 @@ class Binary(Classification):
         return risk_tables.with_risk_tables(evaluation, evidence.summaries, evidence.confidence)
 
     def score_bins(self, evidence: Evidence) -> ScoreBins | None:
-        if self.score_form not in (ScoreForm.AS_GIVEN, ScoreForm.COLUMN):
+        if self.score_form not in (ScoreForm.AS_GIVEN, ScoreForm.COLUMN) and not self.from_logits:
             return None
         bins = super().score_bins(evidence) or risk_tables.bins_of_scores(evidence.summaries)
-        if self.score_form is ScoreForm.AS_GIVEN:
+        if self.score_form in (ScoreForm.AS_GIVEN, ScoreForm.SIGMOID):
             return bins
         return replace(bins, columns=2, positive_column=self.score_column)
 

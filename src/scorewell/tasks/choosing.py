@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from scorewell.aliases import Label, MetricLike
-from scorewell.columns.classes import FEW_CLASSES, distinct_labels, usual_pair
+from scorewell.columns.classes import FEW_CLASSES, MOST_CLASSES, distinct_labels, usual_pair
 from scorewell.columns.column import Column
 from scorewell.columns.survey import ColumnFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
@@ -28,6 +28,7 @@ from scorewell.tasks.quantile import Quantile, has_quantiles
 from scorewell.tasks.regression import Regression
 from scorewell.tasks.scale import Order
 from scorewell.tasks.scores import are_one_distribution
+from scorewell.tasks.vocabulary import Vocabulary
 
 ONLY_RATINGS = frozenset({Ordinal.name})
 MISSPELT = 0.85
@@ -59,6 +60,12 @@ def one_hot_task(survey: Survey) -> type[Task] | None:
 
 def task_type(survey: Survey, declared: Declared) -> type[Task]:
     """The task that the caller names, or the one that the values leave no doubt about."""
+    kind = _named_or_evident(survey, declared)
+    too_wide = survey.scores is not None and survey.scores.width > MOST_CLASSES
+    return Vocabulary if kind is Multiclass and too_wide else kind
+
+
+def _named_or_evident(survey: Survey, declared: Declared) -> type[Task]:
     if survey.grades:
         return Graded
     if declared.task is not None:

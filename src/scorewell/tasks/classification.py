@@ -297,7 +297,9 @@ class Classification(Task):
     def score_bins(self, evidence: Evidence) -> ScoreBins | None:
         """What `recalibrate` learns from, if it can read scores of the form that were given."""
         calibrated = evidence.once(calibration_of)
-        return calibrated and replace(calibrated.bins, columns=self.scores_per_row)
+        return calibrated and replace(
+            calibrated.bins, columns=self.scores_per_row, logits=self.from_logits
+        )
 
     def _confusion(self, summaries: Summaries) -> Confusion:
         matrix, scale = summaries[CONFUSION_MATRIX], summaries.sampling.weight_scale

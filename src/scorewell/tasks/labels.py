@@ -88,8 +88,9 @@ def check_labels(survey: Survey, declared: Declared) -> None:
         if pred.counts is None or not fractions <= set(truth.labels):
             message = f"{pred.name} holds fractions, which are not classes"
             raise Objection(message, "y_pred", partial(_refuse_fractions, truth.labels))
+    most = max(MOST_CLASSES, survey.scores.width if survey.scores else 0)
     for facts in survey.labelled.values():
-        if facts.counts is None or len(facts.counts) > MOST_CLASSES:
+        if facts.counts is None or len(facts.counts) > most:
             count = "too many" if facts.counts is None else f"{len(facts.counts):,}"
             raise InputError(
                 f"{facts.name} has {count} different values, and the limit is {MOST_CLASSES:,} "

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from scorewell.aliases import Label
 from scorewell.columns.classes import (
+    FEW_CLASSES,
     MOST_CLASSES,
     class_places,
     distinct_labels,
@@ -76,7 +77,15 @@ def _could_be_answers(pred: ColumnFacts, survey: Survey) -> bool:
         return False
     if pred.text != truth.text and not survey.from_files:
         return False
-    return pred.text or len(pred.counts) <= MOST_CLASSES
+    return pred.text or len(pred.counts) <= max(
+        MOST_CLASSES, survey.scores.width if survey.scores else 0
+    )
+
+
+def _are_some_of_many_numbers(classes: list[Label]) -> bool:
+    """Whether they are numbered with gaps, as a batch's tokens are, so that others must exist."""
+    numbers = [label for label in classes if type(label) is int and label >= 0]
+    return FEW_CLASSES < len(numbers) == len(classes) and numbers[-1] > len(numbers)
 
 
 def _known_classes(survey: Survey, pred: ColumnFacts, declared: Declared) -> list[Label]:
@@ -87,6 +96,8 @@ def _known_classes(survey: Survey, pred: ColumnFacts, declared: Declared) -> lis
     if pred.text != survey.truth.text:
         return list(usual_pair(classes) or classes)
     others = list(stray_counts(pred, classes))
+    if _are_some_of_many_numbers(classes):
+        return [*classes, *(label for label in others if type(label) is int and label >= 0)]
     places = max(2, survey.scores.width if survey.scores else 0)
     if len(classes) + len(others) <= places:
         return [*classes, *others]
