@@ -1,5 +1,6 @@
 """Logits with many classes, and sequences of them."""
 
+import sys
 import warnings
 from functools import partial
 
@@ -7,9 +8,11 @@ import numpy as np
 from scipy.special import ndtr, softmax
 
 import scorewell as sw
+from benchmarks.harness import markdown, publish
 from benchmarks.tasks import Design, Race, main
 
 TOKENS = 20
+METRICS = ["accuracy", "top_2_accuracy", "top_5_accuracy", "log_loss"]
 
 
 def _classes(count, lead):
@@ -20,13 +23,39 @@ def _classes(count, lead):
         truth = (shares.cumsum() / shares.sum())[:-1].searchsorted(ndtr(normal()))
         logits = normal(count).astype(np.float32)
         logits[np.arange(rows), truth] += lead + normal()
-        metrics = ["accuracy", "top_2_accuracy", "top_5_accuracy", "log_loss"]
-        return {"y_true": truth, "y_score": 3 * logits, "logits": True, "metrics": metrics}
+        return {"y_true": truth, "y_score": 3 * logits, "logits": True, "metrics": METRICS}
 
     return draw
 
 
 DESIGNS = (Design("10 classes", _classes(10, 1.5)), Design("few misses", _classes(10, 4), (200,)))
+
+
+def _sequences(rng, count):
+    """A sequence's tokens share most of their difficulty. Each is padded from a random place."""
+    truth = rng.integers(10, size=(count, TOKENS))
+    lead = 1.5 + 1.5 * rng.normal(size=(count, 1, 1)) + 0.3 * rng.normal(size=(count, TOKENS, 1))
+    logits = rng.normal(size=(count, TOKENS, 10)) + lead * np.eye(10)[truth]
+    truth[np.arange(TOKENS) >= rng.integers(2, TOKENS + 1, (count, 1))] = -100
+    return truth, logits
+
+
+def sequence_table(runs):
+    rng, rows = np.random.default_rng(2027), []
+    evaluate = partial(sw.evaluate, logits=True, ignore=-100, metrics=METRICS)
+    truth, logits = _sequences(rng, 100_000)
+    exact = evaluate(truth, y_score=logits)
+    for count, flat in ((20, False), (100, False), (100, True)):
+        covered = np.zeros(len(METRICS))
+        for _ in range(runs):
+            truth, logits = _sequences(rng, count)
+            if flat:
+                truth, logits = truth.ravel(), logits.reshape(-1, 10)
+            result = evaluate(truth, y_score=logits)
+            covered += [result[m].low <= exact[m].value <= result[m].high for m in METRICS]
+        name = f"{count}, flattened by hand" if flat else str(count)
+        rows.append([name, *(f"{each / runs:.1%}" for each in covered)])
+    return markdown(["sequences", *(f"`{name}`" for name in METRICS)], rows)
 
 
 def _batch(rows, classes):
@@ -98,4 +127,8 @@ def races():
 
 
 if __name__ == "__main__":
-    main("logits", DESIGNS, races)
+    if sys.argv[1] == "sequences":
+        print(table := sequence_table(1000))
+        publish("methods.md", "logits sequences", table)
+    else:
+        main("logits", DESIGNS, races)

@@ -14,7 +14,7 @@ from scorewell.wording import percent
 RARE = 0.4
 """A class is rare below this part of an even share: under 20% of the rows, with two classes."""
 DOMINANT = 0.25
-"""Of many classes, one is nearly always rare. That flatters accuracy only if another is so common."""
+"""Of many classes, one is nearly always rare. Accuracy flatters only if one is this common."""
 
 
 def rare_class(shares: Array) -> int | None:
