@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from scipy.special import expit, log_softmax, softmax
 from sklearn import metrics as sk
+from sklearn.naive_bayes import GaussianNB
 
 import scorewell as sw
 from tests.problems import values
@@ -81,7 +82,7 @@ def test_ignored_rows_are_dropped_and_counted(tmp_path, label, given, memory):
     truth, logits = batch(300, 3)
     kept, names = np.arange(300) % 3 > 0, ["a", "b", "c"] if label == "pad" else [0, 1, 2]
     logits[~kept] = np.nan
-    table = pl.DataFrame(logits, [f"p_{name}" for name in names])
+    table = pl.DataFrame(logits, [f"logit_{name}" for name in names])
     table = table.with_columns(target=np.where(kept, np.take(names, truth), label))
     table.write_csv(path := tmp_path / "rows.csv")
     result = sw.evaluate(data=path, logits=True, ignore=given, memory=memory)
@@ -273,3 +274,20 @@ def test_recalibrate_takes_logits_if_they_were_evaluated(classes):
     chances = expit(logits) if classes == 1 else softmax(logits, 1)
     ours = sw.evaluate(truth, y_score=logits, logits=True).recalibrate(logits)
     assert ours == pytest.approx(sw.evaluate(truth, y_score=chances).recalibrate(chances))
+
+
+def test_validate_knows_that_an_ignored_label_is_no_class():
+    truth, features = batch(120, 3)
+    model, kept = GaussianNB().fit(features, truth), np.arange(120) % 4 > 0
+    result = sw.validate(model, features, np.where(kept, truth, -100), ignore=-100)
+    assert [each.label for each in result.per_class] == [0, 1, 2]
+    assert result["accuracy"].value == model.score(features[kept], truth[kept])
+
+
+def test_a_torch_batch_has_its_own_cross_entropy():
+    torch = pytest.importorskip("torch")
+    truth, logits = map(torch.tensor, batch((6, 9), 5))
+    truth[:, 7:], logits = -100, logits.movedim(-1, 1).half().requires_grad_()
+    result = sw.evaluate(truth, y_score=logits, logits=True, ignore=-100)
+    loss = torch.nn.functional.cross_entropy(logits.double(), truth).item()
+    assert result["log_loss"].value == pytest.approx(loss, rel=1e-6)

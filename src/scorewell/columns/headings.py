@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from scorewell.aliases import Label
 
 _SCORE_WORDS = "probabilities|probability|probs|proba|prob|pr|p|class"
-_VAGUE_WORDS = "prediction|predicted|pred|score|confidence"
+_VAGUE_WORDS = "prediction|predicted|pred|score|confidence|logits|logit"
 """Words after which a number may be a model's and not a class's, as in `score_0`."""
 _ROLE_WORDS = "true|actual|observed|target|pred|predicted|prediction|hat|forecast|baseline|naive"
 

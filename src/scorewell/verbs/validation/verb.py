@@ -10,6 +10,7 @@ import numpy as np
 from scorewell.aliases import ArrayLike, Label, MetricLike, Missing
 from scorewell.checks.sample import MOST_FEATURES
 from scorewell.columns.column import Column, check_indexes, check_lengths, side_by_side
+from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, WIDE_ROLES
 from scorewell.columns.survey import Expect
 from scorewell.engine.predictions import Predictions
@@ -199,6 +200,8 @@ def _with_what_models_know(options: Options, models: Sequence[Fitted], truth: Co
             "y has several labels in each row, which validate does not take; pass the model's "
             "predictions or its scores to evaluate"
         )
+    if (ignored := ignored_rows(truth, options.ignore)) is not None:
+        truth = truth.take(np.flatnonzero(~ignored))
     if options.labels is not None or not (classes := classes_of(models, truth)):
         return options
     return replace(options, labels=classes_in_order(classes, truth, options.declared))
