@@ -156,6 +156,8 @@ def test_one_hot_rows_are_classes(classes):
     assert figures(sw.evaluate(hot[truth], y_score=chances)) == figures(plain)
     for given in (hot[truth], truth):
         assert figures(sw.evaluate(given, hot[pred])) == figures(sw.evaluate(truth, pred))
+    named = sw.evaluate(hot[truth], hot[pred], labels=[*"xyab"[:classes]], metrics="accuracy")
+    assert {each.label: each.rows for each in named.per_class}["y"] == np.sum(truth == 1)
     with pytest.raises(sw.InputError, match="soft labels"):
         sw.evaluate(0.9 * hot[truth] + 0.1 / classes, y_score=chances)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
-from scorewell.checks.base import Evidence
+from scorewell.checks.base import Check, Evidence
 from scorewell.checks.calibration import miscalibration
 from scorewell.checks.classes import absent_class, imbalance
 from scorewell.checks.groups import GROUP_GAPS
@@ -51,19 +51,19 @@ class Multiclass(Classification):
     name = "multiclass"
     takes = frozenset({"y_score", "missing", "labels", "logits"})
     summaries = ("counts", "ranks", "losses")
-    usual_metrics = (
+    usual_metrics: ClassVar[tuple[Metric, ...]] = (
         *(catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION),
         *(catalogue.ACCURACY, catalogue.BALANCED_ACCURACY, *catalogue.AVERAGES),
         *(catalogue.MCC, catalogue.KAPPA, catalogue.LOG_LOSS, catalogue.BRIER),
     )
-    other_metrics = (TOP_2_ACCURACY, TOP_5_ACCURACY)
+    other_metrics: ClassVar[tuple[Metric, ...]] = (TOP_2_ACCURACY, TOP_5_ACCURACY)
     balanced_headlines = (catalogue.ACCURACY, catalogue.ROC_AUC)
     watched_metrics: ClassVar[tuple[Metric, ...]] = (
         catalogue.ACCURACY,
         catalogue.BALANCED_ACCURACY,
     )
     risks = BinnedRisks(of_predicted_class)
-    checks = (
+    checks: ClassVar[tuple[Check, ...]] = (
         inverted_scores(lambda _: ". Nothing was flipped. Check the order of the score columns."),
         suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
         imbalance(),

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scorewell.aliases import Label
-from scorewell.columns.classes import label_named
 from scorewell.columns.column import Column
 from scorewell.columns.headings import varying_parts
 from scorewell.columns.labels import MISSING, from_codes, in_order
@@ -49,7 +48,7 @@ def one_hot_classes(survey: Survey, declared: Declared) -> tuple[Label, ...]:
     if first.headings:
         classes = _named_by(first.headings)
     if declared.labels is not None:
-        classes = [label_named(label, classes) for label in declared.labels]
+        classes = _numbers_or_words(declared.labels)
     for name, wide in matrices:
         if wide.row_shape != (len(classes),):
             raise InputError(
@@ -67,9 +66,13 @@ def one_hot_classes(survey: Survey, declared: Declared) -> tuple[Label, ...]:
 
 def _named_by(headings: Sequence[str]) -> list[Label]:
     """`cat` and `dog` for `is_cat` and `is_dog`."""
-    parts = varying_parts(headings)
-    numbered = all(map(str.isdecimal, parts))
-    return [int(part) if numbered else part for part in parts]
+    return _numbers_or_words(varying_parts(headings))
+
+
+def _numbers_or_words(labels: Sequence[Label]) -> list[Label]:
+    """Headings and the command line have only text."""
+    numbered = all(isinstance(label, str) and label.isdecimal() for label in labels)
+    return [int(label) if numbered else label for label in labels]
 
 
 def as_labelled(survey: Survey, classes: Sequence[Label]) -> Survey:

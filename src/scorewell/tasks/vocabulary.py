@@ -43,7 +43,6 @@ class Vocabulary(Multiclass):
 
     usual_metrics = (catalogue.ACCURACY, LOG_LOSS, BRIER)
     other_metrics = (*Multiclass.usual_metrics, _top_k_accuracy(5))
-    watched_metrics = (catalogue.ACCURACY,)
     risks = BinnedRisks(of_digests.of_top_class)
     checks = tuple(check for check in Multiclass.checks if check is not LABELS_AS_SCORES)
 
