@@ -71,6 +71,11 @@ def test_fractions_count_as_the_nearest_rating():
     assert any("nearest rating" in note for note in result.notes)
 
 
+def test_amounts_are_not_taken_for_true_ratings():
+    with pytest.raises(sw.InputError, match=r"not ratings; .*task='regression'"):
+        ordinal(np.linspace(1, 5, 200), np.full(200, 3))
+
+
 def test_an_answer_that_is_no_rating_is_as_far_off_as_can_be(tmp_path):
     (tmp_path / "a.csv").write_text("actual,predicted\n1,1\n2,3\n4,no idea\n5,5\n1,no idea\n")
     result = ordinal(data=tmp_path / "a.csv")

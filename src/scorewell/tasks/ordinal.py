@@ -24,7 +24,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import BaselineFacts, Survey
-from scorewell.errors import option
+from scorewell.errors import InputError, option
 from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.ratings import RATING_MAE, WEIGHTED_KAPPA
@@ -37,6 +37,8 @@ from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.scale import Order, are_numbers, falls_between, found_ratings, nearest
 from scorewell.wording import number
 
+MOST_FRACTIONS = 101
+"""As on a scale from 0 to 10 in tenths."""
 ROUNDED = "Each prediction is rounded to the nearest rating. To judge them as they are, pass {}."
 
 
@@ -80,6 +82,12 @@ class Ordinal(Multiclass):
     @classmethod
     def check_so_far(cls, survey: Survey, declared: Declared) -> None:
         check_labels(replace(survey, pred=None), declared)
+        truth = survey.truth
+        if truth.fractional and len(truth.labels) > MOST_FRACTIONS:
+            raise InputError(
+                f"{truth.name} holds {len(truth.labels):,} different fractions, which are amounts "
+                f"and not ratings; round them, or pass {option('task', 'regression')}"
+            )
 
     @classmethod
     def settle(cls, survey: Survey, declared: Declared) -> Self:
@@ -87,6 +95,11 @@ class Ordinal(Multiclass):
         truth, named = survey.truth, declared_classes(replace(survey, pred=None), declared)
         order = Order(named or truth.order or (survey.pred and survey.pred.order) or (), truth.name)
         rounds = falls_between(survey, named)
+        if rounds and declared.missing_is_wrong:
+            raise InputError(
+                f"{option('missing', 'wrong')} needs predictions that are ratings; round them, or "
+                f"pass {option('missing', 'drop')}"
+            )
         survey = replace(survey, pred=None) if rounds else survey
         ratings = named or found_ratings(survey, order)
         # With no rows of their own, the other ratings are still as true a class as any.
