@@ -10,6 +10,9 @@ from sklearn.naive_bayes import GaussianNB
 
 import scorewell as sw
 from scorewell.columns import rows as sampling
+from scorewell.columns.column import Column
+from scorewell.schema.options import Options
+from scorewell.tasks.choosing import needs_classifier
 
 ASKS = r"task='ordinal'.*task='multiclass'"
 STARS = np.random.default_rng(0).integers(1, 6, 1000)
@@ -101,7 +104,14 @@ def test_named_metrics_settle_what_the_values_leave_open():
     assert sw.evaluate(many, many[::-1], metrics=["rmse"]).task == "regression"
     assert sw.evaluate(STARS / 2, NEARLY / 2, metrics=["qwk"]).task == "ordinal"
     assert sw.compare(STARS, {"a": OFF_BY_ONE, "b": RANDOM}, metric="mae").task == "regression"
-    fitted = sw.cross_validate(LogisticRegression(), NEARLY[:, None], STARS, metric="qwk", cv=2)
+    fitted = sw.cross_validate(
+        LogisticRegression(), NEARLY[:, None], STARS, metric="qwk", cv=2, n_jobs=1
+    )
     assert fitted.task == "ordinal"
     with pytest.raises(sw.InputError, match="'accuracy' needs a"):
         sw.evaluate(STARS / 2, NEARLY / 2, metrics=["accuracy"])
+
+
+@pytest.mark.parametrize(("metric", "classifier"), [("mae", False), ("qwk", True), ("acc", True)])
+def test_a_named_metric_says_what_kind_of_model_to_fit_to_a_file(metric, classifier):
+    assert needs_classifier(Column.of(STARS, "y"), Options(metric=metric).declared) == classifier

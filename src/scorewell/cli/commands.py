@@ -319,7 +319,8 @@ def _fitting_arguments(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
     arguments = _verb_arguments(parameters)
     roles = {role: arguments.pop(name) for name, role in _TRAINING_ROLES.items()}
-    options = FileOptions._make(arguments.pop(name) for name in FileOptions._fields)
+    of_file = [name for name in FileOptions._fields if name in arguments]
+    options = FileOptions(**{name: arguments.pop(name) for name in of_file})
     file = TrainingFile.read(arguments.pop("file"), roles, arguments.pop("features"), options)
     for path in parameters["output"] or ():  # Before the fits, not after them.
         check_target(path, file.files.paths, Result.suffixes)

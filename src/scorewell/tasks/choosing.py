@@ -178,8 +178,9 @@ def task_to_fit(truth: Column, classifier: bool, declared: Declared) -> str:
     return Ordinal.name if _calls_for_ratings(declared) else Multiclass.name
 
 
-def needs_classifier(truth: Column, task: str | None) -> bool:
+def needs_classifier(truth: Column, declared: Declared) -> bool:
     """Whether a column to be fitted holds classes, when there is no estimator yet to say."""
+    task, suitable = declared.task, declared.suitable
     if task in TASKS:
         half_steps = task == Ordinal.name and truth.has_fractions()  # Classifiers refuse those.
         return TASKS[task].expects is not Expect.AMOUNTS and not half_steps
@@ -188,6 +189,8 @@ def needs_classifier(truth: Column, task: str | None) -> bool:
         return True
     if len(labels.classes) > FEW_CLASSES or truth.has_fractions():
         return False
+    if suitable and not {Regression.name, Multiclass.name} <= suitable:
+        return Regression.name not in suitable
     raise InputError(
         f"{truth.name} holds a few whole numbers, which could be amounts or classes; pass "
         f"{option('task', 'regression')} or {option('task', 'multiclass')}, or for ratings "

@@ -19,6 +19,7 @@ from scorewell.io.tables import own_name
 from scorewell.results.base import Result
 from scorewell.results.files import check_target, full_paths, write_whole
 from scorewell.results.tuning import Tuning
+from scorewell.schema.options import Options
 from scorewell.tasks.base import Estimator
 from scorewell.verbs.models.cross_validation import cross_validate
 from scorewell.verbs.models.file_features import TrainingFile, as_frame
@@ -40,7 +41,7 @@ def cross_validate_file(
 ) -> Result:
     """Evaluate one kind of model, or compare several. The `options` are `cross_validate`'s."""
     target = _target(predictions, file, _PREDICTION_SUFFIXES)
-    classifiers = are_classifiers(models, file.roles["y"], options.get("task"))
+    classifiers = are_classifiers(models, file.roles["y"], Options.among(options).declared)
     features = file.features()
     frame = as_frame(features)
     pipelines = {model: pipeline(model, classifiers, frame) for model in models}
@@ -81,7 +82,7 @@ def _tuned(
     file: TrainingFile, model: str, options: Mapping[str, Any]
 ) -> tuple[Tuning, dict[str, Column]]:
     """The result and its features, which for a study that 0.1.0 began are those that it chose."""
-    classifier = are_classifiers([model], file.roles["y"], options.get("task"))
+    classifier = are_classifiers([model], file.roles["y"], Options.among(options).declared)
 
     def search(features: Mapping[str, Column]) -> Tuning:
         frame = as_frame(features)

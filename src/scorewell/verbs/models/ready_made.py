@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from scorewell.columns.column import Column
 from scorewell.errors import InputError, listing, option
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.base import Declared, Estimator
 from scorewell.tasks.choosing import needs_classifier
 
 MOST_CATEGORIES = 30
@@ -44,13 +44,13 @@ MODELS = {
 }
 
 
-def are_classifiers(models: Sequence[str], truth: Column, task: str | None) -> bool:
+def are_classifiers(models: Sequence[str], truth: Column, declared: Declared) -> bool:
     """Whether the kinds are to predict classes. One that can do nothing else decides for all."""
     for model in models:
         if model not in MODELS:
             raise InputError(f"{option('model')} must be one of {listing(MODELS)}, not {model!r}")
     only_for_classes = any(MODELS[model].regressor is None for model in models)
-    return (task is None and only_for_classes) or needs_classifier(truth, task)
+    return (declared.task is None and only_for_classes) or needs_classifier(truth, declared)
 
 
 def pipeline(model: str, classifier: bool, frame: pl.DataFrame) -> Pipeline:
