@@ -57,7 +57,7 @@ def test_a_tuning_from_the_first_release_says_how_it_was_scored():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{"format": 2, "kind": "evaluation"}', "upgrade"),
+        ('{"format": 3, "kind": "evaluation"}', "upgrade"),
         ('{"format": 1, "kind": "evaluation"}', "damaged"),
         ('{"format": 1, "kin', "damaged"),
         ("[1, 2]", "not a saved result"),

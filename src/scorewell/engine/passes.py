@@ -15,7 +15,7 @@ from scorewell.engine.surveying import BatchKey
 from scorewell.engine.sweeps import Sweeper
 from scorewell.io.batches import Partition
 from scorewell.schema.schema import Schema
-from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summed, Value
+from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summed, Value, Widening
 from scorewell.summaries.runs import Runs, Series, SeriesKey, Sides
 from scorewell.summaries.segments import Layout
 
@@ -145,7 +145,7 @@ def _unit_rows(batch: Batch) -> Array:
     return batch.layout.sizes
 
 
-UNIT_ROWS = Summed(_unit_rows)
+UNIT_ROWS = Summed(_unit_rows, Widening.of_units)
 
 
 class Merged(Summaries):

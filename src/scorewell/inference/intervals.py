@@ -1,5 +1,6 @@
 """Estimates with intervals."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import cycle
 from math import isfinite, isnan
@@ -36,28 +37,48 @@ def estimates(metric: "Metric", summaries: Summaries, confidence: float) -> list
     """The metric in each group."""
     limits = limits_of(metric, summaries, confidence)
     values, baselines = metric.values(summaries), metric.baselines(summaries)
-    return _assembled(metric, values, baselines, limits, summaries)
+    return _assembled(metric, values, baselines, limits, *_units(summaries))
 
 
 def class_estimates(metric: "Metric", summaries: Summaries, confidence: float) -> list[Estimate]:
     """A metric of the positive class, with each class of a single group positive in turn."""
+    return deferred_class_estimates(metric, summaries, confidence)()
+
+
+def deferred_class_estimates(
+    metric: "Metric", summaries: Summaries, confidence: float
+) -> Callable[[], list[Estimate]]:
+    """What makes `class_estimates` later, from a few numbers for each class."""
     assert isinstance(metric.inference, Proportion)
-    with np.errstate(all="ignore"):
-        limits = metric.inference.class_limits(metric, summaries, confidence)
-    values, baselines = (
-        metric.apply(Counts._make(cell[0] for cell in each.total(COUNTS)))
+    method, units, known = metric.inference, _units(summaries), None
+    counts, trivial = (
+        Counts._make(cell[0] for cell in each.total(COUNTS))
         for each in (summaries, summaries.task.baseline(summaries, metric))
     )
-    return _assembled(metric, values, baselines, limits, summaries)
+    if not summaries.sampling.simple:
+        with np.errstate(all="ignore"):
+            known = method.class_limits(metric, summaries, confidence)
+
+    def make() -> list[Estimate]:
+        with np.errstate(all="ignore"):
+            limits = known or method.of_rows(*method.parts(counts), confidence)
+        return _assembled(metric, metric.apply(counts), metric.apply(trivial), limits, *units)
+
+    return make
+
+
+def _units(summaries: Summaries) -> tuple[Array, str]:
+    """How many each group has, and what they are called."""
+    return summaries.filled_units, summaries.sampling.unit
 
 
 def _assembled(
-    metric: "Metric", values: Array, baselines: Array, limits: Limits, summaries: Summaries
+    metric: "Metric", values: Array, baselines: Array, limits: Limits, filled: Array, unit: str
 ) -> list[Estimate]:
-    too_few = f"no interval: there are fewer than {FEWEST_UNITS} {summaries.sampling.unit}"
+    too_few = f"no interval: there are fewer than {FEWEST_UNITS} {unit}"
     columns = values.tolist(), baselines.tolist(), *(each.tolist() for each in limits)
     # The classes of a single group all have that group's units.
-    of_groups, found = cycle(summaries.filled_units.tolist()), []
+    of_groups, found = cycle(filled.tolist()), []
     for value, trivial, low, high, method, units in zip(*columns, of_groups, strict=False):
         baseline, few = None if isnan(trivial) else trivial, units < FEWEST_UNITS
         if isnan(value):

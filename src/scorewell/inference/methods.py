@@ -240,10 +240,14 @@ class Proportion(Jackknife):
             found = influence()
             worth = sampling.worth(found.by_unit, found.units, confidence)
             successes, failures = successes * worth, failures * worth
+        return self.of_rows(successes, failures, confidence, sampling.method_suffix)
+
+    def of_rows(
+        self, successes: Values, failures: Values, confidence: float, suffix: str = ""
+    ) -> Limits:
+        """From numbers of independent rows."""
         low, high, exact = proportion(successes, successes + failures, confidence)
-        method = (
-            np.where(exact, "Clopper-Pearson", "Wilson").astype(object) + sampling.method_suffix
-        )
+        method = np.where(exact, "Clopper-Pearson", "Wilson").astype(object) + suffix
         return Limits(self.from_share(low), self.from_share(high), method)
 
 

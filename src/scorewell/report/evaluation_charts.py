@@ -26,8 +26,9 @@ from scorewell.report.levels import level_charts
 from scorewell.report.risk_models import risk_charts
 from scorewell.report.tables import group_name
 from scorewell.report.tasks import presentation
+from scorewell.results.confusion import Confusion
 from scorewell.results.diagnosis import Calibration, Grades, Scatter
-from scorewell.results.evaluation import Confusion, Curve, Evaluation
+from scorewell.results.evaluation import Curve, Evaluation
 from scorewell.results.fitting import Validation
 from scorewell.wording import amount, number
 

@@ -23,7 +23,8 @@ from scorewell.report.tables import (
 )
 from scorewell.report.targets import target_tables
 from scorewell.report.tasks import presentation
-from scorewell.results.evaluation import ClassResult, Confusion, Evaluation, Residuals
+from scorewell.results.confusion import Confusion
+from scorewell.results.evaluation import ClassResult, Evaluation, Residuals
 from scorewell.results.fitting import LinearFit, Validation
 from scorewell.results.values import Estimate
 from scorewell.wording import amount, number, p_value, percent

@@ -1,6 +1,7 @@
 """What every result can do."""
 
 import json
+from collections import UserList
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from types import ModuleType
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import msgspec
 
 from scorewell.errors import InputError, listing
+from scorewell.results.confusion import Confusion
 from scorewell.results.files import PathLike, check_target, write_whole
 from scorewell.results.values import Finding, Requirement
 from scorewell.version import __version__
@@ -18,8 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMAT = 1
-"""The version of the saved JSON."""
+FORMAT = 2
+"""The latest version of the saved JSON. A result is saved in the earliest that can hold it."""
 
 RecordMakers = dict[str, Callable[[], Any]]
 """For each table's name, a function that builds its rows in a form that Polars reads."""
@@ -80,8 +82,9 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values that make strict JSON: None stands for NaN."""
-        strict = msgspec.json.decode(msgspec.json.encode(_as_builtins(self)))
-        return {"format": FORMAT, "kind": self.kind, **strict}
+        formats = {1}
+        strict = msgspec.json.decode(msgspec.json.encode(_as_builtins(self, formats)))
+        return {"format": max(formats), "kind": self.kind, **strict}
 
     def to_json(self) -> str:
         return msgspec.json.format(json.dumps(self.to_dict(), allow_nan=False), indent=1)
@@ -105,15 +108,22 @@ class Result:
         return str(_report().as_text(self))
 
 
-def _as_builtins(value: object) -> object:
-    """The value as lists and dictionaries. Private fields go, and foreign objects become text."""
+def _as_builtins(value: object, formats: set[int]) -> object:
+    """The value as lists and dictionaries. Private fields go, and foreign objects become text.
+
+    `formats` gains those that its parts need.
+    """
     if value is None or type(value) in (str, float, int, bool):
         return value
-    if isinstance(value, list | tuple):
-        return [_as_builtins(item) for item in value]
+    if isinstance(value, list | tuple | UserList):
+        return [_as_builtins(item, formats) for item in value]
     if is_dataclass(value):
         public = [each.name for each in fields(value) if not each.name.startswith("_")]
-        return {name: _as_builtins(getattr(value, name)) for name in public}
+        saved = {name: getattr(value, name) for name in public}
+        if isinstance(value, Confusion):
+            formats.add(value.format)
+            saved = value.as_saved(saved)
+        return _as_builtins(saved, formats)
     if isinstance(value, dict):
-        return {str(key): _as_builtins(item) for key, item in value.items()}
+        return {str(key): _as_builtins(item, formats) for key, item in value.items()}
     return value.tolist() if hasattr(value, "tolist") else repr(value)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from math import nan
 
-import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from scorewell.aliases import Array, Label, MetricLike
 from scorewell.errors import InputError, listing
 from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
+from scorewell.results.confusion import Confusion
 from scorewell.results.diagnosis import Calibration, Grades, Scatter, WeakSlice
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
 from scorewell.results.groups import GapToOthers, GroupGap, gap_between, gap_records
@@ -73,66 +73,6 @@ class Slice(Scored):
     value: Label | None = None
     loadings: dict[str, list[float]] = field(default_factory=dict)
     """By metric, if groups share clusters or periods. Two groups' product is their correlation."""
-
-
-@dataclass(frozen=True)
-class Confusion:
-    """`matrix[i][j]` is the weight of the rows of class `labels[i]` predicted as `labels[j]`.
-
-    With two classes the positive one comes second, and the four cells also have their names.
-    """
-
-    labels: list[Label]
-    matrix: list[list[int | float]]
-    tn: int | float | None = None
-    fp: int | float | None = None
-    """False positives: type I errors."""
-    fn: int | float | None = None
-    """False negatives: type II errors."""
-    tp: int | float | None = None
-    strays: list[int | float] | None = None
-    """For each class, the weight of the rows whose prediction is no class, which no cell holds."""
-
-    def __post_init__(self) -> None:
-        size = len(self.labels)
-        if len(self.matrix) != size or any(len(row) != size for row in self.matrix):
-            raise ValueError("the confusion matrix does not match its labels")
-
-    def most_confused(self, count: int = 5) -> list[tuple[Label, Label, float, float]]:
-        """The commonest mistakes: actual, predicted, weight, and share of the actual class."""
-        mistakes = np.array(self.matrix)
-        np.fill_diagonal(mistakes, 0)
-        commonest = np.argsort(-mistakes, axis=None, kind="stable")[:count]
-        pairs = []
-        for actual, predicted in zip(*np.unravel_index(commonest, mistakes.shape), strict=True):
-            if mistakes[actual, predicted]:
-                weight = self.matrix[actual][predicted]
-                share = weight / self._class_weight(actual)
-                pairs.append((self.labels[actual], self.labels[predicted], weight, share))
-        return pairs
-
-    def worst(self, count: int) -> "Confusion":
-        """The part of the matrix for the classes that are in the most mistakes."""
-        if len(self.labels) <= count:
-            return self
-        matrix = np.array(self.matrix)
-        # Minus each class's false positives and false negatives, so that the worst sorts first.
-        merit = 2 * matrix.diagonal() - matrix.sum(axis=0) - matrix.sum(axis=1)
-        kept = np.sort(np.argsort(merit)[:count])
-        strays = self.strays and [self.strays[i] for i in kept]
-        cells = matrix[kept][:, kept].tolist()
-        return Confusion([self.labels[i] for i in kept], cells, strays=strays)
-
-    def shares(self, labels: list[Label]) -> list[list[float]]:
-        """The cells of some classes, each as a share of its whole row."""
-        places = [self.labels.index(label) for label in labels]
-        return [[self.matrix[i][j] / (self._class_weight(i) or 1) for j in places] for i in places]
-
-    def _class_weight(self, place: int) -> float:
-        return sum(self.matrix[place]) + (self.strays[place] if self.strays else 0)
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return np.array(self.matrix, dtype)
 
 
 @dataclass(frozen=True)

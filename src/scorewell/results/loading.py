@@ -9,6 +9,7 @@ import msgspec
 from scorewell.errors import InputError
 from scorewell.results.base import FORMAT, Result
 from scorewell.results.comparison import Comparison
+from scorewell.results.confusion import read_saved
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.files import PathLike
 from scorewell.results.monitoring import Monitoring
@@ -46,14 +47,19 @@ def _upgraded(result: Result) -> Result:
 
 
 def _without_nulls(saved: object) -> object:
-    """Drop null fields, so that each takes its default of None or NaN.
-
-    Nulls within `params` stay, because None is a real setting of an estimator.
-    """
+    """Drop null fields, so that each takes its default of None or NaN."""
     if isinstance(saved, dict):
-        return {
-            key: value if key == "params" else _without_nulls(value)
-            for key, value in saved.items()
-            if value is not None
-        }
+        return {key: _field(key, value) for key, value in saved.items() if value is not None}
     return [_without_nulls(item) for item in saved] if isinstance(saved, list) else saved
+
+
+def _field(name: str, saved: object) -> object:
+    """Nulls within `params` stay, because None is a real setting of an estimator."""
+    if name == "params":
+        return saved
+    if name == "confusion" and isinstance(saved, dict) and isinstance(saved.get("labels"), list):
+        try:
+            saved = read_saved(saved)
+        except (KeyError, TypeError, ValueError) as error:
+            raise msgspec.ValidationError(f"its confusion matrix is faulty: {error}") from None
+    return _without_nulls(saved)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,26 @@ BAD_ERROR = 5.0
 normal errors reach five standard deviations in under one row in a million."""
 
 
+class Widening(NamedTuple):
+    """How summaries change when a stream turns out to have more classes."""
+
+    places: Array
+    """Where the earlier classes are among them."""
+    classes: int
+    units: int
+    """There may now be fewer, each of which is some adjacent ones."""
+
+    def of_classes(self, values: Array) -> Array:
+        """For an array whose last axis is of classes."""
+        widened = np.zeros((*values.shape[:-1], self.classes), values.dtype)
+        widened[..., self.places] = values
+        return widened
+
+    def of_units(self, values: Array) -> Array:
+        """For an array with the leading axes (group, unit)."""
+        return np.asarray(values.reshape(len(values), self.units, -1, *values.shape[2:]).sum(2))
+
+
 class Reduction(ABC, Generic[Value]):
     """Something that is built from a batch of rows, and merges with that of another batch."""
 
@@ -44,6 +64,18 @@ class Reduction(ABC, Generic[Value]):
     def merge(self, ours: Value, theirs: Value) -> Value:
         return ours + theirs  # type: ignore[operator, no-any-return]
 
+    @property
+    def widens(self) -> bool:
+        """Whether it has `widened`. If not, a stream needs all its classes before it is reduced."""
+        return False
+
+    def widened(self, value: Value, widening: Widening) -> Value:
+        raise NotImplementedError
+
+    def of_constant(self, model: Value, sampled: Value, constant: Array) -> Value:
+        """For predicting a constant, given the model's own value and the constant's on a sample."""
+        return sampled
+
     def __hash__(self) -> int:
         return hash(type(self))
 
@@ -57,9 +89,18 @@ class Summed(Reduction[Array]):
     """An array that adds up over batches."""
 
     function: Callable[["Batch"], Array]
+    widen: Callable[[Widening, Array], Array] | None = None
 
     def build(self, batch: "Batch") -> Array:
         return self.function(batch)
+
+    @property
+    def widens(self) -> bool:
+        return self.widen is not None
+
+    def widened(self, value: Array, widening: Widening) -> Array:
+        assert self.widen is not None
+        return self.widen(widening, value)
 
 
 @dataclass(frozen=True)
@@ -216,6 +257,11 @@ class Summaries(ABC):
         Each fold's model has a scale of its own, so scores are ranked within a fold.
         """
         return ()
+
+    @property
+    def ranked(self) -> "Summaries":
+        """Those of the rows whose order is known: all, or the sample of a reduced stream."""
+        return self
 
     def ranked_within_folds(self) -> "Summaries":
         """The same rows, each scored by the share of its fold's weight that it outranks."""

@@ -31,6 +31,18 @@ class ErrorSums(SumsByUnit[Errors]):
         fields = sum_errors(rows.truth, rows.pred, rows.weight, batch.layout.edges)
         return Errors(*batch.by_unit(fields).transpose(2, 0, 1))
 
+    def of_constant(self, model: Errors, sampled: Errors, constant: Array) -> Errors:
+        """Squared and signed errors follow from the true values' moments; only sizes do not."""
+        exact, sizes = model.about(constant[:, None]), sampled.under + sampled.over
+        mean_size, scale = sizes.sum() / sampled.weight.sum(), model.weight.sum() / sampled.weight.sum()
+        sizes = mean_size * model.weight + scale * (sizes - mean_size * sampled.weight)
+        return model._replace(
+            under=(sizes + exact.offsets) / 2,
+            over=(sizes - exact.offsets) / 2,
+            squares=exact.offset_squares,
+            largest=sampled.largest,
+        )
+
     def leave_one_out(self, summaries: Summaries) -> Errors:
         total: Errors = summaries.total(self)
         return total.without_each(summaries[self])

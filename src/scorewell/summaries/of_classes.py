@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, Summed, SumsByUnit, Value
-from scorewell.summaries.counts import Counts, count_classes, count_pairs
+from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, Summed, SumsByUnit, Value, Widening
+from scorewell.summaries.counts import Counts, count_classes
+from scorewell.summaries.pairs import Pairs
 from scorewell.summaries.segments import Layout
 
 SMALL_CLASSES = 8
@@ -18,6 +19,7 @@ class ClassCounts(SumsByUnit[Counts]):
     """The confusion counts with each class in turn as the positive one."""
 
     unseen_row = 0.6
+    widens = True
 
     def build(self, batch: Batch) -> Counts:
         rows, classes = batch.rows, len(batch.task.classes)
@@ -26,6 +28,13 @@ class ClassCounts(SumsByUnit[Counts]):
         if codes > classes:
             cells = cells.of_class(slice(classes))
         return Counts._make(map(batch.by_unit, cells))
+
+    def merge(self, ours: Counts, theirs: Counts) -> Counts:
+        return Counts._make(map(np.add, ours, theirs))
+
+    def widened(self, value: Counts, widening: Widening) -> Counts:
+        tp, fp, fn = (widening.of_classes(widening.of_units(cell)) for cell in value[:3])
+        return Counts.from_cells(tp, fp, fn)
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Counts:
         """A hit, a miss and a false alarm for each of the smallest classes, against the largest."""
@@ -67,9 +76,14 @@ class PositiveCells(SumsByUnit[Counts]):
     """The confusion counts of the positive class."""
 
     unseen_row = 0.6
+    widens = True
 
     def build(self, batch: Batch) -> Counts:
         return batch[COUNTS].of_class(1)
+
+    def widened(self, value: Counts, widening: Widening) -> Counts:
+        """With a third class none is positive, so nothing will read it."""
+        return value
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Counts:
         negative, positive = unseen_weights(summaries, flawless).T
@@ -107,9 +121,21 @@ def plus_each_cell(total: Counts, positive: Array, negative: Array) -> Counts:
     )
 
 
-def _confusion_matrix(batch: Batch) -> Array:
-    rows, (pred, codes) = batch.rows, _predictions(batch)
-    return np.asarray(count_pairs(rows.truth, pred, rows.weight, codes)[: len(batch.task.classes)])
+class ConfusedPairs(Reduction[Pairs]):
+    """Of all groups together. Strays among more than two classes have the code after the last."""
+
+    widens = True
+
+    def build(self, batch: Batch) -> Pairs:
+        pred, codes = _predictions(batch)
+        return Pairs.of(batch.rows.truth, pred, batch.rows.weight, codes)
+
+    def merge(self, ours: Pairs, theirs: Pairs) -> Pairs:
+        return ours.merge(theirs)
+
+    def widened(self, value: Pairs, widening: Widening) -> Pairs:
+        actual, predicted = (widening.places[codes] for codes in value[:2])
+        return Pairs.of(actual, predicted, value.weight, widening.classes)
 
 
 def _powers_by_class(power: int, batch: Batch) -> Array:
@@ -132,11 +158,10 @@ def _weight_squares(batch: Batch) -> Array:
 
 COUNTS = ClassCounts()
 CELLS = PositiveCells()
-CONFUSION_MATRIX = Summed(_confusion_matrix)
-"""Of all groups together. Strays among more than two classes are a further column."""
-CLASS_ROWS = Summed(_class_rows)
+CONFUSION = ConfusedPairs()
+CLASS_ROWS = Summed(_class_rows, Widening.of_classes)
 """The number of rows, by group and class."""
-WEIGHT_SQUARES = Summed(_weight_squares)
+WEIGHT_SQUARES = Summed(_weight_squares, Widening.of_classes)
 
 
 def class_weights(summaries: Summaries) -> Array:

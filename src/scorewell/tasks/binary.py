@@ -355,12 +355,14 @@ class Binary(Classification):
         evaluation = super().add_details(evaluation, evidence)
         if not self.has_scores:
             return evaluation
-        return risk_tables.with_risk_tables(evaluation, evidence.summaries, evidence.confidence)
+        return risk_tables.with_risk_tables(
+            evaluation, evidence.summaries.ranked, evidence.confidence
+        )
 
     def score_bins(self, evidence: Evidence) -> ScoreBins | None:
         if self.score_form not in (ScoreForm.AS_GIVEN, ScoreForm.COLUMN) and not self.from_logits:
             return None
-        bins = super().score_bins(evidence) or risk_tables.bins_of_scores(evidence.summaries)
+        bins = super().score_bins(evidence) or risk_tables.bins_of_scores(evidence.summaries.ranked)
         if self.score_form in (ScoreForm.AS_GIVEN, ScoreForm.SIGMOID):
             return bins
         return replace(bins, columns=2, positive_column=self.score_column)

@@ -1,7 +1,7 @@
 """What the tasks with classes have in common."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -24,16 +24,18 @@ from scorewell.columns.rows import Rows
 from scorewell.columns.strays import Strays
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
-from scorewell.inference.intervals import class_estimates
+from scorewell.inference.intervals import deferred_class_estimates
 from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.losses import score_of_truth
-from scorewell.results.evaluation import ClassResult, Confusion, Evaluation
+from scorewell.results.confusion import Cells, Confusion
+from scorewell.results.deferred import deferred
+from scorewell.results.evaluation import ClassResult, Evaluation
 from scorewell.results.recalibration import ScoreBins
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_classes import (
     CLASS_ROWS,
-    CONFUSION_MATRIX,
+    CONFUSION,
     COUNTS,
     WEIGHT_SQUARES,
     BaseRates,
@@ -252,7 +254,7 @@ class Classification(Task):
         if grouped:
             return needed
         if self.has_predictions:
-            needed += [CLASS_ROWS, CONFUSION_MATRIX]
+            needed += [CLASS_ROWS, CONFUSION]
         if self.has_scores:
             needed.append(RANKED_SCORES)
         if self.probabilities and self.risks:
@@ -302,30 +304,33 @@ class Classification(Task):
         )
 
     def _confusion(self, summaries: Summaries) -> Confusion:
-        matrix, scale = summaries[CONFUSION_MATRIX], summaries.sampling.weight_scale
-        matrix, count = matrix if scale == 1 else matrix * scale, len(self.classes)
-        cells = matrix[:, :count].tolist()
-        if self.positive is None:
-            strays = matrix[:, count].tolist() if matrix.shape[1] > count else None
-            return Confusion(list(self.classes), cells, strays=strays)
-        (tn, fp), (fn, tp) = cells
-        return Confusion(list(self.classes), cells, tn=tn, fp=fp, fn=fn, tp=tp)
+        actual, predicted, weight = summaries[CONFUSION]
+        labels, scale = list(self.classes), summaries.sampling.weight_scale
+        weight, is_class = weight if scale == 1 else weight * scale, predicted < len(labels)
+        cells = Cells(*(each[is_class].tolist() for each in (actual, predicted, weight)))
+        if self.positive is not None:
+            (tn, fp), (fn, tp) = Confusion(labels, cells).matrix
+            return Confusion(labels, cells, tn=tn, fp=fp, fn=fn, tp=tp)
+        if self.strays is None or len(labels) == 2:
+            return Confusion(labels, cells)
+        strays = np.bincount(actual[~is_class], weight[~is_class], len(labels))
+        return Confusion(labels, cells, strays=strays.astype(weight.dtype).tolist())
 
     def _per_class(self, summaries: Summaries, confidence: float) -> list[ClassResult]:
-        by_metric = {
-            metric.name: class_estimates(metric, summaries, confidence)
+        makers = {
+            metric.name: deferred_class_estimates(metric, summaries, confidence)
             for metric in (catalogue.PRECISION, catalogue.RECALL, catalogue.F1)
         }
-        rows, shares = summaries[CLASS_ROWS][0].tolist(), class_shares(summaries).tolist()
-        return [
-            ClassResult(
-                label=label,
-                rows=int(rows[code]),
-                share=shares[code],
-                metrics={name: by_class[code] for name, by_class in by_metric.items()},
-            )
-            for code, label in enumerate(self.classes)
-        ]
+        rows, shares = summaries[CLASS_ROWS][0], class_shares(summaries)
+
+        def make() -> Iterator[ClassResult]:
+            by_metric = {name: make_estimates() for name, make_estimates in makers.items()}
+            for code, label in enumerate(self.classes):
+                metrics = {name: by_class[code] for name, by_class in by_metric.items()}
+                share = float(shares[code])
+                yield ClassResult(label=label, rows=int(rows[code]), share=share, metrics=metrics)
+
+        return deferred(make, len(self.classes))
 
     def unknown_truths(self, truth: Column) -> Array:
         return class_codes(self._labels(truth), self.classes) < 0
