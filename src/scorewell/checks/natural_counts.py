@@ -76,7 +76,7 @@ def of_flags(evidence: Evidence) -> str:
 
 def of_ranking(evidence: Evidence) -> str:
     """For two classes with scores."""
-    summaries, top_tenth = evidence.summaries, at_depth("precision@10%")
+    summaries, top_tenth = evidence.summaries.ranked, at_depth("precision@10%")
     assert top_tenth is not None
     area = catalogue.ROC_AUC.values(summaries).item()
     if np.isnan(area):

@@ -126,11 +126,16 @@ def is_held_whole(rows: int) -> bool:
     return rows <= SAMPLE
 
 
-def sampled_rows(rows: int, seed: int) -> Array | None:
+def sample_size(most: int | None = None) -> int:
+    return SAMPLE if most is None else min(SAMPLE, most)
+
+
+def sampled_rows(rows: int, seed: int, most: int | None = None) -> Array | None:
     """The numbers of the rows in the sample, in order; or None if it holds them all."""
-    if is_held_whole(rows):
+    size = sample_size(most)
+    if rows <= size:
         return None
-    return np.sort(np.random.default_rng(seed).choice(rows, SAMPLE, replace=False, shuffle=False))
+    return np.sort(np.random.default_rng(seed).choice(rows, size, replace=False, shuffle=False))
 
 
 def stretch_rows(rows: int) -> Array | None:

@@ -13,7 +13,7 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Observations, sampled_rows, stretch_rows
 from scorewell.columns.survey import Census
 from scorewell.engine.partitions import Partitioned, Reader, SampledRows
-from scorewell.engine.passes import UNIT_ROWS, Engine, Merged, Subject, Wanted
+from scorewell.engine.passes import Engine, Merged, Subject, Wanted
 from scorewell.engine.predictions import (
     Origin,
     Predictions,
@@ -31,7 +31,7 @@ from scorewell.schema.grouping import Grouping
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.schema.schema import Schema
-from scorewell.summaries.base import Reduction
+from scorewell.summaries.base import UNIT_ROWS, Reduction
 from scorewell.summaries.history import History, LookBack, MomentScale
 from scorewell.summaries.runs import Runs
 
@@ -47,7 +47,9 @@ def read_in_batches(
     sweeper: Sweeper,
     options: Options,
     memory: int,
+    most_held: int | None = None,
 ) -> dict[str, Predictions]:
+    """`most_held` limits the sample, for rows so wide that the usual one would not fit."""
     reader, surveyed = survey_all(requests, source, sweeper, options)
     schemas = {
         name: infer_schema(name, reader, survey.among(surveyed.surveys.values()), sweeper, options)
@@ -56,7 +58,7 @@ def read_in_batches(
     shared = next(iter(schemas.values()))
     rows = shared.census.rows
     engine = Engine(reader, sweeper, schemas, _earlier(surveyed.censuses, shared.groupings))
-    sample = sampled_rows(rows, options.seed)
+    sample = sampled_rows(rows, options.seed, most_held)
     if sample is None:  # The sample is the whole input, so there is no need to read it again.
         whole = _held(engine, surveyed, engine.run([], np.arange(rows)))
         return in_memory(settle_whole(whole, options), options.seed)

@@ -15,7 +15,7 @@ from scorewell.engine.surveying import BatchKey
 from scorewell.engine.sweeps import Sweeper
 from scorewell.io.batches import Partition
 from scorewell.schema.schema import Schema
-from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summed, Value, Widening
+from scorewell.summaries.base import UNIT_ROWS, Batch, Reduction, Sorted, Summaries, Value
 from scorewell.summaries.runs import Runs, Series, SeriesKey, Sides
 from scorewell.summaries.segments import Layout
 
@@ -139,13 +139,6 @@ class Engine:
         for each, answer in zip(wanted, answers, strict=True):
             each.summaries.keep(each.key, answer)
         return parts.sample
-
-
-def _unit_rows(batch: Batch) -> Array:
-    return batch.layout.sizes
-
-
-UNIT_ROWS = Summed(_unit_rows, Widening.of_units)
 
 
 class Merged(Summaries):

@@ -108,7 +108,9 @@ class Confusion:
 
     def _class_weights(self) -> Array:
         actual, _, weight = self._arrays
-        return np.asarray(np.bincount(actual, weight, len(self.labels)) + np.array(self.strays or 0))
+        return np.asarray(
+            np.bincount(actual, weight, len(self.labels)) + np.array(self.strays or 0)
+        )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.asarray(self._among(np.arange(len(self.labels))), dtype)

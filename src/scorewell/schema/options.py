@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from copy import copy
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self
@@ -10,6 +11,7 @@ from typing import Any, Self
 from scorewell.aliases import Array, Label, MetricLike
 from scorewell.checks.gate import Criterion, parse_criteria
 from scorewell.checks.thresholds import Rule, parse_rule
+from scorewell.columns.survey import ScoreFacts
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics.catalogue import cost_metric
 from scorewell.metrics.definition import Metric
@@ -196,6 +198,18 @@ class Options:
             suitable=suitable_tasks(self._named, of_each_class),
         )
 
+    @property
+    def reads_only_labels(self) -> bool:
+        """Whether the caller has listed the metrics, and they need only each row's top class."""
+        reads = {_defined(metric).source.reads for metric in self._named}
+        return self.metrics is not None and self.missing != "wrong" and reads == {"predictions"}
+
+    def of_top_scores(self, scores: ScoreFacts | None) -> Self:
+        """For rows that keep, of these `scores`, only the place of the highest."""
+        changed = copy(self)
+        object.__setattr__(changed, "declared", replace(self.declared, top_of=scores))
+        return changed
+
     def recorded(self) -> dict[str, Any]:
         """The options that differ from their defaults. A result holds `metric` and `card` apart."""
         defaults = {f.name: f.default for f in fields(self) if f.name not in ("metric", "card")}
@@ -211,6 +225,10 @@ def _defined(metric: str | Metric) -> Metric:
 
 def _recorded(value: Any) -> Any:
     """A value as Python's own types, which JSON can hold."""
+    if type(value) in (int, str):
+        return value
+    if isinstance(value, range):
+        return list(value)
     if isinstance(value, Metric):
         return value.name
     if hasattr(value, "tolist"):

@@ -13,6 +13,7 @@ from scorewell.schema.grouping import Grouping
 from scorewell.summaries.sampling import Sampling, sampling_of
 from scorewell.tasks.base import Declared, Task
 from scorewell.tasks.choosing import task_type
+from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.naive import Naive, NaiveForEach
 
 
@@ -31,9 +32,13 @@ class Schema:
     def infer(survey: Survey, declared: Declared) -> "Schema":
         if not survey.census.rows:
             refuse_zero_weights(option("sample_weight"))
+        if declared.top_of:
+            survey = replace(survey, pred=None, scores=declared.top_of)
         kind = task_type(survey, declared)
         kind.refuse_unsuitable(survey, declared)
         task = kind.settle(survey, declared)
+        if declared.top_of and isinstance(task, Multiclass):
+            task = task.of_top_scores()
         if declared.missing_is_wrong:
             task = replace(task, missing_is_wrong=True)
         if survey.baseline and survey.baseline.missing == survey.rows:

@@ -103,6 +103,13 @@ class Summed(Reduction[Array]):
         return self.widen(widening, value)
 
 
+def _unit_rows(batch: "Batch") -> Array:
+    return batch.layout.sizes
+
+
+UNIT_ROWS = Summed(_unit_rows, Widening.of_units)
+
+
 @dataclass(frozen=True)
 class Sorted(Reduction[list[list[Series]]]):
     """For each group, some series of values in order. The engine merges their sorted runs."""

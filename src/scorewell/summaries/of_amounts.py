@@ -34,7 +34,10 @@ class ErrorSums(SumsByUnit[Errors]):
     def of_constant(self, model: Errors, sampled: Errors, constant: Array) -> Errors:
         """Squared and signed errors follow from the true values' moments; only sizes do not."""
         exact, sizes = model.about(constant[:, None]), sampled.under + sampled.over
-        mean_size, scale = sizes.sum() / sampled.weight.sum(), model.weight.sum() / sampled.weight.sum()
+        mean_size, scale = (
+            sizes.sum() / sampled.weight.sum(),
+            model.weight.sum() / sampled.weight.sum(),
+        )
         sizes = mean_size * model.weight + scale * (sizes - mean_size * sampled.weight)
         return model._replace(
             under=(sizes + exact.offsets) / 2,

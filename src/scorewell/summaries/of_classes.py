@@ -6,7 +6,16 @@ from functools import partial
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, Summed, SumsByUnit, Value, Widening
+from scorewell.summaries.base import (
+    Batch,
+    Reduction,
+    Summaries,
+    Summary,
+    Summed,
+    SumsByUnit,
+    Value,
+    Widening,
+)
 from scorewell.summaries.counts import Counts, count_classes
 from scorewell.summaries.pairs import Pairs
 from scorewell.summaries.segments import Layout

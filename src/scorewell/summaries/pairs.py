@@ -12,7 +12,7 @@ CELLS_FOR_A_ROW = 8
 
 
 class Pairs(NamedTuple):
-    """Each pair of a true and a predicted code that occurs, in order, and the weight of its rows."""
+    """Each pair of a true and a predicted code that occurs, in order, with its rows' weight."""
 
     actual: Array
     predicted: Array

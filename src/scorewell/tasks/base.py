@@ -17,7 +17,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.strays import Strays
-from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.columns.survey import BaselineFacts, Expect, ScoreFacts, Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
@@ -53,6 +53,8 @@ class Declared:
     """False when no wanted metric depends on which class is positive."""
     suitable: frozenset[str] | None = None
     """The tasks that offer every metric that the caller names, if any is named."""
+    top_of: ScoreFacts | None = None
+    """Scores that a stream has let go. Each prediction is the place of its row's highest."""
 
     @property
     def names_classes(self) -> bool:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from scorewell.aliases import Label, MetricLike
+import numpy as np
+
+from scorewell.aliases import Array, Label, MetricLike
 from scorewell.columns.classes import FEW_CLASSES, MOST_CLASSES, distinct_labels, usual_pair
 from scorewell.columns.column import Column
+from scorewell.columns.roles import Columns
 from scorewell.columns.survey import ColumnFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metric_names import OTHER_NAMES, name_for, nearest_advice, usual_name
@@ -137,6 +140,28 @@ def check_so_far(survey: Survey, declared: Declared) -> None:
     """Refuse the start of a stream, if no further rows could make it fit its task."""
     if declared.task is not None:
         TASKS[declared.task].check_so_far(survey, declared)
+
+
+def sure_labels(survey: Survey, declared: Declared) -> Array | None:
+    """Whole numbers that `check_so_far` will accept in later batches; None if it accepts any."""
+    if declared.task is None or expected(declared) is not Expect.CLASSES:
+        return None
+    if declared.labels is None and declared.task != Binary.name:
+        lowest = min(0, _whole(survey.truth.labels).min(initial=0))
+        return np.append(np.arange(lowest, MOST_CLASSES), _whole([declared.ignore]))
+    return _whole([*(declared.labels or survey.truth.labels), declared.ignore])
+
+
+def _whole(labels: Sequence[Label | None]) -> Array:
+    return np.array([each for each in labels if isinstance(each, int) and abs(each) < 2**62], int)
+
+
+def answers_by_top_score(batch: Columns, declared: Declared) -> bool:
+    """Whether each row's predicted class is that of its highest score."""
+    score = batch.score
+    if score is None or score.ndim < 2 or batch.pred or batch.truth.wide:
+        return False
+    return declared.task == Multiclass.name or (declared.task is None and score.shape[1] > 2)
 
 
 def _are_amounts(truth: ColumnFacts, pred: ColumnFacts) -> bool:

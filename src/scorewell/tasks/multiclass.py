@@ -87,6 +87,8 @@ class Multiclass(Classification):
 
     logits: bool = False
     """Whether the scores go through a softmax, which `predicted_rows` applies to logits."""
+    coded: bool = False
+    """Whether the predictions are given as places among the classes."""
     may_be_ratings: bool = False
     """Whether the classes are whole numbers that nothing but their look says are classes."""
 
@@ -126,9 +128,19 @@ class Multiclass(Classification):
             notes=columns.notes if probabilities else (*columns.notes, not_probabilities()),
         )
 
+    def of_top_scores(self) -> Self:
+        """The task once each row's scores are reduced to the place of the highest."""
+        note = (
+            f"Score columns are taken in the order {listing(self.classes)}. No metric needs more "
+            "than each row's top class, so the scores were not kept."
+        )
+        return type(self)(classes=self.classes, coded=True, notes=(note,))
+
     def encode_predictions(self, columns: Columns) -> tuple[Array | None, Array | None]:
         score = columns.score if self.has_scores else None
-        if columns.pred:
+        if columns.pred and self.coded:
+            pred = self.narrowed(columns.pred.numbers())
+        elif columns.pred:
             pred = self.encode_answers(columns.pred)
         else:
             assert score is not None

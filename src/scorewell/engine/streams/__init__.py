@@ -1,0 +1,1 @@
+"""Rows that arrive a batch at a time, and can be read only once."""
