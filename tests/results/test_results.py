@@ -1,8 +1,11 @@
 import json
 import os
+import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sklearn.metrics import confusion_matrix
 
 import scorewell as sw
 from tests.problems import TASKS, problem
@@ -90,3 +93,28 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(sw.InputError, match="No space"):
         sw.evaluate([0, 1], [0, 1]).save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_large_confusion_matrix_is_saved_as_its_filled_cells(tmp_path):
+    truth = np.arange(900) % 300
+    pred = np.roll(truth, 1) * (np.arange(900) % 2)
+    result = sw.evaluate(truth, pred, task="multiclass", metrics=["accuracy"])
+    assert result.confusion.matrix == confusion_matrix(truth, pred).tolist()
+    saved = result.to_dict()
+    assert (saved["format"], "matrix" in saved["confusion"]) == (2, False)
+    first_format = {"labels": list(range(300)), "matrix": result.confusion.matrix}
+    for content in (saved, saved | {"format": 1, "confusion": first_format}):
+        (path := tmp_path / "result.json").write_text(json.dumps(content))
+        assert sw.load(path) == result
+    saved["confusion"]["cells"]["actual"][0] = 300
+    path.write_text(json.dumps(saved))
+    with pytest.raises(sw.InputError, match="damaged"):
+        sw.load(path)
+
+
+def test_members_that_are_made_on_demand_behave_as_lists():
+    truth = np.arange(600) % 30
+    result = sw.evaluate(truth, y_score=np.random.default_rng(0).dirichlet(np.ones(30), 600))
+    assert pickle.loads(pickle.dumps(result)) == result
+    for member in (result.per_class, result.curves):
+        assert [each.label for each in member[:2] + member[-1:]] == [0, 1, 29]
