@@ -192,7 +192,8 @@ def spoilt(columns, role, value):
 @pytest.mark.parametrize("metrics", [None, OF_LABELS])
 def test_a_refused_batch_changes_nothing_and_buffers_may_be_reused(metrics, ordinary):
     columns = drawn("multiclass", "y_score", "sample_weight", rows=600)
-    options = {"task": "multiclass", "labels": range(6), "metrics": metrics}
+    options = {"task": "multiclass", "labels": range(columns["y_score"].shape[1])}
+    options["metrics"] = metrics
     evaluator = sw.Evaluator(**options)
     reused = {role: each[:100].copy() for role, each in columns.items()}
     faults = [
@@ -206,7 +207,7 @@ def test_a_refused_batch_changes_nothing_and_buffers_may_be_reused(metrics, ordi
         for role, each in columns.items():
             reused[role][:] = each[start : start + 100]
         evaluator.update(**reused)
-        if start == 200:
+        if start == 100:
             assert len(ordinary) == 1
         if faults and start:
             fault, cause = faults.pop()

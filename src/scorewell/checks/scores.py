@@ -66,6 +66,8 @@ def scores_are_labels(summaries: Summaries) -> bool:
             if len(scores):
                 above_lowest = min(scores.searchsorted(scores[0], "right"), len(scores) - 1)
                 values |= {*scores[[0, above_lowest, -1]].tolist()}
+        if len(values) > 2:
+            return False
     return len(values) == 2 and all(value.is_integer() for value in values)
 
 

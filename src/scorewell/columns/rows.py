@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.column import Column, Place, row_number
 from scorewell.columns.labels import Labels, encode
+from scorewell.kernels.ranks import transpose
+from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 if TYPE_CHECKING:
     from scorewell.tasks.base import Task
@@ -76,7 +79,18 @@ class Rows:
 
     def scores(self) -> list[tuple[int, Array]]:
         """The code and the `ranked` scores of the positive class, or of each class."""
-        return [(1, self.ranked)] if self.ranked.ndim == 1 else list(enumerate(self.ranked.T))
+        return [(1, self.ranked)] if self.ranked.ndim == 1 else list(enumerate(self._by_class))
+
+    @cached_property
+    def _by_class(self) -> Array:
+        """Each class's scores in one piece, which is far quicker to read than a column."""
+        scores = self.ranked
+        if not scores.flags.c_contiguous:
+            return scores.T
+        out = np.empty(scores.shape[::-1], scores.dtype)
+        parts = chunks(len(scores), max(256, CHUNK // scores.shape[1]))
+        parallel_map(lambda part: transpose(scores, part.start, part.stop, out), parts)
+        return out
 
     def marked(self, code: int) -> tuple[Array, int]:
         """A code for each row, and the one that the rows of a class have."""

@@ -7,6 +7,8 @@ from scorewell.kernels.compile import kernel
 
 _STRIDE = 8
 """How many values a search compares at once: a vector register's worth."""
+_STRIP = 64
+"""Rows that are transposed together."""
 
 
 @kernel
@@ -168,3 +170,52 @@ def values_at_weights(
                     low, high = (middle, high) if above[middle] >= target else (low, middle - 1)
             both += np.float64(values[low])
         out[i] = np.nan if np.isnan(rests[i]) else both / 2
+
+
+@kernel
+def transpose(matrix: Array, start: int, stop: int, out: Array) -> None:
+    """Copy some rows to columns of `out`, in strips that stay in the cache."""
+    for first in range(start, stop, _STRIP):
+        for column in range(matrix.shape[1]):
+            for row in range(np.uint64(first), np.uint64(min(first + _STRIP, stop))):
+                out[column, row] = matrix[row, column]
+
+
+@kernel
+def curve_points(
+    positives: Array,
+    positive_above: Array | None,
+    negatives: Array,
+    negative_above: Array | None,
+    each: int,
+) -> tuple[Array, Array, Array]:
+    """The distinct scores among `each` evenly spaced ones of either side, and the weight of the
+    positives and of the negatives at or above them."""
+    ours, theirs = min(each, len(positives)), min(each, len(negatives))
+    scores = np.empty(ours + theirs, positives.dtype)
+    tp, fp = np.empty(len(scores)), np.empty(len(scores))
+    count = i = j = below_ours = below_theirs = 0
+    while i < ours or j < theirs:
+        at_ours = i * (len(positives) - 1) // max(1, ours - 1) if i < ours else len(positives)
+        at_theirs = j * (len(negatives) - 1) // max(1, theirs - 1) if j < theirs else len(negatives)
+        if j == theirs or (i < ours and positives[at_ours] <= negatives[at_theirs]):
+            score, i = positives[at_ours], i + 1
+        else:
+            score, j = negatives[at_theirs], j + 1
+        if count and score == scores[count - 1]:
+            continue
+        below_ours = _search(positives, below_ours, at_ours, score)
+        below_theirs = _search(negatives, below_theirs, at_theirs, score)
+        scores[count] = score
+        tp[count] = _weight_from(positive_above, len(positives), below_ours)
+        fp[count] = _weight_from(negative_above, len(negatives), below_theirs)
+        count += 1
+    return scores[:count], tp[:count], fp[:count]
+
+
+@kernel
+def _search(values: Array, low: int, high: int, key: float) -> int:
+    """The first place whose value is not below `key`, which is known to be from `low` to `high`."""
+    if high == low or values[high - 1] < key:
+        return high
+    return low + int(np.searchsorted(values[low:high], key))

@@ -5,6 +5,9 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.kernels.compile import kernel
 
+_CELLS_FOR_A_LEVEL = 16
+"""A judgement that affects only speed."""
+
 
 @kernel
 def deal(
@@ -74,6 +77,49 @@ def scatter_rows(values: Array, places: Array, out: Array) -> None:
 
 
 @kernel
+def _grid_key(score: float, by_size: bool) -> float:
+    """It never falls as the score rises. A positive float's bits are like its logarithm."""
+    return np.float64(np.float32(abs(score)).view(np.int32)) if by_size else np.float64(score)
+
+
+@kernel
+def _grid_cells(scores: Array, thresholds: Array, cells: int) -> Array:
+    """Each score's place on an even grid over the thresholds, less the outermost two."""
+    by_size, last = thresholds[0] >= 0, len(thresholds) - 1
+    low = _grid_key(thresholds[min(1, last)], by_size)
+    span = _grid_key(thresholds[max(0, last - 1)], by_size) - low
+    scale = cells / span if 1e-300 < span < np.inf else 0.0
+    out = np.empty(len(scores), np.int32)
+    for i in range(len(scores)):
+        cell = (_grid_key(scores[i], by_size) - low) * scale
+        out[i] = np.int32(min(cell, cells - 1.0) if cell > 0 else 0.0)
+    return out
+
+
+@kernel
+def _levels(scores: Array, thresholds: Array) -> Array:
+    """For each score, the last of the ascending thresholds that it has reached.
+
+    Most cells of a fine grid hold no threshold or one, which leaves nothing to search.
+    """
+    cells = max(1, min(_CELLS_FOR_A_LEVEL * len(thresholds), len(scores)))
+    firsts, filled = np.empty(cells + 1, np.uint32), 0
+    for passed, own in enumerate(_grid_cells(thresholds[1:], thresholds, cells)):
+        firsts[filled : own + 1], filled = passed, own + 1
+    firsts[filled:] = len(thresholds) - 1
+    levels = _grid_cells(scores, thresholds, cells)
+    for i in range(len(scores)):
+        cell = np.uint32(levels[i])
+        level, most = firsts[cell], firsts[cell + np.uint32(1)]
+        while most - level > 1:
+            middle = np.uint32((level + most) >> 1)
+            reached = thresholds[middle] <= scores[i]
+            level, most = (middle, most) if reached else (level, np.uint32(middle - 1))
+        levels[i] = level + ((level < most) & (thresholds[most] <= scores[i]))
+    return levels
+
+
+@kernel
 def level_sums(
     edges: Array,
     codes: Array,
@@ -88,17 +134,11 @@ def level_sums(
 
     `table[level, outside]` holds a pair for the scores from `thresholds[level]` to the next.
     """
-    # Every row takes each step of the search together, so that their memory reads overlap.
-    levels, span = np.zeros(len(score), np.uint32), len(thresholds)
-    while span > 1:
-        half = np.uint32(span >> 1)
-        for i in range(len(score)):
-            levels[i] += half * np.uint32(thresholds[levels[i] + half] <= score[i])
-        span -= span >> 1
+    levels = _levels(score, thresholds)
     for segment in range(len(edges) - 1):
         inside = outside = misordered = precision = 0.0
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
-            level = levels[i]
+            level = np.uint32(levels[i])
             row_weight = 1.0 if weight is None else weight[i]
             other = np.uint64(codes[i] != code)
             inside += row_weight * (np.uint64(1) - other)

@@ -9,7 +9,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.logits import sigmoid
 from scorewell.columns.rows import Rows
-from scorewell.kernels.threads import parallel_map
+from scorewell.kernels.threads import map_columns, parallel_map
 from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summary, without_each
 from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
 from scorewell.summaries.ranking import Contributions, Ranking, Ranks, rank_scores, unit_sums
@@ -20,7 +20,11 @@ FEWEST_LEVELS = 256
 
 
 def _rank(rows: Rows) -> list[Sides]:
-    return [rank_scores(*rows.marked(code), score, rows.weight) for code, score in rows.scores()]
+    def of_class(scored: tuple[int, Array]) -> Sides:
+        code, score = scored
+        return rank_scores(*rows.marked(code), score, rows.weight)
+
+    return map_columns(of_class, rows.scores(), len(rows))
 
 
 RANKED_SCORES = Sorted(_rank)
@@ -64,10 +68,14 @@ def _contributions(tables: list[list[Contributions]], batch: Batch) -> Array:
 
     def of_group(group: int) -> list[Array]:
         rows, edges = batch.groups[group], batch.layout.edges[group * units :][: units + 1]
-        return [
-            unit_sums(table, *rows.marked(code), score, rows.weight, edges - edges[0])
-            for table, (code, score) in zip(tables[group], rows.scores(), strict=True)
-        ]
+        edges = edges - edges[0]
+
+        def of_class(each: tuple[Contributions, tuple[int, Array]]) -> Array:
+            table, (code, score) = each
+            return unit_sums(table, *rows.marked(code), score, rows.weight, edges)
+
+        classes = list(zip(tables[group], rows.scores(), strict=True))
+        return map_columns(of_class, classes, len(rows))
 
     return np.array(parallel_map(of_group, range(len(tables))))
 

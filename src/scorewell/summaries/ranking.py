@@ -8,7 +8,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Values
 from scorewell.columns.labels import distinct
-from scorewell.kernels.ranks import count_equal, level_contributions, rank_sums, split
+from scorewell.kernels.ranks import count_equal, curve_points, level_contributions, rank_sums, split
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import level_sums
 from scorewell.summaries.ordered import Ordered, order_in_place, spaced
@@ -100,10 +100,10 @@ class Ranking(NamedTuple):
         """
         sides = [side.values for side in self]
         if most is not None and sum(map(len, sides)) > most:
-            thinned = [spaced(values, most // 2) for values in sides]
-            if through is not None:
-                thinned += [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
-            sides = thinned
+            if through is None:
+                return CurveCounts(*curve_points(*self.positives, *self.negatives, most // 2))
+            kept = [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
+            sides = [spaced(values, most // 2) for values in sides] + kept
         scores = order_in_place([np.concatenate(sides)], None)[0].values
         thresholds = distinct(scores)
         return CurveCounts(thresholds, *(side.at_least(thresholds) for side in self))

@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from scorewell.aliases import Array
 from scorewell.columns.logits import sigmoid
+from scorewell.results.deferred import deferred
 from scorewell.results.evaluation import Curve, Evaluation
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_scores import RANKS, exact_rankings
@@ -18,7 +19,7 @@ FEWEST_POINTS = 100
 
 
 def with_curves(evaluation: Evaluation, summaries: Summaries) -> Evaluation:
-    whole = list(_curves(summaries))
+    whole = _curves(summaries)
     folds = summaries.folds(RANKS)
     if not folds:
         return replace(evaluation, curves=whole)
@@ -34,14 +35,18 @@ def _points(summaries: Summaries) -> int:
     return max(CURVE_POINTS // summaries.task.scores_per_row, FEWEST_POINTS)
 
 
-def _curves(summaries: Summaries) -> Iterator[Curve]:
+def _curves(summaries: Summaries) -> list[Curve]:
     task, scale = summaries.task, summaries.sampling.weight_scale
-    labels = task.classes[-task.scores_per_row :]
+    labels, most = task.classes[-task.scores_per_row :], _points(summaries)
     through = logit(task.threshold) if task.from_logits and task.threshold else task.threshold
-    for label, ranking in zip(labels, exact_rankings(summaries), strict=True):
-        positives, negatives = ranking.positives.weight, ranking.negatives.weight
-        if positives and negatives:
-            ascending = ranking.curve(_points(summaries), through)
+    points = [
+        (label, each.positives.weight, each.negatives.weight, each.curve(most, through))
+        for label, each in zip(labels, exact_rankings(summaries), strict=True)
+        if each.positives.weight and each.negatives.weight
+    ]
+
+    def make() -> Iterator[Curve]:
+        for label, positives, negatives, ascending in points:
             thresholds, tp, fp = (values[::-1] for values in ascending)
             yield Curve(
                 label=label,
@@ -52,6 +57,8 @@ def _curves(summaries: Summaries) -> Iterator[Curve]:
                 false_positive_rate=(fp / negatives).tolist(),
                 precision=(tp / (tp + fp)).tolist(),
             )
+
+    return deferred(make, len(points))
 
 
 def _mean_curve(pooled: Curve, folds: Sequence[Curve], points: int) -> Curve:

@@ -187,9 +187,11 @@ def _slot(
 ) -> Slot | None:
     only_top = role == "y_score" and role not in batch.by_role
     kept_as = "y_pred" if only_top else role
-    column, *others = batch.all(kept_as) or [None]
     is_plain = type(value) in (np.ndarray, list) or library_of(value) == "torch"
-    if column is None or others or not (is_plain and isinstance(column.values, np.ndarray)):
+    if not is_plain or len(batch.all(kept_as)) != 1:
+        return None
+    (column,) = batch.all(kept_as)
+    if not isinstance(column.values, np.ndarray):
         return None
     values, axes = _plain(value), len(shape)
     if values is None or values.dtype not in READABLE or values.shape[:axes] != shape:

@@ -138,10 +138,12 @@ class Intake:
 
     def _read(self, request: Request, table: Table | None) -> tuple[Roles, Columns] | None:
         """None for a batch of no rows."""
+        if table and not table.paths and table.names:
+            (column,) = table.read(table.names[:1], {}).values()
+            if not column.shape[0]:
+                return None
         roles = find_roles(request, table, self._options.declared)
         given = [column for columns in roles.values.values() for column in columns]
-        if table is not None:
-            given += table.read(list(roles.kinds), roles.kinds).values()
         if given and not any(column.shape[0] for column in given):
             return None
         if roles.sequences:
