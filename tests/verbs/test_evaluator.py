@@ -77,6 +77,21 @@ SUMS = {
     "logits": (with_logits(), {"logits": True, "metrics": ["top_2_accuracy", "log_loss"]}),
     "amounts": (drawn("regression", "y_pred"), {"metrics": ["rmse", "r2", "mae", "mape"]}),
     "grades": ({"grade": rng.random(ROWS)}, {}),
+    "gaps as mistakes": (
+        {"grade": np.where(rng.random(ROWS) < 0.1, np.nan, rng.random(ROWS) < 0.7)},
+        {"missing": "wrong"},
+    ),
+    "label sets": (
+        {"y_true": TWO_AMOUNTS > 0, "y_score": TWO_AMOUNTS + rng.normal(size=(ROWS, 2))},
+        {"logits": True, "metrics": ["f1_macro", "hamming_loss"]},
+    ),
+    "padding": (
+        {
+            "y_true": rng.choice([-100, 0, 1, 2], (ROWS, 2)),
+            "y_score": rng.normal(size=(ROWS, 2, 3)),
+        },
+        {"ignore": -100, "metrics": OF_LABELS},
+    ),
     "two amounts": (
         {"y_true": TWO_AMOUNTS, "y_pred": TWO_AMOUNTS + rng.normal(size=(ROWS, 2))},
         {"metrics": ["rmse", "r2"]},

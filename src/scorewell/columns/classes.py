@@ -63,8 +63,11 @@ def without_zero_decimals(label: Label) -> Label:
 
 def distinct_labels(labels: Iterable[Label]) -> list[Label]:
     """The labels in order, keeping the shortest of spellings such as `"1"` and `"1.0"`."""
+    ordered = sorted(labels)
+    if ordered and not isinstance(ordered[0], str):
+        return list(dict.fromkeys(ordered))
     kept: dict[Label, Label] = {}
-    for label in sorted(labels):
+    for label in ordered:
         kept.setdefault(without_zero_decimals(label), label)
     return list(kept.values())
 

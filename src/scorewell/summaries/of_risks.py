@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from scorewell.aliases import Array
+from scorewell.columns.tops import top_places
 from scorewell.summaries.base import Batch, Reduction
 from scorewell.summaries.logistic import NEAR_CERTAIN
 from scorewell.summaries.losses import Losses, sum_losses
@@ -61,7 +62,7 @@ def of_positive_class(batch: Batch) -> Risks:
 def of_predicted_class(batch: Batch) -> Risks:
     rows = batch.rows
     assert rows.score is not None
-    top = rows.score.argmax(1)
+    top = top_places(rows.score)
     right, stated = (top == rows.truth).view(np.int8), rows.score[np.arange(len(top)), top]
     return Risks(right, stated, rank_scores(right, 1, stated, rows.weight))
 

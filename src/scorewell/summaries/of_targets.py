@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
+from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import parallel_map
 from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summary, Value
@@ -35,6 +36,9 @@ class _ForEachTarget(Reduction[list[Any]]):
 
     def merge(self, ours: list[Any], theirs: list[Any]) -> list[Any]:
         return list(map(self.inner.merge, ours, theirs))
+
+    def of_constant(self, model: list[Any], sampled: list[Any], constant: Array) -> list[Any]:
+        return list(map(self.inner.of_constant, model, sampled, constant.T))
 
 
 def _built(builders: Sequence[Callable[[Batch], Value]], batch: Batch) -> list[Value]:

@@ -159,7 +159,9 @@ def _whole(labels: Sequence[Label | None]) -> Array:
 def answers_by_top_score(batch: Columns, declared: Declared) -> bool:
     """Whether each row's predicted class is that of its highest score."""
     score = batch.score
-    if score is None or score.ndim < 2 or batch.pred or batch.truth.wide:
+    if score is None or score.ndim < 2 or batch.pred:
+        return False
+    if batch.truth.wide or batch.truth.holds_sets():
         return False
     return declared.task == Multiclass.name or (declared.task is None and score.shape[1] > 2)
 

@@ -69,6 +69,10 @@ def _spelt_like(numbers: Sequence[Label], words: Sequence[Label]) -> list[Label]
 def declared_classes(survey: Survey, declared: Declared) -> list[Label] | None:
     if declared.labels is None:
         return None
+    if set(map(type, declared.labels)) == {int} and len(set(declared.labels)) == len(
+        declared.labels
+    ):
+        return list(declared.labels)  # Numbers have only one spelling.
     if not declared.labels or not all(isinstance(each, Hashable) for each in declared.labels):
         raise InputError(
             f"{option('labels')} is empty or nested; list each class once, or leave it out"

@@ -23,6 +23,7 @@ from scorewell.columns.logits import chances_and_log_odds
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import Survey
+from scorewell.columns.tops import top_places
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
@@ -144,7 +145,7 @@ class Multiclass(Classification):
             pred = self.encode_answers(columns.pred)
         else:
             assert score is not None
-            pred = self.narrowed(score.argmax(1))
+            pred = self.narrowed(top_places(score))
         only_ranks = self.logits and not self.probabilities
         return pred, softmax(score) if score is not None and only_ranks else score
 

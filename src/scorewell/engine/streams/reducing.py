@@ -82,6 +82,11 @@ class Plan:
         return Plan(schema, view, list(reductions), options, survey)
 
     @property
+    def ranks_a_sample(self) -> bool:
+        """Whether the task's tables or baselines need rows in order."""
+        return not all(map(_adds_up, self.schema.task.reductions(False)))
+
+    @property
     def is_safe(self) -> bool:
         """Whether rows can be let go, as no further ones should change how they are read."""
         census, task = self.survey.census, self.schema.task
@@ -141,7 +146,7 @@ class Remains:
         (totals,), facts, drawn = self.totals, self.facts, self.sample.rows()
         held = plan.schema.encode(placed(drawn.columns, lambda row: f"row {drawn.numbers[row]}"))
         notes = []
-        if not all(map(_adds_up, plan.schema.task.reductions(False))):
+        if plan.ranks_a_sample:
             notes.append(
                 "The metrics are of every row. Quantiles, tables of scores, and any baseline that "
                 f"needs the rows again are from a random {len(held):,}."

@@ -30,13 +30,15 @@ class Drawn(NamedTuple):
 
 
 def _joined(parts: tuple[Drawn, ...]) -> Drawn:
+    if len(parts) == 1:
+        return parts[0]
     columns, *arrays = zip(*parts, strict=True)
     return Drawn(joined(columns), *map(np.concatenate, arrays))
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Every row whose lot is below `bar`, and the stream's first rows."""
+    """The stream's first rows; and `parts`, which have every row whose lot is below `bar`."""
 
     size: int
     first: tuple[Drawn, ...] = ()
@@ -47,9 +49,12 @@ class Sample:
         first, lacking = self.first, min(STRETCH, self.size) - _count(self.first)
         if lacking > 0:
             first += (rows.take(np.arange(min(lacking, len(rows.lots)))),)
-        drawn = np.flatnonzero(rows.lots < self.bar)
+        drawn, bar = np.flatnonzero(rows.lots < self.bar), self.bar
+        if len(drawn) > self.size:
+            bar = np.partition(rows.lots[drawn], self.size)[self.size]
+            drawn = np.flatnonzero(rows.lots < bar)
         parts = (*self.parts, rows.take(drawn)) if len(drawn) else self.parts
-        grown = replace(self, first=first, parts=parts)
+        grown = replace(self, first=first, parts=parts, bar=bar)
         return grown.trimmed() if _count(parts) > SPARE * self.size else grown
 
     def merge(self, later: "Sample") -> "Sample":
@@ -67,9 +72,10 @@ class Sample:
     def trimmed(self) -> "Sample":
         if _count(self.parts) <= self.size:
             return self
-        drawn = _joined(self.parts)
-        bar = np.partition(drawn.lots, self.size)[self.size]
-        return replace(self, parts=(drawn.take(np.flatnonzero(drawn.lots < bar)),), bar=bar)
+        bar = np.partition(np.concatenate([part.lots for part in self.parts]), self.size)[self.size]
+        kept = ((part, np.flatnonzero(part.lots < bar)) for part in self.parts)
+        parts = tuple(part.take(rows) for part, rows in kept if len(rows))
+        return replace(self, parts=(_joined(parts),), bar=bar)
 
     def rows(self) -> Drawn:
         return _joined(self.trimmed().parts)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from scorewell.columns.roles import Columns
-from scorewell.columns.rows import sample_size
+from scorewell.columns.rows import STRETCH, sample_size
 from scorewell.engine.predictions import Predictions, in_memory
 from scorewell.engine.reading import Source, load
 from scorewell.engine.streams.blocks import COPIES, Block, joined, narrowed, spilled, working_bytes
@@ -25,6 +25,7 @@ class Stream:
 
     options: Options
     memory: int
+    roles: frozenset[str] = frozenset()
     rows: int = 0
     size: int = 0
     """The bytes of all the blocks that it was given."""
@@ -42,6 +43,7 @@ class Stream:
         needs_rows = self.options.rule is not None or not NEED_ALL_ROWS.isdisjoint(columns.by_role)
         return replace(
             self,
+            roles=frozenset(columns.by_role),
             rows=self.rows + block.rows,
             size=self.size + block.size,
             blocks=(*self.blocks, block),
@@ -129,6 +131,9 @@ class Stream:
         plan = Plan.of(survey, self.options)
         if plan is None or not plan.is_safe:
             return replace(self, keeps_all=plan is None)
-        remains = self.remains or Remains(Sample(self._sample_size))
+        size = self._sample_size
+        if not (plan.ranks_a_sample or "features" in self.roles):
+            size = min(size, 2 * STRETCH)  # Only the check of the rows' order will read it.
+        remains = self.remains or Remains(Sample(size))
         remains = remains.plus(self.blocks, facts, plan)
         return replace(self, blocks=(), facts=NO_FACTS, surveyed=0, remains=remains)

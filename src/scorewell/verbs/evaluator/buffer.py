@@ -12,13 +12,12 @@ from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.arrays import READABLE, convert, library_of
 from scorewell.columns.column import LARGEST, Column, within
 from scorewell.columns.roles import Columns
+from scorewell.columns.tops import MANY_SCORES
 from scorewell.errors import InputError
 from scorewell.kernels.copies import copy_labels, copy_numbers, copy_tops
 
 LARGEST_LABEL = 1 << 16
 """Larger ones would need too long a table, and take the ordinary way."""
-MANY_SCORES = 32
-"""From this many in a row, NumPy's vector instructions find the highest sooner than our loop."""
 
 
 class Slot:
@@ -198,6 +197,8 @@ def _slot(
         return None
     if only_top:
         return TopSlot(kept_as, value, values, axes, column) if values.ndim == axes + 1 else None
+    if not np.array_equal(column.values.ravel(), values.ravel()):  # Reading changed them.
+        return None
     if labels is None or role not in ("y_true", "y_pred") or column.wide:
         return Slot(role, value, values, axes, column)
     if not len(labels) or np.abs(labels).max() > LARGEST_LABEL:
