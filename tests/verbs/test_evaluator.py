@@ -76,7 +76,8 @@ SUMS = {
     "losses": (drawn("binary", "y_score"), {"metrics": ["log_loss", "brier", "f1"]}),
     "logits": (with_logits(), {"logits": True, "metrics": ["top_2_accuracy", "log_loss"]}),
     "amounts": (drawn("regression", "y_pred"), {"metrics": ["rmse", "r2", "mae", "mape"]}),
-    "grades": ({"grade": rng.random(ROWS)}, {}),
+    "grades that keep rising": ({"grade": rng.random(ROWS) * np.arange(ROWS)}, {}),
+    "ratings": (drawn("multiclass", "y_pred"), {"task": "ordinal", "labels": range(3)}),
     "gaps as mistakes": (
         {"grade": np.where(rng.random(ROWS) < 0.1, np.nan, rng.random(ROWS) < 0.7)},
         {"missing": "wrong"},

@@ -19,7 +19,7 @@ from scorewell.metrics.ratings import weighted_kappa
 from scorewell.results.comparison import Comparison
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
-from scorewell.summaries.of_classes import CONFUSION_MATRIX, effective_rows
+from scorewell.summaries.of_classes import CONFUSION, effective_rows
 from scorewell.summaries.of_ratings import Ratings
 
 SURE = 4.0
@@ -48,7 +48,8 @@ class AsRatings(NamedTuple):
     def of(summaries: Summaries) -> "AsRatings":
         codes = np.array(summaries.task.classes, np.float64)
         order = codes.argsort()
-        matrix, positions = summaries[CONFUSION_MATRIX][order][:, order], codes[order] - codes.min()
+        whole = summaries[CONFUSION].matrix(len(summaries.task.classes))
+        matrix, positions = whole[order][:, order], codes[order] - codes.min()
         if not matrix.any():  # Every answer is a stray.
             return AsRatings(0.0, 0.0, False)
         shares, rows = matrix / matrix.sum(), effective_rows(summaries)

@@ -16,7 +16,7 @@ from scorewell.metrics.formulas import ratio
 from scorewell.metrics.ratings import RATING_BIAS
 from scorewell.results.diagnosis import WeakSlice
 from scorewell.summaries.base import Summaries
-from scorewell.summaries.of_classes import CONFUSION_MATRIX, effective_rows
+from scorewell.summaries.of_classes import CONFUSION, effective_rows
 from scorewell.summaries.of_ratings import answers_on_scale
 from scorewell.wording import number, percent
 
@@ -37,12 +37,12 @@ def _cells(summaries: Summaries) -> tuple[Array, Array]:
     """The confusion matrix less any strays, and by how many steps each cell is too high."""
     positions = summaries.task.positions()
     steps = (positions - positions[:, None]) / step_of(positions)
-    return summaries[CONFUSION_MATRIX][:, : len(positions)], steps.round(9)
+    return summaries[CONFUSION].matrix(len(positions)), steps.round(9)
 
 
 def in_steps(evidence: Evidence) -> str:
     """What the model does, as a clause of the verdict."""
-    (matrix, steps), whole = _cells(evidence.summaries), evidence.summaries[CONFUSION_MATRIX].sum()
+    (matrix, steps), whole = _cells(evidence.summaries), evidence.summaries[CONFUSION].weight.sum()
     exact = Tally.of(matrix.trace(), whole, evidence)
     words = f"it rates {exact.out_of('row')} exactly right"
     if len(matrix) < 3 or np.isclose(matrix.trace(), whole, rtol=1e-12):

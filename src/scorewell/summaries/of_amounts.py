@@ -33,16 +33,15 @@ class ErrorSums(SumsByUnit[Errors]):
 
     def of_constant(self, model: Errors, sampled: Errors, constant: Array) -> Errors:
         """Squared and signed errors follow from the true values' moments; only sizes do not."""
-        exact, sizes = model.about(constant[:, None]), sampled.under + sampled.over
-        mean_size, scale = (
-            sizes.sum() / sampled.weight.sum(),
-            model.weight.sum() / sampled.weight.sum(),
-        )
+        shift = model.origin - constant[:, None]
+        signed = model.offsets + model.weight * shift
+        sizes, weight = sampled.under + sampled.over, sampled.weight.sum()
+        mean_size, scale = sizes.sum() / weight, model.weight.sum() / weight
         sizes = mean_size * model.weight + scale * (sizes - mean_size * sampled.weight)
         return model._replace(
-            under=(sizes + exact.offsets) / 2,
-            over=(sizes - exact.offsets) / 2,
-            squares=exact.offset_squares,
+            under=(sizes + signed) / 2,
+            over=(sizes - signed) / 2,
+            squares=model.offset_squares + shift * (model.offsets + signed),
             largest=sampled.largest,
         )
 

@@ -44,7 +44,8 @@ class GradeSums(LossSums):
     every_row_differs = False
 
     loss: Loss = grade_itself
-    scale: Extent = field(kw_only=True)
+    scale: Extent = field(kw_only=True, compare=False)
+    """The sums are the same on any, so a stream keeps them if later grades widen it."""
 
     def independent_units(self, summaries: Summaries) -> Array:
         """By group: how many rows or clusters of equal weight it is worth (Kish, 1965)."""

@@ -32,6 +32,12 @@ class Pairs(NamedTuple):
         actual, predicted = np.divmod(cells.astype(np.int32), codes)
         return Pairs(actual, predicted, totals)
 
+    def matrix(self, classes: int) -> Array:
+        """With a row for each true class, and a column for each predicted one. Strays have none."""
+        matrix = np.zeros((classes, classes + 1), self.weight.dtype)
+        matrix[self.actual, self.predicted] = self.weight
+        return matrix[:, :classes]
+
     def merge(self, other: "Pairs") -> "Pairs":
         actual, predicted, weight = map(np.concatenate, zip(self, other, strict=True))
         codes = 1 + int(max(actual.max(initial=0), predicted.max(initial=0)))

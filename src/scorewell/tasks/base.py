@@ -200,6 +200,10 @@ class Task(ABC):
         """Whether its probabilities are made from logits, and so its rows have `log_odds`."""
         return False
 
+    def encoding(self) -> dict[str, Any]:
+        """What decides how `encode` reads a row. Strays that turn up late change no earlier one."""
+        return self.settings() | {"name": self.name, "strays": None}
+
     def with_own_baseline(self, facts: BaselineFacts) -> Self:
         """The task with the caller's own reference predictions."""
         notes = self.notes

@@ -163,7 +163,10 @@ def answers_by_top_score(batch: Columns, declared: Declared) -> bool:
         return False
     if batch.truth.wide or batch.truth.holds_sets():
         return False
-    return declared.task == Multiclass.name or (declared.task is None and score.shape[1] > 2)
+    if declared.task is not None:
+        return declared.task == Multiclass.name
+    is_ordered = batch.truth.order or Multiclass.name not in (declared.suitable or TASKS)
+    return score.shape[1] > 2 and not is_ordered
 
 
 def _are_amounts(truth: ColumnFacts, pred: ColumnFacts) -> bool:

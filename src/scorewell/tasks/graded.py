@@ -114,6 +114,10 @@ class Graded(Task):
             values = np.where(np.isnan(values), self.bottom, values)
         return values.mean(1) if values.ndim > 1 else values
 
+    def encoding(self) -> dict[str, Any]:
+        """The scale matters only to a gap, which is given its bottom."""
+        return {"classes": (), "gaps": self.bottom if self.missing_is_wrong else None}
+
     def encode_predictions(self, columns: Columns) -> tuple[None, None]:
         return None, None
 

@@ -35,15 +35,15 @@ def view_of(task: Task, census: Census, seed: int) -> View:
 
 @dataclass(frozen=True)
 class Totals:
-    """The value of each reduction, for rows that were read with a task's `settings`."""
+    """The value of each reduction, for rows that were read with a task's `encoding`."""
 
-    settings: dict[str, Any]
+    encoding: dict[str, Any]
     values: Values
 
     @staticmethod
     def of(batch: Batch, reductions: list[Reduction[Any]]) -> "Totals":
         with np.errstate(all="ignore"):
-            return Totals(_settings(batch.task), {each: batch[each] for each in reductions})
+            return Totals(batch.task.encoding(), {each: batch[each] for each in reductions})
 
     @property
     def rows(self) -> int:
@@ -52,28 +52,23 @@ class Totals:
     def merge(self, other: "Totals") -> "Totals":
         with np.errstate(all="ignore"):
             merged = {key: key.merge(own, other.values[key]) for key, own in self.values.items()}
-        return Totals(other.settings, merged)
+        return Totals(other.encoding, merged)
 
     def recast(self, task: Task, reductions: list[Reduction[Any]], units: int) -> "Totals | None":
         """For what the stream now means; or None if the rows would have to be read again."""
         if not self.values.keys() >= set(reductions):
             return None
-        settings, earlier = _settings(task), self.settings["classes"]
-        if settings == self.settings:
-            return Totals(settings, {each: self.values[each] for each in reductions})
+        encoding, earlier = task.encoding(), self.encoding["classes"]
+        if encoding == self.encoding:
+            return Totals(encoding, {each: self.values[each] for each in reductions})
         places = {label: place for place, label in enumerate(task.classes)}
         has_more_classes = earlier and places.keys() > set(earlier)
         if not has_more_classes or not all(each.widens for each in reductions):
             return None
         widening = Widening(np.array([places[label] for label in earlier]), len(places), units)
         return Totals(
-            settings, {key: key.widened(self.values[key], widening) for key in reductions}
+            encoding, {key: key.widened(self.values[key], widening) for key in reductions}
         )
-
-
-def _settings(task: Task) -> dict[str, Any]:
-    """Strays that turn up late change nothing in the rows before them."""
-    return task.settings() | {"name": task.name, "strays": None}
 
 
 class Reduced(Summaries):
