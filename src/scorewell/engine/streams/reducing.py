@@ -74,7 +74,9 @@ class Plan:
         task = schema.task
         metrics = options.metrics_for(task)
         needed = [each for metric in metrics for each in metric.reductions]
-        if not all(map(_adds_up, needed)) or any(metric.source.relative for metric in metrics):
+        # A sample stands in for a baseline's rows, which will not do for a ratio or an extreme.
+        exacting = any(each.source.relative or each.inference.untestable for each in metrics)
+        if exacting or not all(map(_adds_up, needed)):
             return None
         reductions = dict.fromkeys([UNIT_ROWS, *needed, *filter(_adds_up, task.reductions(False))])
         view = view_of(task, survey.census, options.seed)
@@ -85,6 +87,11 @@ class Plan:
     def ranks_a_sample(self) -> bool:
         """Whether the task's tables or baselines need rows in order."""
         return not all(map(_adds_up, self.schema.task.reductions(False)))
+
+    @property
+    def only_counts(self) -> bool:
+        """Whether all that it needs is how often each class is taken for each other."""
+        return not self.ranks_a_sample and all(each.widens for each in self.reductions)
 
     @property
     def is_safe(self) -> bool:
@@ -101,7 +108,7 @@ class Plan:
         if self.survey.scores or self.options.declared.top_of:
             return True
         # A stray could yet turn out to be a class.
-        return task.strays is None and all(each.widens for each in self.reductions)
+        return task.strays is None and self.only_counts
 
 
 def _adds_up(reduction: Reduction[Any]) -> bool:
@@ -145,8 +152,10 @@ class Remains:
     def predictions(self, plan: Plan) -> Predictions:
         (totals,), facts, drawn = self.totals, self.facts, self.sample.rows()
         held = plan.schema.encode(placed(drawn.columns, lambda row: f"row {drawn.numbers[row]}"))
-        notes = []
-        if plan.ranks_a_sample:
+        summaries, task = Reduced.of(totals, plan.view, held, drawn.places), plan.schema.task
+        metrics, notes = filter(task.has_baseline_model, plan.options.metrics_for(task)), []
+        baselines = (task.baseline(summaries, metric) for metric in metrics)
+        if plan.ranks_a_sample or any(isinstance(each, Reduced) for each in baselines):
             notes.append(
                 "The metrics are of every row. Quantiles, tables of scores, and any baseline that "
                 f"needs the rows again are from a random {len(held):,}."
@@ -159,7 +168,6 @@ class Remains:
             ignored=facts.ignored,
         )
         stretch = plan.schema.encode(self.sample.stretch(drawn))
-        summaries = Reduced.of(totals, plan.view, held, drawn.places)
         return Predictions(
             Settled(plan.schema, held, origin, stretch=stretch), summaries, _no_groups
         )

@@ -132,7 +132,7 @@ class Stream:
         if plan is None or not plan.is_safe:
             return replace(self, keeps_all=plan is None)
         size = self._sample_size
-        if not (plan.ranks_a_sample or "features" in self.roles):
+        if plan.only_counts and "features" not in self.roles:
             size = min(size, 2 * STRETCH)  # Only the check of the rows' order will read it.
         remains = self.remains or Remains(Sample(size))
         remains = remains.plus(self.blocks, facts, plan)
