@@ -26,6 +26,7 @@ class Design(NamedTuple):
     name: str
     draw: Callable
     sizes: tuple[int, ...] = (200, 2000)
+    population: int = POPULATION
 
 
 class Race(NamedTuple):
@@ -57,7 +58,7 @@ def coverage_table(designs, runs):
     cells, widths = defaultdict(lambda: defaultdict(list)), defaultdict(list)
     rng = np.random.default_rng(2027)
     for design in designs:
-        truths = sw.evaluate(**sample(design, rng, POPULATION)).metrics
+        truths = sw.evaluate(**sample(design, rng, design.population)).metrics
         for rows in design.sizes:
             for sampling in SAMPLINGS:
                 drawn = (sample(design, rng, rows, sampling) for _ in range(runs))

@@ -24,10 +24,12 @@ def labelled(shares, separations):
 
 DESIGNS = [
     Design("5 common labels", labelled(np.linspace(0.5, 0.1, 5), np.full(5, 2.0)), (100,)),
+    Design("8 labels", labelled(0.3 / np.arange(1, 9) ** 1.5, np.full(8, 2.5)), (150,), 1_000_000),
     Design(
-        "40 labels, most of them rare",
-        labelled(0.3 / np.arange(1, 41) ** 1.2, np.linspace(3, 2, 40)),
-        (300,),
+        "100 labels",
+        labelled(0.3 / np.arange(1, 101) ** 1.1, np.linspace(3.2, 2.2, 100)),
+        (400,),
+        200_000,
     ),
 ]
 

@@ -49,6 +49,8 @@ def codes(result):
         lambda marks: [set(row) for row in as_lists(marks)],
         lambda marks: pd.Series([row[::-1] + row for row in as_lists(marks)]),
         lambda marks: pl.Series(as_lists(marks)),
+        lambda marks: pl.Series(as_lists(marks)).to_arrow(),
+        lambda marks: pl.Series(as_lists(marks)).to_pandas(use_pyarrow_extension_array=True),
         lambda marks: pl.Series(as_lists(marks, range(4))),
         lambda marks: [str(row) for row in as_lists(marks, ["a, b", "it's", 'a "c"', "d|e"])],
         lambda marks: [json.dumps(row) for row in as_lists(marks, ["é", "😀", "a/b", "d"])],
@@ -83,6 +85,8 @@ def test_lists_that_have_one_length_are_sets_too():
 def test_text_that_looks_like_sets_is_asked_about(labels):
     with pytest.raises(sw.InputError, match="task='multilabel' or task='multiclass'"):
         sw.evaluate(labels, labels)
+    with pytest.raises(sw.InputError, match="task='multilabel' if they are rows with no label"):
+        sw.evaluate([*labels, None], [*labels, None])
     assert sw.evaluate(labels, labels, task="multiclass").task == "multiclass"
 
 

@@ -83,7 +83,7 @@ def chance_labels(by_label: ByLabel) -> Check:
         low, high, _ = limits_of(metric, summaries, confidence)
         weak = (high < NEAR_CHANCE) & ~np.isnan(low) & ~too_few_units(summaries)
         weak &= class_weights(summaries).all(1)
-        cure = "Find what the features miss for them, and do not rely on those answers."
+        cure = "Find what the features miss there, and do not rely on those answers."
         if task.has_scores:
             cure = f"Check that each column of scores is for the right label. {cure}"
         else:  # A label that is seldom predicted can still be right whenever it is.

@@ -166,6 +166,8 @@ def _from_pandas(values: Any, name: str) -> Any:
     if dtype.name == "category":
         categorical = getattr(values, "array", values)
         return from_codes(categorical.codes, categorical.categories.tolist(), name)
+    if dtype.type is list:  # Arrow's lists, which cannot be factorised.
+        return np.asarray(values.array, object)
     if isinstance(dtype, np.dtype) and not (len(values) and isinstance(values.array[0], str)):
         return values.to_numpy()
     codes, uniques = values.factorize()

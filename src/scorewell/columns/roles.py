@@ -10,6 +10,8 @@ from scorewell.aliases import Array, Label
 from scorewell.columns.column import Column, check_lengths, read_weights, side_by_side
 from scorewell.columns.grades import as_grades
 from scorewell.columns.ignored import ignored_rows
+from scorewell.columns.labels import Labels
+from scorewell.columns.sets import likely_set
 from scorewell.errors import InputError, option
 
 SINGLE_ROLES = ("sample_weight", "cluster", "time", "series", "key")
@@ -151,6 +153,13 @@ class Columns:
         return replace(self, by_role={**self.by_role, **changes})
 
 
+def _cure_for_gaps(column: Column) -> str:
+    cure, values = f"fix them or pass {option('missing', 'drop')}", column.values
+    if column.holds_sets() or (isinstance(values, Labels) and likely_set(values.classes)):
+        cure += f", or {option('task', 'multilabel')} if they are rows with no label"
+    return cure
+
+
 def complete_rows(models: Sequence[Columns], missing: str) -> Array | None:
     """The rows that are not ignored and in which no model lacks a value; or None for them all."""
     counted_as_wrong = ("y_pred", "grade") if missing == "wrong" else ()
@@ -161,7 +170,7 @@ def complete_rows(models: Sequence[Columns], missing: str) -> Array | None:
     for column in dict.fromkeys(required):  # Models may share columns.
         gap = column.missing(ignored)
         if gap is not None and missing != "drop":
-            column.refuse(gap, "missing value", f"fix them or pass {option('missing', 'drop')}")
+            column.refuse(gap, "missing value", _cure_for_gaps(column))
         if gap is not None:
             gaps.append(gap)
     return np.flatnonzero(~np.any(gaps, axis=0)) if gaps else None

@@ -39,6 +39,7 @@ class OverClasses(Jackknife):
     plausible: Callable[[Summaries], Plausible]
     bias_in_folds: Callable[[Array, Sequence[Summaries]], Array] | None = None
     """How much too high a mean over folds may be, as each fold has few rows of a class."""
+    few_classes: int = FEW_CLASSES
 
     def limits(self, metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
         limits = self._over_classes(metric, summaries, confidence)
@@ -49,7 +50,10 @@ class OverClasses(Jackknife):
         return limits._replace(low=np.maximum(limits.low - bias, metric.range[0]))
 
     def _over_classes(self, metric: "Metric", summaries: Summaries, confidence: float) -> Limits:
-        plain, many = super().limits(metric, summaries, confidence), _many_classes(summaries)
+        plain, many = (
+            super().limits(metric, summaries, confidence),
+            _many_classes(summaries, self.few_classes),
+        )
         if not many.any():
             return plain
         influence, plausible = self.influence(metric, summaries), self._range(metric, summaries)
@@ -73,7 +77,7 @@ class OverClasses(Jackknife):
 
     def test(self, metric: "Metric", a: Summaries, b: Summaries, confidence: float) -> PairedTest:
         plain = super().test(metric, a, b, confidence)
-        if not _many_classes(a)[0]:
+        if not _many_classes(a, self.few_classes)[0]:
             return plain
         reasons = (_why_unknown(self._range(metric, each), 0, each) for each in (a, b))
         if reason := next(filter(None, reasons), None):
@@ -119,11 +123,11 @@ class DeLongOverClasses(OverClasses, DeLong):
     """For ROC AUC, which has DeLong's test with two classes and is an average with more."""
 
 
-def _many_classes(summaries: Summaries) -> Array:
+def _many_classes(summaries: Summaries, few: int) -> Array:
     """By group."""
-    if len(summaries.task.classes) <= FEW_CLASSES:
+    if len(summaries.task.classes) <= few:
         return np.zeros(summaries.layout.groups, bool)
-    return np.asarray(np.count_nonzero(class_weights(summaries), axis=1) > FEW_CLASSES)
+    return np.asarray(np.count_nonzero(class_weights(summaries), axis=1) > few)
 
 
 def _why_unknown(plausible: Plausible, group: int, summaries: Summaries) -> str | None:

@@ -1,8 +1,10 @@
 """The metrics of rows that have any number of labels. Most share a name with one of classes."""
 
 from dataclasses import replace
+from typing import cast
 
 from scorewell.aliases import Values
+from scorewell.inference.averages import OverClasses
 from scorewell.inference.methods import Proportion
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
@@ -71,10 +73,13 @@ ROC_AUC = replace(
     undefined="every label is in all of the rows or in none",
     own_summary=LABEL_RANKS,
 )
+_OVER_CLASSES = cast(OverClasses, catalogue.AVERAGE_PRECISION.method)
 AVERAGE_PRECISION = replace(
     catalogue.AVERAGE_PRECISION,
     meaning="precision at each row that has a label, averaged over those rows and the labels",
     undefined=_NO_TRUE_LABEL,
+    # Even a few labels are often mostly rare ones, whose bias the jackknife does not cover.
+    method=replace(_OVER_CLASSES, few_classes=1),
     stronger_test=ROC_AUC,
     own_summary=LABEL_RANKS,
 )

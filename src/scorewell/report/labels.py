@@ -32,16 +32,16 @@ def _worst(result: Evaluation, most: int) -> tuple[list[ClassResult], str]:
 def label_tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     labels, caption = _worst(result, BRIEF_ROWS if brief else FULL_ROWS)
     metrics = list(labels[0].metrics)[: 3 if brief else None]
-    header = ["label", "rows", *metrics]
-    rows = [
-        [str(each.label), f"{each.rows:,}", *(cell(each[name]) for name in metrics)]
-        for each in labels
-    ]
-    align = "<>" + "<" * len(metrics)
+    columns = {
+        "label": [str(each.label) for each in labels],
+        "rows": [f"{each.rows:,}" for each in labels],
+    }
     if result.threshold is None and labels[0].threshold is not None:
-        header, align = [*header, "threshold"], f"{align}>"
-        rows = [[*row, f"{each.threshold:.3g}"] for row, each in zip(rows, labels, strict=True)]
-    yield TextTable("Labels", header, rows, align, caption)
+        columns["threshold"] = [f"{each.threshold:.3g}" for each in labels]
+    align = "<".ljust(len(columns), ">") + "<" * len(metrics)
+    columns |= {name: [cell(each[name]) for each in labels] for name in metrics}
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    yield TextTable("Labels", list(columns), rows, align, caption)
 
 
 def label_chart(result: Evaluation) -> Chart:
