@@ -9,7 +9,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
 from scorewell.columns.ignored import PADDING
-from scorewell.columns.labels import Labels, zeros_and_ones
+from scorewell.columns.labels import HEAD, Labels, zeros_and_ones
 from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.columns.survey import Expect
 from scorewell.errors import InputError, option
@@ -139,7 +139,8 @@ def _is_one_hot(column: Column, declared: Declared) -> bool:
         return False
     if declared.task == Binary.name and width > 2:
         return False
-    return zeros_and_ones(column.numbers().ravel("K")) >= 0 and bool((values.sum(-1) == 1).all())
+    sum_to_one = all((part.sum(-1) == 1).all() for part in (values[:HEAD], values))
+    return sum_to_one and zeros_and_ones(column.numbers().ravel("K")) >= 0
 
 
 def _is_padded(truth: Column) -> bool:
