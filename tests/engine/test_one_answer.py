@@ -272,6 +272,23 @@ def test_batches_that_outgrow_the_sample_give_it_too(
     assert {path: v for path, v in differing if not follows_outline(path, v, expected)} == {}
 
 
+@pytest.mark.parametrize(("task", "route"), [("binary", BATCHED[0]), ("multiclass", BATCHED[2])])
+def test_logits_and_ignored_rows_give_it_too(task, route, tmp_path, batched, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE", SMALL_SAMPLE)
+    scores = "old" if task == "binary" else COLUMNS[task]["y_score"]
+    frame = rows_for(task).with_columns(
+        pl.col(scores) * 100 - 50, pl.col("patchy").fill_null("pad")
+    )
+    arguments = {"y_true": "patchy", "y_score": scores, "logits": True, "ignore": "pad"}
+    if task == "multiclass":
+        arguments |= {"require": "top_2_accuracy>=0.8", "by": "shop"}
+    found = run("evaluate", task, route.store(frame, tmp_path), arguments | route.options)
+    assert batched
+    expected = answer(run("evaluate", task, frame, arguments))
+    differing = differences(answer(found), expected).items()
+    assert {path: v for path, v in differing if not follows_outline(path, v, expected)} == {}
+
+
 def with_values(arguments, frame):
     """The arguments with each column's values in place of its name."""
     return {key: frame[value] if key in ROLES else value for key, value in arguments.items()}

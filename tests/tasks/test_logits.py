@@ -256,6 +256,8 @@ def test_a_vocabulary_gives_what_its_few_real_classes_give(given):
     plain = sw.evaluate(truth, y_score=logits, logits=True, metrics=list(result.metrics))
     assert figures(result) == close(figures(plain))
     assert result.calibration.error == close(plain.calibration.error)
+    useless = sw.evaluate(truth[::-1], **scores)
+    assert "no-better-than-baseline" in [each.code for each in useless.findings]
     with pytest.raises(sw.InputError, match="at most 5,000 columns"):
         sw.evaluate(truth, **scores, metrics=["roc_auc"])
 

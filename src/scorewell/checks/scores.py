@@ -60,6 +60,8 @@ def _nearly_perfect(metrics: tuple[Metric, ...], evidence: Evidence) -> Iterator
 
 def scores_are_labels(summaries: Summaries) -> bool:
     """Whether the scores are just two whole numbers, such as 0 and 1."""
+    if summaries.task.from_logits or summaries.task.lacks(ROC_AUC):
+        return False
     values: set[float] = set()
     for ranking in exact_rankings(summaries):
         for scores, _ in ranking:
@@ -72,8 +74,7 @@ def scores_are_labels(summaries: Summaries) -> bool:
 
 
 def _labels_as_scores(evidence: Evidence) -> Iterator[str]:
-    task = evidence.task
-    if task.has_scores and not task.from_logits and scores_are_labels(evidence.summaries):
+    if evidence.task.has_scores and scores_are_labels(evidence.summaries):
         yield (
             "The scores take only two values, so they are labels, and ROC AUC is just balanced "
             f"accuracy. Pass probabilities or decision values as {option('y_score')}."

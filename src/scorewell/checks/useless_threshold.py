@@ -41,6 +41,8 @@ def _useless(evidence: Evidence) -> Iterator[str]:
 
 def scores_rank(evidence: Evidence) -> bool:
     area = evidence.estimates.get(ROC_AUC)
+    if area is None and evidence.task.lacks(ROC_AUC):
+        return False
     if area is None:
         (area,) = estimates(ROC_AUC, evidence.summaries, evidence.confidence)
     return area.low is not None and area.low > 0.5

@@ -196,6 +196,11 @@ class Task(ABC):
         return Rows(self, truth, *self.encode_predictions(columns))
 
     @property
+    def has_wide_rows(self) -> bool:
+        """Whether a row may have several true values or predictions once it is encoded."""
+        return bool(self.wide_roles)
+
+    @property
     def from_logits(self) -> bool:
         """Whether its probabilities are made from logits, and so its rows have `log_odds`."""
         return False

@@ -130,6 +130,10 @@ class Classification(Task):
             check_overlap(survey)
         return declared_classes(survey, declared) or found_classes(survey)
 
+    @property
+    def has_wide_rows(self) -> bool:
+        return False
+
     def _labels(self, column: Column) -> Labels:
         return as_labels(column, self.one_hot).labels()
 

@@ -97,7 +97,7 @@ class Multiclass(Classification):
     def settle(cls, survey: Survey, declared: Declared) -> Self:
         task = super().settle(survey, declared)
         numbered = not task.one_hot and all(type(label) is int for label in task.classes)
-        if declared.says_classes or not numbered:
+        if declared.says_classes or not numbered or len(task.classes) > FEW_CLASSES:
             return task
         note = (
             f"The whole numbers are read as classes with no order. For ratings pass "

@@ -9,7 +9,6 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.checks.base import Evidence
-from scorewell.checks.scores import LABELS_AS_SCORES
 from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import MOST_CLASSES
 from scorewell.columns.roles import Columns
@@ -44,7 +43,6 @@ class Vocabulary(Multiclass):
     usual_metrics = (catalogue.ACCURACY, LOG_LOSS, BRIER)
     other_metrics = (*Multiclass.usual_metrics, _top_k_accuracy(5))
     risks = BinnedRisks(of_digests.of_top_class)
-    checks = tuple(check for check in Multiclass.checks if check is not LABELS_AS_SCORES)
 
     def predicted_rows(self, truth: Array, columns: Columns) -> Rows:
         assert columns.score is not None
