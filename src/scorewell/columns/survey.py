@@ -20,6 +20,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels, in_order, zeros_and_ones
 from scorewell.columns.roles import Columns
 from scorewell.errors import InputError, option
+from scorewell.kernels.counts import count_ones_by_row
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 MOST_LABELS = 200_000
@@ -67,6 +68,12 @@ class Extent(NamedTuple):
         return low <= self.low and self.high <= high
 
 
+def _ones_in_rows(marks: Array) -> Array:
+    rows = marks.reshape(-1, marks.shape[-1])
+    count_ones_by_row(rows, ones := np.empty(len(rows), np.int32))
+    return ones
+
+
 class WideFacts(NamedTuple):
     """Of a column with several values in each row."""
 
@@ -81,7 +88,7 @@ class WideFacts(NamedTuple):
     def of(column: Column) -> "WideFacts":
         values, ones = column.numbers(), None
         if values.size and zeros_and_ones(values.ravel("K")) >= 0:
-            ones = Extent.of(values, lambda part: np.einsum("i...j->i...", part, dtype=np.float64))
+            ones = Extent.of(values, _ones_in_rows)
         one_hot = ones == (1, 1) and values.ndim == 2
         by_column = tuple(np.count_nonzero(values, 0).tolist()) if one_hot else None
         return WideFacts(column.shape[1:], column.headings, ones, by_column)

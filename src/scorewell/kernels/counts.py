@@ -67,19 +67,25 @@ def class_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, o
             out[segment, 1, predicted] += row_weight * wrong
 
 
-@vector_kernel
+@kernel
+def count_ones_by_row(values: Array, out: Array) -> None:
+    """How many values in each row of a 0/1 matrix are 1."""
+    for i in range(len(values)):
+        ones = 0
+        for column in range(values.shape[1]):
+            ones += values[i, column] == 1
+        out[i] = ones
+
+
+@kernel
 def label_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
     """For each segment and column of two 0/1 matrices: the weights of tp, fp, fn and tn."""
     for segment in range(len(edges) - 1):
-        tp, fp, fn, tn = out[segment, 0], out[segment, 1], out[segment, 2], out[segment, 3]
+        cells = out[segment]
         for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
             row_weight = 1.0 if weight is None else np.float64(weight[i])
             for column in range(truth.shape[1]):
-                is_positive, is_flagged = truth[i, column] == 1, pred[i, column] == 1
-                tp[column] += row_weight * (is_positive & is_flagged)
-                fp[column] += row_weight * (is_flagged > is_positive)
-                fn[column] += row_weight * (is_positive > is_flagged)
-                tn[column] += row_weight * (not is_positive | is_flagged)
+                cells[np.uint64(3 - 2 * pred[i, column] - truth[i, column]), column] += row_weight
 
 
 @vector_kernel

@@ -146,7 +146,7 @@ def _is_one_hot(column: Column, declared: Declared) -> bool:
 def _is_padded(truth: Column) -> bool:
     """Whether it holds whole numbers from 0 up, and PyTorch's label for padding."""
     values = truth.values
-    if isinstance(values, Labels) or values.dtype.kind != "i":
+    if isinstance(values, Labels) or values.dtype.kind != "i" or values.min(initial=0) != PADDING:
         return False
     return set(np.unique(values[values < 0])) == {PADDING}
 

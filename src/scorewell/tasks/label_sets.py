@@ -10,8 +10,10 @@ from scorewell.columns import sets
 from scorewell.columns.classes import MOST_CLASSES, near_twins
 from scorewell.columns.column import Column
 from scorewell.columns.headings import classes_named, varying_parts
+from scorewell.columns.labels import zeros_and_ones
 from scorewell.columns.survey import ColumnFacts, Objection, Survey
 from scorewell.errors import InputError, listing, option, plural
+from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 
 class Vocabulary(NamedTuple):
@@ -192,12 +194,12 @@ def read_marks(column: Column, labels: Sequence[Label], delimiter: str) -> tuple
                 f"{column.name} has shape {values.shape}; pass a column for each of the "
                 f"{len(labels):,} labels"
             )
-        marks = values == 1
-        odd = np.zeros(len(marks), bool)
-        if np.count_nonzero(values) != np.count_nonzero(marks):
+        marks, odd = np.empty(values.shape, bool), np.zeros(len(values), bool)
+        parts = chunks(len(values), CHUNK // len(labels))
+        parallel_map(lambda part: np.equal(values[part], 1, out=marks[part]), parts)
+        if zeros_and_ones(values.ravel("K")) < 0:
             odd = (~marks & (values != 0) & ~np.isnan(values)).any(1)
-        ordered = in_label_order(marks.view(np.int8), column.headings, labels)
-        return np.ascontiguousarray(ordered), odd
+        return in_label_order(marks.view(np.int8), column.headings, labels), odd
     codes, texts, _ = column.labels()
     places = {str(label): place for place, label in enumerate(labels)}
     # A last row for the missing values, and a last column for the labels that have no place.
