@@ -336,6 +336,24 @@ def test_ratings_give_one_answer(verb, variant, route, tmp_path, monkeypatch):
     assert_same(found, run(verb, "multiclass", frame, arguments))
 
 
+@pytest.mark.parametrize(
+    ("verb", "variant", "route"),
+    [
+        ("evaluate", VARIANTS[1], BATCHED[0]),
+        ("compare", VARIANTS[6], BATCHED[2]),
+        ("monitor", VARIANTS[0], BATCHED[1]),
+    ],
+)
+def test_quantiles_give_one_answer(verb, variant, route, tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE", SMALL_SAMPLE)
+    frame, pred = rows_for("regression"), ["new", "old"]
+    if verb == "compare":
+        pred = {"one": pred, "other": pred[::-1]}
+    arguments = {"y_true": "actual", "y_pred": pred, "quantiles": [0.75, 0.25]} | variant.arguments
+    found = run(verb, "regression", route.store(frame, tmp_path), arguments | route.options)
+    assert_same(found, run(verb, "regression", frame, arguments))
+
+
 @pytest.mark.parametrize("memory", ["1GB", SMALL_MEMORY])
 def test_times_that_turn_from_numbers_to_dates_are_refused(memory, tmp_path):
     frame = rows_for("regression")

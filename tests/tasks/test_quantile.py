@@ -145,6 +145,8 @@ def test_an_ordinary_prediction_comes_first_unless_the_task_is_named():
     assert "task='quantile'" in " ".join(result.notes)
     assert "coverage_90" in sw.evaluate(data=rows, task="quantile")
     assert [each.level for each in sw.evaluate(data=rows, quantiles=0.95).levels] == [0.95]
+    assert sw.evaluate(data=rows, metrics=["pinball"]).task == "quantile"
+    assert sw.evaluate(data=rows, y_pred="q0.95", metrics=["mae"]).task == "regression"
     assert sw.evaluate(data=rows, y_pred="q0.5").task == "regression"
     assert sw.evaluate(rows["actual"], rows.select(NAMES[::-1]))["coverage_90"].value > 0.8
 
@@ -214,6 +216,23 @@ def test_a_few_clusters_that_are_all_covered_show_no_fault():
     assert "miscovered" in codes(sw.evaluate(truth, pred, quantiles=LEVELS))
     clustered = sw.evaluate(truth, pred, quantiles=LEVELS, cluster=np.arange(500) // 50)
     assert "miscovered" not in codes(clustered)
+
+
+def test_clusters_that_happen_to_have_few_misses_raise_no_alarm():
+    rng, cluster, alarms = np.random.default_rng(0), np.arange(500) % 20, 0
+    for _ in range(60):
+        truth = 0.9**0.5 * rng.normal(size=20)[cluster] + 0.1**0.5 * rng.normal(size=500)
+        limit = np.full(500, stats.norm.ppf(0.95))
+        alarms += "miscovered" in codes(sw.evaluate(truth, limit, quantiles=0.95, cluster=cluster))
+    assert alarms <= 3
+
+
+def test_the_loss_of_an_extreme_level_allows_for_misses_that_were_not_seen():
+    truth, pred = forecast(200, [0.99], seed=3)
+    limit = np.maximum(pred[:, 0], truth)
+    true_loss = stats.norm.pdf(stats.norm.ppf(0.99))
+    estimate = sw.evaluate(truth, limit, quantiles=0.99)["pinball"]
+    assert estimate.value < 0.95 * true_loss < true_loss < estimate.high
 
 
 def test_crossed_quantiles_are_reported_and_scored_as_given():

@@ -11,18 +11,18 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, logit, ndtri, stdtrit
+from scipy.special import betainc, logit
 
 from scorewell.aliases import Array
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.gap_rules import LEAST_ODDS, GapRule, Measure
+from scorewell.checks.sample import sample_of
 from scorewell.checks.slices import RowErrors
 from scorewell.columns.levels import central_ranges, in_percent
 from scorewell.columns.rows import Rows
 from scorewell.errors import option, plural
 from scorewell.inference.between_groups import Contrast, mean_of_others
 from scorewell.inference.intervals import estimates
-from scorewell.inference.methods import Jackknife
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.formulas import mean_loss
 from scorewell.metrics.quantiles import below, coverage, without_ties
@@ -30,6 +30,7 @@ from scorewell.results.diagnosis import WeakSlice
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_quantiles import Share, effective_rows, level_totals
+from scorewell.summaries.periods import TimeEffect
 from scorewell.summaries.sampling import FLAT
 from scorewell.wording import percent
 
@@ -55,10 +56,14 @@ class Promise(NamedTuple):
     high: float | None
 
     @staticmethod
+    def of_ranges(levels: Sequence[float]) -> list["Promise"]:
+        ranges = central_ranges(levels).items()
+        return [Promise(held, levels[low], levels[high]) for held, (low, high) in ranges]
+
+    @staticmethod
     def main(levels: Sequence[float]) -> "Promise":
         """The one that speaks for a forecast: of a central range, if it has any."""
-        ranges = central_ranges(levels).items()
-        found = [Promise(held, levels[low], levels[high]) for held, (low, high) in ranges] or [
+        found = Promise.of_ranges(levels) or [
             Promise(level, None, level) if level >= 0.5 else Promise(1 - level, level, None)
             for level in levels
         ]
@@ -78,15 +83,15 @@ class Promise(NamedTuple):
             return f"{in_percent(self.held)}% ranges"
         return f"{in_percent(self.low or self.held)}% quantiles"
 
-    def broken(self, rows: Rows) -> Array:
-        """Which outcomes are beyond a limit."""
+    def beyond(self, rows: Rows) -> Array:
+        """How far each outcome is beyond the nearer limit. Within the limits, it is negative."""
         assert rows.pred is not None
-        levels, beyond = rows.task.levels, np.zeros(len(rows), bool)
-        if self.low is not None:
-            beyond |= rows.truth < rows.pred[:, levels.index(self.low)]
-        if self.high is not None:
-            beyond |= rows.truth > rows.pred[:, levels.index(self.high)]
-        return beyond
+        distances = [
+            side * (rows.truth - rows.pred[:, rows.task.levels.index(level)])
+            for level, side in ((self.low, -1), (self.high, 1))
+            if level is not None
+        ]
+        return np.asarray(np.max(distances, 0))
 
 
 def _untied(metric: Metric) -> Metric:
@@ -136,11 +141,11 @@ def _odds_between(share: float, promised: float) -> float:
     return float(np.exp(abs(logit(np.clip(share, 0, 1)) - logit(promised))))
 
 
-def _misses(metrics: Sequence[Metric], evidence: Evidence, level: float) -> Iterator[Miss]:
-    """The tests of the metrics share the significance level equally."""
+def _misses(promises: Sequence[Promise], evidence: Evidence, level: float) -> Iterator[Miss]:
+    """Their tests share the significance level equally."""
     summaries = evidence.summaries
-    for metric in metrics:
-        promised = metric.ideal or 0.0
+    for promise in promises:
+        metric, promised = promise.metric, promise.held
         tested = metric if metric.values(summaries).item() < promised else _untied(metric)
         share = tested.values(summaries).item()
         within_ties = tested is not metric and share <= promised
@@ -149,29 +154,40 @@ def _misses(metrics: Sequence[Metric], evidence: Evidence, level: float) -> Iter
         (found,) = estimates(tested, summaries, evidence.confidence)
         if found.low is None or found.high is None or found.low <= promised <= found.high:
             continue
-        if _is_beyond_chance(tested, promised, summaries, level / len(metrics) / 2):
+        tail = level / len(promises) / 2
+        rows = _independent_rows(promise, evidence, tail)
+        if _is_beyond_chance(min(share, 1.0), promised, rows, tail):
             yield Miss(promised, metric, found)
 
 
-def _is_beyond_chance(metric: Metric, promised: float, summaries: Summaries, tail: float) -> bool:
-    """The binomial test, on as many independent rows as these are worth (Korn and Graubard, 1998).
-
-    It is exact where misses are rare, which the tails of a normal test are not.
-    """
-    sampling, share = summaries.sampling, metric.values(summaries).clip(0, 1).item()
-    rows = effective_rows(summaries).item()
-    with np.errstate(all="ignore"):
-        influence = Jackknife().influence(metric, summaries)
-        variation = sampling.variation(influence.by_unit, influence.units)
-    if np.abs(influence.by_unit).max() <= FLAT:  # Nothing shows how alike the rows are.
-        rows = min(rows, influence.units.item()) if sampling.clustered else rows
-        rows /= sampling.unseen_run**2
-    elif not sampling.simple:
-        student = stdtrit(max(variation.most_freedom.item(), 1), tail) / ndtri(tail)
-        rows = min(rows, share * (1 - share) / variation.variance.item() / student**2)
+def _is_beyond_chance(share: float, promised: float, rows: float, tail: float) -> bool:
+    """The binomial test. It is exact where misses are rare, which a normal one is not."""
     if share > promised:
         share, promised = 1 - share, 1 - promised
     return bool(betainc(rows * (1 - share), rows * share + 1, 1 - promised) < tail)
+
+
+def _independent_rows(promise: Promise, evidence: Evidence, tail: float) -> float:
+    """How many the rows are worth to a test of this promise (Korn and Graubard, 1998).
+
+    Misses come in bunches, so a sample that happens to have few also hides how alike its rows are.
+    The likeness is therefore measured with the limits moved until they keep the promise.
+    """
+    summaries, rows = evidence.summaries, effective_rows(evidence.summaries).item()
+    if summaries.sampling.independent:
+        return rows
+    sample, units = evidence.once(sample_of), summaries.filled_units.item()
+    beyond, weight = promise.beyond(sample.rows), sample.weight / len(sample.rows)
+    kept = beyond <= np.quantile(beyond, promise.held)
+    if kept.all():  # Ties leave nothing to show how alike the rows are.
+        rows = min(rows, units) if summaries.sampling.clustered else rows
+        return float(rows / summaries.sampling.unseen_run**2)
+    share = float(weight @ kept)
+    terms = (weight * (kept - share))[None]
+    factor, freedom = sample.timing.effect(terms)
+    variance = np.square(sample.unit_sums(terms)).sum() * units / (units - 1)
+    inflation = TimeEffect(factor, np.minimum(freedom, units - 1)).inflation(tail).item()
+    return float(min(rows, share * (1 - share) / max(variance * inflation, FLAT)))
 
 
 class Fault(NamedTuple):
@@ -182,10 +198,10 @@ class Fault(NamedTuple):
 def _fault(evidence: Evidence) -> Fault | None:
     """One story: the ranges are too narrow or too wide, or else the quantiles lean one way."""
     levels, main = evidence.task.levels, Promise.main(evidence.task.levels)
-    ranges = [coverage(held) for held in central_ranges(levels)]
+    ranges = Promise.of_ranges(levels)
     level = evidence.level(CODE) / (2 if ranges else 1)
     of_ranges = list(_misses(ranges, evidence, level))
-    of_levels = list(_misses([below(each) for each in levels], evidence, level))
+    of_levels = list(_misses([Promise(each, None, each) for each in levels], evidence, level))
     if not (of_ranges or of_levels):
         return None
     grave = any(miss.too_few and miss.odds >= GRAVE_MISS for miss in of_ranges)
@@ -296,7 +312,8 @@ class Breaches(RowErrors):
     @staticmethod
     def of(rows: Rows, losses: Array) -> "Breaches":
         promise, ones = Promise.main(rows.task.levels), np.ones(len(rows))
-        return Breaches(rows, promise.broken(rows) * ones, (1 - promise.held) * ones, ones, losses)
+        broken = (promise.beyond(rows) > 0).astype(np.float64)
+        return Breaches(rows, broken, (1 - promise.held) * ones, ones, losses)
 
     def row_error(self) -> Array:
         return self.losses

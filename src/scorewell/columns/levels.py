@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-DIGITS = 10
-"""Levels are rounded to these, so that 1 - 0.9 is 0.1."""
+DIGITS = 7
+"""Levels are rounded to these, so that 1 - 0.9 is 0.1, and so is its 32-bit form."""
 
 _MODEL = r"(?:(?P<model>.*?)[-_. :]+)??"
 _NUMBER = r"(?P<number>\d*\.\d+|0_\d+|\d+)(?P<percent> ?%)?"
@@ -123,4 +123,4 @@ def central_ranges(levels: Sequence[float]) -> dict[float, tuple[int, int]]:
 
 def in_percent(share: float) -> str:
     """As in the names of metrics: `90` or `97.5`."""
-    return f"{100 * share:.{DIGITS - 2}g}"
+    return f"{100 * share:g}"

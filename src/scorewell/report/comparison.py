@@ -17,6 +17,7 @@ from scorewell.report.groups import (
 from scorewell.report.importances import importance_charts, importance_tables
 from scorewell.report.levels import level_charts
 from scorewell.report.tables import (
+    BRIEF_ROWS,
     TextTable,
     cell,
     facts,
@@ -102,6 +103,8 @@ def _best_two(result: Comparison, brief: bool) -> TextTable:
         for name in shown
         if (known := named(name)) and known.ideal is not None
     ]
+    if len(by_distance) > BRIEF_ROWS:
+        by_distance = ["For a metric with a best value, the difference is in distance from that."]
     return TextTable("The best two, by every metric", header, rows, "<>><>", " ".join(by_distance))
 
 

@@ -28,7 +28,12 @@ def find_quantiles(
     if declared.task == Quantile.name:
         found = {model: _asked_for(names, declared) for model, names in found.items()}
         found = {model: names for model, names in found.items() if names}
-    elif declared.task or declared.names_classes or candidates("y_pred", free):
+    elif (
+        declared.task
+        or declared.names_classes
+        or candidates("y_pred", free)
+        or (declared.suitable is not None and Quantile.name not in declared.suitable)
+    ):
         return []
     else:
         found = {model: names for model, names in found.items() if _agree(table, names, truth)}

@@ -184,8 +184,10 @@ class Options:
     def declared(self) -> Declared:
         summaries = {_defined(metric).summary for metric in self._named}
         of_each_class = any(each.scope == "class" for each in self.criteria)
+        suitable = suitable_tasks(self._named, of_each_class)
+        of_quantiles = self.quantiles or suitable == {Quantile.name}
         return Declared(
-            task=self.task or (Quantile.name if self.quantiles else None),
+            task=self.task or (Quantile.name if of_quantiles else None),
             positive=_recorded(self.positive),
             labels=None if self.labels is None else _recorded(self.labels),
             threshold=None if self.rule else _recorded(self.threshold),
@@ -195,7 +197,7 @@ class Options:
             missing_is_wrong=self.missing == "wrong",
             ignore=_recorded(self.ignore),
             needs_positive=self.metrics is None or summaries != {"counts"},
-            suitable=suitable_tasks(self._named, of_each_class),
+            suitable=suitable,
         )
 
     @property

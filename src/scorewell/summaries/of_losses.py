@@ -47,7 +47,9 @@ class LossSums(SumsByUnit[Losses]):
         if mistakes is not None:
             surer = mistakes**2 / (mistakes**2 + (1 - mistakes) ** 2)
             return self._with_rows(summaries, surer, np.zeros(summaries.layout.groups, bool))
-        return with_large_loss(summaries.total(self), summaries)
+        weight, total = (field[:, None] for field in summaries.total(self))
+        rows = summaries.layout.sizes.sum(1, keepdims=True)
+        return Losses(weight + weight / rows, total + total / rows * np.array([BAD_ERROR, 0]))
 
     def _with_rows(self, summaries: Summaries, mistakes: Array, flawless: Array) -> Losses:
         total: Losses = summaries.total(self)
@@ -67,10 +69,3 @@ class LossSums(SumsByUnit[Losses]):
         positive_only = model.task.scores_per_row == 1
         by_class = base_rate_losses(self.loss, class_weights(model), positive_only)
         return Losses(actual.sum(-1), np.einsum("guk,gk->gu", actual, by_class))
-
-
-def with_large_loss(sums: Losses, summaries: Summaries) -> Losses:
-    """Each group's sums with one more row: of a large loss, and of none."""
-    weight, total = (field[:, None] for field in sums)
-    rows = summaries.layout.sizes.sum(1, keepdims=True)
-    return Losses(weight + weight / rows, total + total / rows * np.array([BAD_ERROR, 0]))

@@ -11,10 +11,22 @@ from scorewell.aliases import Array
 from scorewell.columns.levels import DIGITS, central_ranges
 from scorewell.kernels.levels import quantile_sums
 from scorewell.kernels.threads import SMALL_CHUNK
-from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, Summed, without_each
+from scorewell.summaries.base import (
+    BAD_ERROR,
+    Batch,
+    Reduction,
+    Summaries,
+    Summary,
+    Summed,
+    without_each,
+)
 from scorewell.summaries.losses import Losses
-from scorewell.summaries.of_losses import LossSums, with_large_loss
+from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.segments import reduce_segments
+
+LOSS_FROM_MISSES = 0.5
+"""The part of an extreme quantile's loss that outcomes beyond it may make up. For a true 99%
+quantile it is 0.13 if they are normal, and 0.37 if they are log-normal."""
 
 
 class LevelTotals(NamedTuple):
@@ -80,16 +92,11 @@ class _Mean(Summary):
         return without_each(summaries.total(self), self.by_unit(summaries))
 
 
-class _MeanAmount(_Mean):
+@dataclass(frozen=True)
+class Pinball(_Mean):
     unseen_row = LossSums.unseen_row
     every_row_differs = True
 
-    def with_extreme_rows(self, summaries: Summaries) -> Losses:
-        return with_large_loss(summaries.total(self), summaries)
-
-
-@dataclass(frozen=True)
-class Pinball(_MeanAmount):
     level: float | None = None
     """None stands for the mean over them all."""
 
@@ -98,10 +105,35 @@ class Pinball(_MeanAmount):
             return np.asarray(totals.loss @ np.full(len(levels), 1 / len(levels)))
         return totals.loss[..., levels.index(self.level)]
 
+    def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses:
+        """At a level near 0 or 1, much of the loss is from misses too rare to be seen."""
+        return _with_row(summaries.total(self), summaries, self._cost_of_miss(summaries), 0)
+
+    def with_extreme_rows(self, summaries: Summaries) -> Losses:
+        worst = max(BAD_ERROR, self._cost_of_miss(summaries))
+        return _with_row(summaries.total(self), summaries, worst, 0)
+
+    def _cost_of_miss(self, summaries: Summaries) -> float:
+        """In mean losses."""
+        levels = np.array(self.level or summaries.task.levels)
+        return float(np.mean(LOSS_FROM_MISSES / np.minimum(levels, 1 - levels)))
+
+
+def _with_row(sums: Losses, summaries: Summaries, *multiples: float) -> Losses:
+    """Each group's sums with one more row, whose value is each multiple of the mean in turn."""
+    weight, total = (field[:, None] for field in sums)
+    rows = effective_rows(summaries)[:, None]
+    return Losses(weight + weight / rows, total + total / rows * np.array(multiples))
+
 
 @dataclass(frozen=True)
-class Width(_MeanAmount):
+class Width(_Mean):
+    every_row_differs = True
+
     held: float
+
+    def with_extreme_rows(self, summaries: Summaries) -> Losses:
+        return _with_row(summaries.total(self), summaries, BAD_ERROR, 0)
 
     def figure(self, totals: LevelTotals, levels: Sequence[float]) -> Array:
         low, high = central_ranges(levels)[self.held]

@@ -83,7 +83,8 @@ def _named_or_evident(survey: Survey, declared: Declared) -> type[Task]:
     ask_about_sets(survey)
     if has_several_amounts(survey):
         return Multioutput
-    if has_quantiles(survey) and not declared.names_classes:
+    other_metrics = declared.suitable is not None and Quantile.name not in declared.suitable
+    if has_quantiles(survey) and not (declared.names_classes or other_metrics):
         return Quantile
     if survey.from_files:
         refuse_stray_words(survey)

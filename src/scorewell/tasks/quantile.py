@@ -53,10 +53,10 @@ def checked_levels(given: object) -> list[float]:
         raise InputError(
             f"{option('quantiles')} takes levels between 0 and 1, like 0.9 for 90%; not {given!r}"
         )
-    rounded = [float(f"{level:.7g}") for level in levels]  # A 32-bit 0.1 is 0.1 too.
+    rounded = [round(float(level), DIGITS) for level in levels]
     if len(set(rounded)) < len(rounded):
         raise InputError(f"{option('quantiles')} has a level twice; give each column its own")
-    return [round(level, DIGITS) for level in rounded]
+    return rounded
 
 
 def has_quantiles(survey: Survey) -> bool:
@@ -186,7 +186,9 @@ class Quantile(Task):
         return super().offers(name) or quantiles.of_quantile_family(name) is not None
 
     def metric_named(self, name: str) -> Metric:
-        return quantiles.of_quantile_family(name) or super().metric_named(name)
+        metric = self.named_metrics().get(name) or quantiles.of_quantile_family(name)
+        assert metric is not None
+        return metric
 
     def lacks(self, metric: Metric) -> str | None:
         absent = [level for level in quantiles.levels_needed(metric) if level not in self.levels]
