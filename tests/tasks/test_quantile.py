@@ -322,6 +322,14 @@ def test_batches_give_what_memory_gives(options, tmp_path, monkeypatch):
         pd.testing.assert_frame_equal(*(pd.DataFrame(e.to_frame(name)) for e in (whole, parts)))
 
 
+def test_an_evaluator_gives_what_evaluate_gives():
+    truth, pred = forecast(width=0.7)
+    stream = sw.Evaluator("quantile", quantiles=LEVELS)
+    for part in np.array_split(np.arange(1000), 3):
+        stream.update(truth[part], pred[part])
+    assert stream.result().verdict == sw.evaluate(truth, pred, quantiles=LEVELS).verdict
+
+
 def test_compare_by_tables_by_lists_and_by_the_models_names():
     good, narrow = table(), table(width=0.5)
     both = good.select("actual").hstack(
