@@ -175,7 +175,7 @@ def _independent_rows(promise: Promise, evidence: Evidence, tail: float) -> floa
     """
     summaries, rows = evidence.summaries, effective_rows(evidence.summaries).item()
     if summaries.sampling.independent:
-        return rows
+        return float(rows)
     sample, units = evidence.once(sample_of), summaries.filled_units.item()
     beyond, weight = promise.beyond(sample.rows), sample.weight / len(sample.rows)
     kept = beyond <= np.quantile(beyond, promise.held)

@@ -185,7 +185,7 @@ class Options:
         summaries = {_defined(metric).summary for metric in self._named}
         of_each_class = any(each.scope == "class" for each in self.criteria)
         suitable = suitable_tasks(self._named, of_each_class)
-        of_quantiles = self.quantiles or suitable == {Quantile.name}
+        of_quantiles = self.quantiles or suitable == frozenset({Quantile.name})
         return Declared(
             task=self.task or (Quantile.name if of_quantiles else None),
             positive=_recorded(self.positive),
