@@ -11,6 +11,7 @@ from scipy.special import softmax
 import scorewell as sw
 from scorewell.columns import rows as sampling
 from scorewell.engine.streams import blocks
+from scorewell.summaries.base import Batch
 from scorewell.verbs.evaluator.intake import Intake
 from tests.problems import problem, take, values
 
@@ -185,6 +186,20 @@ def test_the_spill_file_has_no_name_and_is_closed_with_its_rows(tmp_path, monkey
     assert file.closed
     with pytest.raises(sw.InputError, match="no rows"):
         evaluator.result()
+
+
+def test_reading_spilled_blocks_leaves_none_for_the_garbage_collector():
+    def batches():
+        return sum(type(each) is Batch for each in gc.get_objects())
+
+    evaluator = streamed(drawn("binary", "y_score"), memory="50kB")
+    gc.disable()
+    try:
+        before = batches()
+        evaluator.result()
+        assert batches() <= before
+    finally:
+        gc.enable()
 
 
 def half(first):

@@ -6,7 +6,7 @@ from scipy.special import expit
 from scorewell.aliases import Array
 from scorewell.columns.column import Column, within
 from scorewell.columns.labels import Labels
-from scorewell.kernels.logits import softmax_and_odds
+from scorewell.kernels.logits import against_runner_up, odds_against_others, softmax_and_others
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 
 CERTAIN = 1e30
@@ -35,7 +35,12 @@ def chances_and_log_odds(logits: Array) -> tuple[Array, Array]:
     chances, log_odds = (np.empty(logits.shape, logits.dtype) for _ in range(2))
 
     def task(rows: slice) -> None:
-        softmax_and_odds(np.ascontiguousarray(logits[rows]), chances[rows], log_odds[rows])
+        """NumPy takes exponentials and logarithms in vector steps, which a kernel cannot."""
+        part = np.ascontiguousarray(logits[rows])
+        terms, tops = np.empty(part.shape), np.empty((len(part), 2))
+        against_runner_up(part, terms, tops)
+        softmax_and_others(part, np.exp(terms, out=terms), tops, chances[rows])
+        odds_against_others(part, np.log(terms, out=terms), tops, log_odds[rows])
 
     parallel_map(task, chunks(len(logits), max(1, SMALL_CHUNK // logits.shape[1])))
     return chances, log_odds

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import add
 from typing import Any, NamedTuple
 
@@ -77,20 +78,7 @@ class Pass:
     def _build(
         self, encoded: Mapping[str, Observations], earlier: list[Array]
     ) -> tuple[list[Any], Runs]:
-        batches: dict[Subject, Batch] = {}
-
-        def batch(subject: Subject) -> Batch:
-            if subject not in batches:
-                if subject.real is not None and subject.constant is not None:
-                    batches[subject] = batch(subject.real).predicting(subject.constant)
-                elif subject.real is not None:
-                    batches[subject] = batch(subject.real).of_reference()
-                else:
-                    grouping = subject.view.grouping
-                    before = earlier[0 if grouping is None else 1 + grouping.index]
-                    batches[subject] = subject.view.batch(encoded[subject.model], before)
-            return batches[subject]
-
+        batch = partial(_batch, encoded, earlier, {})
         by_job, runs = [], dict[SeriesKey, Sides]()
         for number, job in enumerate(self.jobs):
             with np.errstate(all="ignore"):  # A batch may have no rows of some group.
@@ -108,6 +96,25 @@ class Pass:
                 for job, *parts in zip(self.jobs, ours.by_job, theirs.by_job, strict=True)
             ]
         return Parts(by_job, ours.sample + theirs.sample)
+
+
+def _batch(
+    encoded: Mapping[str, Observations],
+    earlier: list[Array],
+    known: dict[Subject, Batch],
+    subject: Subject,
+) -> Batch:
+    """Nested, it would refer to itself and so keep its rows until a garbage collection."""
+    if subject in known:
+        return known[subject]
+    if subject.real is None:
+        grouping = subject.view.grouping
+        before = earlier[0 if grouping is None else 1 + grouping.index]
+        known[subject] = subject.view.batch(encoded[subject.model], before)
+    else:
+        real, constant = _batch(encoded, earlier, known, subject.real), subject.constant
+        known[subject] = real.of_reference() if constant is None else real.predicting(constant)
+    return known[subject]
 
 
 class Wanted(NamedTuple):

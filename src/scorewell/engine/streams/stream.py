@@ -5,17 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from scorewell.columns.roles import Columns
-from scorewell.columns.rows import STRETCH, sample_size
+from scorewell.columns.rows import STRETCH, is_held_whole, sample_size
 from scorewell.engine.predictions import Predictions, in_memory
 from scorewell.engine.reading import Source, load
-from scorewell.engine.streams.blocks import COPIES, Block, joined, narrowed, spilled, working_bytes
+from scorewell.engine.streams.blocks import Block, joined, narrowed, spilled, working_bytes
 from scorewell.engine.streams.reducing import NEED_ALL_ROWS, NO_FACTS, Facts, Plan, Remains
 from scorewell.engine.streams.sample import Sample
 from scorewell.errors import InputError
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 
-LEAST_SAMPLE = 2**27
+SAMPLES_IN_MEMORY = 16
+"""The sample gets this part of the memory. It is copied as it is trimmed, joined and encoded."""
+LEAST_SAMPLE = 2**25
 """The bytes that the sample may take, however little memory is allowed."""
 
 
@@ -68,7 +70,7 @@ class Stream:
     def tidied(self) -> "Stream":
         """With its blocks reduced if they can be."""
         stream = self
-        if not self.keeps_all and (self.remains or self.rows > self._sample_size):
+        if not self.keeps_all and (self.remains or self._is_large):
             # Further rows may cure a fault. If they do not, the result will raise it.
             with contextlib.suppress(InputError):
                 stream = stream._surveyed()
@@ -108,8 +110,14 @@ class Stream:
     @property
     def _sample_size(self) -> int:
         """Rows of very many scores must be fewer than usual."""
-        room = max(self.memory // COPIES, LEAST_SAMPLE)
+        room = max(self.memory // SAMPLES_IN_MEMORY, LEAST_SAMPLE)
         return sample_size(max(1, room * self.rows // max(1, self.size)))
+
+    @property
+    def _is_large(self) -> bool:
+        """Until then its result is exactly that of all its rows as arrays."""
+        outgrown = not (is_held_whole(self.rows) and self._fits(self.blocks))
+        return outgrown and self.rows > self._sample_size
 
     def _fits(self, blocks: Sequence[Block]) -> bool:
         return sum(working_bytes(each.rows, each.size) for each in blocks) <= self.memory
