@@ -277,7 +277,7 @@ def _spread(
     return Pattern(_test(sample, sizes, [], [parts.indicators()]), size, message)
 
 
-def _patterns(evidence: Evidence) -> list[Patterns]:
+def patterns_of(evidence: Evidence) -> list[Patterns]:
     sample, spread = evidence.once(sample_of), evidence.once(spread_of)
     rows, values, totals = sample.rows, spread.residuals, None
     if len(rows) < FEWEST_ROWS or not spread.shows_shape:
@@ -287,7 +287,7 @@ def _patterns(evidence: Evidence) -> list[Patterns]:
         values = np.subtract(*totals) / spread.deviation
     else:
         # Clipping keeps a few wild rows, which are reported apart, from hiding or faking a pattern.
-        low, middle, high = _quantiles(values, np.array([0.05, 0.5, 0.95])).tolist()
+        low, middle, high = _quantiles(spread.ordered_residuals.values, np.array([0.05, 0.5, 0.95]))
         if high > low:
             values = values.clip(middle - 3 * (middle - low), middle + 3 * (high - middle))
     assert rows.pred is not None
@@ -296,10 +296,12 @@ def _patterns(evidence: Evidence) -> list[Patterns]:
     return map_columns(lambda each: _along(sample, each, judged), features, len(rows))
 
 
-def _quantiles(values: Array, shares: Array) -> Array:
+def _quantiles(ascending: Array, shares: Array) -> list[float]:
     """Those of `np.quantile`, in a fraction of its time."""
-    places = np.arange(len(values), dtype=np.float64)
-    return np.asarray(np.interp(shares * places[-1], places, np.sort(values)))
+    places = shares * (len(ascending) - 1)
+    below = places.astype(int)
+    low, high = ascending[below], ascending[below + 1]
+    return list((low + (places - below) * (high - low)).tolist())
 
 
 def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator[str]:
@@ -311,17 +313,17 @@ def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator
 
 def shifts(evidence: Evidence, level: float) -> Iterator[str]:
     """A message if the bias changes with the prediction or a feature."""
-    return _largest_clear([each.shift for each in evidence.once(_patterns)], level)
+    return _largest_clear([each.shift for each in evidence.once(patterns_of)], level)
 
 
 def _nonlinear(evidence: Evidence) -> Iterator[str]:
-    curves = [each.curve for each in evidence.once(_patterns)]
+    curves = [each.curve for each in evidence.once(patterns_of)]
     return _largest_clear(curves, evidence.level(NONLINEAR.code))
 
 
 def _heteroscedastic(evidence: Evidence, grows: bool) -> Iterator[str]:
     if evidence.once(spread_of).grows == grows:
-        spreads = [each.spread for each in evidence.once(_patterns)]
+        spreads = [each.spread for each in evidence.once(patterns_of)]
         yield from _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
 
 

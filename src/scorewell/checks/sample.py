@@ -1,7 +1,7 @@
 """The rows that patterns are looked for in, and their features cut into bins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -89,6 +89,9 @@ class Sample:
     @cached_property
     def timing(self) -> Timing:
         return Timing(self.observations)
+
+    def of_target(self, place: int) -> "Sample":
+        return replace(self, observations=self.observations.of_target(place))
 
     def unit_sums(self, terms: Array) -> Array:
         """Each independent unit's sum of (term, row) values."""

@@ -14,6 +14,7 @@ from scorewell.checks.base import Evidence
 from scorewell.checks.curves import ENOUGH_ROWS, Curve, capped
 from scorewell.checks.sample import sample_of
 from scorewell.columns.rows import ROUNDING, Rows
+from scorewell.summaries.ordered import Ordered, order_values
 
 # The figures in this module are judgements, which `benchmarks.faults` puts to the test.
 FEWEST_POSITIVE, MOST_POSITIVE = 30, 30_000
@@ -132,6 +133,10 @@ class Spread:
     @cached_property
     def residuals(self) -> Array:
         return self.rows.residuals()
+
+    @cached_property
+    def ordered_residuals(self) -> Ordered:
+        return order_values(self.rows.residuals(), self.rows.weight)
 
     @cached_property
     def own_keys(self) -> list[Array]:

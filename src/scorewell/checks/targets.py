@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from scorewell.checks.base import Check, Evidence
+from scorewell.checks.residuals import patterns_of
+from scorewell.checks.sample import sample_of
 from scorewell.checks.verdict import fault_of, split_sentences
 from scorewell.errors import listing
 from scorewell.inference.intervals import estimates
+from scorewell.kernels.threads import map_columns
 from scorewell.metrics.catalogue import RMSE
 from scorewell.metrics.targets import MeanOverTargets
 from scorewell.summaries.of_targets import TargetSummaries, targets_of
@@ -19,7 +22,7 @@ MOST_MESSAGES = 3
 
 def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
     """From the one that gains least on its baseline. They share the chance of a false alarm."""
-    targets = targets_of(evidence.summaries)
+    targets, sample = targets_of(evidence.summaries), evidence.once(sample_of)
     formulas = (metric.formula for metric in evidence.estimates)
     asked = [each.metric for each in formulas if isinstance(each, MeanOverTargets)]
 
@@ -38,13 +41,16 @@ def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
                 for each in evidence.groups
             ],
             budget=evidence.budget / len(targets),
-            _known={},
+            _known={sample_of: sample.of_target(own.place)},
         )
 
     with np.errstate(all="ignore"):
         scores = [(RMSE.baselines(own) / RMSE.values(own)).item() for own in targets]
     weakest_first = (targets[place] for place in np.argsort(scores, kind="stable"))
-    return {own.name: of_target(own) for own in weakest_first}
+    by_name = {own.name: of_target(own) for own in weakest_first}
+    # This is the longest search. It reads only the sample, so it starts no pass over a large input.
+    map_columns(lambda own: own.once(patterns_of), list(by_name.values()), len(sample.rows))
+    return by_name
 
 
 def for_each_target(check: Check) -> Check:

@@ -56,8 +56,13 @@ class Rows:
 
     def of_target(self, place: int) -> "Rows":
         """One of the task's `targets`, on its own."""
+
+        def own(values: Array) -> Array:
+            column = values[:, place]
+            return np.ascontiguousarray(column) if column.strides[0] else column  # Or a constant.
+
         truth, pred, reference = (
-            None if values is None else np.ascontiguousarray(values[:, place])
+            None if values is None else own(values)
             for values in (self.truth, self.pred, self.reference)
         )
         assert truth is not None

@@ -298,9 +298,7 @@ class MedianError(Jackknife):
         sizes: Quantiles = summaries.total(ERROR_SIZES)
         low, high = sizes.quantile(0.5 - half), sizes.quantile(0.5 + half)
         for group in np.flatnonzero(low == high):  # Ties: go on to the next larger error.
-            larger = sizes.groups[group].beyond(high[group], "right").values
-            if len(larger):
-                high[group] = larger[0]
+            high[group] = sizes.groups[group].next_above(high[group])
         return _unless_flat(share.value, low, high, "order statistics")
 
     def influence(self, metric: "Metric", summaries: Summaries) -> Influence:

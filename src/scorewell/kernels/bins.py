@@ -5,6 +5,9 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.kernels.compile import kernel
 
+_BLOCK = 128
+"""Codes that are compared in one go. A judgement that affects only speed."""
+
 
 @kernel
 def drop_repeats(ascending: Array, out: Array) -> int:
@@ -68,6 +71,44 @@ def bin_codes(values: Array, edges: Array, codes: Array, sizes: Array) -> None:
         if np.isnan(values[i]):
             codes[i] = len(sizes) - 1
         sizes[codes[i]] += 1
+
+
+@kernel
+def even_bins(
+    values: Array, weight: Array | None, low: float, high: float, codes: Array, weights: Array
+) -> None:
+    """Give each value the code of its bin, and add its weight to that bin's.
+
+    The bins are of equal width from `low` to `high`. The first is for smaller values, and the last
+    for larger ones and NaN.
+    """
+    last = len(weights) - 1.0
+    scale = (last - 2) / max(high - low, 1e-300)
+    for i in range(len(values)):
+        place = (np.float64(values[i]) - low) * scale + 1
+        place = place if place < last else last
+        codes[i] = np.int32(place if place > 0 else 0.0)
+    for i in range(len(values)):
+        weights[codes[i]] += 1.0 if weight is None else weight[i]
+
+
+@kernel
+def find_code(codes: Array, code: int, first: int, out: Array) -> int:
+    """Fill `out` with the rows that have a code, numbered from `first`; count them.
+
+    It must be as long as `codes`.
+    """
+    count, wanted = 0, np.uint16(code)
+    for start in range(0, len(codes), _BLOCK):
+        block = range(np.uint64(start), np.uint64(min(start + _BLOCK, len(codes))))
+        found = False
+        for i in block:  # This is vectorised, and for a rare code most blocks need no more.
+            found |= codes[i] == wanted
+        if found:
+            for i in block:
+                out[np.uint64(count)] = first + np.int64(i)
+                count += codes[i] == wanted
+    return count
 
 
 @kernel

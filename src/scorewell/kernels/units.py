@@ -23,21 +23,27 @@ def deal(
     """Give each row its segment, `group * units + unit`, and count each segment's rows.
 
     The unit is the row's key, or its place in its group; in `hashed` groups, a hash of that.
-    `seen` counts each group's rows so far.
+    `seen` counts each group's earlier rows, and may be overwritten.
     """
+    first = seen[0]
     for i in range(len(out)):
         group = np.uint64(0 if groups is None else groups[i])
-        unit = seen[group] if keys is None else np.uint64(keys[i])
-        seen[group] += np.uint64(1)
+        if keys is not None:
+            unit = np.uint64(keys[i])
+        elif groups is None:  # With no count to keep, the loop is vectorised.
+            unit = first + np.uint64(i)
+        else:
+            unit = seen[group]
+            seen[group] += np.uint64(1)
         if hashed[group]:
             # The mixing function of SplitMix64 (Steele, Lea and Flood, 2014).
             mixed = unit * np.uint64(0x9E3779B97F4A7C15) + np.uint64(seed)
             mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
             mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
             unit = ((mixed >> np.uint64(32)) * np.uint64(units)) >> np.uint64(32)
-        segment = group * np.uint64(units) + unit
-        out[i] = segment
-        sizes[segment] += 1
+        out[i] = group * np.uint64(units) + unit
+    for i in range(len(out)):
+        sizes[np.uint64(out[i])] += 1
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import Observations, Rows
-from scorewell.kernels.threads import parallel_map
+from scorewell.kernels.threads import CHUNK, parallel_map
 from scorewell.summaries.periods import plan_alone
 from scorewell.summaries.runs import Landmark, Series, Sides
 from scorewell.summaries.sampling import Sampling
@@ -230,6 +230,11 @@ class Summaries(ABC):
     def __len__(self) -> int:
         return int(self.layout.edges[-1])
 
+    @property
+    def in_memory(self) -> "Batch | None":
+        """All its rows, unless they come in batches."""
+        return None
+
     @cached_property
     def filled(self) -> Array:
         """Which (group, unit)s have rows."""
@@ -245,7 +250,7 @@ class Summaries(ABC):
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """The value of `compute`, which is remembered under `key`."""
         if key not in self._known:
-            self._known[key] = compute()
+            self._known.setdefault(key, compute())  # If two threads compute it, both use the first.
         value: Value = self._known[key]
         return value
 
@@ -298,6 +303,10 @@ class Batch(Summaries):
     def layout(self) -> Layout:
         return self._layout
 
+    @property
+    def in_memory(self) -> "Batch":
+        return self
+
     @staticmethod
     def arranged(
         observations: Observations,
@@ -339,8 +348,9 @@ class Batch(Summaries):
         return reduction.builder(self)(self)
 
     def predicting(self, values: Array) -> "Batch":
-        if values.ndim > 1 and len(values) == 1:  # Copies of a wide row would fill the memory.
-            pred = np.broadcast_to(values, (len(self), values.shape[1]))
+        # Copies of a wide row would fill the memory, and many of one number take long to write.
+        if len(values) == 1 and (values.ndim > 1 or len(self) > CHUNK):
+            pred = np.broadcast_to(values, (len(self), *values.shape[1:]))
         else:
             pred = self.for_each_row(values)
         return Batch(replace(self.rows, pred=pred), self.layout, self.sampling)

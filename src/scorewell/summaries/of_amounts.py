@@ -1,6 +1,7 @@
 """Summaries of the errors in predicted amounts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.kernels.sums import weight_below
+from scorewell.kernels.threads import parallel_map
 from scorewell.summaries.base import (
     BAD_ERROR,
     Batch,
@@ -22,6 +24,7 @@ from scorewell.summaries.errors import Errors, sum_errors
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.ordered import Ordered, order_values
 from scorewell.summaries.runs import Sides
+from scorewell.summaries.selection import Selection, for_quantiles
 
 
 class ErrorSums(SumsByUnit[Errors]):
@@ -111,32 +114,51 @@ class RelativeErrors(Summary):
 RELATIVE_ERRORS = RelativeErrors()
 
 
-def _error_sizes(rows: Rows) -> list[Sides]:
-    residuals = rows.residuals()
-    return [[order_values(np.abs(residuals, out=residuals), rows.weight)]]
+@dataclass(frozen=True)
+class _InOrder:
+    """Sorts one value of each row."""
+
+    values: Callable[[Rows, slice | Array], Array]
+
+    def __call__(self, rows: Rows) -> list[Sides]:
+        return [[order_values(self.values(rows, slice(None)), rows.weight)]]
+
+    def for_quantiles(self, rows: Rows) -> Ordered | Selection:
+        return for_quantiles(partial(self.values, rows), len(rows), rows.weight)
 
 
-def _residuals(rows: Rows) -> list[Sides]:
-    return [[order_values(rows.residuals(), rows.weight)]]
+def _residuals(rows: Rows, which: slice | Array) -> Array:
+    assert rows.pred is not None
+    return np.subtract(rows.truth[which], rows.pred[which])
 
 
-def _true_values(rows: Rows) -> list[Sides]:
-    return [[order_values(rows.truth.copy(), rows.weight)]]
+def _error_sizes(rows: Rows, which: slice | Array) -> Array:
+    residuals = _residuals(rows, which)
+    return np.abs(residuals, out=residuals)
 
 
-SORTED_ERROR_SIZES = Sorted(_error_sizes)
-SORTED_RESIDUALS = Sorted(_residuals)
-SORTED_TRUTHS = Sorted(_true_values)
+def _true_values(rows: Rows, which: slice | Array) -> Array:
+    return rows.truth[which].copy()
+
+
+SORTED_ERROR_SIZES = Sorted(_InOrder(_error_sizes))
+SORTED_RESIDUALS = Sorted(_InOrder(_residuals))
+SORTED_TRUTHS = Sorted(_InOrder(_true_values))
 
 
 class Quantiles(NamedTuple):
-    """Some values of each group, in order."""
+    """Some values of each group, in order as far as their quantiles need."""
 
-    groups: list[Ordered]
+    groups: list[Ordered | Selection]
 
     @staticmethod
     def of(summaries: Summaries, reduction: Sorted) -> "Quantiles":
-        return Quantiles([series.sides[0] for (series,) in summaries[reduction]])
+        """Batches are sorted so that they can be merged. Rows in memory need not be."""
+        batch, order = summaries.in_memory, reduction.function
+        if batch is None:
+            return Quantiles([series.sides[0] for (series,) in summaries[reduction]])
+        assert isinstance(order, _InOrder)
+        return batch.once(order, lambda: Quantiles(parallel_map(order.for_quantiles, batch.groups)))
 
     def quantile(self, share: float | Array) -> Array:
         shares = share.tolist() if isinstance(share, np.ndarray) else [share] * len(self.groups)

@@ -77,6 +77,11 @@ class TargetSummaries(Summaries):
     def layout(self) -> Layout:
         return self.whole.layout
 
+    @property
+    def in_memory(self) -> Batch | None:
+        whole = self.whole.in_memory
+        return None if whole is None else _batches(whole)[self.place]
+
     def _reduce(self, reduction: Reduction[Value]) -> Value:
         of_all = self.whole[for_each_target(reduction)]
         if isinstance(reduction, Sorted):

@@ -1,28 +1,22 @@
 """Values in order, with their weights: the summary behind quantiles and ranks."""
 
-from collections.abc import Callable, Sequence
-from math import fsum, isfinite, nan
+from collections.abc import Sequence
+from math import isfinite
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.columns.column import LARGEST
 from scorewell.kernels.ranks import accumulate, values_at_weights, weight_at_least
-from scorewell.kernels.sums import count_outside
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map, thread_count
 
 THREADED = 1 << 15
 """Below this many values, waking a thread costs more than it saves. A judgement."""
 
-_WEIGHT_SLACK = 2.0**-36
+WEIGHT_SLACK = 2.0**-36
 """Weights within this share of the total count as equal, so that rescaling them changes nothing."""
 
 # These are judgements that affect only speed.
-_BRACKET_WIDTH = 3
-"""In units of 1 / sqrt(sample size): six or more standard errors of an unweighted quantile."""
-_BRACKET_MARGIN = 1e-6
-"""An answer within this share of a bracket's end may depend on a value outside the bracket."""
 _FIRST_FEW = 64
 """Unsorted values nearly always show it within this many."""
 _SPARSE_KEYS = 50
@@ -67,7 +61,7 @@ class Ordered(NamedTuple):
         """The value with the weight `rest` above it; between two values, their midpoint."""
         rests = np.asarray(rest, np.float64)
         middles = np.empty(rests.shape)
-        values_at_weights(self.values, self.above, rests.ravel(), _WEIGHT_SLACK, middles.ravel())
+        values_at_weights(self.values, self.above, rests.ravel(), WEIGHT_SLACK, middles.ravel())
         return middles[()]
 
     def holding(self, rest: Values) -> Values:
@@ -79,6 +73,11 @@ class Ordered(NamedTuple):
         """The values from `key` on ("left"), or above it ("right")."""
         start = self.values.searchsorted(key, side)
         return Ordered(self.values[start:], None if self.above is None else self.above[start:])
+
+    def next_above(self, value: float) -> float:
+        """The next larger value, or the same if there is none."""
+        larger = self.beyond(value, "right").values
+        return float(larger[0]) if len(larger) else value
 
     def weights(self) -> Array:
         """Each value's own weight."""
@@ -122,72 +121,6 @@ def sorted_with_order(numbers: Array) -> tuple[Array, Array | None]:
     order_in_place([numbers], None)
     parallel_map(unpack, parts)
     return numbers, order
-
-
-def select_quantile(
-    values: Callable[[slice], Array], rows: int, weight: Array | None, share: float
-) -> float:
-    """One quantile of some values, or NaN if any of them is not finite.
-
-    `values` is given a slice of the rows, and returns their values in a new array.
-    """
-    if rows > THREADED:
-        quantile = _bracketed_quantile(values, rows, weight, share)
-        if quantile is not None:
-            return quantile
-    ordered = order_values(values(slice(rows)), weight)
-    return float(ordered.quantile(share)) if ordered.finite else nan
-
-
-class _Sifted(NamedTuple):
-    """What one chunk of rows holds inside a bracket, and how much weight lies above it."""
-
-    values: Array
-    weights: Array | None
-    weight_above: float
-    total_weight: float
-    finite: bool
-
-
-def _bracketed_quantile(
-    values: Callable[[slice], Array], rows: int, weight: Array | None, share: float
-) -> float | None:
-    """Bracket the quantile from a sample, and sort only the values inside the bracket.
-
-    None if the bracket misses, or if a value is not finite.
-    """
-    stride = int(rows ** (1 / 3)) | 1  # Odd, so as not to fall in step with alternating rows.
-    sampled = slice(0, rows, stride)
-    # The tiny addition gives the sample some weight even if all its rows have none.
-    sample = order_values(values(sampled), None if weight is None else weight[sampled] + 1e-300)
-    half_width = _BRACKET_WIDTH / len(sample.values) ** 0.5
-    low, high = sample.quantile(np.clip([share - half_width, share + half_width], 0, 1))
-
-    def sift(part: slice) -> _Sifted:
-        chunk = values(part)
-        above = chunk > high
-        inside = np.flatnonzero((chunk >= low) ^ above)  # At least `low`, but not above `high`.
-        finite = count_outside(chunk, -LARGEST, LARGEST) == 0
-        if weight is None:
-            return _Sifted(chunk[inside], None, int(np.count_nonzero(above)), len(chunk), finite)
-        weights = weight[part].astype(np.float64, copy=False)
-        return _Sifted(
-            chunk[inside], weights[inside], (weights * above).sum(), weights.sum(), finite
-        )
-
-    parts = parallel_map(sift, chunks(rows, SMALL_CHUNK))
-    if not all(part.finite for part in parts):
-        return None
-    weights = [part.weights for part in parts if part.weights is not None]
-    bracket = order_values(
-        np.concatenate([part.values for part in parts]),
-        np.concatenate(weights) if weights else None,
-    )
-    total_weight = fsum(part.total_weight for part in parts)
-    rest = (1 - share) * total_weight - fsum(part.weight_above for part in parts)
-    if _BRACKET_MARGIN * bracket.weight < rest < (1 - _BRACKET_MARGIN) * bracket.weight:
-        return float(bracket.at_weight(rest))
-    return None
 
 
 def order_in_place(arrays: Sequence[Array], weights: Sequence[Array] | None) -> list[Ordered]:

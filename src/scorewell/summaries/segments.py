@@ -56,18 +56,23 @@ def reduce_segments(
     segments, rows = len(edges) - 1, len(columns[0])
     out = np.zeros((segments, *shape))
     if rows <= chunk:
-        reduce(edges, *columns, out)
+        reduce(edges, *map(_written_out, columns), out)
         return out
 
     def task(span: tuple[int, int]) -> None:
         first, last = span
         start, stop = edges[first], edges[last]
         parts = (None if column is None else column[start:stop] for column in columns)
-        reduce(edges[first : last + 1] - start, *parts, out[first:last])
+        reduce(edges[first : last + 1] - start, *map(_written_out, parts), out[first:last])
 
     cuts = sorted({*np.searchsorted(edges, np.arange(0, rows, chunk)).tolist(), segments})
     parallel_map(task, list(pairwise(cuts)))
     return out
+
+
+def _written_out(column: Values) -> Values:
+    """A copy, if it is one number that is broadcast. Kernels are quicker on adjacent values."""
+    return column.copy() if isinstance(column, np.ndarray) and column.strides == (0,) else column
 
 
 class Sums(Protocol):

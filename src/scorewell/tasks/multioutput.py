@@ -19,6 +19,7 @@ from scorewell.columns.roles import WIDE_ROLES, Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option, plural
+from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.metric_names import family_and_target
 from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
@@ -124,7 +125,12 @@ class Multioutput(Task):
                 f"{column.name} has shape {column.shape}; pass a column for each of the "
                 f"{plural(len(self.names), 'target')}"
             )
-        return np.asfortranarray(column.numbers(), np.float64)
+        values = column.numbers()
+        if values.flags.f_contiguous:
+            return values.astype(np.float64, copy=False)
+        out, size = np.empty(values.shape, order="F"), max(256, SMALL_CHUNK // len(self.names))
+        parallel_map(lambda part: np.copyto(out[part], values[part]), chunks(len(out), size))
+        return out
 
     def encode_predictions(self, columns: Columns) -> tuple[Array, None]:
         assert columns.pred is not None

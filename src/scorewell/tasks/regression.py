@@ -199,7 +199,7 @@ class Regression(Task):
 
     def scatter(self, evidence: Evidence) -> Scatter:
         rows, rng = evidence.once(sample_of).rows, np.random.default_rng(evidence.seed)
-        (residuals,) = Quantiles.of(evidence.summaries, SORTED_RESIDUALS).groups
+        residuals = evidence.once(spread_of).ordered_residuals
         some = rows.take(rng.choice(len(rows), min(len(rows), SCATTER_POINTS), replace=False))
         count = min(len(rows), QUANTILE_POINTS)
         quantiles = residuals.quantile((np.arange(count) + 0.5) / count)

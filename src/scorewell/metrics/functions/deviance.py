@@ -14,7 +14,7 @@ from scorewell.metrics.functions.outputs import Outputs, combine, read_outputs
 from scorewell.metrics.functions.regression import check_above, check_alpha
 from scorewell.summaries.errors import total_errors
 from scorewell.summaries.losses import total_losses
-from scorewell.summaries.ordered import select_quantile
+from scorewell.summaries.selection import select_quantile
 
 
 def _explained(loss: Values, trivial: Values, force_finite: bool = True) -> Values:

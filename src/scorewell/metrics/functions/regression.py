@@ -12,7 +12,7 @@ from scorewell.metrics import formulas, losses
 from scorewell.metrics.functions.outputs import Outputs, combine, read_outputs
 from scorewell.summaries.errors import Errors
 from scorewell.summaries.losses import total_losses
-from scorewell.summaries.ordered import select_quantile
+from scorewell.summaries.selection import select_quantile
 
 _MAPE_FLOOR = float(np.finfo(np.float64).eps)
 """What scikit-learn divides by in place of a true value of zero."""
@@ -49,7 +49,7 @@ def _mape(truth: Array, pred: Array, weight: Array | None) -> float:
 
 
 def _median_error(truth: Array, pred: Array, weight: Array | None) -> float:
-    def sizes(rows: slice) -> Array:
+    def sizes(rows: slice | Array) -> Array:
         with np.errstate(invalid="ignore"):
             errors: Array = np.subtract(truth[rows], pred[rows], dtype=np.float64)
         return np.abs(errors, out=errors)
