@@ -24,7 +24,8 @@ def amounts(noise):
 DESIGNS = [Design(noise, amounts(noise), (100, 1000)) for noise in ("normal", "Laplace")]
 FUNCTIONS = (
     *(metrics.r2_score, metrics.mean_absolute_error, metrics.root_mean_squared_error),
-    *(metrics.mean_absolute_percentage_error, metrics.median_absolute_error),
+    *(metrics.mean_squared_error, metrics.mean_absolute_percentage_error),
+    metrics.median_absolute_error,
 )
 
 
@@ -37,7 +38,8 @@ def races():
         truth, pred = pred, truth
 
         def peer(truth=truth, pred=pred):
-            return [each(truth, pred, multioutput="raw_values") for each in FUNCTIONS]
+            largest = list(map(metrics.max_error, truth.T, pred.T))  # It takes one at a time.
+            return [largest, *(each(truth, pred, multioutput="raw_values") for each in FUNCTIONS)]
 
         def ours(truth=truth, pred=pred):
             return sw.evaluate(truth, pred)

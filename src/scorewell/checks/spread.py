@@ -14,6 +14,9 @@ from scorewell.checks.base import Evidence
 from scorewell.checks.curves import ENOUGH_ROWS, Curve, capped
 from scorewell.checks.sample import sample_of
 from scorewell.columns.rows import ROUNDING, Rows
+from scorewell.errors import InputError
+from scorewell.summaries.errors import Errors
+from scorewell.summaries.of_amounts import ERRORS
 from scorewell.summaries.ordered import Ordered, order_values
 
 # The figures in this module are judgements, which `benchmarks.faults` puts to the test.
@@ -29,6 +32,8 @@ EVEN = 1.3
 """The spread is even if its bands differ by less than this factor, as they can by chance."""
 LEAST_POSITIVE = 0.75
 """The share of the predictions that must be positive for them to go on a log scale."""
+SQUARABLE = 1e150
+"""Floats reach about 1e308, so sums of squares overflow soon after this."""
 
 
 @dataclass(frozen=True)
@@ -188,4 +193,15 @@ class Spread:
 
 
 def spread_of(evidence: Evidence) -> Spread:
+    _refuse_extreme_sizes(evidence.summaries.total(ERRORS))
     return Spread(evidence.once(sample_of).rows)
+
+
+def _refuse_extreme_sizes(errors: Errors) -> None:
+    sizes = {"the largest error": errors.largest.item(), "the mean true value": errors.mean.item()}
+    for subject, size in sizes.items():
+        if size and not 1 / SQUARABLE <= abs(size) <= SQUARABLE:
+            raise InputError(
+                f"{subject} is {size:.0e}, which is too extreme to square; correct any wrong "
+                "values, or give the amounts in other units"
+            )

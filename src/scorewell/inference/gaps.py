@@ -6,7 +6,7 @@ so that an interval, a winner and a gate cannot disagree.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from math import inf, sqrt
+from math import hypot, inf, sqrt
 
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
@@ -99,7 +99,7 @@ class SignedGap(Gap):
         # Solve (lead + deficit)² = half² + growth * deficit.
         growth, lead = square * max(self.row_down, -self.skew), max(start, 0.0)
         middle = growth / 2 - lead
-        deficit = middle + sqrt(middle**2 + half**2 - lead**2)
+        deficit = middle + hypot(middle, sqrt(half - lead) * sqrt(half + lead))  # No overflow.
         return min(start, 0.0) - max(deficit, 0.0)
 
 

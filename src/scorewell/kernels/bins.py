@@ -85,7 +85,7 @@ def even_bins(
     last = len(weights) - 1.0
     scale = (last - 2) / max(high - low, 1e-300)
     for i in range(len(values)):
-        place = (np.float64(values[i]) - low) * scale + 1
+        place = (values[i] - low) * scale + 1
         place = place if place < last else last
         codes[i] = np.int32(place if place > 0 else 0.0)
     for i in range(len(values)):

@@ -41,7 +41,7 @@ class WeakSlice:
 
 @dataclass(frozen=True)
 class Scatter:
-    """Some rows to plot, and the residuals at evenly spaced quantiles of them all."""
+    """Some rows to plot, and evenly spaced quantiles of the residuals that were checked."""
 
     actual: list[float]
     predicted: list[float]

@@ -34,7 +34,7 @@ class Selection:
         self._values, self._row_weight = values, weight
         # The step is odd, so as not to fall in with alternating rows.
         probes = order_values(values(slice(0, rows, rows // _PROBES | 1)), None)
-        self._range = probes.quantile(np.array([_OUTER_SHARE, 1 - _OUTER_SHARE])).tolist()
+        self._low, self._high = probes.quantile(np.array([_OUTER_SHARE, 1 - _OUTER_SHARE]))
         self._codes = np.empty(rows, np.uint16)
         self._sorted: dict[int, Ordered] = {}
         self._weights = np.sum(parallel_map(self._count, chunks(rows)), 0)
@@ -53,7 +53,7 @@ class Selection:
 
     def next_above(self, value: float) -> float:
         own = np.empty(1, np.uint16)
-        even_bins(np.array([value]), None, *self._range, own, np.zeros(_BINS))
+        even_bins(np.array([value]), None, self._low, self._high, own, np.zeros(_BINS))
         for code in np.flatnonzero(self._weights).tolist():
             if code >= own[0] and (larger := self._bin(code).next_above(value)) > value:
                 return larger
@@ -74,7 +74,7 @@ class Selection:
         for start in range(part.start, part.stop, SMALL_CHUNK):
             some = slice(start, start + SMALL_CHUNK)
             weight = None if self._row_weight is None else self._row_weight[some]
-            even_bins(self._values(some), weight, *self._range, self._codes[some], weights)
+            even_bins(self._values(some), weight, self._low, self._high, self._codes[some], weights)
         return weights
 
     def _bin(self, code: int) -> Ordered:
