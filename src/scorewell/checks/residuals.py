@@ -277,7 +277,7 @@ def _spread(
     return Pattern(_test(sample, sizes, [], [parts.indicators()]), size, message)
 
 
-def patterns_of(evidence: Evidence) -> list[Patterns]:
+def _patterns(evidence: Evidence) -> list[Patterns]:
     sample, spread = evidence.once(sample_of), evidence.once(spread_of)
     rows, values, totals = sample.rows, spread.residuals, None
     if len(rows) < FEWEST_ROWS or not spread.shows_shape:
@@ -313,17 +313,17 @@ def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator
 
 def shifts(evidence: Evidence, level: float) -> Iterator[str]:
     """A message if the bias changes with the prediction or a feature."""
-    return _largest_clear([each.shift for each in evidence.once(patterns_of)], level)
+    return _largest_clear([each.shift for each in evidence.once(_patterns)], level)
 
 
 def _nonlinear(evidence: Evidence) -> Iterator[str]:
-    curves = [each.curve for each in evidence.once(patterns_of)]
+    curves = [each.curve for each in evidence.once(_patterns)]
     return _largest_clear(curves, evidence.level(NONLINEAR.code))
 
 
 def _heteroscedastic(evidence: Evidence, grows: bool) -> Iterator[str]:
     if evidence.once(spread_of).grows == grows:
-        spreads = [each.spread for each in evidence.once(patterns_of)]
+        spreads = [each.spread for each in evidence.once(_patterns)]
         yield from _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from scorewell.checks.base import Check, Evidence
-from scorewell.checks.residuals import patterns_of
 from scorewell.checks.sample import sample_of
 from scorewell.checks.verdict import fault_of, split_sentences
 from scorewell.errors import listing
@@ -29,7 +28,7 @@ def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
     def of_target(own: TargetSummaries) -> Evidence:
         listed = dict.fromkeys([*own.task.usual_metrics, *own.task.extra_metrics, *asked])
         metrics = [metric for metric in listed if not own.task.lacks(metric)]
-        return replace(
+        found = replace(
             evidence,
             summaries=own,
             held=evidence.held.of_target(own.place),
@@ -43,14 +42,16 @@ def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
             budget=evidence.budget / len(targets),
             _known={sample_of: sample.of_target(own.place)},
         )
+        found.findings()  # Now, while each target has a thread. It remembers them.
+        return found
 
     with np.errstate(all="ignore"):
         scores = [(RMSE.baselines(own) / RMSE.values(own)).item() for own in targets]
-    weakest_first = (targets[place] for place in np.argsort(scores, kind="stable"))
-    by_name = {own.name: of_target(own) for own in weakest_first}
-    # This is the longest search. It reads only the sample, so it starts no pass over a large input.
-    map_columns(lambda own: own.once(patterns_of), list(by_name.values()), len(sample.rows))
-    return by_name
+    weakest_first = [targets[place] for place in np.argsort(scores, kind="stable")]
+    if evidence.summaries.in_memory is None:  # Passes over a large input must take turns.
+        return {own.name: of_target(own) for own in weakest_first}
+    by_target = map_columns(of_target, weakest_first, len(sample.rows))
+    return {own.name: found for own, found in zip(weakest_first, by_target, strict=True)}
 
 
 def for_each_target(check: Check) -> Check:

@@ -83,6 +83,8 @@ class TargetSummaries(Summaries):
         return None if whole is None else _batches(whole)[self.place]
 
     def _reduce(self, reduction: Reduction[Value]) -> Value:
+        if (batch := self.in_memory) is not None:
+            return reduction.builder(self)(batch)
         of_all = self.whole[for_each_target(reduction)]
         if isinstance(reduction, Sorted):
             return cast("Value", [[group[self.place]] for group in of_all])
