@@ -20,6 +20,9 @@ EXACT_UNITS = MOST_NAMED_CLUSTERS
 """The most units in a group that are kept apart."""
 BUCKETS = 1 << 12
 """With this many, the seed changes an interval's width by about 1%."""
+QUICK_SUMS, QUICK_BUCKETS = 1 << 14, 256
+"""Each class has sums in each bucket, so many classes get fewer buckets. The seed then changes a
+width by up to 4%."""
 FEWEST_BUCKETS = 64
 MOST_SUMS = 1 << 18
 """About the most sums, over groups, units and classes, that a summary may hold."""
@@ -27,6 +30,12 @@ MOST_SUMS = 1 << 18
 
 def affordable_units(groups: int, classes: int) -> int:
     return max(FEWEST_BUCKETS, MOST_SUMS // (groups * max(2, classes)))
+
+
+def bucket_count(groups: int, classes: int) -> int:
+    """Unless groups limit it, a power of 2, as it is for a stream."""
+    quick = max(QUICK_BUCKETS, QUICK_SUMS >> (max(1, classes) - 1).bit_length())
+    return min(BUCKETS, quick, affordable_units(groups, classes))
 
 
 class Arrangement(NamedTuple):
@@ -47,10 +56,9 @@ class Units:
     @staticmethod
     def plan(members: Array, classes: int, seed: int) -> "Units":
         """`members` are the rows or clusters in each group."""
-        affordable = affordable_units(len(members), classes)
         count = int(members.max())
-        if count > min(EXACT_UNITS, affordable):
-            count = min(BUCKETS, affordable)
+        if count > min(EXACT_UNITS, affordable_units(len(members), classes)):
+            count = bucket_count(len(members), classes)
         return Units(count, members > count, seed)
 
     def arrange(

@@ -13,7 +13,7 @@ from scorewell.engine.predictions import View
 from scorewell.summaries.base import UNIT_ROWS, Batch, Reduction, Summaries, Value, Widening
 from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.segments import Layout
-from scorewell.summaries.units import BUCKETS, Units, affordable_units
+from scorewell.summaries.units import Units, bucket_count
 from scorewell.tasks.base import Task
 
 Values = Mapping[Reduction[Any], Any]
@@ -29,7 +29,7 @@ def view_of(task: Task, census: Census, seed: int) -> View:
     sampling = (
         Clusters(weighted=weighted, names=None) if census.clustered else Sampling(weighted=weighted)
     )
-    buckets = min(BUCKETS, affordable_units(1, task.breadth))
+    buckets = bucket_count(1, task.breadth)
     return View(sampling, Units(1 << (buckets.bit_length() - 1), np.array([True]), seed), None)
 
 
