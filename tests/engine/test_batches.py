@@ -3,7 +3,6 @@ import os
 import pickle
 import signal
 import tempfile
-from pathlib import Path
 
 import dask.dataframe as dd
 import distributed
@@ -127,15 +126,15 @@ def test_clusters_and_a_chosen_threshold_across_batches(tmp_path):
     "fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()]
 )
 def test_temporary_files_go_away(fault, tmp_path, monkeypatch):
-    def failing(path, mode="r", opened=Path.open):
-        if mode == "wb" and path.name == "2":
+    def failing(self, piece, write=tempfile.SpooledTemporaryFile.write):
+        if self.tell() > 20_000:
             raise fault
-        return opened(path, mode)
+        return write(self, piece)
 
     (spare := tmp_path / "_temporary").mkdir()
     write(frame_of("binary")[0], tmp_path)
     monkeypatch.setattr(tempfile, "tempdir", str(spare))
-    monkeypatch.setattr(Path, "open", failing)
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", failing)
     with pytest.raises((sw.InputError, KeyboardInterrupt), match=r"^$|_temporary: No space"):
         sw.evaluate(data=tmp_path, memory="500kB")
     assert list(spare.iterdir()) == []

@@ -49,7 +49,7 @@ def test_batches_give_the_result_of_a_frame(route, arguments, tmp_path, monkeypa
     options = arguments | {"y_true": "actual", "threshold": 0.22, "metrics": [*names, "lift@77"]}
     verb = sw.compare if "metric" in options else sw.evaluate
     if route == "Dask":
-        with dask.config.set(scheduler="synchronous"):
+        with dask.config.set(scheduler=lambda *given, **more: dask.get(*given, **more)):
             found = verb(data=dd.from_pandas(frame.to_pandas(), npartitions=3), **options)
     else:
         frame.write_parquet(tmp_path / "rows.parquet")

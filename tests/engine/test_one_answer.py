@@ -229,7 +229,8 @@ def follows_outline(path, pair, expected):
 
 @pytest.fixture(autouse=True)
 def dask_in_this_thread():
-    with dask.config.set(scheduler="synchronous"):
+    """A scheduler that is not one of Dask's own is treated as a cluster is."""
+    with dask.config.set(scheduler=lambda *given, **more: dask.get(*given, **more)):
         yield
 
 

@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 import scorewell as sw
 from scorewell.columns import rows as sampling
-from scorewell.engine.streams import blocks
 from scorewell.summaries.base import Batch
 from scorewell.verbs.evaluator.intake import Intake
 from tests.problems import problem, take, values
@@ -175,7 +174,7 @@ def test_rows_that_are_needed_are_spilled(columns, options):
 
 
 def test_the_spill_file_has_no_name_and_is_closed_with_its_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks.tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     evaluator = streamed(drawn("binary", "y_score"), memory="50kB")
     spill = weakref.ref(evaluator._intake._whole().blocks[0].spilled[0])
     file = spill()._file

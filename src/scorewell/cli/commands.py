@@ -216,8 +216,15 @@ def _deciding(metrics: Sequence[str]) -> dict[str, Any]:
 
 def _model_names(files: Sequence[str]) -> Sequence[str]:
     """The files' names without folder or ending; or their paths, if two of those are the same."""
-    stems = [Path(path).name.removesuffix(".gz").rsplit(".", 1)[0] for path in files]
-    return stems if len(set(stems)) == len(files) else files
+    from scorewell.io.urls import without_secrets
+
+    paths = [without_secrets(path) for path in files]
+    stems = [Path(path).name.removesuffix(".gz").rsplit(".", 1)[0] for path in paths]
+    if len(set(stems)) == len(files):
+        return stems
+    if len(set(paths)) == len(set(files)):
+        return paths
+    return [f"{stem} {number}" for number, stem in enumerate(stems, 1)]  # URLs' queries differ.
 
 
 @app.command()

@@ -18,12 +18,14 @@ from scorewell.io.batches import (
     FramePartition,
     Lines,
     Partition,
+    SpilledPartition,
     StoredBatch,
     file_partitions,
 )
 from scorewell.io.cells import CellReader
-from scorewell.io.files import Files
+from scorewell.io.files import ArrowStream, Files
 from scorewell.io.names import Kind, Kinds
+from scorewell.io.spills import SpillFile
 from scorewell.io.tables import CachedTable, ColumnTable, Frame, is_dask_frame
 from scorewell.schema.request import Roles
 
@@ -39,19 +41,42 @@ class Partitioned:
     head: CachedTable
     """A few rows from all over the input."""
     cells: CellReader
+    on_cluster: bool = False
+    """Whether Dask's workers read the partitions."""
 
     @staticmethod
-    def of(source: Data, batch_rows: int) -> "Partitioned":
-        if isinstance(source, Files):
+    def of(source: Data, batch_rows: int, on_cluster: bool) -> "Partitioned":
+        if isinstance(source, Files) and not (on_cluster and isinstance(source, ArrowStream)):
             partitions, cells = file_partitions(source, batch_rows), source.cell_reader()
-            return Partitioned(partitions, CachedTable(_Head(source, cells, partitions)), cells)
+            head = CachedTable(_Head(source, cells, partitions))
+            return Partitioned(partitions, head, cells, on_cluster)
         if not is_dask_frame(source):
             raise InputError(f"{option('scheduler')} needs files or a Dask data frame as the data")
-        delayed = import_module("dask").delayed(FramePartition)
-        tasks = [delayed(part, number) for number, part in enumerate(source.to_delayed())]
-        rows = 1 + 10 * HEAD_ROWS // len(tasks)
-        heads = source.map_partitions(lambda part: part.head(rows)).compute()
-        return Partitioned(tasks, CachedTable(Frame(heads, with_index=True)), CellReader())
+        return _computed(source)
+
+
+def _computed(frame: Any) -> Partitioned:
+    """Do the work behind a Dask frame once. Workers keep its partitions, or we spill them."""
+    dask, parts = import_module("dask"), frame.to_delayed()
+    head_rows, spill = 1 + 10 * HEAD_ROWS // len(parts), SpillFile()
+
+    def spilled(part: Any, number: int) -> tuple[SpilledPartition, Any]:
+        return SpilledPartition(spill, spill.store(part), number), part.head(head_rows).copy()
+
+    scheduler = dask.base.get_scheduler(collections=[frame])
+    on_cluster = scheduler not in (dask.threaded.get, dask.local.get_sync)
+    if on_cluster:
+        parts = dask.persist(*parts)
+        partitions = [dask.delayed(FramePartition)(part, n) for n, part in enumerate(parts)]
+        heads = dask.compute(*(part.head(head_rows) for part in parts))
+    else:
+        tasks = [dask.delayed(spilled)(part, number) for number, part in enumerate(parts)]
+        done = dask.compute(*tasks)
+        partitions, heads = [partition for partition, _ in done], [head for _, head in done]
+    head = import_module("dask.dataframe.dispatch").concat(list(heads))
+    return Partitioned(
+        partitions, CachedTable(Frame(head, with_index=True)), CellReader(), on_cluster
+    )
 
 
 class _Head:

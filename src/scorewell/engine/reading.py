@@ -67,8 +67,9 @@ def read(
 
         batch_rows = max(16, budget // (BATCHES_IN_MEMORY * row_bytes))
         with connected(scheduler) if on_cluster else contextlib.nullcontext():
-            partitioned = Partitioned.of(table.source if table else data, batch_rows)
-            sweeper = Sweeper(partitioned.partitions, BATCHES_IN_MEMORY * batch_rows, on_cluster)
+            partitioned = Partitioned.of(table.source if table else data, batch_rows, on_cluster)
+            most_rows = BATCHES_IN_MEMORY * batch_rows
+            sweeper = Sweeper(partitioned.partitions, most_rows, partitioned.on_cluster)
             yield read_in_batches(requests, partitioned, sweeper, options, budget)
         return
     if table and len(requests) > 1:

@@ -1,20 +1,19 @@
 """One pass over a large input: here, spilling sorted runs to disk, or on a Dask cluster."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
-from typing import IO, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.errors import InputError, refuse_spill
+from scorewell.errors import InputError
 from scorewell.io.batches import Partition
+from scorewell.io.spills import SpillFile
 from scorewell.progress import progress
 from scorewell.summaries.ordered import Ordered
 from scorewell.summaries.runs import (
@@ -79,15 +78,13 @@ class Sweeper:
     ) -> tuple[Part | None, dict[SeriesKey, Series]]:
         total: Harvest[Part] = Harvest(None, {})
         spilled: list[SpilledRuns] = []
-        with (
-            tempfile.TemporaryDirectory(prefix="scorewell-") as folder,
-            progress("Reading") as show,
-        ):
+        spill = SpillFile()
+        with progress("Reading") as show:
             for number, partition in enumerate(self.partitions):
                 for part, runs in visit(number, partition):
                     total = _merged(merge, total, Harvest(part, sketches(runs)))
                     if runs:
-                        spilled.append(SpilledRuns(runs, Path(folder, str(len(spilled)))))
+                        spilled.append(SpilledRuns(runs, spill))
                 show((number + 1) / len(self.partitions) * (READING_SHARE if spilled else 1))
             jobs, outlines = plan_jobs(total.sketches, self.most_rows, self.landmarks), []
             for done, job in enumerate(jobs, 1):
@@ -151,19 +148,27 @@ class _Stored(NamedTuple):
 class SpilledRuns:
     """A batch's runs in a file. Opening maps it, so only the parts that are cut out are read."""
 
-    def __init__(self, runs: Runs, path: Path) -> None:
-        self.path = path
-        try:
-            with path.open("wb") as file:
-                self.index = {
-                    series: [[_store(file, array) for array in side] for side in sides]
-                    for series, sides in runs.items()
-                }
-        except OSError as error:
-            refuse_spill(path.parents[1], error.strerror)
+    def __init__(self, runs: Runs, spill: SpillFile) -> None:
+        self.spill, pieces = spill, list[bytes | memoryview]()
+        size = 0
+
+        def store(array: Array | None) -> _Stored | None:
+            nonlocal size
+            if array is None:
+                return None
+            stored, padding = _Stored(array.dtype, len(array), size), 8 - array.nbytes % 8
+            pieces.extend([array.data, bytes(padding)])  # Keeps the next array aligned.
+            size += array.nbytes + padding
+            return stored
+
+        self.index = {
+            series: [[store(array) for array in side] for side in sides]
+            for series, sides in runs.items()
+        }
+        self.span = spill.write(pieces)
 
     def open(self, wanted: Iterable[SeriesKey]) -> Runs:
-        content = np.memmap(self.path, mode="r")
+        content = self.spill.mapped(self.span)
 
         def load(stored: _Stored | None) -> Any:
             return None if stored is None else np.frombuffer(content, *stored)
@@ -172,15 +177,6 @@ class SpilledRuns:
             series: [Ordered._make(map(load, side)) for side in self.index[series]]
             for series in wanted
         }
-
-
-def _store(file: IO[bytes], array: Array | None) -> _Stored | None:
-    if array is None:
-        return None
-    stored = _Stored(array.dtype, len(array), file.tell())
-    file.write(array.data)
-    file.write(bytes(8 - array.nbytes % 8))  # Keeps the next array aligned.
-    return stored
 
 
 @contextlib.contextmanager

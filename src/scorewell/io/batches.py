@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ import polars as pl
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
 from scorewell.io.cells import CellReader
-from scorewell.io.files import Files, part_frames
-from scorewell.io.formats import open_part
+from scorewell.io.files import HELD_BYTES, Files, open_file, part_frames
+from scorewell.io.folders import StoredFile
+from scorewell.io.formats import reading
 from scorewell.io.names import FileOptions, Kind, Kinds
-from scorewell.io.parts import LINE, stacked_frames
+from scorewell.io.parts import LINE, Part, stacked_frames
+from scorewell.io.spills import SpillFile
 from scorewell.io.tables import Frame
 
 WHERE = "\0where"
@@ -65,14 +68,22 @@ StoredBatch = FileBatch | FrameBatch
 class FilePartition:
     """A file; or, if its rows can be reached at random, a range of them."""
 
-    path: str
+    part: Part | None
+    """The file as it was opened. It stays in this process; another opens `file` for itself."""
+    file: StoredFile | None
     options: FileOptions
     where: str
     rows: slice | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FilePartition, (None, self.file, self.options, self.where, self.rows)
+
     def frames(self, kinds: Kinds) -> Iterator[pl.DataFrame]:
         """The columns that `kinds` lists, with `LINE` and `WHERE`."""
-        part = open_part(self.path, self.options, lambda _: True)
+        part = self.part
+        if part is None:
+            assert self.file is not None
+            part = open_file(self.file, self.options, lambda _: True, SpillFile(HELD_BYTES))
         for frame in part_frames(part, list(kinds), kinds, self.rows):
             if len(frame):
                 yield frame.with_columns(pl.lit(self.where).alias(WHERE))
@@ -85,7 +96,7 @@ class FilePartition:
         if self.rows is None:
             return self
         stop = min(self.rows.stop, self.rows.start + rows)
-        return replace(self, rows=slice(self.rows.start, stop))
+        return replace(self, rows=slice(self.rows.start, stop, self.rows.step))
 
 
 @dataclass(frozen=True)
@@ -100,14 +111,30 @@ class FramePartition:
             yield FrameBatch(self.frame, Lines(where, np.arange(len(self.frame))))
 
 
-Partition = FilePartition | FramePartition
+@dataclass(frozen=True)
+class SpilledPartition:
+    """A partition of a Dask frame that has been computed in this process."""
+
+    spill: SpillFile
+    span: slice
+    number: int
+
+    def batches(self, kinds: Kinds) -> Iterator[StoredBatch]:
+        return FramePartition(self.spill.load(self.span), self.number).batches(kinds)
+
+
+Partition = FilePartition | FramePartition | SpilledPartition
 
 
 def file_partitions(files: Files, batch_rows: int) -> list[FilePartition]:
     partitions = []
-    for path, part in zip(files.paths, files.parts, strict=True):
-        whole = FilePartition(path, files.options, files.where(part))
-        if part.seekable:
+    for part, file in zip_longest(files.parts, files.files):  # A stream has no file.
+        whole = FilePartition(part, file, files.options, files.where(part))
+        with reading(part.label):
+            needs_steps = part.needs_steps()
+        if needs_steps:
+            partitions.append(replace(whole, rows=slice(0, part.rows, batch_rows)))
+        elif part.seekable:
             starts = range(0, part.rows, batch_rows)
             partitions += [replace(whole, rows=slice(at, at + batch_rows)) for at in starts]
         else:

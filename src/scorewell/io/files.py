@@ -1,8 +1,9 @@
 """One or more files as a table."""
 
-import glob
+import os
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,42 +11,33 @@ import polars as pl
 from scorewell.columns.column import Column
 from scorewell.errors import InputError
 from scorewell.io.cells import CellReader
+from scorewell.io.columnar import stream_part
+from scorewell.io.folders import StoredFile, expand
+from scorewell.io.forks import check_polars_works
 from scorewell.io.formats import open_part, reading
 from scorewell.io.names import FileOptions, Kind, Kinds, find_name
 from scorewell.io.parts import LINE, Part, stacked_frames
+from scorewell.io.spills import SpillFile
 
+HELD_BYTES = 1 << 24
+"""How much of what was piped, downloaded or parsed stays in memory, and needs no temporary file."""
 
-def expand(patterns: Sequence[str]) -> list[str]:
-    """The files that paths, folders and globs stand for. Each is listed once."""
-    paths: dict[Path, str] = {}
-    for pattern in patterns:
-        matches = _matches(pattern)
-        if not matches:
-            raise InputError(f"no file matches {pattern!r}; check the path")
-        paths |= {Path(name).resolve(): name for name in matches}
-    return list(paths.values())
-
-
-def _matches(pattern: str) -> list[str]:
-    if pattern == "-":
-        return [pattern]
-    path = Path(pattern).expanduser()
-    if path.is_dir():
-        path = Path(glob.escape(str(path)), "**", "[!_]*")
-    elif path.exists():
-        return [str(path)]
-    return sorted(name for name in glob.glob(str(path), recursive=True) if Path(name).is_file())
+Suits = Callable[[Sequence[str]], bool]
 
 
 class Files:
     """Files with the same columns, one below another."""
 
     def __init__(
-        self, patterns: Sequence[str], options: FileOptions, suits: Callable[[Sequence[str]], bool]
+        self, patterns: Sequence[str | os.PathLike[str]], options: FileOptions, suits: Suits
     ) -> None:
-        self.options = options
-        self.paths = expand(patterns)
-        self.parts = [open_part(path, options, suits) for path in self.paths]
+        check_polars_works()
+        files, spill = expand(patterns), SpillFile(HELD_BYTES)
+        self._hold(files, [open_file(file, options, suits, spill) for file in files], options)
+
+    def _hold(self, files: list[StoredFile], parts: list[Part], options: FileOptions) -> None:
+        self.files, self.parts, self.options = files, parts, options
+        self.paths = [file.label for file in files]
         self.names = list(self.parts[0].names)
         for part in self.parts[1:]:
             known = {name.casefold() for name in self.names}
@@ -75,6 +67,34 @@ class Files:
         return {
             name: reader.read(table[name], kinds.get(name, Kind.UNKNOWN), place) for name in names
         }
+
+
+class ArrowStream(Files):
+    """A stream's rows, which are kept and then read as a file's would be."""
+
+    def __init__(self, stream: Any, options: FileOptions) -> None:
+        check_polars_works()
+        with reading("the data"):
+            self._hold([], [stream_part("the data", stream, SpillFile(HELD_BYTES))], options)
+
+
+def open_file(file: StoredFile, options: FileOptions, suits: Suits, spill: SpillFile) -> Part:
+    """Its own columns, then one for each of its folders' keys that is not among those."""
+    part = open_part(file.path, options, suits, spill)
+    own, width = {name.strip().casefold() for name in part.names}, len(part.names)
+    keys = {key: value for key, value in file.keys if key.casefold() not in own}
+    if not keys:
+        return part
+    cells = {
+        place: pl.lit(value, pl.String).alias(str(place))
+        for place, value in enumerate(keys.values(), width)
+    }
+
+    def batches(places: Sequence[int], rows: slice | None) -> Iterator[pl.DataFrame]:
+        for frame in part.batches([place for place in places if place < width] or [0], rows):
+            yield frame.with_columns(cells[place] for place in places if place >= width)
+
+    return replace(part, names=[*part.names, *keys], batches=batches)
 
 
 def part_frames(

@@ -15,9 +15,13 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 import polars as pl
 
 from scorewell.errors import InputError
+from scorewell.io.columnar import typed_part
 from scorewell.io.names import FileOptions
-from scorewell.io.parts import LINE, Part
+from scorewell.io.parts import Part
+from scorewell.io.records import array_part, lines_part
+from scorewell.io.spills import SpillFile
 from scorewell.io.text import text_part
+from scorewell.io.urls import downloaded, fetching, is_url, scanned, without_secrets
 
 MOST_BYTES = 1 << 31
 """The most that is unpacked into memory at once, so that a small archive cannot fill it."""
@@ -43,7 +47,8 @@ _ARROW_STREAM = b"\xff\xff\xff\xff"
 def reading(label: str) -> Iterator[None]:
     """Name the file in any failure to read it."""
     try:
-        yield
+        with fetching(label) if is_url(label) else contextlib.nullcontext():
+            yield
     except (OSError, EOFError, BadZipFile, zlib.error, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().split("\n")[0]
         raise InputError(
@@ -51,14 +56,18 @@ def reading(label: str) -> Iterator[None]:
         ) from None
 
 
-def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], bool]) -> Part:
-    """Open one file, or standard input for `-`.
+def open_part(
+    path: str, options: FileOptions, suits: Callable[[Sequence[str]], bool], spill: SpillFile
+) -> Part:
+    """Open one file or URL, or standard input for `-`.
 
     `suits` chooses among a workbook's sheets: it says whether column names are the ones wanted.
     """
-    label = "standard input" if path == "-" else path
+    label = "standard input" if path == "-" else without_secrets(path)
     with reading(label):
-        content = _Content(path, label)
+        if is_url(path) and (scan := scanned(path)) is not None:
+            return typed_part(label, scan, seekable=True)
+        content = _Content(path, label, spill)
         with content.open() as stream:
             start = stream.read(_SIGNATURE_BYTES)
         if start.startswith((_XLSX, _XLS)):
@@ -70,57 +79,64 @@ def open_part(path: str, options: FileOptions, suits: Callable[[Sequence[str]], 
         if start.startswith(_ARROW_FILE):
             return _columnar_part(content, pl.scan_ipc)
         if start.startswith(_ARROW_STREAM):
-            return _typed_part(label, pl.read_ipc_stream(content.read()).lazy())
+            return typed_part(label, pl.read_ipc_stream(content.read()).lazy())
         first_character = start.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
-        if first_character in (b"{", b"["):
-            return _json_part(content, one_record_per_line=first_character == b"{")
+        if first_character == b"[":
+            return array_part(label, content.read(), spill)
+        if first_character == b"{":
+            with content.open() as stream:
+                return lines_part(label, stream, spill)
         return text_part(label, content.open, options, content.estimated_size())
 
 
 class _Content:
-    """The bytes of a file or a pipe, unpacked if they are gzipped. They can be read many times."""
+    """The bytes of a file, pipe or URL, unpacked if gzipped. They can be read many times."""
 
-    def __init__(self, path: str, label: str) -> None:
-        self.path = path
-        self.label = label
-        # A pipe can be read only once, so what came through it is kept.
-        self.piped: bytes | None = None
+    def __init__(self, path: str, label: str, spill: SpillFile) -> None:
+        self.path, self.label, self.spill = path, label, spill
+        self.kept: slice | None = None
+        """Where in the spill a copy is, of what is not a file on a disk."""
         if path == "-":
-            self.piped = sys.stdin.buffer.read()
+            self.kept = spill.write(_chunks(sys.stdin.buffer))
+        elif is_url(path):
+            self.kept = spill.write(downloaded(path))
         elif not Path(path).is_file():
-            self.piped = Path(path).read_bytes()
+            with Path(path).open("rb") as pipe:
+                self.kept = spill.write(_chunks(pipe))
         with self._open_stored() as stream:
             self.gzipped = stream.read(len(_GZIP)) == _GZIP
 
     def _open_stored(self) -> IO[bytes]:
-        if self.piped is None:
-            return Path(self.path).open("rb")
-        return io.BytesIO(self.piped)
+        return Path(self.path).open("rb") if self.kept is None else self.spill.open(self.kept)
 
     def open(self) -> IO[bytes]:
         """A new stream of the content, from its start."""
         if not self.gzipped:
             return self._open_stored()
         # gzip closes only a file that it opened itself, so it is given the path if there is one.
-        packed = self.path if self.piped is None else io.BytesIO(self.piped)
+        packed = self.path if self.kept is None else self._open_stored()
         return cast(IO[bytes], gzip.open(packed))
 
     def read(self) -> bytes:
         """All of the content. It is measured first, and refused if it is too large to hold."""
         size = 0
         with self.open() as stream:
-            while chunk := stream.read(_CHUNK_BYTES):
+            for chunk in _chunks(stream):
                 size += len(chunk)
                 _check_unpacked_size(self.label, size)
         with self.open() as stream:
             return stream.read()
 
     def estimated_size(self) -> int:
-        """About how many bytes there are. A pipe counts as 0, since it cannot be opened again."""
-        if self.piped is not None:
-            return 0
-        stored_size = Path(self.path).stat().st_size
+        """About how many bytes there are."""
+        kept = self.kept
+        stored_size = Path(self.path).stat().st_size if kept is None else kept.stop - kept.start
         return stored_size * _GZIP_RATIO if self.gzipped else stored_size
+
+
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    while chunk := stream.read(_CHUNK_BYTES):
+        yield chunk
 
 
 def _check_unpacked_size(label: str, size: int) -> None:
@@ -138,30 +154,10 @@ def _workbook_bytes(content: _Content) -> bytes:
     return workbook
 
 
-def _columnar_part(content: _Content, scan: Callable[[str | bytes], pl.LazyFrame]) -> Part:
-    """A Parquet or Arrow file. Polars reads it in place unless it is gzipped or piped."""
-    if content.gzipped or content.piped is not None:
-        return _typed_part(content.label, scan(content.read()))
-    return _typed_part(content.label, scan(glob.escape(content.path)), seekable=True)
-
-
-def _json_part(content: _Content, one_record_per_line: bool) -> Part:
-    """JSON Lines or a JSON array. Every record is looked at to find the types of the columns."""
-    stream = io.BytesIO(content.read().removeprefix(codecs.BOM_UTF8))
-    read = pl.read_ndjson if one_record_per_line else pl.read_json
-    return _typed_part(content.label, read(stream, infer_schema_length=None).lazy())
-
-
-def _typed_part(label: str, scan: pl.LazyFrame, seekable: bool = False) -> Part:
-    """A table whose format records the names and types of its columns."""
-
-    def batches(places: Sequence[int], rows: slice | None) -> Iterator[pl.DataFrame]:
-        table = scan.select(pl.nth(place).alias(str(place)) for place in places)
-        first_row = 1
-        if rows is not None:
-            table = table[rows]
-            first_row += rows.start
-        yield table.collect().with_row_index(LINE, first_row)
-
-    row_count = scan.select(pl.len()).collect().item() if seekable else 0
-    return Part(label, scan.collect_schema().names(), batches, row_count, seekable)
+def _columnar_part(content: _Content, scan: Callable[..., pl.LazyFrame]) -> Part:
+    """A Parquet or Arrow file. Polars reads it in place if it is on a disk and not gzipped."""
+    if content.gzipped or content.kept is not None:
+        return typed_part(content.label, scan(content.read()))
+    table = scan(glob.escape(content.path), hive_partitioning=False)
+    parquet = content.path if scan is pl.scan_parquet else None
+    return typed_part(content.label, table, seekable=True, parquet=parquet)

@@ -32,6 +32,11 @@ class Part:
     """Whether the file as a whole seems to write a half as 0,5."""
     advice: str = ""
     """What to add to a message that it lacks a column."""
+    needs_steps: Callable[[], bool] = lambda: False
+    """Whether a range costs as much as far more rows, so that all are best read as one range.
+
+    That range has a step, which is how many rows each of its frames holds.
+    """
 
 
 def empty_error(label: str) -> InputError:

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from scorewell.aliases import Data
 from scorewell.columns.arrays import convert
 from scorewell.columns.column import Column, Place, row_number
 from scorewell.errors import InputError
+from scorewell.io.folders import StoredFile, expand
 from scorewell.io.names import FileOptions, Kinds, find_name
 
 TIME_INDEX = "(index)"
@@ -38,6 +38,7 @@ class Frame:
         self.place = place
         self.data: Any = data if isinstance(data, Mapping) else _wrapped(data)
         keys = self.data if isinstance(self.data, Mapping) else self.data.collect_schema().names()
+        self.is_lazy = hasattr(self.data, "collect")
         self.keys = {str(key): key for key in keys}
         self.names = list(self.keys)
         self.index = time_index(data) if with_index else None
@@ -52,7 +53,7 @@ class Frame:
         if isinstance(self.data, Mapping):
             series = [self.data[key] for key in keys]
         else:
-            frame = self.data.select(keys).collect() if hasattr(self.data, "collect") else self.data
+            frame = self.data.select(keys).collect() if self.is_lazy else self.data
             series = [frame.get_column(key).to_native() for key in keys]
         return {
             name: replace(Column.of(values, f"column {name!r}"), title=name, place=self.place)
@@ -90,8 +91,8 @@ def _wrapped(frame: Data) -> Any:
         return nw.from_native(frame)
     except TypeError:
         raise InputError(
-            f"data= is a {type(frame).__name__}; pass a data frame, a dictionary of columns, a "
-            "path or a list of paths"
+            f"data= is a {type(frame).__name__}; pass a data frame, a dictionary of columns, an "
+            "Arrow stream, a path or a list of paths"
         ) from None
     except nw.exceptions.DuplicateError as error:
         cause = " ".join(str(error).split())
@@ -128,6 +129,8 @@ class CachedTable:
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
         if unread := [name for name in dict.fromkeys(names) if name not in self._columns]:
+            if isinstance(self.source, Frame) and self.source.is_lazy:
+                unread += self._columns  # Each run of a query may give its rows in another order.
             self._columns |= self.source.read(unread, kinds)
         return {name: self._columns[name] for name in names}
 
@@ -145,32 +148,38 @@ def is_dask_frame(value: object) -> bool:
     return hasattr(type(value), "to_delayed")
 
 
+def is_arrow_stream(value: Any) -> bool:
+    """Whether it gives Arrow batches and is not a frame in memory. A scanner makes a reader."""
+    kind = type(value)
+    if hasattr(kind, "to_reader") and hasattr(kind, "projected_schema"):
+        return True
+    if not hasattr(kind, "__arrow_c_stream__"):
+        return False
+    from narwhals.dependencies import is_into_dataframe, is_into_series
+
+    return not (is_into_dataframe(value) or is_into_series(value))
+
+
 def is_empty(data: Data) -> bool:
     """Whether it is only files of no bytes, or a table of no columns."""
-    if paths := paths_in(data):
-        return all(map(_has_no_bytes, paths))
+    if files := files_in(data):
+        return all(file.is_blank for file in files)
     return (is_frame(data) or isinstance(data, Mapping)) and not Frame(data).names
+
+
+def files_in(data: Data) -> list[StoredFile]:
+    """The files that it stands for; none if it is a frame."""
+    return expand(_paths(data))
 
 
 def without_empty_files(data: Data) -> Data:
     """The same data less any files of no bytes, such as a log just begun, unless all are so."""
-    paths = paths_in(data)
-    filled = [path for path in paths if not _has_no_bytes(path)]
-    return filled if 0 < len(filled) < len(paths) else data
+    return [file for file in files_in(data) if not file.is_blank] or data
 
 
-def paths_in(data: Data) -> list[str]:
-    """The files that it stands for; none if it is a frame."""
+def _paths(data: Data) -> Sequence[str | os.PathLike[str]]:
     items = data if isinstance(data, list | tuple) else [data]
-    if not items or not all(isinstance(item, str | os.PathLike) for item in items):
-        return []
-    from scorewell.io.files import expand
-
-    return expand([os.fspath(item) for item in items])
-
-
-def _has_no_bytes(path: str) -> bool:
-    return Path(path).is_file() and not Path(path).stat().st_size
+    return items if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
 def open_table(
@@ -179,11 +188,16 @@ def open_table(
     suits: Callable[[Sequence[str]], bool],
     with_index: bool = False,
 ) -> CachedTable:
-    """A frame, or the files at some paths. `suits` picks a workbook's sheet by its columns."""
-    items = data if isinstance(data, list | tuple) else [data]
-    if not items or not all(isinstance(item, str | os.PathLike) for item in items):
-        return CachedTable(Frame(data, with_index=with_index))
-    from scorewell.io.files import Files
+    """A frame, a stream or files. `suits` picks a workbook's sheet by its columns."""
+    paths, source = _paths(data), cast(Any, data)
+    if not paths and not is_arrow_stream(data):
+        computed = source.persist() if is_dask_frame(data) else data
+        return CachedTable(Frame(computed, with_index=with_index))
+    from scorewell.io.files import ArrowStream, Files
 
-    files = Files([os.fspath(item) for item in items], options, suits)
+    if paths:
+        files = Files(paths, options, suits)
+    else:
+        reader = source if hasattr(source, "__arrow_c_stream__") else source.to_reader()
+        files = ArrowStream(reader, options)
     return CachedTable(files, sum(part.rows for part in files.parts))

@@ -1,10 +1,6 @@
 """A stream's rows in blocks, which are in memory or in a temporary file."""
 
-import mmap
 import os
-import pickle
-import tempfile
-import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +12,7 @@ from scorewell.columns.column import Column, Place, row_number, stacked
 from scorewell.columns.labels import Labels
 from scorewell.columns.roles import Columns
 from scorewell.engine.reading import BATCHES_IN_MEMORY, ROW_BYTES
-from scorewell.errors import refuse_spill
+from scorewell.io.spills import SpillFile
 
 MOST_ROWS = 1 << 18
 MOST_BYTES = 1 << 25
@@ -82,27 +78,6 @@ def _narrowed(column: Column) -> Column:
     return column
 
 
-class SpillFile:
-    """It has no name, so it goes when its last block does, or when the process ends in any way."""
-
-    def __init__(self) -> None:
-        self.process = os.getpid()
-        self._file = tempfile.TemporaryFile(prefix="scorewell-")  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-
-    def write(self, columns: Columns) -> slice:
-        start = self._file.seek(0, os.SEEK_END)
-        pickle.dump(columns, self._file, pickle.HIGHEST_PROTOCOL)
-        self._file.flush()
-        return slice(start, self._file.tell())
-
-    def read(self, span: slice) -> Columns:
-        """A map has no position, which a forked process would share."""
-        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            columns: Columns = pickle.loads(content[span])
-        return columns
-
-
 @dataclass(frozen=True)
 class Block:
     """`start` is the number of its first row in the stream, and `size` is in bytes."""
@@ -122,7 +97,8 @@ class Block:
             assert self.held is not None
             return self.held
         file, span = self.spilled
-        return file.read(span)
+        columns: Columns = file.load(span)
+        return columns
 
     @property
     def numbers(self) -> Array:
@@ -136,13 +112,10 @@ class Block:
 def spilled(blocks: Sequence[Block]) -> list[Block]:
     """The same blocks, of which none is in memory."""
     files: Iterator[SpillFile] = (block.spilled[0] for block in blocks if block.spilled)
-    try:
-        file = next((each for each in files if each.process == os.getpid()), None) or SpillFile()
-        return [
-            block
-            if block.spilled
-            else replace(block, held=None, spilled=(file, file.write(block.read())))
-            for block in blocks
-        ]
-    except OSError as error:
-        refuse_spill(tempfile.gettempdir(), error.strerror)
+    file = next((each for each in files if each.process == os.getpid()), None) or SpillFile()
+    return [
+        block
+        if block.spilled
+        else replace(block, held=None, spilled=(file, file.store(block.read())))
+        for block in blocks
+    ]

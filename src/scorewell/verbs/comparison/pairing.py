@@ -14,7 +14,7 @@ from scorewell.columns.roles import ANSWER_ROLES, Columns
 from scorewell.engine.predictions import Predictions, in_memory
 from scorewell.engine.reading import Source, load, read
 from scorewell.errors import InputError, listing, option, plural
-from scorewell.io.tables import is_frame
+from scorewell.io.tables import is_arrow_stream, is_frame
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 
@@ -46,7 +46,8 @@ def read_models(
 def _has_own_tables(data: Data) -> bool:
     """Whether `data` holds a table for each model, and is not itself a dictionary of columns."""
     return isinstance(data, Mapping) and all(
-        isinstance(item, str | os.PathLike) or is_frame(item) for item in data.values()
+        isinstance(item, str | os.PathLike) or is_frame(item) or is_arrow_stream(item)
+        for item in data.values()
     )
 
 

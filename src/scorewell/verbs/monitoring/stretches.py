@@ -1,23 +1,22 @@
 """The logs as stretches of whole windows: all at once, or as many as fit in memory."""
 
+import io
 import re
-import tempfile
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
 from scorewell.aliases import Array, Values
-from scorewell.errors import refuse_spill
 from scorewell.io.batches import CellTable, file_partitions
 from scorewell.io.cells import CellReader
 from scorewell.io.files import Files
 from scorewell.io.names import Kind, Kinds
 from scorewell.io.parts import stacked_frames
+from scorewell.io.spills import SpillFile
 from scorewell.io.tables import CachedTable, Frame, Table, own_name
 from scorewell.progress import progress
 from scorewell.summaries.ordered import spaced
@@ -80,10 +79,10 @@ def stretches(
     def kept_rows() -> Iterator[pl.DataFrame]:
         return _sifted(_frames(files, dict(own.values()), batch), setup, files, cells, sieve)
 
-    with tempfile.TemporaryDirectory(prefix="scorewell-") as folder, progress("Reading") as show:
-        frames = _in_time_order(kept_rows(), batch, Path(folder)) if time else kept_rows()
+    with progress("Reading") as show:
+        frames = _in_time_order(kept_rows(), batch) if time else kept_rows()
         if sieve.starts_over():
-            frames = _in_time_order(kept_rows(), batch, Path(folder))
+            frames = _in_time_order(kept_rows(), batch)
         done = 0
         for frame, windows in _whole_windows(frames, cut):
             late: Table | None = outcomes
@@ -142,28 +141,23 @@ def _sifted(
 
 
 class _Spill(NamedTuple):
-    path: Path
+    span: slice
     earliest: Values
     latest: Values
 
 
-def _in_time_order(
-    frames: Iterator[pl.DataFrame], batch: int, folder: Path
-) -> Iterator[pl.DataFrame]:
+def _in_time_order(frames: Iterator[pl.DataFrame], batch: int) -> Iterator[pl.DataFrame]:
     """All the rows are spilled before this returns."""
-    spills, marks = [], []
-    for number, frame in enumerate(frames):
-        path, times = folder / f"{number}.parquet", np.sort(frame[_TIME].to_numpy())
-        try:
-            frame.write_parquet(path, compression="lz4")
-        except (OSError, pl.exceptions.PolarsError) as error:
-            refuse_spill(folder.parent, error)
-        spills.append(_Spill(path, times.min(), times.max()))
+    file, spills, marks = SpillFile(), [], []
+    for frame in frames:
+        packed, times = io.BytesIO(), np.sort(frame[_TIME].to_numpy())
+        frame.write_parquet(packed, compression="lz4")
+        spills.append(_Spill(file.write([packed.getvalue()]), times.min(), times.max()))
         marks.append(spaced(times, 2 + MARKS_PER_BATCH * len(times) // batch))
-    return _read_back(spills, marks) if spills else iter(())
+    return _read_back(file, spills, marks) if spills else iter(())
 
 
-def _read_back(spills: list[_Spill], marks: list[Array]) -> Iterator[pl.DataFrame]:
+def _read_back(file: SpillFile, spills: list[_Spill], marks: list[Array]) -> Iterator[pl.DataFrame]:
     """One range of time after another."""
     starts = np.unique(np.sort(np.concatenate(marks))[::MARKS_PER_BATCH])
     for start, end in zip(starts, [*starts[1:], None], strict=True):
@@ -172,7 +166,7 @@ def _read_back(spills: list[_Spill], marks: list[Array]) -> Iterator[pl.DataFram
             within &= pl.col(_TIME) < end
             near = [each for each in near if each.earliest < end]
         rows = stacked_frames(
-            [pl.scan_parquet(each.path).filter(within).collect() for each in near]
+            [pl.scan_parquet(file.read(each.span)).filter(within).collect() for each in near]
         )
         yield rows.sort(_TIME, maintain_order=True)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Data, Label, Missing
 from scorewell.errors import InputError, option, plural
-from scorewell.io.tables import CachedTable, is_empty, paths_in, without_empty_files
+from scorewell.io.tables import CachedTable, files_in, is_empty, without_empty_files
 from scorewell.metrics.definition import Metric
 from scorewell.results.files import full_paths
 from scorewell.results.monitoring import Alert, Monitoring, Window
@@ -134,7 +134,7 @@ def monitor(
 
     logs = None if until and is_empty(current) else opened(without_empty_files(current), request)
     if logs is None or (until and has_no_rows(logs, setup)):
-        return result([_NO_WINDOW], [_NO_ROWS], paths_in(current))
+        return result([_NO_WINDOW], [_NO_ROWS], [file.label for file in files_in(current)])
     late, late_rows = _outcomes(outcomes, known, request)
     period = None if known.period is None else known.period.view("datetime64[us]")
     sieve = Sieve(period, live=until == "now")
