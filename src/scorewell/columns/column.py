@@ -27,6 +27,10 @@ def row_number(index: int) -> str:
     return f"row {index}"
 
 
+class NumbersAsText(InputError):
+    """Each value is a number held as text. In a batch, a word in another batch is the cause."""
+
+
 @dataclass(slots=True, eq=False)
 class Column:
     """`name` is how messages refer to the column; `title` is its heading, if it has one.
@@ -72,7 +76,9 @@ class Column:
             return False
         return any((np.abs(part - np.rint(part)) > 0).any() for part in (values[:HEAD], values))
 
-    def refuse(self, bad: Array, what: str, cure: str) -> NoReturn:
+    def refuse(
+        self, bad: Array, what: str, cure: str, error: type[InputError] = InputError
+    ) -> NoReturn:
         """Raise for the rows marked in `bad`.
 
         `what` is a noun, such as `negative weight`, and may go on with a colon and an example.
@@ -81,7 +87,7 @@ class Column:
         noun, colon, example = what.partition(": ")
         at = "first at" if len(rows) > 1 else "at"
         where = f"{at} {self.place(int(rows[0]))}{colon}{example}"
-        raise InputError(f"{self.name} has {plural(len(rows), noun)} ({where}); {cure}")
+        raise error(f"{self.name} has {plural(len(rows), noun)} ({where}); {cure}")
 
     def flat(self) -> "Column":
         """The column with one value in each row. A column vector counts as flat."""
@@ -126,7 +132,8 @@ class Column:
             odd = np.array([not _is_number(label) for label in values.classes] + [False])
             bad = odd[values.codes] if odd.any() else values.codes >= 0
             example = values.classes[values.codes[bad][0]]
-            self.refuse(bad, f"non-numeric value: {example!r}", "it must hold numbers")
+            error = InputError if odd.any() else NumbersAsText
+            self.refuse(bad, f"non-numeric value: {example!r}", "it must hold numbers", error)
         return np.array([*values.classes, np.nan], np.float64)[values.codes]
 
     def settled(self) -> "Column":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, NoReturn
 
-from scorewell.columns.column import Column
+from scorewell.columns.column import Column, NumbersAsText
 from scorewell.columns.roles import NO_ROWS_LEFT
 from scorewell.columns.survey import Census, Expect, Objection, Survey
 from scorewell.engine.partitions import Partitioned, Reader
@@ -40,6 +40,8 @@ class Surveyed(NamedTuple):
 
     def merge(self, later: "Surveyed") -> "Surveyed":
         cells, error = self.cells.knowing(later.cells.notations), self.error or later.error
+        if isinstance(error, NumbersAsText) and not isinstance(later.error, NumbersAsText):
+            error = later.error or error
         surveys = self.surveys or later.surveys
         if self.surveys and later.surveys:
             try:

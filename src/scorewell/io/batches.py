@@ -11,7 +11,7 @@ import polars as pl
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
 from scorewell.io.cells import CellReader
-from scorewell.io.files import HELD_BYTES, Files, open_file, part_frames
+from scorewell.io.files import Files, open_file, part_frames
 from scorewell.io.folders import StoredFile
 from scorewell.io.formats import reading
 from scorewell.io.names import FileOptions, Kind, Kinds
@@ -83,7 +83,7 @@ class FilePartition:
         part = self.part
         if part is None:
             assert self.file is not None
-            part = open_file(self.file, self.options, lambda _: True, SpillFile(HELD_BYTES))
+            part = open_file(self.file, self.options, lambda _: True)
         for frame in part_frames(part, list(kinds), kinds, self.rows):
             if len(frame):
                 yield frame.with_columns(pl.lit(self.where).alias(WHERE))

@@ -17,10 +17,7 @@ from scorewell.io.forks import check_polars_works
 from scorewell.io.formats import open_part, reading
 from scorewell.io.names import FileOptions, Kind, Kinds, find_name
 from scorewell.io.parts import LINE, Part, stacked_frames
-from scorewell.io.spills import SpillFile
-
-HELD_BYTES = 1 << 24
-"""How much of what was piped, downloaded or parsed stays in memory, and needs no temporary file."""
+from scorewell.io.spills import HELD_BYTES, SpillFile
 
 Suits = Callable[[Sequence[str]], bool]
 
@@ -78,23 +75,16 @@ class ArrowStream(Files):
             self._hold([], [stream_part("the data", stream, SpillFile(HELD_BYTES))], options)
 
 
-def open_file(file: StoredFile, options: FileOptions, suits: Suits, spill: SpillFile) -> Part:
+def open_file(
+    file: StoredFile, options: FileOptions, suits: Suits, spill: SpillFile | None = None
+) -> Part:
     """Its own columns, then one for each of its folders' keys that is not among those."""
     part = open_part(file.path, options, suits, spill)
     own, width = {name.strip().casefold() for name in part.names}, len(part.names)
     keys = {key: value for key, value in file.keys if key.casefold() not in own}
-    if not keys:
-        return part
-    cells = {
-        place: pl.lit(value, pl.String).alias(str(place))
-        for place, value in enumerate(keys.values(), width)
-    }
-
-    def batches(places: Sequence[int], rows: slice | None) -> Iterator[pl.DataFrame]:
-        for frame in part.batches([place for place in places if place < width] or [0], rows):
-            yield frame.with_columns(cells[place] for place in places if place >= width)
-
-    return replace(part, names=[*part.names, *keys], batches=batches)
+    return replace(
+        part, names=[*part.names, *keys], constants=dict(enumerate(keys.values(), width))
+    )
 
 
 def part_frames(
@@ -107,7 +97,14 @@ def part_frames(
         for name in names
         if name.casefold() in own or Kind.OPTIONAL not in kinds.get(name, Kind.UNKNOWN)
     }
+    constants = {
+        name: pl.lit(part.constants[place], pl.String)
+        for name, place in places.items()
+        if place in part.constants
+    }
+    places = {name: place for name, place in places.items() if name not in constants}
     with reading(part.label):
         for frame in part.batches(list({*places.values()} or {0}), rows):
             cells = {name: frame[str(place)] for name, place in places.items()}
-            yield pl.DataFrame({LINE: frame[LINE], **cells})
+            frame = pl.DataFrame({LINE: frame[LINE], **cells})
+            yield frame.with_columns(**constants) if constants else frame

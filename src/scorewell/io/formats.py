@@ -19,7 +19,7 @@ from scorewell.io.columnar import typed_part
 from scorewell.io.names import FileOptions
 from scorewell.io.parts import Part
 from scorewell.io.records import array_part, lines_part
-from scorewell.io.spills import SpillFile
+from scorewell.io.spills import HELD_BYTES, SpillFile
 from scorewell.io.text import text_part
 from scorewell.io.urls import downloaded, fetching, is_url, scanned, without_secrets
 
@@ -57,12 +57,17 @@ def reading(label: str) -> Iterator[None]:
 
 
 def open_part(
-    path: str, options: FileOptions, suits: Callable[[Sequence[str]], bool], spill: SpillFile
+    path: str,
+    options: FileOptions,
+    suits: Callable[[Sequence[str]], bool],
+    spill: SpillFile | None = None,
 ) -> Part:
     """Open one file or URL, or standard input for `-`.
 
     `suits` chooses among a workbook's sheets: it says whether column names are the ones wanted.
+    `spill` keeps what is piped, downloaded or parsed. Many files share one.
     """
+    spill = spill or SpillFile(HELD_BYTES)
     label = "standard input" if path == "-" else without_secrets(path)
     with reading(label):
         if is_url(path) and (scan := scanned(path)) is not None:

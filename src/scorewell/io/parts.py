@@ -1,7 +1,7 @@
 """What the reader of every file format provides."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -32,6 +32,8 @@ class Part:
     """Whether the file as a whole seems to write a half as 0,5."""
     advice: str = ""
     """What to add to a message that it lacks a column."""
+    constants: Mapping[int, str | None] = field(default_factory=dict)
+    """By place, the value of each column that is in a folder's name, and so not in `batches`."""
     needs_steps: Callable[[], bool] = lambda: False
     """Whether a range costs as much as far more rows, so that all are best read as one range.
 

@@ -14,6 +14,9 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.errors import refuse_spill
 
+HELD_BYTES = 1 << 24
+"""How much of what was piped, downloaded or parsed stays in memory, and needs no temporary file."""
+
 
 class SpillFile:
     """It has no name, so it goes with its last reference, or when the process ends in any way.

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -92,7 +92,8 @@ def scanned(url: str) -> "pl.LazyFrame | None":
 
     # Polars sends no login to a web server, and needs one that serves ranges of bytes.
     unfit = (pl.exceptions.ComputeError, OSError) if is_web(url) else (pl.exceptions.ComputeError,)
-    for scan in [pl.scan_parquet] if is_web(url) else [pl.scan_parquet, pl.scan_ipc]:
+    scans: list[Callable[..., pl.LazyFrame]] = [pl.scan_parquet, pl.scan_ipc]
+    for scan in scans[:1] if is_web(url) else scans:
         with contextlib.suppress(*unfit):
             table = scan(url, glob=False, hive_partitioning=False)
             table.collect_schema()
