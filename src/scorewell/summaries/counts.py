@@ -14,7 +14,7 @@ from scorewell.kernels.counts import (
     sparse_indicator_cells,
 )
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
-from scorewell.summaries.segments import BLOCK, blocks, reduce_segments
+from scorewell.summaries.segments import BLOCK, blocks, reduce_segments, segments_adjacent
 
 
 class Counts(NamedTuple):
@@ -81,11 +81,11 @@ def count_classes(
         edges = blocks(len(truth), max(BLOCK, 256 * classes))
     if truth.ndim > 1:
         cells = reduce_segments(label_cells, (4, classes), edges, (truth, pred, weight))
-        return Counts(*cells.swapaxes(0, 1))
+        return Counts(*segments_adjacent(cells).swapaxes(0, 1))
     if classes == 2:
         return Counts(*count_binary(truth, pred, weight, edges).T[:4]).both_classes()
     cells = reduce_segments(class_cells, (3, classes), edges, (truth, pred, weight))
-    return Counts.from_cells(cells[:, 0], cells[:, 1], cells[:, 2])
+    return Counts.from_cells(*segments_adjacent(cells).swapaxes(0, 1))
 
 
 def count_pairs(truth: Array, pred: Array, weight: Array | None, classes: int) -> Values:

@@ -22,7 +22,7 @@ from scorewell.summaries.base import (
 )
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.of_losses import LossSums
-from scorewell.summaries.segments import reduce_segments
+from scorewell.summaries.segments import reduce_segments, segments_adjacent
 
 LOSS_FROM_MISSES = 0.5
 """The part of an extreme quantile's loss that outcomes beyond it may make up. For a true 99%
@@ -54,7 +54,8 @@ def _level_sums(batch: Batch) -> Array:
         partners[low] = high
     reduce = partial(quantile_sums, np.array(levels), partners)
     shape, columns = (len(LevelTotals._fields), len(levels)), (rows.truth, rows.pred, rows.weight)
-    return batch.by_unit(reduce_segments(reduce, shape, batch.layout.edges, columns, SMALL_CHUNK))
+    sums = reduce_segments(reduce, shape, batch.layout.edges, columns, SMALL_CHUNK)
+    return batch.by_unit(segments_adjacent(sums))
 
 
 LEVEL_SUMS = Summed(_level_sums)

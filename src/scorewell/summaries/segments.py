@@ -70,6 +70,14 @@ def reduce_segments(
     return out
 
 
+def segments_adjacent(sums: Array) -> Array:
+    """The same sums, with their segments next to each other in memory if that is the longest axis.
+
+    NumPy is several times slower when the axis that is adjacent in memory is short.
+    """
+    return np.asfortranarray(sums) if len(sums) > sums.shape[-1] else sums
+
+
 def _written_out(column: Values) -> Values:
     """A copy, if it is one number that is broadcast. Kernels are quicker on adjacent values."""
     return column.copy() if isinstance(column, np.ndarray) and column.strides == (0,) else column
