@@ -12,9 +12,9 @@ import numpy as np
 from scorewell.aliases import Array, ArrayLike, Label
 from scorewell.columns import sets
 from scorewell.columns.arrays import convert, declared_order, library_of
-from scorewell.columns.labels import EXACT_IN_FLOAT, HEAD, Labels, encode, from_codes
+from scorewell.columns.labels import EXACT_IN_FLOAT, HEAD, Labels, encode, from_codes, small_codes
 from scorewell.errors import InputError, listing, option, plural
-from scorewell.kernels.sums import count_outside
+from scorewell.kernels.sums import count_fractions, count_outside
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 LARGEST = float(np.finfo(np.float64).max)
@@ -46,6 +46,7 @@ class Column:
     order: tuple[Label, ...] = ()
     """Its possible labels from the lowest up, if its type says so."""
     _labels: Labels | None = field(default=None, init=False, repr=False)
+    _marks: Array | None = field(default=None, init=False, repr=False)
 
     @staticmethod
     def of(values: ArrayLike, name: str) -> "Column":
@@ -74,7 +75,10 @@ class Column:
             return any(isinstance(label, float) for label in values.classes)
         if values.dtype.kind != "f":
             return False
-        return any((np.abs(part - np.rint(part)) > 0).any() for part in (values[:HEAD], values))
+        if count_fractions(values.flat[:HEAD]):
+            return True
+        flat = values.ravel("K")
+        return any(parallel_map(lambda part: count_fractions(flat[part]), chunks(len(flat))))
 
     def refuse(
         self, bad: Array, what: str, cure: str, error: type[InputError] = InputError
@@ -103,6 +107,12 @@ class Column:
             values = self.flat().values
             self._labels = values if isinstance(values, Labels) else encode(values, self.name)
         return self._labels
+
+    def marks(self) -> Array | None:
+        """The numbers as bytes, if each is 0 or 1. They are worked out once."""
+        if self._marks is None:
+            self._marks = small_codes(self.numbers(), 1)
+        return self._marks
 
     def identifies_rows(self) -> bool:
         """Whether it holds ids or times, which never recur or only rise, and so are no feature."""

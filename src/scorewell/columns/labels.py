@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from itertools import count
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from scorewell.aliases import Array, Values
 from scorewell.errors import InputError
-from scorewell.kernels.counts import count_ones
+from scorewell.kernels.counts import count_codes, count_ones, narrow
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 
 MISSING = -1
@@ -41,12 +41,13 @@ class Labels(NamedTuple):
             ones = np.count_nonzero(self.codes)
             return np.array([len(self.codes) - ones, ones])
 
-        def count_codes(rows: slice) -> Array:
-            return np.bincount(_places(self.codes[rows], MISSING), minlength=len(self.classes) + 1)
+        def task(rows: slice) -> Array:
+            count_codes(self.codes[rows], counts := np.zeros(len(self.classes) + 1, np.intp))
+            return counts
 
         parts = chunks(len(self.codes), max(4 * SMALL_CHUNK, len(self.classes)))
         none = np.zeros(len(self.classes) + 1, np.intp)
-        return sum(parallel_map(count_codes, parts), none)[1:]
+        return sum(parallel_map(task, parts), none)[1:]
 
     def recoded(self, classes: Sequence[Any]) -> Array:
         """The codes as places in `classes`. A label that is not there becomes `MISSING`."""
@@ -136,7 +137,7 @@ def encode_objects(values: Sequence[Any], name: str) -> Labels:
 
 
 def encode(values: Array, name: str) -> Labels:
-    """Encode a flat array. Integers that are already codes are not copied."""
+    """Encode a flat array. Integers that are already codes may be used as they are."""
     kind = values.dtype.kind
     if kind == "b":
         codes, classes, _ = encode(values.view(np.uint8), name)
@@ -146,6 +147,8 @@ def encode(values: Array, name: str) -> Labels:
     if kind in "iuf":
         if 0 < zeros_and_ones(values) < len(values):
             return Labels(values.astype(np.int8) if kind == "f" else values, [0, 1])
+        if len(values) > CHUNK and (small := small_codes(values)) is not None:
+            return _encode_range(small, int(small.min()), int(small.max()))
         low, high = values.min().item(), values.max().item()
         if high - low <= max(HEAD, len(values)) and max(-low, high) < EXACT_IN_FLOAT:
             whole = values.astype(np.int64) if kind == "f" else values
@@ -162,6 +165,17 @@ def zeros_and_ones(values: Array) -> int:
         return -1
     ones = parallel_map(lambda rows: count_ones(values[rows]), chunks(len(values)))
     return sum(ones) if min(ones) >= 0 else -1
+
+
+def small_codes(values: Array, most: int = np.iinfo(np.int8).max) -> Array | None:
+    """A copy in bytes, if the values are all whole numbers from 0 to `most`."""
+    order: Literal["C", "F"] = "F" if values.flags.f_contiguous else "C"
+    head = values.flat[:HEAD]
+    if not narrow(head, most, np.empty(len(head), np.int8)):
+        return None
+    flat, out = values.ravel(order), np.empty(values.size, np.int8)
+    fits = parallel_map(lambda part: narrow(flat[part], most, out[part]), chunks(len(flat)))
+    return out.reshape(values.shape, order=order) if all(fits) else None
 
 
 def _encode_range(values: Array, low: int, high: int) -> Labels:

@@ -17,7 +17,7 @@ from scorewell.columns.bands import Tally
 from scorewell.columns.calendar import NO_TIME, as_numbers
 from scorewell.columns.classes import MOST_CLASSES
 from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels, in_order, zeros_and_ones
+from scorewell.columns.labels import Labels, in_order
 from scorewell.columns.roles import Columns
 from scorewell.errors import InputError, option
 from scorewell.kernels.counts import count_ones_by_row
@@ -86,11 +86,11 @@ class WideFacts(NamedTuple):
 
     @staticmethod
     def of(column: Column) -> "WideFacts":
-        values, ones = column.numbers(), None
-        if values.size and zeros_and_ones(values.ravel("K")) >= 0:
-            ones = Extent.of(values, _ones_in_rows)
-        one_hot = ones == (1, 1) and values.ndim == 2
-        by_column = tuple(np.count_nonzero(values, 0).tolist()) if one_hot else None
+        marks, ones, by_column = column.marks(), None, None
+        if marks is not None and marks.size:
+            ones = Extent.of(marks, _ones_in_rows)
+            if ones == (1, 1) and marks.ndim == 2:
+                by_column = tuple(np.count_nonzero(marks, 0).tolist())
         return WideFacts(column.shape[1:], column.headings, ones, by_column)
 
     def merge(self, other: "WideFacts") -> "WideFacts":

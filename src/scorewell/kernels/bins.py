@@ -93,6 +93,20 @@ def even_bins(
 
 
 @kernel
+def nearest_steps(
+    low: float, high: float, edges: Array, values: Array, weight: Array | None, out: Array
+) -> None:
+    """For each segment: the weight that is nearest to each even step from `low` to `high`."""
+    last = out.shape[1] - 1.0
+    step = (high - low) / last
+    for segment in range(len(edges) - 1):
+        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+            place = (values[i] - (low - step / 2)) / step
+            place = min(place, last) if place > 0 else 0.0
+            out[segment, np.uint32(place)] += 1.0 if weight is None else weight[i]
+
+
+@kernel
 def find_code(codes: Array, code: int, first: int, out: Array) -> int:
     """Fill `out` with the rows that have a code, numbered from `first`; count them.
 

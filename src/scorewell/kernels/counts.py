@@ -24,6 +24,24 @@ def count_ones(values: Array) -> int:
     return ones if ones + zeros == len(values) else -1
 
 
+@kernel
+def narrow(values: Array, most: int, out: Array) -> bool:
+    """Copy values into bytes, and say whether they were all whole numbers from 0 to `most`."""
+    changed = False
+    for i in range(len(values)):
+        code = np.int8(values[i]) if (values[i] >= 0) & (values[i] <= most) else np.int8(0)
+        out[i] = code
+        changed |= code != values[i]
+    return not changed
+
+
+@kernel
+def count_codes(codes: Array, out: Array) -> None:
+    """Count the rows with each code, from -1 up."""
+    for i in range(len(codes)):
+        out[np.uint64(np.int64(codes[i]) + 1)] += 1
+
+
 @vector_kernel
 def binary_cells(edges: Array, truth: Array, pred: Array, weight: Array | None, out: Array) -> None:
     """For each segment: the weights of tp, fp, fn and tn, then the rows that are not all 0 or 1."""

@@ -18,6 +18,15 @@ def count_outside(values: Array, low: float, high: float) -> int:
     return len(values) - inside
 
 
+@kernel
+def count_fractions(values: Array) -> int:
+    """How many values are finite and not whole."""
+    fractions = 0
+    for i in range(len(values)):
+        fractions += np.floor(values[i]) < values[i]
+    return fractions
+
+
 @vector_kernel
 def weighted_sums(edges: Array, values: Array, weight: Array | None, out: Array) -> None:
     """For each segment: its weight, and the weighted sum of its values."""

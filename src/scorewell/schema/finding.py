@@ -11,7 +11,7 @@ from scorewell.columns import sets
 from scorewell.columns.classes import MOST_CLASSES, distinct_labels
 from scorewell.columns.column import Column
 from scorewell.columns.headings import class_named, classes_named, paired_headings, stem_of
-from scorewell.columns.labels import Labels, zeros_and_ones
+from scorewell.columns.labels import Labels
 from scorewell.columns.survey import Expect, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import Kind, Kinds
@@ -103,7 +103,7 @@ def find_predictions(
 
 def find_paired(free: Sequence[str], truth: Column) -> list[str]:
     """The prediction for each of several true amounts, such as `price_pred` for `price`."""
-    if not truth.headings or zeros_and_ones(truth.numbers().ravel("K")) >= 0:
+    if not truth.headings or truth.marks() is not None:
         return []
     predicted = [name for name in free if re.search(_PREDICTED, name.casefold())]
     return [predicted[place] for place in paired_headings(truth.headings, predicted)]

@@ -9,7 +9,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
 from scorewell.columns.ignored import PADDING
-from scorewell.columns.labels import HEAD, Labels, zeros_and_ones
+from scorewell.columns.labels import HEAD, Labels
 from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.columns.survey import Expect
 from scorewell.errors import InputError, option
@@ -140,15 +140,15 @@ def _is_one_hot(column: Column, declared: Declared) -> bool:
     if declared.task == Binary.name and width > 2:
         return False
     sum_to_one = all((part.sum(-1) == 1).all() for part in (values[:HEAD], values))
-    return sum_to_one and zeros_and_ones(column.numbers().ravel("K")) >= 0
+    return sum_to_one and column.marks() is not None
 
 
 def _is_padded(truth: Column) -> bool:
     """Whether it holds whole numbers from 0 up, and PyTorch's label for padding."""
     values = truth.values
-    if isinstance(values, Labels) or values.dtype.kind != "i" or values.min(initial=0) != PADDING:
+    if isinstance(values, Labels) or values.dtype.kind != "i" or truth.marks() is not None:
         return False
-    return set(np.unique(values[values < 0])) == {PADDING}
+    return values.min() == PADDING and set(np.unique(values[values < 0])) == {PADDING}
 
 
 def _long_axes(shape: Shape) -> Shape:

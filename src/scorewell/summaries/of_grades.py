@@ -1,14 +1,17 @@
 """The sums of grades that lie on a known scale."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.survey import Extent
+from scorewell.kernels.bins import nearest_steps
 from scorewell.summaries.base import Batch, Reduction, Summaries
 from scorewell.summaries.losses import Loss, Losses
 from scorewell.summaries.of_losses import LossSums
+from scorewell.summaries.segments import blocks, reduce_segments
 
 STEPS = 20
 """Of a scale, in the chart of the grades. On usual scales up to 20, whole numbers fall on them."""
@@ -33,9 +36,10 @@ class GradeSteps(Reduction[Array]):
     scale: Extent
 
     def build(self, batch: Batch) -> Array:
-        step = (self.scale.high - self.scale.low) / STEPS
-        steps = ((batch.rows.truth - (self.scale.low - step / 2)) / step).astype(np.uint8)
-        return np.bincount(steps, batch.rows.weight, STEPS + 1)
+        rows = batch.rows
+        reduce = partial(nearest_steps, float(self.scale.low), float(self.scale.high))
+        sums = reduce_segments(reduce, (STEPS + 1,), blocks(len(rows)), (rows.truth, rows.weight))
+        return np.asarray(sums.sum(0))
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,9 @@ class Units:
         def move(values: Array) -> Array:
             out = np.empty_like(values, order="A")
             parts = chunks(rows, max(CHUNK, 32 * len(edges)))
-            if values.ndim == 1:
-                parallel_map(lambda part: scatter(values[part], places[part], out), parts)
+            if values.size == len(values):
+                flat, target = values.reshape(-1), out.reshape(-1)
+                parallel_map(lambda part: scatter(flat[part], places[part], target), parts)
             elif values.flags.f_contiguous:
                 columns = range(values.shape[1])
                 parallel_map(lambda each: scatter(values[:, each], places, out[:, each]), columns)

@@ -250,8 +250,11 @@ class Classification(Task):
         return by_class
 
     def confident_mistakes(self) -> Array:
-        own = np.eye(len(self.classes))
-        return self.as_scores(SURPRISE * own + (1 - SURPRISE) * np.roll(own, 1, 1))
+        own = np.arange(len(self.classes))
+        scores = np.zeros((len(own), len(own)))
+        scores[own, own] = SURPRISE
+        scores[own, np.roll(own, -1)] += 1 - SURPRISE
+        return self.as_scores(scores)
 
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         needed: list[Reduction[Any]] = [COUNTS, WEIGHT_SQUARES]

@@ -10,10 +10,8 @@ from scorewell.columns import sets
 from scorewell.columns.classes import MOST_CLASSES, near_twins
 from scorewell.columns.column import Column
 from scorewell.columns.headings import classes_named, varying_parts
-from scorewell.columns.labels import zeros_and_ones
 from scorewell.columns.survey import ColumnFacts, Objection, Survey
 from scorewell.errors import InputError, listing, option, plural
-from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 
 class Vocabulary(NamedTuple):
@@ -194,10 +192,9 @@ def read_marks(column: Column, labels: Sequence[Label], delimiter: str) -> tuple
                 f"{column.name} has shape {values.shape}; pass a column for each of the "
                 f"{len(labels):,} labels"
             )
-        marks, odd = np.empty(values.shape, bool), np.zeros(len(values), bool)
-        parts = chunks(len(values), CHUNK // len(labels))
-        parallel_map(lambda part: np.equal(values[part], 1, out=marks[part]), parts)
-        if zeros_and_ones(values.ravel("K")) < 0:
+        marks, odd = column.marks(), np.zeros(len(values), bool)
+        if marks is None:
+            marks = values == 1
             odd = (~marks & (values != 0) & ~np.isnan(values)).any(1)
         return in_label_order(marks.view(np.int8), column.headings, labels), odd
     codes, texts, _ = column.labels()
