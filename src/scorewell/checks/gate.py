@@ -65,6 +65,12 @@ class Criterion(NamedTuple):
         )
         return Requirement(text, "too-thin", message)
 
+    def refuse_beyond(self, low: float, high: float) -> None:
+        if not low <= self.level <= high:
+            raise InputError(
+                f"{self.metric} runs from {low:g} to {high:g}, so {self} is no test; change it"
+            )
+
     def on_size(self) -> "Criterion":
         """The same bar for a value's size. One from below, like `bias>=-0.1`, is a limit too."""
         if self.level < 0 or (self.level == 0 and ">" in self.comparison):

@@ -12,7 +12,7 @@ from scorewell.aliases import Array
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.sample import Sample, sample_of
 from scorewell.checks.slice_search import FEWEST_ROWS, search
-from scorewell.columns.rows import Rows
+from scorewell.columns.rows import Rows, dealer
 from scorewell.inference.intervals import estimates
 from scorewell.results.diagnosis import WeakSlice
 from scorewell.summaries.base import Batch
@@ -100,7 +100,7 @@ def _found(evidence: Evidence) -> list[Found]:
     sample = evidence.once(sample_of)
     kinds = evidence.task.kinds_of_error(sample.rows)
     units = sample.timing.parts()
-    searched = (np.random.default_rng(evidence.seed + 1).random(int(units.max()) + 1) < 0.5)[units]
+    searched = (dealer(evidence.seed).random(int(units.max()) + 1) < 0.5)[units]
     found, covered = [], np.zeros(len(searched), bool)
     for kind in kinds:
         if not kind.row_error().any():

@@ -13,7 +13,7 @@ from scorewell.checks.sample import sample_of
 from scorewell.checks.spread import spread_of
 from scorewell.checks.useless_threshold import scores_rank
 from scorewell.columns.rows import is_held_whole
-from scorewell.inference.intervals import estimates
+from scorewell.inference.intervals import estimates, too_few_units
 from scorewell.inference.paired import difference
 from scorewell.metrics.catalogue import RMSE
 from scorewell.metrics.definition import Metric
@@ -166,6 +166,9 @@ def _judged(
         tested = Estimate(test.value, test.low, test.high)
         if _clears(metric, tested, 0) != clear:
             clear, gap = not clear, tested
+    elif estimate.low is None and metric.better == "higher" and estimate.value == metric.range[1]:
+        # A perfect R² has no interval, as no row moves it.
+        clear = not (metric.inference.untestable or too_few_units(summaries)[0])
     lead = Lead.CLEAR if clear else Lead.UNCLEAR
     return Standing(metric, estimate, lead, baseline, gap, slight=slight)
 

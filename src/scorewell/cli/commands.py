@@ -80,6 +80,8 @@ def _verb_arguments(parameters: Mapping[str, object]) -> dict[str, Any]:
         arguments["threshold"] = _parse_threshold(arguments["threshold"])
     if arguments.pop("no_time", False):
         arguments["time"] = False
+    if arguments.pop("no_cluster", False):
+        arguments["cluster"] = False
     if arguments.get("costs"):
         arguments["costs"] = _parse_numbers(arguments["costs"])
     if arguments.get("tolerance"):
@@ -122,6 +124,7 @@ def evaluate(
     series: o.Series = None,
     baseline: o.Baseline = None,
     no_time: o.NoTime = False,
+    no_cluster: o.NoCluster = False,
     task: o.TaskName = None,
     positive: o.Positive = None,
     label: o.Labels = None,
@@ -168,6 +171,7 @@ def compare(
     time: o.Time = None,
     series: o.Series = None,
     no_time: o.NoTime = False,
+    no_cluster: o.NoCluster = False,
     task: o.TaskName = None,
     positive: o.Positive = None,
     label: o.Labels = None,

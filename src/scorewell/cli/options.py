@@ -65,6 +65,12 @@ NoTime = Annotated[
     bool,
     typer.Option("--no-time", help="Use no column of times.", rich_help_panel="How to read them"),
 ]
+NoCluster = Annotated[
+    bool,
+    typer.Option(
+        "--no-cluster", help="Take no column for the prompts.", rich_help_panel="How to read them"
+    ),
+]
 Series = Annotated[str | None, _column("--series", "Which series each row of a forecast is of.")]
 Baseline = Annotated[str | None, _column("--baseline", "Your own predictions to beat.")]
 Weight = Annotated[str | None, _column("--weight", "Sampling weights.")]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from numbers import Real
 from unicodedata import normalize
 
 import numpy as np
@@ -87,7 +88,7 @@ def is_plain_truth(label: Label) -> bool:
 def number_value(label: Label) -> float | None:
     """The number that a label is or spells, if any."""
     if not isinstance(label, str):
-        return label
+        return label if isinstance(label, Real) else None  # It may be a date, or a pandas range.
     if not _NUMBER.fullmatch(label):
         return None
     return int(label) if label.isdigit() else float(label.replace(",", "."))

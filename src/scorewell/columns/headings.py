@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from scorewell.aliases import Label
 
@@ -87,7 +88,7 @@ def varying_parts(titles: Sequence[str]) -> list[str]:
     """The headings without the words and numbers with which they all begin or end."""
     tokens = [re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|.", title) for title in titles]
     for end in (0, -1):
-        while all(len(each) > 1 and each[end] == tokens[0][end] for each in tokens):
+        while tokens and all(len(each) > 1 and each[end] == tokens[0][end] for each in tokens):
             for each in tokens:
                 del each[end]
     return ["".join(each) for each in tokens]
@@ -111,12 +112,14 @@ def partly_named(titles: Sequence[str], classes: Sequence[Label], target: str = 
 def paired_headings(targets: Sequence[str], others: Sequence[str]) -> list[int]:
     """For each target, the place of the heading that goes with it; or nothing, if any has none.
 
-    `price`, `price_true`, `pred_price` and `Price (forecast)` all go together.
+    `price`, `price_true`, `pred_price` and `Price (forecast)` all go together. So does
+    `forest_price`, if the other headings begin alike.
     """
-    ours, theirs = ([_subject(each) for each in headings] for headings in (targets, others))
-    if len(set(ours)) < len(ours) or any(theirs.count(each) != 1 for each in ours):
-        return []
-    return [theirs.index(each) for each in ours]
+    for both in product((targets, varying_parts(targets)), (others, varying_parts(others))):
+        ours, theirs = ([_subject(each) for each in headings] for headings in both)
+        if len(set(ours)) == len(ours) and all(theirs.count(each) == 1 for each in ours):
+            return [theirs.index(each) for each in ours]
+    return []
 
 
 def _subject(heading: str) -> str:

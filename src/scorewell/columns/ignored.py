@@ -19,7 +19,8 @@ def ignored_rows(truth: Column, label: Label | None) -> Array | None:
     if truth.wide:
         raise InputError(
             f"{option('ignore')} needs one true value in each row, but {truth.name} has shape "
-            f"{truth.shape}; leave it out, or name the {option('task')} if these are sequences"
+            f"{truth.shape}; leave it out, or pass {option('task', 'multiclass')} if these are "
+            "sequences of classes"
         )
     values = truth.values
     if isinstance(values, Labels):

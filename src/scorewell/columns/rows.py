@@ -22,6 +22,9 @@ SAMPLE = 200_000
 STRETCH = 5_000
 """Errors that follow one another are sought in this many first rows, and as many spaced ones."""
 
+_OWN_STREAM = 0x5C0_4E11
+"""Any number that nobody would pair with a seed."""
+
 ROUNDING = 1e-11
 """Errors below this part of the true values are the rounding of floats, and show no pattern."""
 
@@ -147,6 +150,14 @@ def is_held_whole(rows: int) -> bool:
 
 def sample_size(most: int | None = None) -> int:
     return SAMPLE if most is None else min(SAMPLE, most)
+
+
+def dealer(seed: int) -> np.random.Generator:
+    """For dealing rows into parts. Its draws must not be those that made the caller's data.
+
+    A column drawn from `default_rng(seed)`, or a seed close to it, would line up with the parts.
+    """
+    return np.random.default_rng([seed, _OWN_STREAM])
 
 
 def sampled_rows(rows: int, seed: int, most: int | None = None) -> Array | None:

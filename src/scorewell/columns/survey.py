@@ -366,7 +366,7 @@ class Survey:
         expect = Expect.AMOUNTS if grades else expect
         truth, pred, scores = ColumnFacts.of(columns.truth, expect), None, None
         if columns.pred:
-            amounts = truth.counts is None and not (truth.wide and truth.wide.ones)
+            amounts = truth.counts is None and (truth.fractional or not truth.wide)
             pred = ColumnFacts.of(columns.pred, Expect.AMOUNTS if amounts else expect)
         if columns.score is not None:
             scores = ScoreFacts.of(columns, columns.score)

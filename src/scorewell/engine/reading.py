@@ -59,7 +59,7 @@ def read(
         raise InputError(f"{option('scheduler')} needs data=, and every column given by name")
     on_cluster = all_named and (scheduler is not None or is_dask_frame(data))
     table = None if data is None or (on_cluster and is_dask_frame(data)) else first.open(data)
-    row_bytes = ROW_BYTES + COLUMN_BYTES * _column_count(requests) if all_named else 0
+    row_bytes = ROW_BYTES + COLUMN_BYTES * _column_count(requests, table) if all_named else 0
     if on_cluster or (table and table.stored_rows * row_bytes > budget):
         from scorewell.engine.large import read_in_batches
         from scorewell.engine.partitions import Partitioned
@@ -78,10 +78,12 @@ def read(
     yield in_memory({name: each.settled for name, each in loaded.items()}, options.seed)
 
 
-def _column_count(requests: Mapping[str, Request]) -> int:
-    """Of those that are named. At least two more are found if none is."""
+def _column_count(requests: Mapping[str, Request], table: CachedTable | None) -> int:
+    """Of those that are named, and of the predictions that are likely to be found."""
     values = [value for request in requests.values() for value in request.arguments.values()]
     names = {name for value in values for name in ([value] if isinstance(value, str) else value)}
+    for request in requests.values():
+        names.update(request.likely_predictions(table.names if table else ()))
     return max(2, len(names))
 
 

@@ -33,6 +33,9 @@ _NAMES = {
 }
 """For each role, patterns of lower-case letters from the most telling to the least."""
 
+MARKS = "(is)?correct"
+GRADES = (f"{MARKS}|grade|passed",)
+
 _IN_WORDS = {"y_true": "the true values", "y_pred": "the predictions", "y_score": "the scores"}
 
 
@@ -53,6 +56,8 @@ def _ask(table: Table, role: str, found: Sequence[str]) -> NoReturn:
     """Say which option would settle the matter."""
     doubt = f"{listing(found)} could each be" if found else "no column is clearly"
     also = f" or {option('y_score')}" if role == "y_pred" and not found else ""
+    if not found and (grades := matching(GRADES, table.names)):
+        also += f", or evaluate graded answers with {option('grade', grades[0])}"
     raise InputError(
         f"in {table.label}, {doubt} {_IN_WORDS[role]}; name the column with {option(role)}{also}. "
         f"The columns are {listing(table.names, 30)}{table.advice}"
@@ -90,7 +95,7 @@ def find_predictions(
         if len(classes) <= 2 or isinstance(classes[0], str):
             # Whatever it is called, a column of probabilities or of lists holds no labels.
             read = table.read(preds, kinds)
-            scores = [name for name in preds if _holds_probabilities(read[name])]
+            scores = [name for name in preds if holds_probabilities(read[name])]
             preds = [name for name in preds if name not in scores]
         others = [name for name in free if name not in preds]
         scores = _per_class_scores(table, others, target, classes, bool(preds or scores)) or (
@@ -169,7 +174,7 @@ def _holds_scores(column: Column) -> bool:
     return values.dtype.kind in "iuf"
 
 
-def _holds_probabilities(column: Column) -> bool:
+def holds_probabilities(column: Column) -> bool:
     values = column.values
     if isinstance(values, Labels):
         return False

@@ -51,6 +51,8 @@ def quantiles_of_model(
 ) -> list[str]:
     """The columns that `ARIMA` stands for, such as `ARIMA-lo-80`, if the task is named."""
     predicts = role in Quantile.wide_roles and declared.task == Quantile.name
+    if isinstance(name, list | tuple) and len(name) == 1:  # As the command line gives it.
+        (name,) = name
     if not (predicts and isinstance(name, str) and table):
         return []
     return _asked_for(forecasts_among(table.names).get(name, []), declared)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+from scorewell.columns.classes import FEW_CLASSES
+from scorewell.columns.column import Column
 from scorewell.columns.grades import holds_grades
 from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.columns.survey import Survey
@@ -12,8 +14,6 @@ from scorewell.schema import finding
 from scorewell.tasks.base import Declared
 from scorewell.tasks.graded import Graded
 
-_MARKS = "(is)?correct"
-_GRADES = (f"{_MARKS}|grade|passed",)
 _GRADES_IF_ASKED = ("(judge)?(score|rating)",)
 _PROMPTS = (
     *(f"{thing}(id|idx|index)" for thing in ("question", "problem", "prompt", "doc", "instance")),
@@ -23,7 +23,7 @@ _PROMPTS = (
 
 
 def candidates(names: Sequence[str]) -> list[str]:
-    return finding.matching(_GRADES, names)
+    return finding.matching(finding.GRADES, names)
 
 
 def refuse_clashes(given: Collection[str], declared: Declared) -> None:
@@ -46,7 +46,7 @@ def refuse_clashes(given: Collection[str], declared: Declared) -> None:
 def find_grade(table: Table, free: Sequence[str], declared: Declared) -> list[str]:
     """The column of grades, if the task is named or the table can be nothing else."""
     asked = declared.task == Graded.name
-    found = finding.matching((*_GRADES, *_GRADES_IF_ASKED) if asked else _GRADES, free)
+    found = candidates(free) or finding.matching(_GRADES_IF_ASKED if asked else (), free)
     if not asked:
         if declared.task or not found or _has_true_values(table, free, found):
             return []
@@ -63,12 +63,25 @@ def find_grade(table: Table, free: Sequence[str], declared: Declared) -> list[st
 def _has_true_values(table: Table, free: Sequence[str], grades: Sequence[str]) -> bool:
     """A `response` with nothing to predict it is an answer; a `grade` that is predicted is true."""
     truths, preds = finding.candidates("y_true", free), finding.candidates("y_pred", free)
+    scores = finding.candidates("y_score", free)
     if any(not re.fullmatch("responses?", name.lower()) for name in truths):
         return True
-    if finding.matching([_MARKS], grades):
+    if truths and (preds or scores):
+        response = table.read(truths, {})[truths[0]].settled()
+        if _is_predictable(response, FEW_CLASSES if preds else 2, amounts=bool(preds)):
+            return True
+    if finding.matching([finding.MARKS], grades):
         return False
-    scored = bool(truths and finding.candidates("y_score", free))
-    return scored or any(map(holds_grades, table.read(preds, {}).values()))
+    if any(map(finding.holds_probabilities, table.read(scores, {}).values())):
+        return True
+    return bool(truths and scores) or any(map(holds_grades, table.read(preds, {}).values()))
+
+
+def _is_predictable(response: Column, most_classes: int, amounts: bool) -> bool:
+    """Whether it holds a few classes that recur, or else `amounts`, and not a model's own words."""
+    if response.wide or response.has_fractions() or (amounts and response.numeric):
+        return amounts
+    return 1 < len(response.labels().classes) <= min(most_classes, response.shape[0] / 2)
 
 
 def find_prompts(free: Sequence[str], key: Sequence[str], survey: Survey | None) -> str | None:

@@ -92,12 +92,7 @@ class Options:
                     f"rows; give {option('threshold')} the risk at which you would act"
                 )
         for criterion in self.criteria:
-            low, high = _defined(named.get(criterion.metric, criterion.metric)).range
-            if not low <= criterion.level <= high:
-                raise InputError(
-                    f"{criterion.metric} runs from {low:g} to {high:g}, so {criterion} is no test; "
-                    "change it"
-                )
+            criterion.refuse_beyond(*_defined(named.get(criterion.metric, criterion.metric)).range)
 
     def _settle_name(self) -> None:
         """This reads the card, so that a bad one is refused before any work."""

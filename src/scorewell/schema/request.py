@@ -9,6 +9,7 @@ import numpy as np
 from scorewell.aliases import ArrayLike, Data, Label
 from scorewell.columns.arrays import convert, declared_order, unmixed, unpacked
 from scorewell.columns.column import Column, check_indexes, side_by_side
+from scorewell.columns.headings import stem_of
 from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.logits import bounded
 from scorewell.columns.roles import (
@@ -34,8 +35,13 @@ from scorewell.io.tables import (
 )
 from scorewell.io.times import read_times
 from scorewell.schema import clock, finding, grading
-from scorewell.schema.finding_quantiles import find_quantiles, quantiles_of_model, unused_quantiles
-from scorewell.schema.sequences import Sequences
+from scorewell.schema.finding_quantiles import (
+    find_quantiles,
+    likely_quantiles,
+    quantiles_of_model,
+    unused_quantiles,
+)
+from scorewell.schema.sequences import Sequences, refuse_lists_of_tokens
 from scorewell.tasks.base import Declared
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multilabel import Multilabel
@@ -84,6 +90,13 @@ class Request:
     def all_named(self) -> bool:
         """Whether every column comes from the table."""
         return all(isinstance(value, str) or _are_names(value) for value in self.arguments.values())
+
+    def likely_predictions(self, names: Sequence[str]) -> list[str]:
+        """Going by their headings alone: the columns for each level or class that may be found."""
+        if self.arguments.keys() & ANSWER_ROLES:
+            return []
+        levels = [name for columns in likely_quantiles(names) for name in columns]
+        return levels + [name for name in names if stem_of(name) != name]
 
     def check_indexes(self, data: Data = None) -> None:
         check_indexes([*self.arguments.items(), ("data", data)])
@@ -150,7 +163,13 @@ class Roles:
             by_role |= {role: [read[name] for name in names] for role, names in self.names.items()}
         if self.sequences:
             by_role = self.sequences.flattened(by_role)
+        refuse_lists_of_tokens(by_role, self.task)
         if self.logits:
+            if "y_pred" in by_role and "y_score" not in by_role:
+                raise InputError(
+                    f"{option('logits')} describes scores; pass the logits as {option('y_score')} "
+                    f"and not as {option('y_pred')}, or else leave it out"
+                )
             by_role["y_score"] = list(map(bounded, by_role.get("y_score", ())))
         by_role["time"] = [self._as_times(column) for column in by_role.get("time", [])]
         columns = Columns.checked(by_role, bool(table and table.paths), self.missing_is_wrong)

@@ -11,6 +11,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.ignored import PADDING
 from scorewell.columns.labels import HEAD, Labels
 from scorewell.columns.roles import PREDICTION_ROLES
+from scorewell.columns.sets import holds_lists
 from scorewell.columns.survey import Expect
 from scorewell.errors import InputError, option
 from scorewell.tasks.base import Declared
@@ -20,6 +21,7 @@ from scorewell.tasks.choosing import expected, has_one_label
 Shape = tuple[int, ...]
 ByRole = Mapping[str, Sequence[Column]]
 
+_ORDERED = (list, tuple, np.ndarray)
 _MOVE_AXIS = "put the classes last, as in scores.movedim(1, -1) or numpy.moveaxis(scores, 1, -1)"
 
 
@@ -123,6 +125,27 @@ def _rows_shape(truth: Column, answer: Column, scored: bool, declared: Declared)
             f"{option('task', 'multilabel')} if the last axis holds labels"
         )
     return shape[:1]
+
+
+def refuse_lists_of_tokens(given: ByRole, task: str | None) -> None:
+    """Refuse lists that pair off item by item, as a tagger's do, which sets would jumble."""
+    columns = [*given.get("y_true", ()), *given.get("y_pred", ())]
+    if len(columns) != 2 or not all(holds_lists(column.values) for column in columns):
+        return
+    truths, preds = (
+        [row for row in np.asarray(column.values)[:HEAD] if isinstance(row, _ORDERED)]
+        for column in columns
+    )
+    lengths = list(map(len, truths))
+    if lengths != list(map(len, preds)) or max(lengths, default=0) < 2:
+        return
+    repeating = sum(len({*map(str, row)}) < len(row) for row in truths) > len(truths) / 2
+    if has_one_label(task) if task else repeating:
+        raise InputError(
+            f"{columns[0].name} and {columns[1].name} hold lists that pair off like sequences of "
+            f"classes; give each item a row, and name its sequence in {option('cluster')}, or pass "
+            f"{option('task', 'multilabel')} if they are sets of labels"
+        )
 
 
 def _refuse_flat_truth(truth: Column, answer: Column) -> None:

@@ -143,13 +143,15 @@ class Task(ABC):
         """Refuse the options and the shapes that it does not take."""
         for role, facts in survey.labelled.items():
             if facts.wide and role not in cls.wide_roles:
-                as_scores = (
-                    f", or pass a column for each class as {option('y_score')}, or each column's "
-                    f"level as {option('quantiles')}"
-                )
+                other = f"for several amounts {option('task', 'multioutput')}"
+                if role == "y_pred":
+                    other = (
+                        f"pass a column for each class as {option('y_score')}, or each column's "
+                        f"level as {option('quantiles')}"
+                    )
                 raise InputError(
                     f"{facts.name} has shape {(survey.rows, *facts.wide.row_shape)}; pass one "
-                    f"value for each row{as_scores if role == 'y_pred' else ''}"
+                    f"value for each row, or {other}"
                 )
         if survey.baseline and survey.baseline.row_shape and "baseline" not in cls.wide_roles:
             raise InputError(f"{survey.baseline.name} has several values in each row; pass one")

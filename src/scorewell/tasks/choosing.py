@@ -81,7 +81,7 @@ def _named_or_evident(survey: Survey, declared: Declared) -> type[Task]:
     if holds_sets(survey):
         return Multilabel
     ask_about_sets(survey)
-    if has_several_amounts(survey):
+    if has_several_amounts(survey, declared):
         return Multioutput
     other_metrics = declared.suitable is not None and Quantile.name not in declared.suitable
     if has_quantiles(survey) and not (declared.names_classes or other_metrics):

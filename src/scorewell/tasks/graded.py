@@ -169,6 +169,11 @@ class Graded(Task):
     def in_counts(self, evidence: Evidence) -> str:
         return grades.in_words(evidence, self.scale, self.marks)
 
+    def next_step(self, evidence: Evidence) -> str | None:
+        if evidence.estimates[evidence.headline].value != self.bottom:
+            return None
+        return "check the grading, as no answer earns a point, and if it is right use another model"
+
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         weights = evidence.summaries[GradeSteps(self.scale)]
         steps = np.linspace(self.bottom, self.top, len(weights)).round(9)

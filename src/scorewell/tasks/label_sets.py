@@ -23,11 +23,11 @@ class Vocabulary(NamedTuple):
 
 
 def holds_sets(survey: Survey) -> bool:
-    """Whether the true values are lists, or a matrix of 0 and 1."""
+    """Whether the true values are a matrix of 0 and 1, or they or the predictions are lists."""
     truth = survey.truth
     if truth.wide:
         return truth.wide.ones is not None and len(truth.wide.row_shape) == 1
-    return sets.are_lists(truth.labels)
+    return any(sets.are_lists(facts.labels) for facts in survey.labelled.values())
 
 
 def ask_about_sets(survey: Survey) -> None:

@@ -117,7 +117,8 @@ def refuse_padding(survey: Survey, declared: Declared) -> None:
     """Refuse PyTorch's label for padding among classes that count from 0, unless it is declared."""
     truth = survey.truth
     numbers = [number_value(label) or 0 for label in truth.labels]
-    padded = [number for number in numbers if number < 0] == [PADDING]
+    from_zero = 1 in numbers or -PADDING not in numbers  # Unlike a scale from -100 to 100.
+    padded = from_zero and [number for number in numbers if number < 0] == [PADDING]
     if padded and PADDING not in map(number_value, declared.labels or ()):
         raise InputError(
             f"{truth.name} has the label {PADDING}, which usually marks padding; leave those rows "

@@ -220,15 +220,16 @@ class Multioutput(Task):
         return replace(evaluation, targets=in_order, weak_slices=weak_slices)
 
 
-def has_several_amounts(survey: Survey) -> bool:
+def has_several_amounts(survey: Survey, declared: Declared) -> bool:
     """Whether the true values and the predictions can only be that."""
     truth, pred = survey.truth, survey.pred
     if not (truth.wide and pred) or truth.wide.ones or survey.scores:
         return False
-    if truth.fractional or pred.fractional:
+    by_metrics = declared.suitable is not None and Multioutput.name in declared.suitable
+    if truth.fractional or pred.fractional or by_metrics:
         return True
     raise InputError(
         f"{truth.name} and {pred.name} hold several whole numbers in each row, which could be "
         f"amounts or sequences of classes; pass {option('task', 'multioutput')} or "
-        f"{option('task', 'multiclass')}"
+        f"{option('task', 'multiclass')}, or for sets of labels {option('task', 'multilabel')}"
     )

@@ -104,6 +104,8 @@ def _requirements(evidence: Evidence, options: Options) -> Iterator[Requirement]
             yield cannot_check(str(criterion), no_threshold)
             continue
         metric = by_name[criterion.metric]
+        if metric.range == (0, 1):  # Any other scale that rows settle may be wider than it seems.
+            criterion.refuse_beyond(0, 1)
         if criterion.scope == "group":
             yield judge_groups(criterion, metric, evidence)
             continue
