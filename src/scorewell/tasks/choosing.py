@@ -271,7 +271,8 @@ def metric_for(task: Task, wanted: MetricLike) -> Metric:
     """The metric that the caller asks for, if the input allows it."""
     (wanted,) = check_metrics([wanted], task.positive)
     offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
-    lack: str | None = f"a {' or '.join(offering)} task"
+    article = "an" if offering[:1] == [Ordinal.name] else "a"
+    lack: str | None = f"{article} {' or '.join(offering)} task"
     if task.name in offering:
         metric = task.metric_named(wanted) if isinstance(wanted, str) else task.adopted(wanted)
         if not (lack := task.lacks(metric)):
