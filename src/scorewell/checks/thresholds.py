@@ -12,7 +12,7 @@ from scipy.special import betainc
 from scorewell.aliases import Array, Values
 from scorewell.checks.base import Check, Evidence
 from scorewell.checks.gate import Criterion, parse_criterion
-from scorewell.columns.rows import Observations, dealer
+from scorewell.columns.rows import Observations
 from scorewell.errors import InputError, option
 from scorewell.inference.methods import Proportion
 from scorewell.metric_names import usual_name
@@ -134,7 +134,7 @@ def choose_threshold(rule: Rule, observations: Observations, seed: int) -> Choic
     levels = candidates.searchsorted(rows.score, "right") - 1
     timing = Timing(observations)
     parts = timing.parts()
-    folds = dealer(seed).integers(0, FOLDS, int(parts.max()) + 1)[parts]
+    folds = np.random.default_rng(seed).integers(0, FOLDS, int(parts.max()) + 1)[parts]
     cells = (folds * 2 + rows.truth) * len(candidates) + levels
     table = np.bincount(cells, rows.weight, FOLDS * 2 * len(candidates)).astype(np.float64)
     table = table.reshape(FOLDS, 2, -1)

@@ -22,7 +22,7 @@ SAMPLE = 200_000
 STRETCH = 5_000
 """Errors that follow one another are sought in this many first rows, and as many spaced ones."""
 
-_OWN_STREAM = 0x5C0_4E11
+_OWN_STREAM = 1001
 """Any number that nobody would pair with a seed."""
 
 ROUNDING = 1e-11

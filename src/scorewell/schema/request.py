@@ -165,7 +165,7 @@ class Roles:
             by_role = self.sequences.flattened(by_role)
         refuse_lists_of_tokens(by_role, self.task)
         if self.logits:
-            if "y_pred" in by_role and "y_score" not in by_role:
+            if "y_score" not in by_role and any(each.wide for each in by_role.get("y_pred", ())):
                 raise InputError(
                     f"{option('logits')} describes scores; pass the logits as {option('y_score')} "
                     f"and not as {option('y_pred')}, or else leave it out"
