@@ -1,12 +1,15 @@
 """Time and peak memory on files larger than memory. Writes a table in docs/scale.md.
 
 python -m benchmarks.scale [MILLIONS...]     needs about 20 bytes of temporary disk for each row
+python -m benchmarks.scale growth            how time and memory grow with rows and with files
+python -m benchmarks.scale json              JSON Lines beside Polars' own reader
 """
 
 import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -14,7 +17,7 @@ import distributed
 import polars as pl
 
 import scorewell as sw
-from benchmarks.harness import duration, hardware, markdown, publish, times
+from benchmarks.harness import best_time, duration, hardware, markdown, publish, times
 from benchmarks.verbs import predictions
 from scorewell.errors import plural
 
@@ -23,6 +26,17 @@ OURS = "import scorewell as sw; area = sw.evaluate(data=folder)['roc_auc'].value
 THEIRS = """import pandas as pd; from sklearn.metrics import roc_auc_score
 rows = pd.read_parquet(folder); area = roc_auc_score(rows.y_true, rows.y_score)"""
 PEAK = "print([area, int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])])"
+
+MEMORY, CAP = "32MB", 1 << 30
+"""What `growth` allows, and the bytes of data beyond which the system refuses it more."""
+CAPPED = f"""import resource, sys, time
+resource.setrlimit(resource.RLIMIT_DATA, ({CAP}, {CAP}))
+import scorewell as sw
+sw.evaluate(data=sys.argv[1], memory="50kB")
+start = time.perf_counter()
+rows = sw.evaluate(data=sys.argv[2], memory="{MEMORY}").rows
+peak = int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])
+print([rows, time.perf_counter() - start, peak / 2**10])"""
 
 
 def in_process(code, folder):
@@ -102,5 +116,72 @@ def main(*millions):
         publish("scale.md", "scale", f"{table}\n\n{projection}\n\nMeasured on {machine}")
 
 
+def scored(rows, seed=0):
+    return pl.DataFrame(predictions(rows, seed), schema=["y_true", "y_score"])
+
+
+def write_folder(path, rows, each=4000):
+    for number in range(rows // each):
+        (folder := path / f"shard={number}").mkdir(parents=True)
+        scored(each, number).write_parquet(folder / "part.parquet")
+
+
+GROWING = {
+    "Parquet, a folder of files of 4,000 rows": (write_folder, [40_000, 400_000, 4_000_000]),
+    "Parquet, one file": (lambda path, rows: scored(rows).write_parquet(path), [2e6, 2e7]),
+    "Parquet, one row group": (
+        lambda path, rows: scored(rows).write_parquet(path, row_group_size=rows),
+        [2.5e6, 2.5e7],
+    ),
+    "JSON Lines": (lambda path, rows: scored(rows).write_ndjson(path), [5e5, 5e6]),
+}
+
+
+def growth():
+    """Each input in a new process, which has warmed up on a small file."""
+    table = []
+    for name, (write, sizes) in GROWING.items():
+        for size in map(int, sizes):
+            with tempfile.TemporaryDirectory() as folder:
+                scored(2000).write_parquet(small := Path(folder, "small"))
+                write(path := Path(folder, "input"), size)
+                out = subprocess.check_output([sys.executable, "-c", CAPPED, small, path])
+            rows, taken, peak = json.loads(out)
+            assert rows == size
+            each = f"{taken / size * 1e9:,.0f} ns"
+            table.append([name, f"{size:,}", duration(taken), each, f"{peak:.0f} MiB"])
+            print(table[-1], flush=True)
+    header = ["input", "rows", "time", "for each row", "peak memory"]
+    publish("scale.md", "growth", f"{markdown(header, table)}\n\nMeasured on {hardware('polars')}")
+
+
+def json_lines(rows=500_000):
+    """Polars takes its types from the first 100 lines, unless it is told to look at all."""
+    frame = scored(rows).with_columns(
+        doc=pl.struct(id=pl.int_range(rows), text=pl.lit("a few words"))
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        frame.write_ndjson(path := Path(folder, "log.jsonl"))
+
+        def timed(read):
+            return best_time(lambda: sw.evaluate(data=read(), cluster=False)["roc_auc"].value)
+
+        area, ours = timed(lambda: path)
+        table = [["the path", duration(ours), ""]]
+        for lines in (100, None):
+            expected, theirs = timed(partial(pl.read_ndjson, path, infer_schema_length=lines))
+            assert area == expected
+            name = f"`pl.read_ndjson(path, infer_schema_length={lines})`"
+            table.append([name, duration(theirs), f"{theirs / ours:.2f}x"])
+    print(text := markdown(["`evaluate` on", "time", "the path's speed against it"], table))
+    publish("scale.md", "json", text)
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    match sys.argv[1:]:
+        case ["growth"]:
+            growth()
+        case ["json"]:
+            json_lines()
+        case millions:
+            main(*millions)
