@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 
 from scorewell.errors import InputError
@@ -32,8 +33,8 @@ def lines_part(label: str, stream: IO[bytes], spill: SpillFile) -> Part:
         if len(rest) == LONGEST_LINE:
             line = first + block.count(b"\n")
             raise InputError(f"line {line} of {label} is over 64 MiB; write one record on each")
-        block = (block + rest).removeprefix(codecs.BOM_UTF8).removesuffix(b"\n")
-        count = block.count(b"\n") + 1
+        block = (block + rest).removeprefix(codecs.BOM_UTF8)
+        count = 1 + int(np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord("\n")))
         table.add(*_parsed(label, block, range(first, first + count)))
         first += count
     return _with_fields(table.part(label, "line"))
@@ -63,15 +64,15 @@ def _with_fields(part: Part) -> Part:
 def _parsed(label: str, block: bytes, numbers: range) -> tuple[Fields, pl.Series]:
     """The fields of some lines, and the number of each record's line."""
     with contextlib.suppress(pl.exceptions.PolarsError):
-        rows, fields = _by_polars(_with_null_for_nan(block))
+        rows, fields = _by_polars(block)
         lines = pl.int_range(numbers.start, numbers.stop, eager=True)
         if rows < len(lines):
-            lines = lines.filter(pl.Series([bool(line.strip()) for line in block.split(b"\n")]))
+            lines = lines.filter(pl.Series([bool(line.strip()) for line in _lines(block)]))
         if rows == len(lines):
             return fields, lines
     # Python is slower, but takes infinities and fields of mixed types, and finds the line at fault.
     records = {}
-    for number, line in zip(numbers, block.split(b"\n"), strict=True):
+    for number, line in zip(numbers, _lines(block), strict=True):
         if line.strip():
             records[number] = _decoded(label, line, number)
             if not isinstance(records[number], dict):
@@ -79,23 +80,32 @@ def _parsed(label: str, block: bytes, numbers: range) -> tuple[Fields, pl.Series
     return _fields_of(list(records.values())), pl.Series(list(records), dtype=pl.Int64)
 
 
+def _lines(block: bytes) -> list[bytes]:
+    return block.removesuffix(b"\n").split(b"\n")
+
+
 def _by_polars(block: bytes) -> tuple[int, Fields]:
-    """Finding types from every line doubles the time, so those of the first lines are tried."""
+    """Finding types from every line triples the time, so those of the first lines are tried."""
+    if b"N" in block:  # One byte is found many times faster than three.
+        block = _with_null_for_nan(block)
     with contextlib.suppress(pl.exceptions.PolarsError):
         frame = pl.read_ndjson(block)
-        fields = flattened(frame)
         if _has_every_value(frame, block):
-            return len(frame), fields
+            return len(frame), flattened(frame)
     frame = pl.read_ndjson(block, infer_schema_length=None)
     return len(frame), flattened(frame)
 
 
 def _has_every_value(frame: pl.DataFrame, block: bytes) -> bool:
-    """Whether the frame has a value for every key in the text, unless that key's value is null."""
-    unread = block.count(b'":') - sum(map(_value_count, frame))
-    if unread:
-        unread -= block.count(b'":null') + block.count(b'": null')
-    return unread == 0 and b'" :' not in block
+    """Whether the frame has a value for every key in the text, unless that key's value is null.
+
+    A colon after a quotation mark or white space may end a key, so the keys are never undercounted.
+    """
+    text = np.frombuffer(block, np.uint8)
+    before_colons = text[np.flatnonzero(text[1:] == ord(":"))]
+    keys = np.count_nonzero((before_colons == ord('"')) | (before_colons <= ord(" ")))
+    unread = int(keys) - sum(map(_value_count, frame))
+    return unread == 0 or unread == block.count(b'":null') + block.count(b'": null')
 
 
 def _value_count(cells: pl.Series) -> int:
