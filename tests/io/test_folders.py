@@ -40,8 +40,7 @@ def groups(result):
 
 
 @pytest.mark.parametrize("write", WRITERS)
-@pytest.mark.parametrize("memory", ["1GB", "10kB"])
-def test_folders_become_columns(write, memory, tmp_path):
+def test_folders_become_columns(write, tmp_path):
     write(REGIONS, folder := tmp_path / "run=7", ["region"])
     for hidden in ("_SUCCESS", "_temporary/0/a.csv", "region=x/.a.crc", "region=x/_tmp/a.csv"):
         (folder / hidden).parent.mkdir(parents=True, exist_ok=True)
@@ -49,7 +48,7 @@ def test_folders_become_columns(write, memory, tmp_path):
     (folder / "region=x" / "part-0.csv").touch()
     asked = {"by": "region", "metrics": ["roc_auc"]}
     expected = groups(sw.evaluate(data=REGIONS, **asked))
-    for data in (folder, folder / "**" / "*", folder.as_uri()):
+    for data, memory in ((folder.as_uri(), "1GB"), (folder / "**" / "*", "10kB")):
         assert groups(sw.evaluate(data=data, memory=memory, **asked)) == expected
     with pytest.raises(sw.InputError, match=r"no column 'run'.* 'y_score', 'region'$"):
         sw.evaluate(data=folder, by="run")

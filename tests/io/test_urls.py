@@ -4,6 +4,7 @@ import gzip
 import os
 import traceback
 from base64 import b64encode
+from importlib.util import find_spec
 
 import polars as pl
 import pytest
@@ -16,9 +17,7 @@ from tests.problems import problem, values
 ARGUMENTS = problem("binary", 60, 0)
 FRAME = pl.DataFrame({key: ARGUMENTS[key] for key in ("y_true", "y_score")})
 EXPECTED = values(sw.evaluate(data=FRAME))
-needs_listing = pytest.mark.skipif(
-    not hasattr(pl.io, "_expand_paths") and not hasattr(pl, "scan_lines"), reason="an old Polars"
-)
+needs_listing = pytest.mark.skipif(not find_spec("polars.io._expand_paths"), reason="an old Polars")
 
 
 @pytest.fixture(scope="module")

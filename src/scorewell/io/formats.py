@@ -42,6 +42,8 @@ _PARQUET = b"PAR1"
 _ARROW_FILE = b"ARROW1"
 _ARROW_STREAM = b"\xff\xff\xff\xff"
 
+_POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
 
 @contextlib.contextmanager
 def reading(label: str) -> Iterator[None]:
@@ -49,7 +51,7 @@ def reading(label: str) -> Iterator[None]:
     try:
         with fetching(label) if is_url(label) else contextlib.nullcontext():
             yield
-    except (OSError, EOFError, BadZipFile, zlib.error, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, BadZipFile, zlib.error, *_POLARS_FAILURES) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().split("\n")[0]
         raise InputError(
             f"cannot read {label}: {cause}; check the file or write it again"

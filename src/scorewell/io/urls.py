@@ -52,11 +52,13 @@ def without_secrets(path: str) -> str:
 @contextlib.contextmanager
 def fetching(url: str) -> Iterator[None]:
     """Refuse a failure in our own words: a library's or a server's may repeat a secret."""
+    import polars as pl
+
     try:
         yield
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, pl.exceptions.PanicException) as error:
         if status := _STATUS.search(str(error)):
             cause, cure = f"the server answered {status[1]}", _CURES.get(status[1], "the server")
         else:
