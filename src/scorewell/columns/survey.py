@@ -17,7 +17,7 @@ from scorewell.columns.bands import Tally
 from scorewell.columns.calendar import NO_TIME, as_numbers
 from scorewell.columns.classes import MOST_CLASSES
 from scorewell.columns.column import Column
-from scorewell.columns.labels import Labels, in_order
+from scorewell.columns.labels import HEAD, Labels, in_order
 from scorewell.columns.roles import Columns
 from scorewell.errors import InputError, option
 from scorewell.kernels.counts import count_ones_by_row
@@ -25,6 +25,9 @@ from scorewell.kernels.threads import CHUNK, chunks, parallel_map
 
 MOST_LABELS = 200_000
 """Merged facts stop counting labels beyond this, so that they stay small."""
+
+FEW_ODD_ROWS = 5
+"""So few true values that are unlike the others are likelier slips than a class or amounts."""
 
 MOST_GROUPS = 10_000
 FEW_FRACTIONS = 20
@@ -118,6 +121,8 @@ class ColumnFacts:
     sets: bool = False
     """Whether each label may be a set, of which there can be any number."""
     order: tuple[Label, ...] = ()
+    marks: tuple[int, ...] | None = None
+    """The rows with 0, with 1 and with any other number; None unless the last may be few."""
 
     @staticmethod
     def of(column: Column, expect: Expect) -> "ColumnFacts":
@@ -132,9 +137,17 @@ class ColumnFacts:
         if counted:
             labels = column.labels()
             counts = dict(zip(labels.classes, labels.sizes().tolist(), strict=True))
+        marks = None if expect is Expect.AMOUNTS else _marks(column, counts)
         sets, order = expect is Expect.SETS or column.holds_sets(), column.order
         return ColumnFacts(
-            column.name, column.title, column.numeric, fractional, counts, sets=sets, order=order
+            column.name,
+            column.title,
+            column.numeric,
+            fractional,
+            counts,
+            sets=sets,
+            order=order,
+            marks=marks,
         )
 
     @staticmethod
@@ -182,13 +195,29 @@ class ColumnFacts:
                 counts = {label: both[label] for label in in_order(both, self.name)}
         numeric, fractional = self.numeric and other.numeric, self.fractional or other.fractional
         wide = self.wide and other.wide and self.wide.merge(other.wide)
-        return replace(self, numeric=numeric, fractional=fractional, counts=counts, wide=wide)
+        marks = self.marks and other.marks and tuple(map(add, self.marks, other.marks))
+        return replace(
+            self, numeric=numeric, fractional=fractional, counts=counts, wide=wide, marks=marks
+        )
 
     def merge_groups(self, other: "ColumnFacts") -> "ColumnFacts":
         merged = replace(self.merge(other), tally=None)
         if merged.counts is None and all(f.has_numbers or f.counts == {} for f in (self, other)):
             return replace(merged, tally=self.tallied().merge(other.tallied()))
         return merged
+
+
+def _marks(column: Column, counts: dict[Label, int] | None) -> tuple[int, ...] | None:
+    if not column.numeric:
+        return None
+    if counts is not None:
+        zeros, ones = counts.get(0, 0), counts.get(1, 0)
+    else:
+        values = column.numbers()
+        if np.count_nonzero((values[:HEAD] != 0) & (values[:HEAD] != 1)) > FEW_ODD_ROWS:
+            return None
+        zeros, ones = int(np.count_nonzero(values == 0)), int(np.count_nonzero(values == 1))
+    return zeros, ones, column.shape[0] - zeros - ones
 
 
 def _has_few_values(column: Column) -> bool:

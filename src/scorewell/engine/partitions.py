@@ -88,7 +88,7 @@ class _Head:
         self.files, self.cells, self.partitions = files, cells, partitions
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
-        wanted = {name: kinds.get(name, Kind.UNKNOWN) for name in names}
+        wanted = self.cells.to_parse({name: kinds.get(name, Kind.UNKNOWN) for name in names})
         frames = [
             frame.head(10 * HEAD_ROWS)
             for partition in self.partitions[:: 1 + len(self.partitions) // HEAD_PARTITIONS]
@@ -148,7 +148,7 @@ class Reader:
 
     def batches(self, partition: Partition) -> Iterator[StoredBatch]:
         on_command_line.set(self.command_line)  # A worker does not inherit it.
-        return partition.batches(self.kinds)
+        return partition.batches(self.cells.to_parse(self.kinds))
 
     def chunk(self, batch: StoredBatch, cells: CellReader) -> Chunk:
         table = batch.read(self.kinds, cells)

@@ -5,6 +5,7 @@ file is read in the light of all the others.
 """
 
 import contextlib
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
@@ -14,12 +15,18 @@ import polars as pl
 
 from scorewell.aliases import Array
 from scorewell.columns.arrays import convert
-from scorewell.columns.classes import MOST_CLASSES, TRUTH_WORDS, without_zero_decimals
+from scorewell.columns.classes import (
+    MOST_CLASSES,
+    TRUTH_WORDS,
+    refuse_labels,
+    without_zero_decimals,
+)
 from scorewell.columns.column import Column, Place
 from scorewell.columns.labels import EXACT_IN_FLOAT, Labels, from_codes
 from scorewell.errors import InputError
-from scorewell.io.names import Kind
+from scorewell.io.names import Kind, Kinds
 from scorewell.io.times import parse_times
+from scorewell.io.vectors import are_vectors, read_vectors, usual_length
 
 _SIGNED = r"[-+]?({})([eE][-+]?\d+)?\s*%?"
 
@@ -35,8 +42,13 @@ _ZERO_DECIMALS = r"\.0*$"
 _OVER_TWELVE = r"(1[3-9]|2\d|3[01])"
 
 _GAPS = ["", "na", "n/a", "<na>", "nan", "null", "none", "nil", "-", "--", "?", ".", "\\n"]
-_SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
+_SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"]
+_SPREADSHEET_ERRORS += ["#spill!", "#calc!", "#error!"]
 ABSENT = [*_GAPS, *_SPREADSHEET_ERRORS]
+_FORMULA = re.compile(r"=[-+(]*([A-Z][A-Z.\d]*\(|\$?[A-Z]{1,3}\$?\d|\w+!)")
+UNCALCULATED_CURE = "open the file in a spreadsheet program and save it again"
+_FIRST_CELLS = 100
+"""So many are enough to show that a column does not hold numbers, or that it holds vectors."""
 _TRUTHS = TRUTH_WORDS | {"0": 0, "1": 1}
 _MOST_CODES = 4 * MOST_CLASSES
 """More codes than this are refused as classes and as groups, so need not be remembered."""
@@ -76,6 +88,8 @@ class Notation:
     """The spellings of codes that look like numbers."""
     words: frozenset[str] = field(default=frozenset(), compare=False)
     """The labels that are text, with any spaces round them."""
+    vector_length: int = 0
+    """How many numbers each cell lists, if it does."""
 
     def merge(self, other: "Notation") -> "Notation":
         seen = self.seen | other.seen
@@ -84,7 +98,9 @@ class Notation:
             seen |= Seen.LOOKALIKE_CODES
         if len({word.strip() for word in words}) < len(words):
             seen |= Seen.TELLING_SPACES
-        return Notation(seen, _if_few(codes), _if_few(words))
+        return Notation(
+            seen, _if_few(codes), _if_few(words), other.vector_length or self.vector_length
+        )
 
 
 def _if_few(spellings: Collection[str]) -> frozenset[str]:
@@ -99,6 +115,18 @@ class CellReader:
     """Whether the files as a whole seem to write a half as 0,5."""
     date_order: str | None = None
     notations: dict[str, Notation] = field(default_factory=dict)
+    all_text: bool = False
+    """Whether every file is delimited text."""
+
+    def to_parse(self, kinds: Kinds) -> Kinds:
+        """The kinds, with `Kind.NUMBERS` for each column that has not yet needed its text."""
+        if self.decimal_comma or not self.all_text:
+            return kinds
+        as_text = {name for name, each in self.notations.items() if Seen.TEXT in each.seen}
+        return {
+            name: kind | Kind.NUMBERS if kind in Kind.OPTIONAL and name not in as_text else kind
+            for name, kind in kinds.items()
+        }
 
     def knowing(self, notations: Mapping[str, Notation]) -> "CellReader":
         """A copy that has also seen what `notations` record."""
@@ -124,6 +152,8 @@ class CellReader:
             return column.with_values(self._ids(cells, column))
         if Kind.WORDS in kind:
             return column.with_values(self._as_text(cells, column))
+        if Kind.CODES not in kind and (length := self._vector_length(cells, column)):
+            return column.with_values(read_vectors(_without_gaps(cells), length, column))
         return column.with_values(self._numbers_or_labels(cells, column, Kind.CODES in kind))
 
     def _note(self, column: Column, notation: Notation) -> None:
@@ -134,6 +164,15 @@ class CellReader:
         if here:
             self._note(column, Notation(sign))
         return sign in self.notations.get(column.title, Notation()).seen
+
+    def _vector_length(self, cells: pl.Series, column: Column) -> int:
+        """Of the lists of numbers that the column starts with, or 0 if it holds something else."""
+        known = self.notations[column.title]
+        if not known.vector_length and Seen.WORDS not in known.seen:
+            first = _without_gaps(cells.drop_nulls().head(_FIRST_CELLS)).drop_nulls()
+            if are_vectors(first):
+                self._note(column, Notation(vector_length=usual_length(first)))
+        return self.notations[column.title].vector_length
 
     def _date_order(self, cells: pl.Series, column: Column) -> str | None:
         patterns = {
@@ -177,8 +216,8 @@ class CellReader:
         numbers = cast.collect(engine="streaming").to_series()
         formatted = self._shows(column, Seen.FORMATTED, numbers.null_count() > cells.null_count())
         if formatted:
-            # A few cells are enough to spare a column of words the work of cleaning.
-            numeric = _is_numeric(cells.head(100)) and _is_numeric(cells.filter(numbers.is_null()))
+            first = cells.head(_FIRST_CELLS)
+            numeric = _is_numeric(first) and _is_numeric(cells.filter(numbers.is_null()))
             if self._shows(column, Seen.WORDS, not numeric):
                 return self._words(cells, column)
         if _are_long_integers(cells, numbers):
@@ -197,7 +236,7 @@ class CellReader:
 
     def _words(self, cells: pl.Series, column: Column) -> Labels:
         """Labels. If they are all truths, the spellings of each truth become one."""
-        labels = self._as_text(cells, column)
+        labels = _without_errors(self._as_text(cells, column), column)
         folded = [str(without_zero_decimals(word.strip())).casefold() for word in labels.classes]
         words = set(folded) - set(ABSENT)
 
@@ -247,12 +286,25 @@ class CellReader:
         return numbers
 
 
+def _without_errors(labels: Labels, column: Column) -> Labels:
+    """A spreadsheet's error is a gap and never a class; nor is a formula."""
+    if formulas := [word for word in labels.classes if _FORMULA.match(word)]:
+        what = f"uncalculated formula: {formulas[0]!r}"
+        refuse_labels(column.with_values(labels), formulas, what, UNCALCULATED_CURE)
+    names = [None if word.lower() in _SPREADSHEET_ERRORS else word for word in labels.classes]
+    return from_codes(labels.codes, names, column.name) if None in names else labels
+
+
+def _without_gaps(text: pl.Series) -> pl.Series:
+    return text.set(text.str.to_lowercase().is_in(ABSENT).fill_null(False), None)
+
+
 def _cleaned(cells: pl.Series) -> pl.Series:
     """Without currency signs, padding and spaces between thousands; and with gaps as nulls."""
     text = cells.str.replace(r"[$€£¥]", "").str.strip_chars().str.replace("\u2212", "-")
     text = text.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3})\b", "$1$2")
     text = text.zip_with(text != "", cells.str.strip_chars())  # A lone $ is a label.
-    return text.set(text.str.to_lowercase().is_in(ABSENT).fill_null(False), None)
+    return _without_gaps(text)
 
 
 def _is_numeric(cells: pl.Series) -> bool:

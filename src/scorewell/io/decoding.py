@@ -48,11 +48,13 @@ def not_text_error(label: str, encoding: str = "a known encoding") -> InputError
     )
 
 
-def read_blocks(label: str, opener: Opener, encoding: str) -> Iterator[str]:
-    """The text in blocks that each end with a whole row and a newline."""
+def read_blocks(
+    label: str, opener: Opener, encoding: str, size: int | None = None
+) -> Iterator[str]:
+    """The text in blocks, of about `BLOCK` characters or `size`, that end with a whole row."""
     try:
         with io.TextIOWrapper(opener(), encoding) as text:
-            while block := text.read(BLOCK):
+            while block := text.read(size or BLOCK):
                 yield _finish_last_row(label, block, text).removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(

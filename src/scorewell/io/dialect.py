@@ -27,6 +27,10 @@ the true separator by that much.
 _ALIGNING_SPACES = re.compile(r'("[^"]*")|(?m:^ +| +$)|( ) +')
 """A quoted cell, which is kept; spaces at either end of a line; or a run, of which one is kept."""
 
+_PRINTED_LIST = re.compile(r"\[[^\[\]]*,[^\[\]]*\]")
+_LIST_MARKS = re.compile(r"""("[^"]*")|(?m:^\['?|'?\]$)|'?(,) *'?""")
+"""As above, for rows that Python has printed as lists."""
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -53,6 +57,8 @@ def find_dialect(rows: Sequence[str], separator: str | None) -> Dialect:
     separator = _sniff_separator(rows) if separator is None else _checked_separator(separator)
     if separator == " ":
         return Dialect(separator, _ALIGNING_SPACES)
+    if all(_PRINTED_LIST.fullmatch(row) for row in rows if row):
+        return Dialect(separator, _LIST_MARKS)
     if any(f'{separator} "' in row for row in rows):
         # A quotation mark opens a cell only if it comes straight after the separator.
         return Dialect(separator, re.compile(rf'("[^"]*")|({re.escape(separator)}) +'))

@@ -16,7 +16,7 @@ from scorewell.io.folders import StoredFile, expand
 from scorewell.io.forks import check_polars_works
 from scorewell.io.formats import open_part, reading
 from scorewell.io.names import FileOptions, Kind, Kinds, find_name
-from scorewell.io.parts import LINE, Part, stacked_frames
+from scorewell.io.parts import LINE, Part, Wanted, stacked_frames
 from scorewell.io.spills import HELD_BYTES, SpillFile
 
 Suits = Callable[[Sequence[str]], bool]
@@ -42,28 +42,44 @@ class Files:
         self.label, self.advice = self.parts[0].label, self.parts[0].advice
 
     def cell_reader(self) -> CellReader:
-        return CellReader(any(part.decimal_comma for part in self.parts), self.options.date_order)
+        decimal_comma = any(part.decimal_comma for part in self.parts)
+        all_text = all(part.parse for part in self.parts)
+        return CellReader(decimal_comma, self.options.date_order, all_text=all_text)
 
     def where(self, part: Part) -> str:
         """How to point at a row of one of the files, with `{}` for its number."""
         return f"{part.unit} {{}} of {part.label}" if len(self.parts) > 1 else f"{part.unit} {{}}"
 
     def read(self, names: Sequence[str], kinds: Kinds) -> dict[str, Column]:
-        frames = [pl.concat(part_frames(part, names, kinds, None)) for part in self.parts]
+        kinds = {name: kinds.get(name, Kind.UNKNOWN) for name in names}
+        frames = [pl.concat(blocks) for blocks in self._blocks(kinds)]
         ends = np.cumsum([len(frame) for frame in frames])
         if not ends[-1]:
             raise InputError(f"{self.label} has column names but no rows; add at least one")
         with reading(self.label):
-            table = stacked_frames(frames)
+            table = stacked_frames(frames).rechunk()
         lines, reader = table[LINE], self.cell_reader()
 
         def place(row: int) -> str:
             part = self.parts[int(ends.searchsorted(row, "right"))]
             return self.where(part).replace("{}", str(lines[row]), 1)
 
-        return {
-            name: reader.read(table[name], kinds.get(name, Kind.UNKNOWN), place) for name in names
-        }
+        return {name: reader.read(table[name], kind, place) for name, kind in kinds.items()}
+
+    def _blocks(self, kinds: Kinds) -> list[list[pl.DataFrame]]:
+        """Each file's. A column that is text in one block must keep its spelling in all."""
+        asked = self.cell_reader().to_parse(kinds)
+        while True:
+            files = [[*part_frames(part, [*kinds], asked, None, whole=True)] for part in self.parts]
+            stored = {each for blocks in files for block in blocks for each in block.schema.items()}
+            mixed = {
+                name: kind
+                for name, kind in kinds.items()
+                if kind != asked[name] and {(name, pl.String()), (name, pl.Float64())} <= stored
+            }
+            if not mixed:
+                return files
+            asked = {**asked, **mixed}
 
 
 class ArrowStream(Files):
@@ -88,7 +104,7 @@ def open_file(
 
 
 def part_frames(
-    part: Part, names: Sequence[str], kinds: Kinds, rows: slice | None
+    part: Part, names: Sequence[str], kinds: Kinds, rows: slice | None, whole: bool = False
 ) -> Iterator[pl.DataFrame]:
     """The named columns of one file as they are stored, with `LINE`."""
     own = {name.casefold() for name in part.names}
@@ -103,8 +119,12 @@ def part_frames(
         if place in part.constants
     }
     places = {name: place for name, place in places.items() if name not in constants}
+    spelt = {
+        place for name, place in places.items() if Kind.NUMBERS not in kinds.get(name, Kind.UNKNOWN)
+    }
+    wanted = Wanted(list({*places.values()} or {0}), {*places.values()} - spelt, whole)
     with reading(part.label):
-        for frame in part.batches(list({*places.values()} or {0}), rows):
+        for frame in part.parse(wanted) if part.parse else part.batches(wanted.places, rows):
             cells = {name: frame[str(place)] for name, place in places.items()}
             frame = pl.DataFrame({LINE: frame[LINE], **cells})
             yield frame.with_columns(**constants) if constants else frame

@@ -5,6 +5,7 @@ import contextlib
 import glob
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -26,14 +27,17 @@ from scorewell.io.urls import downloaded, fetching, is_url, scanned, without_sec
 MOST_BYTES = 1 << 31
 """The most that is unpacked into memory at once, so that a small archive cannot fill it."""
 
-_GZIP_RATIO = 5
-"""About how much gzip shrinks a table."""
+_GZIP_SAMPLE = 1 << 16
+"""So many bytes are unpacked to see how much gzip has shrunk a table."""
 
 _CHUNK_BYTES = 1 << 24
 """How much is held in memory at a time while content is only being measured."""
 
 _SIGNATURE_BYTES = 64
 """Enough for any signature below, or for the white space before JSON's first bracket."""
+
+_JSON_ARRAY = re.compile(rb"\[\s*([{\]]|$)")
+"""Of records. Any other bracket opens a header, such as `[actual]`."""
 
 _GZIP = b"\x1f\x8b"
 _XLSX = b"PK\x03\x04"
@@ -87,13 +91,14 @@ def open_part(
             return _columnar_part(content, pl.scan_ipc)
         if start.startswith(_ARROW_STREAM):
             return typed_part(label, pl.read_ipc_stream(content.read()).lazy())
-        first_character = start.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
-        if first_character == b"[":
+        start = start.removeprefix(codecs.BOM_UTF8).lstrip()
+        if _JSON_ARRAY.match(start):
             return array_part(label, content.read(), spill)
-        if first_character == b"{":
+        if start.startswith(b"{"):
             with content.open() as stream:
                 return lines_part(label, stream, spill)
-        return text_part(label, content.open, options, content.estimated_size())
+        in_place = None if content.gzipped or content.kept is not None else Path(path)
+        return text_part(label, content.open, options, content.estimated_size(), in_place)
 
 
 class _Content:
@@ -138,7 +143,12 @@ class _Content:
         """About how many bytes there are."""
         kept = self.kept
         stored_size = Path(self.path).stat().st_size if kept is None else kept.stop - kept.start
-        return stored_size * _GZIP_RATIO if self.gzipped else stored_size
+        if not self.gzipped:
+            return stored_size
+        with self._open_stored() as stream:
+            sample, unpacker = stream.read(_GZIP_SAMPLE), zlib.decompressobj(16 + zlib.MAX_WBITS)
+        unpacked = unpacker.decompress(sample)
+        return stored_size * len(unpacked) // (len(sample) - len(unpacker.unused_data))
 
 
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:

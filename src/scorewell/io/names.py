@@ -1,11 +1,15 @@
 """What the caller says about a table: the names of columns, and how files are written."""
 
+import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from enum import Flag, auto
 from typing import NamedTuple
 
 from scorewell.errors import InputError, listing
+
+_WITH_UNIT = re.compile(r"(.*\w) +[\[(](0[/-]1|[^\[\]()\s\d][^\[\]()\s]*)[\])]")
+_UNITS_OF_MARKS = {"-", "0/1", "0-1"}
 
 
 class FileOptions(NamedTuple):
@@ -35,9 +39,22 @@ class Kind(Flag):
     """Text, even where it looks like numbers or gaps."""
     OPTIONAL = auto()
     """Some files may lack it."""
+    NUMBERS = auto()
+    """Its text may be parsed as numbers while it is read, as its spelling will not be needed."""
 
 
 Kinds = Mapping[str, Kind]
+
+
+def bare_name(name: str) -> str:
+    """Without a unit after it, as in `price [EUR]`, or brackets round it."""
+    match = _WITH_UNIT.fullmatch(name)
+    return match[1] if match else name.strip("[]<>{}' ")
+
+
+def units_differ(name: str, other: str) -> bool:
+    units = {match[2] for match in map(_WITH_UNIT.fullmatch, (name, other)) if match}
+    return len(units - _UNITS_OF_MARKS) > 1
 
 
 def find_name(wanted: str, names: Sequence[str], source: str, advice: str = "") -> int:
@@ -45,9 +62,12 @@ def find_name(wanted: str, names: Sequence[str], source: str, advice: str = "") 
 
     `advice` ends the refusal if there is no such column.
     """
-    places = [i for i, name in enumerate(names) if name == wanted] or [
-        i for i, name in enumerate(names) if name.strip().casefold() == wanted.strip().casefold()
-    ]
+    loose = wanted.strip().casefold()
+    places = (
+        [i for i, name in enumerate(names) if name == wanted]
+        or [i for i, name in enumerate(names) if name.strip().casefold() == loose]
+        or [i for i, name in enumerate(names) if bare_name(name).casefold() == loose]
+    )
     if len(places) > 1:
         raise InputError(
             f"{source} has {len(places)} columns named {wanted!r} (numbers "

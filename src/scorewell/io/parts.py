@@ -1,7 +1,8 @@
 """What the reader of every file format provides."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,6 +11,16 @@ from scorewell.errors import InputError
 
 LINE = "\0line"
 """The column that holds each row's line or row number in its file."""
+
+
+class Wanted(NamedTuple):
+    """What is asked of delimited text."""
+
+    places: Sequence[int]
+    numbers: Collection[int] = ()
+    """The places of those columns that are to be floats, if their cells are all plain numbers."""
+    whole: bool = False
+    """Whether all the rows will be held at once."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,8 @@ class Part:
 
     That range has a step, which is how many rows each of its frames holds.
     """
+    parse: Callable[[Wanted], Iterator[pl.DataFrame]] | None = None
+    """For delimited text: like `batches`, which gives only text, but it can give numbers."""
 
 
 def empty_error(label: str) -> InputError:
@@ -46,21 +59,14 @@ def empty_error(label: str) -> InputError:
     return InputError(f"{label} is empty; it needs a header and at least one row")
 
 
-def is_filled(cells: pl.Expr, padded: bool) -> pl.Expr:
-    """Which cells of text hold more than spaces. Stripping is slow, so it needs `padded`."""
-    if padded:
-        cells = cells.str.strip_chars()
-    return cells != ""
-
-
-def not_blank(frame: pl.LazyFrame, padded: bool = True) -> pl.LazyFrame:
+def not_blank(frame: pl.LazyFrame) -> pl.LazyFrame:
     """Leave out the rows in which no cell at all is filled."""
     filled = []
     for name, dtype in frame.collect_schema().items():
         if name == LINE:
             continue
         if dtype == pl.String:
-            filled.append(is_filled(pl.col(name), padded))
+            filled.append(pl.col(name).str.strip_chars() != "")
         else:
             filled.append(pl.col(name).is_not_null())
     return frame.filter(pl.any_horizontal(filled))

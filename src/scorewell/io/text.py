@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
 import polars as pl
 
@@ -13,23 +14,32 @@ from scorewell.io.decoding import BLOCK, Opener, detect_encoding, not_text_error
 from scorewell.io.dialect import Dialect, find_dialect
 from scorewell.io.header import HEAD_ROWS, find_header, has_content
 from scorewell.io.names import FileOptions
-from scorewell.io.parts import LINE, Part, empty_error, is_filled, not_blank
+from scorewell.io.parsing import Parser, first_unpaired_quote, stray_quote_error
+from scorewell.io.parts import Part, Wanted, empty_error
+from scorewell.io.stray_rows import Head, without_stray_rows
 
 MOST_COLUMNS = 20_000
-"""Parsing takes memory for every column, wanted or not, so a wider file is refused."""
+"""Parsing takes time for every column, wanted or not, so a wider file is refused."""
 
-_SPARE_COLUMNS = 2
-"""Columns parsed beyond the header's. A trailing separator leaves them empty; extra cells don't."""
+_HEAD_CHARACTERS = 1 << 15
+_FEWEST_HEAD_ROWS = 30
+"""Where rows are long, the head is cut short at that many characters, but not below these rows."""
 
-_ROW = re.compile(r'((?:"[^"]*"|[^\n])*+)\n')
+_MOST_MAPPED = 1 << 30
+"""The bytes of a file that is parsed in place, all at once. A larger one is read in blocks."""
+
+_ROW = re.compile(r'((?:[^"\n]++|"[^"]*"|")*+)\n')
 """One row. It takes several lines if a quoted cell holds a newline."""
 
+_PLAIN_NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?|")
 _DECIMAL_COMMA = re.compile(DECIMAL_COMMA)
 _DECIMAL_POINT = re.compile(r"-?\d*\.\d+")
 
 
-def text_part(label: str, opener: Opener, options: FileOptions, size: int) -> Part:
-    """Find the table in a text file of about `size` characters."""
+def text_part(
+    label: str, opener: Opener, options: FileOptions, size: int, path: Path | None = None
+) -> Part:
+    """Find the table in a text of about `size` characters, which may be stored at `path`."""
     encoding = options.encoding or detect_encoding(label, opener)
     head = _read_head(label, opener, encoding)
     dialect = find_dialect(head, options.separator)
@@ -38,36 +48,41 @@ def text_part(label: str, opener: Opener, options: FileOptions, size: int) -> Pa
     first_data = head_cells[rows_above_data:]
     names = _column_names(label, names, first_data)
     text_above_data = "".join(row + "\n" for row in head[:rows_above_data])
+    lines_above_data = text_above_data.count("\n")
+    row_bytes = 1 + sum(map(len, head)) / len(head)
+    parser = Parser(label, dialect.separator, len(names), options.empty_rows, row_bytes)
+    is_plain = encoding == "utf-8" or (encoding == "utf-8-sig" and rows_above_data > 0)
+    in_place = path if is_plain and not dialect.padding and size <= _MOST_MAPPED else None
 
-    def batches(places: Sequence[int], _rows: slice | None) -> Iterator[pl.DataFrame]:
-        line = 1 + text_above_data.count("\n")
-        for number, block in enumerate(read_blocks(label, opener, encoding)):
-            if number == 0:
-                block = block[len(text_above_data) :]
-            text = dialect.without_padding(block)
-            if options.empty_rows:
-                text = _with_empty_rows_marked(text, dialect.separator, len(names))
-            yield _parse(
-                label, text, dialect.separator, len(names), line, places, options.empty_rows
-            )
-            line += block.count("\n")
+    def frames(wanted: Wanted) -> Iterator[pl.DataFrame]:
+        numbers = [place for place in wanted.numbers if _are_plain_numbers(first_data, place)]
+        wanted = wanted._replace(numbers=numbers)
+        if in_place and (wanted.whole or size <= BLOCK):
+            frame = parser.file(in_place, lines_above_data, wanted)
+            if frame is not None:
+                yield frame
+                return
+        line, unwanted = 1 + lines_above_data, len(text_above_data)
+        for block in read_blocks(label, opener, encoding):
+            text, unwanted = block[unwanted:], max(0, unwanted - len(block))
+            frame, line = parser.block(dialect.without_padding(text), line, wanted)
+            yield frame
 
-    head_size = sum(len(row) + 1 for row in head)
+    first_rows = Head(label, "line", names, first_data, small=size <= BLOCK)
     return Part(
         label,
         names,
-        batches,
-        rows=size * len(head) // head_size,
+        lambda places, _rows: without_stray_rows(first_rows, frames, Wanted(places)),
+        rows=int(size / row_bytes),
         unit="line",
         decimal_comma=_uses_decimal_comma(first_data, dialect.separator),
         advice=_separator_advice(names),
+        parse=lambda wanted: without_stray_rows(first_rows, frames, wanted),
     )
 
 
-def _with_empty_rows_marked(text: str, separator: str, width: int) -> str:
-    """Each row of empty cells gets a filled one after the spare columns, so it is not blank."""
-    empty_row = rf'^(?:(?:"")?{re.escape(separator)}){{{max(width - 1, 1)}}}(?:"")?$'
-    return re.sub(empty_row, separator * (width + _SPARE_COLUMNS) + "-", text, flags=re.MULTILINE)
+def _are_plain_numbers(data: Sequence[Sequence[str]], place: int) -> bool:
+    return all(_PLAIN_NUMBER.fullmatch(row[place].strip()) for row in data if place < len(row))
 
 
 def _separator_advice(names: Sequence[str]) -> str:
@@ -81,8 +96,11 @@ def _separator_advice(names: Sequence[str]) -> str:
 
 def _read_head(label: str, opener: Opener, encoding: str) -> list[str]:
     """The first rows of the file, without their line endings."""
-    first_block = next(read_blocks(label, opener, encoding), "")
-    head = [match[1] for match in islice(_ROW.finditer(first_block), HEAD_ROWS)]
+    head: list[str] = []
+    for block in read_blocks(label, opener, encoding, _HEAD_CHARACTERS):
+        head += [match[1] for match in islice(_ROW.finditer(block), HEAD_ROWS - len(head))]
+        if len(head) >= _FEWEST_HEAD_ROWS:
+            break
     if not any(row.strip() for row in head):
         raise empty_error(label)
     if "\0" in head[0]:
@@ -97,7 +115,8 @@ def _split_head(label: str, head: Sequence[str], dialect: Dialect) -> list[list[
     try:
         cells = [dialect.split(row) for row in head]
     except csv.Error:
-        raise _stray_quote_error(label, "\n".join(head), dialect.separator, 1) from None
+        line = first_unpaired_quote("\n".join(head), 1)
+        raise stray_quote_error(label, dialect.separator, line) from None
     if not has_content(cells):
         raise empty_error(label)
     return cells
@@ -127,55 +146,7 @@ def _has_row_names(data: Sequence[Sequence[str]], width: int) -> bool:
 
 def _uses_decimal_comma(data: Sequence[Sequence[str]], separator: str) -> bool:
     """Whether a number shows a decimal comma, or semicolons suggest one and no number objects."""
-    cells = [cell.strip() for row in data for cell in row]
-    if any(_DECIMAL_COMMA.fullmatch(cell) for cell in cells):
+    cells = [cell for row in data for cell in row]
+    if any(_DECIMAL_COMMA.fullmatch(cell.strip()) for cell in cells if "," in cell):
         return True
-    return separator == ";" and not any(_DECIMAL_POINT.fullmatch(cell) for cell in cells)
-
-
-def _parse(
-    label: str,
-    text: str,
-    separator: str,
-    width: int,
-    first_line: int,
-    places: Sequence[int],
-    marked: bool,
-) -> pl.DataFrame:
-    """The columns at `places` of a block whose rows should have `width` cells, with `LINE`."""
-    columns = [str(place) for place in range(width + _SPARE_COLUMNS + marked)]
-    scan = pl.scan_csv(
-        (separator.join(columns) + "\n" + text).encode(),
-        separator=separator,
-        infer_schema=False,
-        truncate_ragged_lines=True,
-    ).with_row_index(LINE, first_line)
-    padded = any(space in text for space in " \t" if space != separator)
-    too_long = pl.any_horizontal(is_filled(pl.col(columns[width:][:_SPARE_COLUMNS]), padded)).alias(
-        "too_long"
-    )
-    try:
-        frame = not_blank(scan, padded).select(LINE, *map(str, places), too_long).collect()
-    except pl.exceptions.ComputeError:
-        raise _stray_quote_error(label, text, separator, first_line) from None
-    if frame["too_long"].any():
-        line = frame.filter("too_long")[LINE][0]
-        raise InputError(
-            f"{label} has more cells at line {line} than its {width} column names; put quotes "
-            f"round any cell that holds {separator!r}, or name another separator with "
-            f"{option('separator')}"
-        )
-    return frame.drop("too_long")
-
-
-def _stray_quote_error(label: str, text: str, separator: str, first_line: int) -> InputError:
-    """The refusal of text that cannot be parsed. It points to the first unpaired quote."""
-    where = ""
-    for number, line in enumerate(text.split("\n"), first_line):
-        if line.count('"') % 2 == 1:
-            where = f" (see line {number})"
-            break
-    return InputError(
-        f"{label} has a stray quotation mark{where}; put such cells in quotes and double the "
-        f"mark, or if the separator is not {separator!r}, name it with {option('separator')}"
-    )
+    return separator == ";" and not any(_DECIMAL_POINT.fullmatch(cell.strip()) for cell in cells)

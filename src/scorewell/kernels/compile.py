@@ -35,6 +35,11 @@ def vector_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "nsz"})
 
 
+def bare_kernel(function: Function) -> Function:
+    """For a kernel that makes no array. Passing one to another then counts no references."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def _compile(function: Function, **options: object) -> Function:
     decorate = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     compiled = decorate(function)

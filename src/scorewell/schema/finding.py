@@ -12,12 +12,13 @@ from scorewell.columns.classes import MOST_CLASSES, distinct_labels
 from scorewell.columns.column import Column
 from scorewell.columns.headings import class_named, classes_named, paired_headings, stem_of
 from scorewell.columns.labels import Labels
-from scorewell.columns.survey import Expect, Survey
+from scorewell.columns.survey import ColumnFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
-from scorewell.io.names import Kind, Kinds
+from scorewell.io.names import Kind, Kinds, bare_name, units_differ
 from scorewell.io.tables import Table
 from scorewell.tasks.base import Declared
 from scorewell.tasks.choosing import expected
+from scorewell.tasks.odd_truths import are_nearly_marks
 
 _THING = "(y|label|class|value|target|outcome|category)"
 _TRUE = "(true|truth|groundtruth|gt|gold|actual|observed|obs|reference|test)"
@@ -40,8 +41,12 @@ _IN_WORDS = {"y_true": "the true values", "y_pred": "the predictions", "y_score"
 
 
 def candidates(role: str, names: Sequence[str]) -> list[str]:
-    """The columns whose names suggest the role."""
-    return matching(_NAMES[role], names)
+    """The columns whose names suggest the role; failing those, the ones that do without a unit."""
+    if found := matching(_NAMES[role], names):
+        return found
+    bare = {name: bare_name(name) for name in names if name.endswith(("]", ")"))}
+    found = matching(_NAMES[role], list(bare.values()))
+    return [name for name in bare if bare[name] in found]
 
 
 def matching(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -73,15 +78,16 @@ def find_truth(table: Table, free: Sequence[str]) -> str:
 
 def possible_classes(truth: Column, declared: Declared, survey: Survey | None) -> list[Label]:
     """The true labels, or none if the true values cannot be classes."""
-    if expected(declared) is Expect.AMOUNTS or truth.has_fractions():
+    if expected(declared) is Expect.AMOUNTS:
         return []
+    if truth.has_fractions() or (survey is not None and survey.truth.fractional):
+        facts = ColumnFacts.of(truth, Expect.EITHER) if survey is None else survey.truth
+        return [0, 1] if are_nearly_marks(facts) else []  # The odd rows are refused later.
     if truth.wide:
         return list(truth.headings)
     if expected(declared) is Expect.SETS or truth.holds_sets():
         texts = truth.labels().classes if survey is None else survey.truth.labels
         return sorted(sets.typed(sets.every_member(texts, sets.delimiter_of(texts))))
-    if survey is not None and survey.truth.fractional:
-        return []
     labels = truth.labels().classes if survey is None else survey.truth.labels
     return distinct_labels(labels) if len(labels) <= MOST_CLASSES else []
 
@@ -90,7 +96,8 @@ def find_predictions(
     table: Table, free: Sequence[str], target: str, classes: Sequence[Label], kinds: Kinds
 ) -> tuple[list[str], list[str]]:
     """The column of predicted labels or amounts, if there is one, and those of scores."""
-    preds, scores = candidates("y_pred", free), []
+    preds = [name for name in candidates("y_pred", free) if not units_differ(name, target)]
+    scores: list[str] = []
     if classes:
         if len(classes) <= 2 or isinstance(classes[0], str):
             # Whatever it is called, a column of probabilities or of lists holds no labels.

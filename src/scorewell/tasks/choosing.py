@@ -9,7 +9,7 @@ from scorewell.aliases import Array, Label, MetricLike
 from scorewell.columns.classes import FEW_CLASSES, MOST_CLASSES, distinct_labels, usual_pair
 from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
-from scorewell.columns.survey import ColumnFacts, Expect, Survey
+from scorewell.columns.survey import ColumnFacts, Expect, Objection, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metric_names import OTHER_NAMES, name_for, nearest_advice, usual_name
 from scorewell.metrics.definition import Metric
@@ -25,6 +25,7 @@ from scorewell.tasks.labels import refuse_stray_words
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.multioutput import Multioutput, has_several_amounts
+from scorewell.tasks.odd_truths import refuse_odd_truths
 from scorewell.tasks.one_hot import is_one_hot, refuse_other_matrices
 from scorewell.tasks.ordinal import Ordinal
 from scorewell.tasks.quantile import Quantile, has_quantiles
@@ -90,6 +91,8 @@ def _named_or_evident(survey: Survey, declared: Declared) -> type[Task]:
         refuse_stray_words(survey)
     if by_metrics := _settled_by_metrics(survey, declared):
         return by_metrics
+    if declared.labels is None:
+        refuse_odd_truths(truth, survey.from_files and not (scores and scores.width > 2))
     if scores and truth.fractional:
         raise InputError(
             f"{truth.name} holds fractions, so this is regression, but scores are for classes; "
@@ -207,6 +210,15 @@ def task_to_fit(truth: Column, classifier: bool, declared: Declared) -> str:
     if len(truth.labels().classes) <= 2:
         return Binary.name
     return Ordinal.name if _calls_for_ratings(declared) else Multiclass.name
+
+
+def check_training_truth(truth: Column, declared: Declared) -> None:
+    """Refuse a few odd values in a file's column, before they decide what is fitted to it."""
+    if declared.task is None and declared.labels is None and not truth.wide:
+        try:
+            refuse_odd_truths(ColumnFacts.of(truth, Expect.EITHER), from_files=True)
+        except Objection as objection:
+            objection.point_at(Columns({"y_true": [truth]}))
 
 
 def needs_classifier(truth: Column, declared: Declared) -> bool:

@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from scorewell.columns.column import Column
 from scorewell.errors import InputError, listing, option
 from scorewell.tasks.base import Declared, Estimator
-from scorewell.tasks.choosing import needs_classifier
+from scorewell.tasks.choosing import check_training_truth, needs_classifier
 
 MOST_CATEGORIES = 30
 """Of a text feature. Rarer values share a column."""
@@ -49,6 +49,7 @@ def are_classifiers(models: Sequence[str], truth: Column, declared: Declared) ->
     for model in models:
         if model not in MODELS:
             raise InputError(f"{option('model')} must be one of {listing(MODELS)}, not {model!r}")
+    check_training_truth(truth, declared)
     only_for_classes = any(MODELS[model].regressor is None for model in models)
     return (declared.task is None and only_for_classes) or needs_classifier(truth, declared)
 

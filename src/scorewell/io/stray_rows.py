@@ -1,0 +1,196 @@
+"""Refuse the rows of a sheet or a text file that are no data: headers, units and totals.
+
+A word alone is no proof, as "total" may be a class and "average" a rating.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+
+from scorewell.aliases import Array
+from scorewell.errors import InputError
+from scorewell.io.cells import ABSENT
+from scorewell.io.header import HEAD_ROWS
+from scorewell.io.parts import LINE, Wanted
+
+Frames = Callable[[Wanted], Iterator[pl.DataFrame]]
+
+_SUMMARY = (
+    r"(?i)^\W*((grand|sub|overall)\W?)?"
+    r"(totals?|totale|sum|summe|gesamt|means?|average|avg|median|overall)\W*$"
+)
+_SUBTOTAL = r"(?i)\btotals?\b|^all$"
+"""As in "North total", and pandas' margins. These need their sums as proof."""
+
+_FIGURE = re.compile(r"[^\w\[{]*\d[\d\WeETZ]*")
+"""A number or a date, however it is written."""
+_UNIT = re.compile(r"\[[^\d,'\"]*\]|\([^\d,'\"]*\)")
+
+_FEW_ROWS = 5
+"""A word that a column holds more often is one of its values."""
+_LABEL_COLUMNS = 3
+"""How many of the first columns are read for a total's label, in a small file."""
+_SUM_OVER_LARGEST = 2.5
+"""A value that is not this far above the others could be their sum by chance: 1, 2, 4, 8..."""
+_ROUNDING = 0.002
+"""How far, as a share, a total may be from the sum of cells that were rounded when saved."""
+
+
+@dataclass(frozen=True)
+class Head:
+    """The names and the first rows of a table."""
+
+    label: str
+    unit: str
+    names: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    small: bool
+    """Whether reading a few more columns costs little, and all its rows come in one frame."""
+
+    @cached_property
+    def _filled_rows(self) -> list[Sequence[str]]:
+        return [row for row in self.rows if any(map(str.strip, row))]
+
+    def first(self, place: int) -> str:
+        rows = self._filled_rows
+        return rows[0][place].strip() if rows and place < len(rows[0]) else ""
+
+    def below_first(self, place: int) -> list[str]:
+        """The filled cells of a column, less the first row's."""
+        cells = (row[place].strip() for row in self._filled_rows[1:] if place < len(row))
+        return [cell for cell in cells if cell.lower() not in ABSENT]
+
+    def has_figures(self, place: int) -> bool:
+        """Whether a column holds numbers or dates, but for a few cells."""
+        cells = self.below_first(place)
+        words = sum(not _FIGURE.fullmatch(cell) for cell in cells)
+        return words <= _FEW_ROWS and 2 * words < len(cells)
+
+    def refuse(self, line: int, what: str) -> NoReturn:
+        raise InputError(
+            f"{self.label} has {what} at {self.unit} {line}, which is no data; remove that row "
+            "and any like it"
+        )
+
+
+def without_stray_rows(head: Head, frames: Frames, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    """The frames, unless they turn out to hold such a row."""
+    labels = range(min(_LABEL_COLUMNS, len(head.names))) if head.small else ()
+    extra = [place for place in labels if place not in wanted.places]
+    watched = wanted._replace(places=[*wanted.places, *extra], numbers=[*wanted.numbers, *extra])
+    tail = pl.DataFrame()
+    for frame in frames(watched):
+        own = frame.drop(map(str, extra)) if extra else frame
+        if len(frame):
+            if not len(tail) and _starts_with_header(head, [*wanted.places, *extra]):
+                head.refuse(frame[LINE][0], "units or a second header")
+            _refuse_repeated_header(head, own)
+            _refuse_labelled(head, frame, own)
+            ends = [tail, frame.tail(HEAD_ROWS)]
+            tail = pl.concat(ends, how="vertical_relaxed").tail(HEAD_ROWS) if len(tail) else ends[1]
+        yield own
+    if len(tail) > 1:
+        _refuse_last_row(head, tail, frames, wanted)
+
+
+def _starts_with_header(head: Head, places: Sequence[int]) -> bool:
+    """Whether the first row has only words, which are unlike all that their columns go on with."""
+    first = {place: head.first(place) for place in places}
+    words = {place: cell for place, cell in first.items() if cell.lower() not in ABSENT}
+    if not words or any(map(_FIGURE.fullmatch, words.values())):
+        return False
+    below = {place: head.below_first(place) for place in words}
+    if any(word in below[place] or len(below[place]) < _FEW_ROWS for place, word in words.items()):
+        return False
+    if all(_UNIT.fullmatch(word) and not _UNIT.fullmatch(below[p][0]) for p, word in words.items()):
+        return True
+    over_figures = sum(map(head.has_figures, words))
+    lacks_figures = any(map(head.has_figures, places))
+    over_classes = all(_FEW_ROWS * len({*cells}) < len(cells) for cells in below.values())
+    return len(words) > 1 and (over_figures > 1 or (lacks_figures and over_classes))
+
+
+def _text_columns(frame: pl.DataFrame) -> list[pl.Series]:
+    return [cells for cells in frame if cells.dtype == pl.String]
+
+
+def _refuse_repeated_header(head: Head, frame: pl.DataFrame) -> None:
+    """As where files were joined. Their columns may have been in another order."""
+    columns = [cells.name for cells in frame[:, 1:] if head.names[int(cells.name)]]
+    if not columns or any(frame[name].dtype != pl.String for name in columns):
+        return
+    if len(columns) == 1 and not head.has_figures(int(columns[0])):
+        return
+    spellings = [start + name for name in head.names for start in ("", " ", "\ufeff", "# ")]
+    for name in columns:
+        frame = frame.filter(frame[name].is_in(spellings))
+    for line, *cells in frame.select(LINE, *columns).iter_rows():
+        if len({*cells}) == len(cells):
+            head.refuse(line, "its header again")
+
+
+def _refuse_labelled(head: Head, frame: pl.DataFrame, own: pl.DataFrame) -> None:
+    """A row with a summary's label, where no word belongs or with the figures to match."""
+    for cells in _text_columns(frame):
+        place = int(cells.name)
+        no_words = head.has_figures(place) or not head.below_first(place)
+        if not (head.small or no_words):
+            continue
+        rows = cells.str.contains(f"{_SUMMARY}|{_SUBTOTAL}").arg_true()
+        is_rare = len(rows) <= max(1, min(_FEW_ROWS, len(frame) // _FEW_ROWS))
+        numbers = _numbers(own) if len(rows) and head.small else np.empty((len(frame), 0))
+        for row in rows.head(_FEW_ROWS):
+            others = numbers[:row] if row else numbers[1:]
+            is_label = is_rare and re.match(_SUMMARY, cells[row])
+            misplaced = is_label and (no_words or _means(numbers[row], others) > 1)
+            if misplaced or _sums(numbers[row], [others]):
+                head.refuse(frame[LINE][row], f"a row called {cells[row].strip()!r}")
+
+
+def _refuse_last_row(head: Head, tail: pl.DataFrame, frames: Frames, wanted: Wanted) -> None:
+    """One that alone has a summary's label; or that holds the others' sums, whatever its label."""
+    line = tail[LINE][-1]
+    for cells in _text_columns(tail):
+        word = cells[-1] or ""
+        if re.match(_SUMMARY, word) and (cells == word).sum() == 1:
+            # A short file may well have a class only once, and a rating is likelier than a total.
+            could_be_class = len(tail) < _FEW_ROWS**2 and "total" not in word.lower()
+            in_head = len(tail) == HEAD_ROWS and word.strip() in head.below_first(int(cells.name))
+            if not (could_be_class or in_head):
+                head.refuse(line, f"a row called {word.strip()!r}")
+    read = tail.select(LINE, *map(str, wanted.places))
+    sizes = np.nan_to_num(np.abs(_numbers(read)))
+    if np.count_nonzero(sizes[-1] / _SUM_OVER_LARGEST > sizes[:-1].max(0)) > 1:
+        last = _numbers(read.tail(1))[0]
+        above = (_numbers(frame.filter(frame[LINE] < line)) for frame in frames(wanted))
+        if _sums(last, above) > 1:
+            head.refuse(line, "the totals of its columns")
+
+
+def _numbers(frame: pl.DataFrame) -> Array:
+    """Every column but the lines, with NaN for each cell that is no plain number."""
+    columns = [cells.cast(pl.Float64, strict=False).to_numpy() for cells in frame[:, 1:]]
+    return np.column_stack(columns)
+
+
+def _sums(row: Array, blocks: Iterable[Array]) -> int:
+    """In how many columns the row holds the sum of the rows in the blocks."""
+    total = largest = np.zeros(len(row))
+    with np.errstate(all="ignore"):
+        for block in map(np.nan_to_num, blocks):
+            total = total + block.sum(0)
+            largest = np.maximum(largest, np.abs(block).max(0, initial=0))
+        stands_out = np.abs(row) > _SUM_OVER_LARGEST * largest
+        return int(np.count_nonzero(stands_out & np.isclose(row, total, _ROUNDING, 0)))
+
+
+def _means(row: Array, others: Array) -> int:
+    """In how many columns it holds their mean, which is no value of theirs."""
+    with np.errstate(all="ignore"):
+        means = np.nansum(others, 0) / np.isfinite(others).sum(0)
+        return int(np.count_nonzero(np.isclose(row, means, _ROUNDING, 0) & (others != row).all(0)))
