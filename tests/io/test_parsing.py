@@ -13,6 +13,7 @@ import scorewell as sw
 from scorewell.io import decoding, text
 from scorewell.io.files import Files
 from scorewell.io.names import FileOptions
+from scorewell.io.parsing import Parser
 from scorewell.kernels.delimited import SOUND, TOO_MANY_CELLS, number_rows
 from tests.problems import problem, values
 
@@ -96,6 +97,20 @@ def test_files_in_batches_agree_on_which_columns_are_text(tmp_path):
     (tmp_path / "b.csv").write_text("y,pred\n" + "2,2\n" * 300 + "other,2\n" * 50)
     whole, batched = (sw.evaluate(data=tmp_path, memory=size) for size in ("1GB", 10_000))
     assert list(whole.classes) == list(batched.classes) == ["01", "2", "other"]
+
+
+def test_small_files_are_joined_and_parsed_once(tmp_path, monkeypatch):
+    for number in range(30):
+        (tmp_path / f"{number:02}.csv").write_text("\n".join(["y,p,one,two", *ROWS]))
+    expected, parsed, parse = values(sw.evaluate(data=tmp_path)), [], Parser.file
+    monkeypatch.setattr(
+        Parser, "file", lambda *given: parsed.append(given[1].name) or parse(*given)
+    )
+    assert values(sw.evaluate(data=tmp_path, memory=150_000)) == expected
+    assert parsed.count("17.csv") == 1
+    (tmp_path / "17.csv").write_text("\n".join(["y,p,one,two", *ROWS[:9], "1,,a,b"]))
+    with pytest.raises(sw.InputError, match=r"line 11 of .*17\.csv"):
+        sw.evaluate(data=tmp_path, memory=150_000)
 
 
 def test_twenty_thousand_columns(tmp_path):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.columns.labels import distinct
 from scorewell.columns.rows import Observations, sampled_rows, stretch_rows
 from scorewell.columns.survey import Census
 from scorewell.engine.partitions import Partitioned, Reader, SampledRows
@@ -65,7 +66,7 @@ def read_in_batches(
 
     stretch = stretch_rows(rows)
     stretch = np.arange(rows) if stretch is None else stretch
-    kept = np.union1d(sample, stretch)
+    kept = distinct(np.sort(np.append(sample, stretch)))  # Far faster than NumPy's union.
     chooses = any(chooses_threshold(schema.task, options) for schema in schemas.values())
     if chooses or shared.census.times:  # The sample settles these, so it takes a pass of its own.
         parts = engine.run([], kept)

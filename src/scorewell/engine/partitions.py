@@ -21,6 +21,7 @@ from scorewell.io.batches import (
     SpilledPartition,
     StoredBatch,
     file_partitions,
+    gathered,
 )
 from scorewell.io.cells import CellReader
 from scorewell.io.files import ArrowStream, Files
@@ -49,7 +50,8 @@ class Partitioned:
         if isinstance(source, Files) and not (on_cluster and isinstance(source, ArrowStream)):
             partitions, cells = file_partitions(source, batch_rows), source.cell_reader()
             head = CachedTable(_Head(source, cells, partitions))
-            return Partitioned(partitions, head, cells, on_cluster)
+            shares = partitions if on_cluster else gathered(partitions, batch_rows)
+            return Partitioned(shares, head, cells, on_cluster)
         if not is_dask_frame(source):
             raise InputError(f"{option('scheduler')} needs files or a Dask data frame as the data")
         return _computed(source)

@@ -68,7 +68,7 @@ class _Partition(NamedTuple):
 
     @property
     def lines(self) -> Lines:
-        return Lines("row {}", self.block.numbers)
+        return Lines(["row {}"], self.block.numbers)
 
     def read(self, kinds: Kinds, reader: object) -> dict[str, Column]:
         return _by_name(placed(self.block.read(), self.lines.place))
