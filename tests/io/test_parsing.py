@@ -170,6 +170,11 @@ def test_probabilities_saved_as_text(form, tmp_path):
     assert values(sw.evaluate(data=path, memory=2000)) == expected
 
 
+def test_ranges_stay_classes(save):
+    rows = [f'"[{low}, {low + 0.5}]","[0.0, 0.5]"' for low in (0.0, 0.5, 1.0)]
+    assert sw.evaluate(data=save("y,pred", *rows)).task == "multiclass"
+
+
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [("[0.5]", "unreadable list"), ("[0.1 ... 0.2]", "unreadable list"), ("NA", "missing value")],

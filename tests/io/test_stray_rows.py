@@ -1,6 +1,7 @@
 """Rows that are no data are named by their line, and never scored."""
 
 import numpy as np
+import polars as pl
 import pytest
 import xlsxwriter
 
@@ -32,6 +33,14 @@ STRAYS = {
     "a total under ids": (["id,y,pred", *after("{i}", AMOUNTS), f"Total,{SUMS}"], 302),
     "a total on top": (["area,y,pred", f"Total,{SUMS}", *after("{side}", AMOUNTS)], 2),
     "a total and a footnote": (["a,y,pred", *after("{side}", AMOUNTS), f"All,{SUMS}", "Note"], 302),
+    "a mean called so on the right": (
+        ["y,pred,a,b,name", *(f"{row},1,2,x" for row in AMOUNTS), f"{MEANS},1,2,Mean"],
+        302,
+    ),
+    "a total of money": (
+        ["y,pred,a", *['"$1,000.50",$9.50,x'] * 20, '"$20,010",$190,Sum', "1"],
+        22,
+    ),
     "a total with no label": (["y,pred", *AMOUNTS, SUMS], 302),
     "a mean under names": (["name,y,pred", *after("shop {i}", AMOUNTS), f"Mean,{MEANS}"], 302),
     "a total among marks": (["y,pred", *MARKS, "Total,150"], 302),
@@ -105,6 +114,13 @@ def test_rows_that_only_look_stray_are_scored(lines, save):
 def test_a_named_task_settles_a_rare_value(save):
     assert sw.evaluate(data=save(STRAYS["a half among marks"][0]), task="regression").rows == 301
     assert sw.evaluate(data=save(STRAYS["a word among marks"][0]), task="multiclass").rows == 301
+
+
+def test_the_monitor_sets_a_repeated_header_aside(save):
+    rows = [f"2026-01-{1 + i // 10:02},{row}" for i, row in enumerate(AMOUNTS)]
+    reference = pl.read_csv("\n".join(["day,y,pred", *rows]).encode())
+    result = sw.monitor(reference, save(["day,y,pred", *inserted("day,y,pred", rows)]), time="day")
+    assert sum(window.rows for window in result.windows) == 300
 
 
 def workbook(path, stored=None, total=False):

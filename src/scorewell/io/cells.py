@@ -117,6 +117,7 @@ class CellReader:
     notations: dict[str, Notation] = field(default_factory=dict)
     all_text: bool = False
     """Whether every file is delimited text."""
+    keeps_dirt: bool = False
 
     def to_parse(self, kinds: Kinds) -> Kinds:
         """The kinds, with `Kind.NUMBERS` for each column that has not yet needed its text."""
@@ -236,7 +237,8 @@ class CellReader:
 
     def _words(self, cells: pl.Series, column: Column) -> Labels:
         """Labels. If they are all truths, the spellings of each truth become one."""
-        labels = _without_errors(self._as_text(cells, column), column)
+        labels = self._as_text(cells, column)
+        labels = labels if self.keeps_dirt else _without_errors(labels, column)
         folded = [str(without_zero_decimals(word.strip())).casefold() for word in labels.classes]
         words = set(folded) - set(ABSENT)
 

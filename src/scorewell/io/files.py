@@ -44,7 +44,8 @@ class Files:
     def cell_reader(self) -> CellReader:
         decimal_comma = any(part.decimal_comma for part in self.parts)
         all_text = all(part.parse for part in self.parts)
-        return CellReader(decimal_comma, self.options.date_order, all_text=all_text)
+        order, keeps_dirt = self.options.date_order, self.options.keeps_dirt
+        return CellReader(decimal_comma, order, all_text=all_text, keeps_dirt=keeps_dirt)
 
     def where(self, part: Part) -> str:
         """How to point at a row of one of the files, with `{}` for its number."""

@@ -21,6 +21,8 @@ class FileOptions(NamedTuple):
     separator: str | None = None
     empty_rows: bool = False
     """Whether a line of text that has only separators is a row."""
+    keeps_dirt: bool = False
+    """Whether rows that are no data are passed on, for the caller to set aside."""
 
 
 class Kind(Flag):

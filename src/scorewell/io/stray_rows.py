@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NoReturn
 
 import numpy as np
@@ -33,8 +34,8 @@ _UNIT = re.compile(r"\[[^\d,'\"]*\]|\([^\d,'\"]*\)")
 
 _FEW_ROWS = 5
 """A word that a column holds more often is one of its values."""
-_LABEL_COLUMNS = 3
-"""How many of the first columns are read for a total's label, in a small file."""
+_FIRST_COLUMNS, _MOST_LABEL_COLUMNS = 3, 30
+"""A small file's first columns, and then those of words, are read for a total's label."""
 _SUM_OVER_LARGEST = 2.5
 """A value that is not this far above the others could be their sum by chance: 1, 2, 4, 8..."""
 _ROUNDING = 0.002
@@ -71,6 +72,14 @@ class Head:
         words = sum(not _FIGURE.fullmatch(cell) for cell in cells)
         return words <= _FEW_ROWS and 2 * words < len(cells)
 
+    def label_places(self) -> list[int]:
+        places = (
+            place
+            for place in range(len(self.names))
+            if place < _FIRST_COLUMNS or not _FIGURE.fullmatch(self.first(place))
+        )
+        return list(islice(places, _MOST_LABEL_COLUMNS))
+
     def refuse(self, line: int, what: str) -> NoReturn:
         raise InputError(
             f"{self.label} has {what} at {self.unit} {line}, which is no data; remove that row "
@@ -80,7 +89,7 @@ class Head:
 
 def without_stray_rows(head: Head, frames: Frames, wanted: Wanted) -> Iterator[pl.DataFrame]:
     """The frames, unless they turn out to hold such a row."""
-    labels = range(min(_LABEL_COLUMNS, len(head.names))) if head.small else ()
+    labels = head.label_places() if head.small else ()
     extra = [place for place in labels if place not in wanted.places]
     watched = wanted._replace(places=[*wanted.places, *extra], numbers=[*wanted.numbers, *extra])
     tail = pl.DataFrame()
@@ -94,6 +103,7 @@ def without_stray_rows(head: Head, frames: Frames, wanted: Wanted) -> Iterator[p
             ends = [tail, frame.tail(HEAD_ROWS)]
             tail = pl.concat(ends, how="vertical_relaxed").tail(HEAD_ROWS) if len(tail) else ends[1]
         yield own
+    tail = _without_footnotes(tail)
     if len(tail) > 1:
         _refuse_last_row(head, tail, frames, wanted)
 
@@ -147,9 +157,17 @@ def _refuse_labelled(head: Head, frame: pl.DataFrame, own: pl.DataFrame) -> None
         for row in rows.head(_FEW_ROWS):
             others = numbers[:row] if row else numbers[1:]
             is_label = is_rare and re.match(_SUMMARY, cells[row])
-            misplaced = is_label and (no_words or _means(numbers[row], others) > 1)
+            misplaced = is_label and (no_words or _summaries(numbers[row], others) > 1)
             if misplaced or _sums(numbers[row], [others]):
                 head.refuse(frame[LINE][row], f"a row called {cells[row].strip()!r}")
+
+
+def _without_footnotes(tail: pl.DataFrame) -> pl.DataFrame:
+    """Less any last rows that have only one cell."""
+    end = len(tail)
+    while end and sum(cell is not None for cell in tail.row(end - 1)[1:]) <= 1 < tail.width - 1:
+        end -= 1
+    return tail[:end]
 
 
 def _refuse_last_row(head: Head, tail: pl.DataFrame, frames: Frames, wanted: Wanted) -> None:
@@ -173,9 +191,12 @@ def _refuse_last_row(head: Head, tail: pl.DataFrame, frames: Frames, wanted: Wan
 
 
 def _numbers(frame: pl.DataFrame) -> Array:
-    """Every column but the lines, with NaN for each cell that is no plain number."""
-    columns = [cells.cast(pl.Float64, strict=False).to_numpy() for cells in frame[:, 1:]]
-    return np.column_stack(columns)
+    """Every column but the lines, with NaN for a word. Dropping commas keeps a sum a sum."""
+    columns = [
+        cells.str.replace_all(r"[\s,$€£¥]", "") if cells.dtype == pl.String else cells
+        for cells in frame[:, 1:]
+    ]
+    return np.column_stack([cells.cast(pl.Float64, strict=False).to_numpy() for cells in columns])
 
 
 def _sums(row: Array, blocks: Iterable[Array]) -> int:
@@ -189,8 +210,9 @@ def _sums(row: Array, blocks: Iterable[Array]) -> int:
         return int(np.count_nonzero(stands_out & np.isclose(row, total, _ROUNDING, 0)))
 
 
-def _means(row: Array, others: Array) -> int:
-    """In how many columns it holds their mean, which is no value of theirs."""
+def _summaries(row: Array, others: Array) -> int:
+    """In how many columns it holds their sum or their mean, which is no value of theirs."""
     with np.errstate(all="ignore"):
-        means = np.nansum(others, 0) / np.isfinite(others).sum(0)
-        return int(np.count_nonzero(np.isclose(row, means, _ROUNDING, 0) & (others != row).all(0)))
+        sums = np.nansum(others, 0)
+        close = np.isclose(row, [sums, sums / np.isfinite(others).sum(0)], _ROUNDING, 0).any(0)
+        return int(np.count_nonzero(close & (others != row).all(0)))

@@ -69,15 +69,21 @@ def text_part(
             yield frame
 
     first_rows = Head(label, "line", names, first_data, small=size <= BLOCK)
+
+    def parse(wanted: Wanted) -> Iterator[pl.DataFrame]:
+        return (
+            frames(wanted) if options.keeps_dirt else without_stray_rows(first_rows, frames, wanted)
+        )
+
     return Part(
         label,
         names,
-        lambda places, _rows: without_stray_rows(first_rows, frames, Wanted(places)),
+        lambda places, _rows: parse(Wanted(places)),
         rows=int(size / row_bytes),
         unit="line",
         decimal_comma=_uses_decimal_comma(first_data, dialect.separator),
         advice=_separator_advice(names),
-        parse=lambda wanted: without_stray_rows(first_rows, frames, wanted),
+        parse=parse,
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from scorewell.aliases import Array
+from scorewell.columns.classes import FEW_CLASSES
 from scorewell.columns.column import Column
 
 _WRAPPERS = r"np\.float\d+|DenseVector|array|tensor|,\s*(dtype|device|grad_fn)=[^)]*"
@@ -24,7 +25,16 @@ def are_vectors(cells: pl.Series) -> bool:
     text = _bare(cells)
     fractions = text.str.contains(r"\.\d*[1-9]|\de-").any()
     marks = text.str.contains(r"\d\.").all() and not text.str.contains("[2-9]").any()
-    return text.str.contains(_DENSE).sum() > len(text) / 2 and (fractions or marks)
+    if not (text.str.contains(_DENSE).sum() > len(text) / 2 and (fractions or marks)):
+        return False
+    return not _are_ranges(text.unique())
+
+
+def _are_ranges(distinct: pl.Series) -> bool:
+    """Whether they are a few classes such as `[0.5, 1.0]`, and no probabilities."""
+    lists = [list(map(float, re.findall(_NUMBER, cell))) for cell in distinct]
+    rising = all(len(ends) == 2 and ends[0] < ends[1] for ends in lists)
+    return rising and len(lists) <= FEW_CLASSES and any(round(sum(ends), 1) != 1 for ends in lists)
 
 
 def usual_length(cells: pl.Series) -> int:

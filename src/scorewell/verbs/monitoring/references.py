@@ -64,7 +64,7 @@ def profile(
 
 
 def opened(data: Data, request: Request) -> CachedTable:
-    return open_table(data, request.files, suits=lambda _: False)
+    return open_table(data, request.files._replace(keeps_dirt=True), suits=lambda _: False)
 
 
 def profile_of(reference: Data | Profile, request: Request, options: Options) -> Profile:
