@@ -23,10 +23,6 @@ _ROWS_TO_SPARE = 2
 """Room is made for this many times the rows that are expected, or else they are counted twice."""
 
 
-class _LoneReturn(Exception):
-    """A line ends as on an old Mac. Decoding mends that, so it is found only in a file's bytes."""
-
-
 @dataclass(frozen=True)
 class Parser:
     """Each frame that it gives has `LINE`, and no blank row."""
@@ -43,10 +39,11 @@ class Parser:
         # Polars takes the table's width from its first row, so it is given one that is sure to fit.
         lead = self.separator.join("0" * self.width) + "\n"
         content = (lead + text).encode()
-        lines, next_line = self._lines(np.frombuffer(content, np.uint8), first_line - 1)
+        lines, fault, line = self._lines(np.frombuffer(content, np.uint8), first_line - 1)
+        self._refuse(fault, line)
         try:
             frame = self._parse(content, 0, wanted)
-            return self._finish(frame, content, 0, lines, slice(1, None)), next_line
+            return self._finish(frame, content, 0, lines, slice(1, None)), line
         except pl.exceptions.ComputeError:
             raise stray_quote_error(
                 self.label, self.separator, first_unpaired_quote(text, first_line)
@@ -66,19 +63,25 @@ class Parser:
         try:
             with warnings.catch_warnings():  # Polars may meet a fault before we refuse it by line.
                 warnings.filterwarnings("ignore", "CSV malformed")
-                (lines, _), frame = parallel_map(call, jobs)
+                (lines, fault, line), frame = parallel_map(call, jobs)
+            if fault == LONE_RETURN:  # A line ends as on an old Mac, which decoding mends.
+                return None
+            self._refuse(fault, line)
             return self._finish(frame, path, above, lines, slice(None))
-        except (_LoneReturn, pl.exceptions.PolarsError):
+        except pl.exceptions.PolarsError:
             return None
 
-    def _lines(self, content: Array, first_line: int) -> tuple[Array, int]:
-        """The line of each row, or 0 for a blank one; and the line after the last."""
+    def _lines(self, content: Array, first_line: int) -> tuple[Array, int, int]:
+        """Each row's line, or 0 for a blank one; any fault; and the line where the check ended."""
         rows, lines = int(_ROWS_TO_SPARE * len(content) / self.row_bytes) + 1, np.empty(0)
         while rows > len(lines):
             lines = np.empty(rows, np.uint32)
             rows, fault, line = number_rows(
                 content, ord(self.separator), self.width, self.keep_empty, first_line, lines
             )
+        return lines[:rows], fault, line
+
+    def _refuse(self, fault: int, line: int) -> None:
         if fault == TOO_MANY_CELLS:
             raise InputError(
                 f"{self.label} has more cells at line {line} than its {self.width} column names; "
@@ -87,9 +90,6 @@ class Parser:
             )
         if fault == STRAY_QUOTE:
             raise stray_quote_error(self.label, self.separator, line)
-        if fault == LONE_RETURN:
-            raise _LoneReturn
-        return lines[:rows], line
 
     def _parse(self, source: Path | bytes, above: int, wanted: Wanted) -> pl.DataFrame:
         """Where numbers are wanted, any cell that cannot be parsed is null."""
