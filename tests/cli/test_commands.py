@@ -73,3 +73,25 @@ def test_demo(cli, tmp_path):
     assert "'with_weather' wins" in out
     assert "<svg" in (tmp_path / "demo/report.html").read_text()
     assert sw.load(tmp_path / "demo/evaluation.json")["roc_auc"].low > 0.85
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("evaluate {} --threshold 0.3 --threshold=0.5", "--threshold takes one value"),
+        ("compare {} --weight a --weight b", "--weight takes one value"),
+        ("monitor {0} {0} --every 5 --every 6", "--every takes one value"),
+        ("profile {} -o a.json --output b.json", "--output takes one value"),
+        ("tune {} --model linear --truth a --truth b", "--truth takes one value"),
+        ("cross-validate {} --model linear --seed 1 --seed 2", "--seed takes one value"),
+        ("demo --out a --out b", "--out takes one value"),
+        ("evaluate {} --truth a --truth a --pred c", "--truth names a column twice"),
+        ("evaluate {} --truth a --truth b --pred c", "--truth once"),
+        ("evaluate {} --truth a --pred b --pred c", "one value for each row"),
+    ],
+)
+def test_an_option_of_one_value_is_refused_twice(cli, tmp_path, arguments, cause):
+    (path := tmp_path / "rows.csv").write_text("a,b,c\n" + "0,0,1\n1,1,0\n1,1,1\n" * 9)
+    status, _, error = cli(*(part.format(path) for part in arguments.split()))
+    assert status == 2
+    assert cause in error

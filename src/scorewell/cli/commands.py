@@ -1,14 +1,15 @@
 """Each command passes its options to the verb of the same name. Nothing heavy loads before then."""
 
 import sys
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 import scorewell as sw
 from scorewell.cli import options as o
+from scorewell.cli.arguments import deciding, fitting_arguments, model_names, verb_arguments
+from scorewell.cli.repeats import StrictCommand
 
 if TYPE_CHECKING:
     from io import TextIOWrapper
@@ -53,69 +54,15 @@ def _finish(result: "Result", outputs: Sequence[str] | None, as_json: bool) -> N
     raise typer.Exit(0 if result.passed else 1)
 
 
-_VERB_NAMES = {
-    "files": "data",
-    "truth": "y_true",
-    "pred": "y_pred",
-    "score": "y_score",
-    "weight": "sample_weight",
-    "label": "labels",
-    "quantile": "quantiles",
-    "metric": "metrics",
-    "feature": "features",
-    "cost": "costs",
-    "folds": "cv",
-}
-"""The verbs' name for each parameter of a command, where the two differ."""
-_OUTPUT_PARAMETERS = ("output", "as_json")
-
-
-def _verb_arguments(parameters: Mapping[str, object]) -> dict[str, Any]:
-    """A command's parameters, with the names and the types that its verb takes."""
-    arguments: dict[str, Any] = {}
-    for name, value in parameters.items():
-        if name not in _OUTPUT_PARAMETERS:
-            arguments[_VERB_NAMES.get(name, name)] = value
-    if isinstance(arguments.get("threshold"), str):
-        arguments["threshold"] = _parse_threshold(arguments["threshold"])
-    if arguments.pop("no_time", False):
-        arguments["time"] = False
-    if arguments.pop("no_cluster", False):
-        arguments["cluster"] = False
-    if arguments.get("costs"):
-        arguments["costs"] = _parse_numbers(arguments["costs"])
-    if arguments.get("tolerance"):
-        arguments["tolerance"] = _parse_numbers(",".join(arguments["tolerance"]))
-    return arguments
-
-
-def _parse_threshold(text: str) -> float | str:
-    """A number, or else the text of a rule such as `recall>=0.9`."""
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def _parse_numbers(text: str) -> dict[str, float] | str:
-    """The numbers in text like `fp=1,fn=20`. Any other text is kept, for the verb to refuse."""
-    numbers = {}
-    for part in text.split(","):
-        name, _, value = part.partition("=")
-        try:
-            numbers[name.strip()] = float(value)
-        except ValueError:
-            return text
-    return numbers
-
-
-@app.command()
+@app.command(cls=StrictCommand)
 def evaluate(
     files: o.Files,
     truth: o.Truths = None,
     pred: o.Pred = None,
     score: o.Scores = None,
     grade: o.Grades = None,
+    outcomes: o.Outcomes = None,
+    key: o.Key = None,
     weight: o.Weight = None,
     cluster: o.Cluster = None,
     by: o.By = None,
@@ -153,16 +100,17 @@ def evaluate(
     as_json: o.Json = False,
 ) -> None:
     """Say how good the predictions in a file are."""
-    _finish(sw.evaluate(**_verb_arguments(locals())), output, as_json)
+    _finish(sw.evaluate(**verb_arguments(locals())), output, as_json)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def compare(
     files: o.Files,
     truth: o.Truths = None,
     pred: o.Preds = None,
     score: o.ModelScores = None,
     grade: o.ModelGrades = None,
+    outcomes: o.Outcomes = None,
     key: o.Key = None,
     weight: o.Weight = None,
     cluster: o.Cluster = None,
@@ -201,11 +149,11 @@ def compare(
     as_json: o.Json = False,
 ) -> None:
     """Say which model is best: columns of one file, or one file each."""
-    arguments = _verb_arguments(locals())
+    arguments = verb_arguments(locals())
     if metric:
-        arguments |= _deciding(metric)
+        arguments |= deciding(metric)
     if len(files) > 1:
-        names = _model_names(files)
+        names = model_names(files)
         arguments["data"] = dict(zip(names, files, strict=True))
         for role, columns in (("y_pred", pred), ("y_score", score), ("grade", grade)):
             if columns and len(columns) == len(files):
@@ -213,25 +161,7 @@ def compare(
     _finish(sw.compare(**arguments), output, as_json)
 
 
-def _deciding(metrics: Sequence[str]) -> dict[str, Any]:
-    """The first decides the winner. Naming several also limits what is computed."""
-    return {"metric": metrics[0], "metrics": metrics if len(metrics) > 1 else None}
-
-
-def _model_names(files: Sequence[str]) -> Sequence[str]:
-    """The files' names without folder or ending; or their paths, if two of those are the same."""
-    from scorewell.io.urls import without_secrets
-
-    paths = [without_secrets(path) for path in files]
-    stems = [Path(path).name.removesuffix(".gz").rsplit(".", 1)[0] for path in paths]
-    if len(set(stems)) == len(files):
-        return stems
-    if len(set(paths)) == len(set(files)):
-        return paths
-    return [f"{stem} {number}" for number, stem in enumerate(stems, 1)]  # URLs' queries differ.
-
-
-@app.command()
+@app.command(cls=StrictCommand)
 def monitor(
     reference: Annotated[
         str, typer.Argument(metavar="REFERENCE", help="From when all was well; or its profile.")
@@ -272,10 +202,10 @@ def monitor(
     as_json: o.Json = False,
 ) -> None:
     """Check production logs against a reference period. Exits 1 while an alert stands."""
-    _finish(sw.monitor(**_verb_arguments(locals())), output, as_json)
+    _finish(sw.monitor(**verb_arguments(locals())), output, as_json)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def profile(
     reference: Annotated[
         list[str], typer.Argument(metavar="REFERENCE...", help="From when all was well.")
@@ -307,38 +237,12 @@ def profile(
     confidence: o.Confidence = 0.95,
 ) -> None:
     """Save what is normal in a reference period, for monitor. It holds no rows."""
-    made = sw.profile(**_verb_arguments(locals()))
+    made = sw.profile(**verb_arguments(locals()))
     made.save(output)
     print(made, *made.notes, f"Saved as {output}.", sep="\n")
 
 
-_TRAINING_ROLES = {
-    "y_true": "y",
-    "sample_weight": "sample_weight",
-    "cluster": "groups",
-    "time": "time",
-}
-"""The name that the verbs which fit models have for each column's role."""
-
-
-def _fitting_arguments(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The file, once read, and those of a command's other parameters that have a value."""
-    from scorewell.io.names import FileOptions
-    from scorewell.results.base import Result
-    from scorewell.results.files import check_target
-    from scorewell.verbs.models.file_features import TrainingFile
-
-    arguments = _verb_arguments(parameters)
-    roles = {role: arguments.pop(name) for name, role in _TRAINING_ROLES.items()}
-    of_file = [name for name in FileOptions._fields if name in arguments]
-    options = FileOptions(**{name: arguments.pop(name) for name in of_file})
-    file = TrainingFile.read(arguments.pop("file"), roles, arguments.pop("features"), options)
-    for path in parameters["output"] or ():  # Before the fits, not after them.
-        check_target(path, file.files.paths, Result.suffixes)
-    return {"file": file} | {name: value for name, value in arguments.items() if value is not None}
-
-
-@app.command(context_settings={"allow_extra_args": True})
+@app.command(cls=StrictCommand, context_settings={"allow_extra_args": True})
 def cross_validate(
     context: typer.Context,
     file: o.TrainingPath,
@@ -371,17 +275,17 @@ def cross_validate(
     as_json: o.Json = False,
 ) -> None:
     """Say how well a kind of model predicts a column of a file, or which kind does best."""
-    arguments = _fitting_arguments(locals())
+    arguments = fitting_arguments(locals())
     from scorewell.verbs.models.from_file import cross_validate_file
 
     del arguments["context"], arguments["model"]
     models = list(dict.fromkeys([*model, *context.args]))  # As in `--model linear forest`.
     if metric and len(models) > 1:
-        arguments |= _deciding(metric)
+        arguments |= deciding(metric)
     _finish(cross_validate_file(models=models, **arguments), output, as_json)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def tune(
     file: o.TrainingPath,
     model: o.Model,
@@ -415,14 +319,14 @@ def tune(
     as_json: o.Json = False,
 ) -> None:
     """Tune a model on a file, and say what it will score on new data."""
-    arguments = _fitting_arguments(locals())
+    arguments = fitting_arguments(locals())
     from scorewell.verbs.models.from_file import tune_file
 
     arguments["metric"] = arguments.pop("metrics", None)
     _finish(tune_file(**arguments), output, as_json)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def demo(
     out: Annotated[
         str, typer.Option(metavar="DIR", help="Where to write the data and the reports.")

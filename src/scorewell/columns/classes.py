@@ -18,13 +18,20 @@ FEW_CLASSES = 20
 
 TRUTH_WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0}
 
-_USUAL_PAIRS: list[tuple[Label, Label]] = [(0, 1), (-1, 1), ("false", "true"), ("no", "yes")]
+_USUAL_PAIRS: list[tuple[Label, Label]] = [
+    (0, 1),
+    (-1, 1),
+    ("false", "true"),
+    ("no", "yes"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+]
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
 
 
 def usual_pair(classes: Sequence[Label]) -> tuple[Label, Label] | None:
-    """(negative, positive), if the classes are of 0/1, -1/1, false/true or no/yes."""
+    """(negative, positive), if the classes are a pair such as 0/1 or no/yes."""
     if not 0 < len(classes) <= 2:
         return None
     if isinstance(classes[0], bool):

@@ -48,7 +48,8 @@ def class_named(
     names = [] if cautious else [title.casefold()]
     if stem != title.casefold():
         names += [stem, stem.rpartition("=")[2].strip()]
-        names.append(stem.removeprefix(target.casefold()).lstrip("_ "))
+        subject = target.removeprefix("F_").casefold()  # SAS copies `BAD` as `F_BAD`.
+        names.append(stem.removeprefix(subject).lstrip("_ "))
     known = {spelling: label for label in reversed(classes) for spelling in _spellings(label)}
     return next((known[name] for name in names if name in known), None)
 

@@ -59,13 +59,13 @@ def read(
         raise InputError(f"{option('scheduler')} needs data=, and every column given by name")
     on_cluster = all_named and (scheduler is not None or is_dask_frame(data))
     table = None if data is None or (on_cluster and is_dask_frame(data)) else first.open(data)
-    row_bytes = ROW_BYTES + COLUMN_BYTES * _column_count(requests, table) if all_named else 0
+    row_bytes = bytes_in_row(requests, table) if all_named else 0
     if on_cluster or (table and table.stored_rows * row_bytes > budget):
         from scorewell.engine.large import read_in_batches
         from scorewell.engine.partitions import Partitioned
         from scorewell.engine.sweeps import Sweeper, connected
 
-        batch_rows = max(16, budget // (BATCHES_IN_MEMORY * row_bytes))
+        batch_rows = batch_size(budget, row_bytes)
         with connected(scheduler) if on_cluster else contextlib.nullcontext():
             partitioned = Partitioned.of(table.source if table else data, batch_rows, on_cluster)
             most_rows = BATCHES_IN_MEMORY * batch_rows
@@ -78,13 +78,17 @@ def read(
     yield in_memory({name: each.settled for name, each in loaded.items()}, options.seed)
 
 
-def _column_count(requests: Mapping[str, Request], table: CachedTable | None) -> int:
-    """Of those that are named, and of the predictions that are likely to be found."""
+def batch_size(budget: int, row_bytes: int) -> int:
+    return max(16, budget // (BATCHES_IN_MEMORY * row_bytes))
+
+
+def bytes_in_row(requests: Mapping[str, Request], table: CachedTable | None) -> int:
+    """For the columns that are named, and the predictions that are likely to be found."""
     values = [value for request in requests.values() for value in request.arguments.values()]
     names = {name for value in values for name in ([value] if isinstance(value, str) else value)}
     for request in requests.values():
         names.update(request.likely_predictions(table.names if table else ()))
-    return max(2, len(names))
+    return ROW_BYTES + COLUMN_BYTES * max(2, len(names))
 
 
 def load(
@@ -110,7 +114,7 @@ def load(
         revised = roles | {
             name: find_roles(*sources[name], declared, surveys[name]) for name in unconfirmed
         }
-        if all(revised[name].names == roles[name].names for name in roles):
+        if all(revised[name].reads_like(roles[name]) for name in roles):
             break
         roles = revised
 

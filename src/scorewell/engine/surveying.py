@@ -103,7 +103,7 @@ def survey_all(
             name: find_roles(request, head, declared, found.surveys[name])
             for name, request in requests.items()
         }
-        if all(revised[name].names == reader.roles[name].names for name in revised):
+        if all(revised[name].reads_like(reader.roles[name]) for name in revised):
             return reader, found
         reader = replace(reader, roles=revised)
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -79,7 +79,11 @@ class FrameBatch:
         return Frame(self.frame, self.lines.place, with_index=True).read(list(kinds), kinds)
 
 
-StoredBatch = FileBatch | FrameBatch
+class StoredBatch(Protocol):
+    @property
+    def lines(self) -> Lines: ...
+
+    def read(self, kinds: Kinds, reader: CellReader) -> dict[str, Column]: ...
 
 
 @dataclass(frozen=True)
@@ -187,7 +191,8 @@ class Gathered:
             yield FileBatch.of(frames, wheres)
 
 
-Partition = FilePartition | Gathered | FramePartition | SpilledPartition
+class Partition(Protocol):
+    def batches(self, kinds: Kinds) -> Iterator[StoredBatch]: ...
 
 
 def gathered(partitions: Sequence[FilePartition], batch_rows: int) -> list[Partition]:

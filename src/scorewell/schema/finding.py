@@ -12,13 +12,16 @@ from scorewell.columns.classes import MOST_CLASSES, distinct_labels
 from scorewell.columns.column import Column
 from scorewell.columns.headings import class_named, classes_named, paired_headings, stem_of
 from scorewell.columns.labels import Labels
+from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.columns.survey import ColumnFacts, Expect, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import Kind, Kinds, bare_name, units_differ
 from scorewell.io.tables import Table
+from scorewell.schema import layouts
 from scorewell.tasks.base import Declared
 from scorewell.tasks.choosing import expected
 from scorewell.tasks.odd_truths import are_nearly_marks
+from scorewell.tasks.scores import ROUNDING
 
 _THING = "(y|label|class|value|target|outcome|category)"
 _TRUE = "(true|truth|groundtruth|gt|gold|actual|observed|obs|reference|test)"
@@ -29,8 +32,11 @@ _NAMES = {
         rf"(?!test$){_THING}?{_TRUE}{_THING}?s?",
         rf"({_THING}(?<!value)(?<!category)|response)s?",
     ),
-    "y_pred": (rf"{_THING}?{_PREDICTED}{_THING}?s?",),
-    "y_score": (rf"(y|model|pos|positive)?{_PREDICTED}?{_SCORE}{{1,2}}(pos|positive)?s?",),
+    "y_pred": (rf"{_THING}?{_PREDICTED}{_THING}?s?", "emclassification", "emprediction"),
+    "y_score": (
+        rf"(y|model|pos|positive)?{_PREDICTED}?{_SCORE}{{1,2}}(pos|positive)?s?",
+        "emeventprobability",
+    ),
 }
 """For each role, patterns of lower-case letters from the most telling to the least."""
 
@@ -69,8 +75,18 @@ def _ask(table: Table, role: str, found: Sequence[str]) -> NoReturn:
     )
 
 
+def likely_truths(names: Sequence[str]) -> list[str]:
+    """A column that others say they predict outranks a vague name, which may be a feature's."""
+    found = candidates("y_true", names)
+    is_clear = matching(_NAMES["y_true"][:1], list(map(bare_name, found)))
+    answers = [name for role in PREDICTION_ROLES for name in candidates(role, names)]
+    if is_clear or (found and layouts.without_subjects(answers, names)):
+        return found
+    return layouts.truths_named(names) or found
+
+
 def find_truth(table: Table, free: Sequence[str]) -> str:
-    found = candidates("y_true", free)
+    found = likely_truths(free)
     if len(found) != 1:
         _ask(table, "y_true", found)
     return found[0]
@@ -96,7 +112,7 @@ def find_predictions(
     table: Table, free: Sequence[str], target: str, classes: Sequence[Label], kinds: Kinds
 ) -> tuple[list[str], list[str]]:
     """The column of predicted labels or amounts, if there is one, and those of scores."""
-    preds = [name for name in candidates("y_pred", free) if not units_differ(name, target)]
+    preds = _predictions(table, free, target)
     scores: list[str] = []
     if classes:
         if len(classes) <= 2 or isinstance(classes[0], str):
@@ -105,12 +121,32 @@ def find_predictions(
             scores = [name for name in preds if holds_probabilities(read[name])]
             preds = [name for name in preds if name not in scores]
         others = [name for name in free if name not in preds]
+        plain = [name for name in table.names if stem_of(name) == name and name not in preds]
+        others = layouts.going_with(target, others, plain, classes)
         scores = _per_class_scores(table, others, target, classes, bool(preds or scores)) or (
             _lone_score(table, others, scores, usable=len(classes) <= 2 or not preds)
         )
+        if not (preds or scores):
+            preds, scores = layouts.of_one_model(others, classes)
+        if not preds and len(scores) == 1:
+            preds = _pipeline_labels(free, table.read(scores, {})[scores[0]], len(classes))
     if len(preds) > 1 or not (preds or scores):
         _ask(table, "y_pred", preds)
     return preds, scores
+
+
+def _predictions(table: Table, free: Sequence[str], target: str) -> list[str]:
+    """Going by the headings: those that name the target, or else those that name no other."""
+    plain = layouts.without_subjects(candidates("y_pred", free), table.names)
+    return layouts.predictions_of(target, free) or [n for n in plain if not units_differ(n, target)]
+
+
+def _pipeline_labels(free: Sequence[str], score: Column, classes: int) -> list[str]:
+    """A spare `label` is predicted, if the `score` beside it could be the likeliest class's."""
+    values, least = score.values, 1 / max(2, classes) - ROUNDING
+    if isinstance(values, Labels) or values.ndim > 1 or ((values < least) | (values > 1)).any():
+        return []
+    return matching(["label"], free) if matching([f"{_SCORE}s?"], [score.title]) else []
 
 
 def find_paired(free: Sequence[str], truth: Column) -> list[str]:
@@ -162,12 +198,17 @@ def labels_for_confidence(
     table: Table, free: Sequence[str], truth: Column, scores: Sequence[Column], codes: bool
 ) -> list[str]:
     """The column of predicted labels, if a named score could be the probability of those."""
-    preds, score = candidates("y_pred", free), scores[0].values
-    if len(preds) != 1 or len(scores) != 1 or isinstance(score, Labels) or score.ndim > 1:
+    score = scores[0].values
+    if len(scores) != 1 or isinstance(score, Labels) or score.ndim > 1:
         return []
     if score.dtype.kind != "f" or truth.wide or truth.has_fractions():
         return []
-    if (score < 0.5).any() and len(truth.labels().classes) <= 2:
+    preds = _predictions(table, free, truth.title)
+    if not (preds or matching(["label"], free)):
+        return []
+    classes = len(truth.labels().classes)
+    preds = preds or _pipeline_labels(free, scores[0], classes)
+    if len(preds) != 1 or (classes <= 2 and (score < 0.5).any()):
         return []
     (labels,) = table.read(preds, {preds[0]: Kind.CODES if codes else Kind.UNKNOWN}).values()
     return [] if len(labels.shape) > 1 or labels.has_fractions() else preds

@@ -62,7 +62,7 @@ def find_grade(table: Table, free: Sequence[str], declared: Declared) -> list[st
 
 def _has_true_values(table: Table, free: Sequence[str], grades: Sequence[str]) -> bool:
     """A `response` with nothing to predict it is an answer; a `grade` that is predicted is true."""
-    truths, preds = finding.candidates("y_true", free), finding.candidates("y_pred", free)
+    truths, preds = finding.likely_truths(free), finding.candidates("y_pred", free)
     scores = finding.candidates("y_score", free)
     if any(not re.fullmatch("responses?", name.lower()) for name in truths):
         return True

@@ -12,6 +12,7 @@ from scorewell.columns.column import Column, check_indexes, side_by_side
 from scorewell.columns.headings import stem_of
 from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.logits import bounded
+from scorewell.columns.pipelines import has_pipeline_labels, spelt_as
 from scorewell.columns.roles import (
     ANSWER_ROLES,
     PREDICTION_ROLES,
@@ -107,7 +108,7 @@ class Request:
             truth = truth[0] if _are_names(truth) and truth else truth
             if isinstance(truth, str):
                 return truth.strip().casefold() in map(str.casefold, names)
-            return bool(finding.candidates("y_true", names) or grading.candidates(names))
+            return bool(finding.likely_truths(names) or grading.candidates(names))
 
         self.check_indexes(data)
         return open_table(data, self.files, suits, with_index=True)
@@ -139,6 +140,11 @@ class Roles:
     """If the values have leading axes, which are flattened."""
     task: str | None = None
     """The one that the caller names."""
+    spellings: tuple[Label, ...] = ()
+    """The true labels, if the predicted ones are a pipeline's names for them."""
+
+    def reads_like(self, other: "Roles") -> bool:
+        return (self.names, self.spellings) == (other.names, other.spellings)
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -164,6 +170,8 @@ class Roles:
         if self.sequences:
             by_role = self.sequences.flattened(by_role)
         refuse_lists_of_tokens(by_role, self.task)
+        if self.spellings:
+            by_role["y_pred"] = [spelt_as(column, self.spellings) for column in by_role["y_pred"]]
         if self.logits:
             if "y_score" not in by_role and any(each.wide for each in by_role.get("y_pred", ())):
                 raise InputError(
@@ -215,6 +223,7 @@ def find_roles(
         roles = roles.with_found("grade", grading.find_grade(table, _free(table, roles), declared))
     if "grade" not in roles.names | roles.values:
         roles = _with_truth_and_predictions(request, table, roles, declared, survey)
+        roles = _with_spellings(table, roles, declared, survey)
     elif request.finds_prompts and "cluster" not in request.arguments:
         roles = _with_prompts(table, roles, survey)
     return _with_time(request, table, roles)
@@ -248,15 +257,29 @@ def _with_truth_and_predictions(
         roles = replace(roles, remarks=roles.remarks + unused_quantiles(free, declared))
         if paired := finding.find_paired(free, truth):
             return roles.with_found("y_pred", paired)
-        if (ignored := ignored_rows(truth, declared.ignore)) is not None:
-            truth = truth.take(np.flatnonzero(~ignored))
-        classes = finding.possible_classes(truth, declared, survey)
+        classes = finding.possible_classes(_counted(truth, declared), declared, survey)
         pred, scores = finding.find_predictions(table, free, truth.title, classes, likely.kinds)
         return roles.with_found("y_pred", pred).with_found("y_score", scores)
     if survey is None or (survey.pred and is_confidence(survey, declared)):
         labels = finding.labels_for_confidence(table, free, truth, given["y_score"], roles.codes)
         return replace(roles.with_found("y_pred", labels), provisional=bool(labels))
     return roles
+
+
+def _with_spellings(table: Table, roles: Roles, declared: Declared, survey: Survey | None) -> Roles:
+    names = [*roles.names.get("y_true", ()), *roles.names.get("y_pred", ())]
+    if len(names) != 2 or not roles.names.keys() >= {"y_true", "y_pred"}:
+        return roles
+    truth, pred = (table.read([name], roles.kinds)[name] for name in names)
+    if not has_pipeline_labels(pred):
+        return roles
+    classes = finding.possible_classes(_counted(truth.settled(), declared), declared, survey)
+    return replace(roles, spellings=tuple(classes))
+
+
+def _counted(truth: Column, declared: Declared) -> Column:
+    ignored = ignored_rows(truth, declared.ignore)
+    return truth if ignored is None else truth.take(np.flatnonzero(~ignored))
 
 
 def _time_kinds(request: Request, table: Table, roles: Roles) -> dict[str, Kind]:
@@ -332,7 +355,7 @@ def _likely_names(request: Request, roles: Roles, free: Sequence[str]) -> dict[s
 
 def read_ahead(requests: Iterable[Request], table: Table, declared: Declared) -> None:
     """Have a table read in one pass the columns that several models name."""
-    kinds = dict.fromkeys(finding.candidates("y_true", table.names)[:1], Kind.UNKNOWN)
+    kinds = dict.fromkeys(finding.likely_truths(table.names)[:1], Kind.UNKNOWN)
     if declared.task == Multiclass.name:
         kinds = dict.fromkeys(kinds, Kind.CODES)
     if declared.task == Multilabel.name:
@@ -367,6 +390,10 @@ def _names(role: str, value: ArrayLike, table: Table | None) -> list[str]:
         return []
     if role in WIDE_ROLES and len(value) > 1:
         known = bool(table.paths) or not set(value).isdisjoint(table.names)
+        if table.paths and len(set(value)) < len(value) and set(value) <= set(table.names):
+            raise InputError(
+                f"{option(role)} names a column twice: {listing(value)}; name each once"
+            )
         if not known or len(set(value)) < len(value):
             return []
     return [own_name(table, name) for name in value]

@@ -20,6 +20,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.headings import classes_named
 from scorewell.columns.labels import Labels
 from scorewell.columns.logits import CERTAIN
+from scorewell.columns.pipelines import spelt_as
 from scorewell.columns.rows import Rows
 from scorewell.columns.strays import Strays
 from scorewell.columns.survey import BaselineFacts, Expect, Survey
@@ -338,6 +339,9 @@ class Classification(Task):
                 yield ClassResult(label=label, rows=int(rows[code]), share=share, metrics=metrics)
 
         return deferred(make, len(self.classes))
+
+    def logged(self, column: Column, role: str, awaited: bool = False) -> Column:
+        return spelt_as(column, self.classes)
 
     def unknown_truths(self, truth: Column) -> Array:
         return class_codes(self._labels(truth), self.classes) < 0

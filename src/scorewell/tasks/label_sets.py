@@ -66,6 +66,11 @@ def settle_vocabulary(survey: Survey, declared: Sequence[Label] | None) -> Vocab
                 f"name them in order in {option('labels')}"
             )
         in_doubt = (seen or headings) and not _named(headings, labels)
+        if in_doubt and declared is None and headings and seen and seen <= {"0", "1"}:
+            raise InputError(
+                f"{name} has a column for each label, but beside it is one column of 0 and 1; "
+                f"give {option('y_true')} once, or as many columns for {option('y_pred')}"
+            )
         if in_doubt and declared is None:
             notes.append(f"The columns of {name} are taken in the order {listing(labels)}.")
     return Vocabulary(labels, delimiter, tuple(notes))

@@ -15,6 +15,8 @@ from scorewell.tasks.labels import found_classes
 from scorewell.tasks.strays import without_strays
 
 SOFTMAX = "The scores are ranked by their softmax."
+ROUNDING = 0.005
+"""Files often round probabilities to two decimals."""
 
 
 class Scale(Enum):
@@ -94,7 +96,7 @@ def read_score_columns(survey: Survey, classes: list[Label], declared: Declared)
 
 def _scale(scores: ScoreFacts) -> Scale:
     assert scores.row_sums is not None
-    slack = min(0.005 * scores.width, 0.05) + 1e-6  # Files often round to two decimals.
+    slack = min(ROUNDING * scores.width, 0.05) + 1e-6
     if scores.extent.within(0, 1) and scores.row_sums.within(1 - slack, 1 + slack):
         return Scale.PROBABILITIES
     lowest, highest = scores.row_sums
@@ -117,7 +119,7 @@ def is_confidence(survey: Survey, declared: Declared) -> bool:
         return False
     classes = found_classes(without_strays(survey, declared))
     if len(classes) > 2:
-        return scores.extent.within(1 / len(classes) - 0.005, 1)
+        return scores.extent.within(1 / len(classes) - ROUNDING, 1)
     named = class_named(scores.titles[0], classes, survey.truth.title, alone=True)
     if scores.by_prediction is None or named is not None:
         return False

@@ -5,6 +5,7 @@ from typing import Literal
 
 from scorewell.aliases import ArrayLike, Data, Label, MetricLike, Missing
 from scorewell.engine.reading import read
+from scorewell.errors import InputError, option
 from scorewell.results.evaluation import Evaluation
 from scorewell.schema.card import Card
 from scorewell.schema.options import Options
@@ -21,6 +22,8 @@ def evaluate(
     y_score: ArrayLike = None,
     grade: ArrayLike = None,
     data: Data = None,
+    outcomes: Data = None,
+    key: str | None = None,
     task: str | None = None,
     positive: Label | None = None,
     labels: Sequence[Label] | None = None,
@@ -64,6 +67,8 @@ def evaluate(
         grade: Each answer's mark or a judge's score, in place of true values and predictions.
             Several in a row are samples of one prompt.
         data: A data frame, a path, a glob or a list of paths.
+        outcomes: Another such table, which has the true values.
+        key: The column that pairs the rows of `data` with those of `outcomes`.
         task: "binary", "multiclass", "ordinal", "multilabel", "regression", "multioutput",
             "quantile" or "graded". It is inferred when the values leave no doubt.
         positive: The class that the model looks for, unless it is 1, true or yes.
@@ -109,5 +114,14 @@ def evaluate(
     """
     arguments = locals()
     options, request = Options.among(arguments), Request.among(arguments)
+    if outcomes is not None:
+        from scorewell.engine.outcomes import read_with_outcomes
+
+        joined = read_with_outcomes({"": request}, [data], outcomes, options, memory, scheduler)
+        return assess(joined[""], options)
+    if key is not None:
+        raise InputError(
+            f"{option('key')} joins the true values; pass them as {option('outcomes')}"
+        )
     with read({"": request}, data, options, memory, scheduler) as models:
         return assess(models[""], options)

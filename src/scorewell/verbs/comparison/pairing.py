@@ -26,11 +26,24 @@ DIGITS_LOST = 1e-6
 
 @contextlib.contextmanager
 def read_models(
-    request: Request, data: Data, options: Options, memory: int | str, scheduler: str | None
+    request: Request,
+    data: Data,
+    options: Options,
+    memory: int | str,
+    scheduler: str | None,
+    outcomes: Data = None,
 ) -> Iterator[dict[str, Predictions]]:
     """Each model's predictions, with the rows in one order."""
     tables = data if _has_own_tables(data) else None
     requests = _requests(request, tables)
+    if outcomes is not None:
+        from scorewell.engine.outcomes import read_with_outcomes
+
+        each, share = (list(tables.values()), _sharing_truth) if tables else ([data], None)
+        yield _of_one_task(
+            read_with_outcomes(requests, each, outcomes, options, memory, scheduler, share)
+        )
+        return
     if tables is None:
         with read(requests, data, options, memory, scheduler) as models:
             yield _of_one_task(models)
@@ -102,33 +115,34 @@ def _of_one_task(models: dict[str, Predictions]) -> dict[str, Predictions]:
 def _aligned(models: dict[str, Columns]) -> dict[str, Columns]:
     """Separate tables in the order of the first: by their keys, or else as they are."""
     (name, first), *others = models.items()
-    aligned = {name: first}
+    if first.one("key"):
+        return _aligned_by_key(models, samples=bool(first.all("grade") and first.all("cluster")))
     for other, columns in others:
-        keys, own_keys = first.one("key"), columns.one("key")
-        if keys and own_keys:
-            samples = bool(first.all("grade") and first.all("cluster"))
-            columns = columns.take(_rows_by_key(name, keys, other, own_keys, samples))
-        elif len(first) != len(columns):
+        if len(first) != len(columns):
             raise InputError(
                 f"{name!r} has {plural(len(first), 'row')} but {other!r} has {len(columns):,}; "
                 f"{SAME_ROWS}"
             )
-        aligned[other] = columns
-    return aligned
+    return models
 
 
-def _rows_by_key(name: str, keys: Column, other: str, other_keys: Column, samples: bool) -> Array:
+def _aligned_by_key(models: dict[str, Columns], samples: bool) -> dict[str, Columns]:
     """The `samples` of one prompt may share its key, since any pairing of them will do."""
-    from scorewell.io.joins import matching_rows
+    from scorewell.io import joins
 
-    rows = matching_rows(keys, other_keys, repeats=samples)
-    unmatched = np.ones(other_keys.shape[0], bool)
-    unmatched[rows[rows >= 0]] = False
-    for column, lacking, where in ((keys, rows < 0, other), (other_keys, unmatched, name)):
-        if lacking.any():
-            (key,) = column.take(np.flatnonzero(lacking)[:1]).labels().classes
-            column.refuse(lacking, f"unmatched key: {key!r} is not in {where!r}", SAME_ROWS)
-    return rows
+    sides, frames = [], []
+    for table, (name, columns) in enumerate(models.items()):
+        (column,) = columns.all("key")
+        keys = joins.as_keys(column)
+        sides.append(joins.Side(repr(name), f"{column.name} of {name!r}", column.place, SAME_ROWS))
+        frames.append(joins.keyed(joins.numbered(keys) if samples else keys, table))
+    matcher = joins.Matcher(sides)
+    joined = matcher.join(frames).sort(joins.ORDER)
+    matcher.check()
+    return {
+        name: columns.take(joined[joins.row_in(table)].to_numpy())
+        for table, (name, columns) in enumerate(models.items())
+    }
 
 
 def _sharing_truth(models: dict[str, Columns]) -> dict[str, Columns]:

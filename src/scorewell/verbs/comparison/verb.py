@@ -33,6 +33,7 @@ def compare(
     grade: Mapping[str, ArrayLike] | Sequence[str] | None = None,
     metric: MetricLike = None,
     data: Data = None,
+    outcomes: Data = None,
     key: str | None = None,
     champion: str | None = None,
     margin: float | None = None,
@@ -87,7 +88,8 @@ def compare(
     """
     arguments = locals()
     options = comparing_options(arguments)
-    with read_models(Request.among(arguments), data, options, memory, scheduler) as models:
+    request = Request.among(arguments)
+    with read_models(request, data, options, memory, scheduler, outcomes) as models:
         return compare_models(models, options, champion, margin)
 
 
