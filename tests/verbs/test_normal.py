@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from scipy.signal import lfilter
 
 import scorewell as sw
 from benchmarks.alarms import MONDAY, TRAFFIC, traffic
@@ -303,3 +304,16 @@ def test_a_handful_of_reference_rows_cannot_show_that_performance_holds():
 
     assert "performance holds" not in sw.monitor(rows(5), rows(3000)).verdict
     assert "performance holds" in sw.monitor(rows(3000), rows(3000)).verdict
+
+
+def test_one_row_a_day_is_worth_less_when_errors_last():
+    def alerts(seed, shift):
+        steps = np.random.default_rng(seed).standard_normal((2, 1096))
+        level, error = lfilter([0.19**0.5], [1, -0.9], steps)
+        error[-120:] += shift
+        days = np.datetime64("2020-01-01") + np.arange(1096)
+        logs = pl.DataFrame({"day": days, "y_true": 2 * level + error, "y_pred": 2 * level})
+        return sw.monitor(logs[:731], logs[731:], time="day", every="1mo").alerts
+
+    assert sum(bool(alerts(seed, 0)) for seed in range(20)) <= 2
+    assert all(alerts(seed, 4) for seed in range(5))

@@ -20,7 +20,9 @@ FEWEST_DAYS = 4
 """With fewer, the reference cannot show how days differ."""
 FEWEST_FOR_WEEKS = 14
 LONGEST_MEMORY = 7
-"""In days. A slower wander is a change."""
+"""In days. A slower wander is a change, unless the reference is long enough to show it."""
+MEMORIES_TO_SHOW = 25
+"""How many times as long as a wander that reference must be."""
 HEAVY_TAILS = 1.5
 """A few odd days or clusters make their variance this much less sure than normal ones would."""
 FAR = 3
@@ -97,11 +99,19 @@ class Usual:
         own, theirs = exposure.pairs.copy(), self.pairs[:, None] * [of_weekdays, of_both, ones]
         own[_DAYS] = np.minimum(self.memory * own[_DAYS], 1)
         theirs[_DAYS] *= self.memory
+        # Memory is that of the days' means, so it also carries what each row adds to those alone.
+        # With one row a day, that is all there is.
+        days = 1 / (exposure.pairs[_DAYS] + 1 / exposure.rows)
+        carried = (days.clip(1, self.memory) - 1) / exposure.rows
+        carried_in_reference = (self.memory - 1) / self.rows
+        unsure = 2 * HEAVY_TAILS / self.freedom
+        doubt = ((own + theirs).T ** 2 * unsure) @ self.likeness**2
         return Expectation(
             expected=expected,
-            own=own.T @ self.likeness,
-            reference=(of_both / self.rows)[:, None] + theirs.T @ self.likeness,
-            doubt=((own + theirs).T ** 2 * (2 * HEAVY_TAILS / self.freedom)) @ self.likeness**2,
+            own=own.T @ self.likeness + carried[:, None],
+            reference=(of_both / self.rows + carried_in_reference)[:, None]
+            + theirs.T @ self.likeness,
+            doubt=doubt + (carried + carried_in_reference)[:, None] ** 2 * unsure[_DAYS],
         )
 
     @staticmethod
@@ -201,4 +211,5 @@ def _memory(series: Array) -> float:
     correlation = float(series[1:] @ series[:-1]) / max(float(series @ series), 1e-300)
     if correlation < 1.5 / np.sqrt(len(series)):
         return 1.0
-    return min((1 + correlation) / (1 - correlation), LONGEST_MEMORY)
+    longest = max(LONGEST_MEMORY, len(series) / MEMORIES_TO_SHOW)
+    return min((1 + correlation) / (1 - correlation), longest)
