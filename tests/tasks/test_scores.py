@@ -164,3 +164,11 @@ def test_two_probabilities_that_do_not_add_up_are_two_models(way):
     }
     with pytest.raises(sw.InputError, match=r"do not add up to 1.*use compare"):
         attempts[way]()
+
+
+@pytest.mark.parametrize(("shape", "last"), [(ROWS, "the confusion matrix"), ((ROWS, 3), "F1")])
+def test_scores_alone_say_what_a_threshold_would_add(shape, last):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=shape)
+    result = sw.evaluate(truth, y_score=rng.normal(truth))
+    assert f"Pass threshold= for precision, recall and {last}." in result.notes

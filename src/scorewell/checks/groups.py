@@ -41,7 +41,8 @@ def _tested(evidence: Evidence) -> list[list[Tested]]:
     columns = [groups for groups in evidence.groups if len(groups.values) > 1]
     if not columns:
         return []
-    rules = evidence.task.gap_rules(evidence.summaries)
+    task = evidence.task
+    rules = [r for r in task.gap_rules(evidence.summaries) if not task.lacks(r.measure.metric)]
     tested = [rule.measure.metric for rule in rules if rule.measure.size]
     tests = len(columns) * sum(1 if metric.ideal is None else 2 for metric in tested)  # Sides.
     unspent = 0 if is_searched(evidence) else evidence.level(WEAK_SLICE)

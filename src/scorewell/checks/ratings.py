@@ -17,7 +17,7 @@ from scorewell.metrics.ratings import RATING_BIAS
 from scorewell.results.diagnosis import WeakSlice
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_classes import CONFUSION, effective_rows
-from scorewell.summaries.of_ratings import answers_on_scale
+from scorewell.summaries.of_ratings import answers_on_scale, positions_of
 from scorewell.wording import number, percent
 
 LEAST_LEAN = 0.2
@@ -35,7 +35,7 @@ def step_of(positions: Array) -> float:
 
 def _cells(summaries: Summaries) -> tuple[Array, Array]:
     """The confusion matrix less any strays, and by how many steps each cell is too high."""
-    positions = summaries.task.positions()
+    positions = positions_of(summaries.task)
     steps = (positions - positions[:, None]) / step_of(positions)
     return summaries[CONFUSION].matrix(len(positions)), steps.round(9)
 
@@ -48,7 +48,7 @@ def in_steps(evidence: Evidence) -> str:
     if len(matrix) < 3 or np.isclose(matrix.trace(), whole, rtol=1e-12):
         return words
     near = Tally.of(matrix[np.abs(steps) <= 1].sum(), whole, evidence)
-    step = step_of(evidence.task.positions())
+    step = step_of(positions_of(evidence.task))
     return f"{words}, and {near.part} within one step{'' if step == 1 else f' of {step:g}'}"
 
 
@@ -75,8 +75,9 @@ def _leaning(evidence: Evidence) -> Iterator[str]:
         return
     side, other, cure = ("high", "low", "down") if lean > 0 else ("low", "high", "up")
     this_way, other_way = (matrix[same_way == way].sum() / matrix.sum() for way in (1, -1))
+    distance = abs(lean) * step_of(positions_of(summaries.task))
     yield (
-        f"The model rates too {side}, by {number(abs(lean) * step_of(summaries.task.positions()))} "
+        f"The model rates too {side}, by {number(distance)} "
         f"on average. It is too {side} in {percent(this_way)} of the rows, and too {other} in "
         f"{percent(other_way)}. Check that both use the same scale, then move its ratings {cure}."
     )
@@ -95,7 +96,7 @@ class Distances(RowErrors):
     def of(mistakes: RowErrors) -> "Distances":
         """Probabilities say which rows are hard. Without them, the answer itself must."""
         rows = mistakes.rows
-        positions, answers = rows.task.positions(), answers_on_scale(rows)
+        positions, answers = positions_of(rows.task), answers_on_scale(rows)
         distances, seen = np.abs(positions[answers] - positions[rows.truth]), mistakes.seen
         if not rows.task.probabilities:
             usual = ratio(np.bincount(answers, distances), np.bincount(answers))

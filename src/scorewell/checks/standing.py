@@ -74,7 +74,7 @@ def standing_of(evidence: Evidence) -> Standing:
     if task.reference and (task.uses_reference(metric) or metric.source.relative):
         # A small gain on a real rival can be worth much, so no lead is called slight.
         return _on_shared_rows(standing, evidence)._replace(slight=False)
-    in_doubt = standing.lead in (Lead.UNCLEAR, Lead.NONE) and not task.wide_roles
+    in_doubt = standing.lead in (Lead.UNCLEAR, Lead.NONE) and task.has_residuals
     if in_doubt and metric.squares_errors and evidence.once(spread_of).grows:
         return _by_deviance(standing, evidence)
     if in_doubt and metric.favours_low and evidence.once(spread_of).skewed:

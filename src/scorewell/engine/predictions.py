@@ -77,8 +77,7 @@ class Settled:
     def notes(self) -> list[str]:
         notes, dropped = list(self.origin.notes), self.origin.dropped
         if not self.task.has_predictions and not self.unmet_goal:
-            last = "F1" if self.task.wide_roles else "the confusion matrix"
-            notes.append(f"Pass {option('threshold')} for precision, recall and {last}.")
+            notes.append(f"Pass {option('threshold')} for {self.task.presentation.at_threshold}.")
         if ignored := self.origin.ignored:
             notes.append(f"Dropped {plural(ignored, 'row')} whose true label is the one to ignore.")
         if dropped > ignored:

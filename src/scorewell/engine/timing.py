@@ -45,8 +45,8 @@ def with_time(
     scale = MomentScale(calendar, len(census.series or [None]))
     moments = scale.moments(first.held)
     history = gather(scale) if gather else History.of(scale, first.held, moments)
-    deciding = options.leading_metric(first.task)
-    naive, notes = first.task.naive_forecast(history, sample, options.foresight, deciding)
+    absolute = options.leading_metric(first.task).baseline == "median"
+    naive, notes = first.task.naive_forecast(history, sample, options.foresight, absolute)
     forecast = None if naive is None else naive.of(first.held, moments)
 
     def settled(model: Settled) -> Settled:

@@ -129,7 +129,7 @@ class Metric:
     @property
     def favours_low(self) -> bool:
         """Whether it is best for predictions below the mean, where amounts have a long tail."""
-        return self.baseline in ("median", "geometric mean") and self.summary != "counts"
+        return self.baseline in ("median", "geometric mean")
 
     @property
     def distance(self) -> str:

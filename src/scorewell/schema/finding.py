@@ -18,8 +18,8 @@ from scorewell.errors import InputError, listing, option
 from scorewell.io.names import Kind, Kinds, bare_name, units_differ
 from scorewell.io.tables import Table
 from scorewell.schema import layouts
-from scorewell.tasks.base import Declared
 from scorewell.tasks.choosing import expected
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.odd_truths import are_nearly_marks
 from scorewell.tasks.scores import ROUNDING
 

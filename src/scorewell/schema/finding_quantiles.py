@@ -11,7 +11,7 @@ from scorewell.columns.levels import forecasts_among, levels_named, promise_quan
 from scorewell.errors import InputError, listing, option
 from scorewell.io.tables import Table
 from scorewell.schema.finding import candidates
-from scorewell.tasks.base import Declared
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.quantile import Quantile
 
 IN_ORDER = 0.9

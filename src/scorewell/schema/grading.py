@@ -11,7 +11,7 @@ from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.tables import Table
 from scorewell.schema import finding
-from scorewell.tasks.base import Declared
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.graded import Graded
 
 _GRADES_IF_ASKED = ("(judge)?(score|rating)",)

@@ -18,7 +18,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.metrics.registry import named as named_metric
 from scorewell.schema.card import Card, read_card
 from scorewell.tasks import TASKS
-from scorewell.tasks.base import Declared, Task
+from scorewell.tasks.base import Task
 from scorewell.tasks.choosing import (
     check_metrics,
     metric_for,
@@ -26,6 +26,7 @@ from scorewell.tasks.choosing import (
     suitable_tasks,
     usual_metrics,
 )
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.naive import Foresight
 from scorewell.tasks.quantile import Quantile, checked_levels
 

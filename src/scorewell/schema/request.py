@@ -43,7 +43,7 @@ from scorewell.schema.finding_quantiles import (
     unused_quantiles,
 )
 from scorewell.schema.sequences import Sequences, refuse_lists_of_tokens
-from scorewell.tasks.base import Declared
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.multilabel import Multilabel
 from scorewell.tasks.scores import is_confidence

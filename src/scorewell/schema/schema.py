@@ -11,8 +11,9 @@ from scorewell.columns.survey import Census, Survey
 from scorewell.errors import InputError, option
 from scorewell.schema.grouping import Grouping
 from scorewell.summaries.sampling import Sampling, sampling_of
-from scorewell.tasks.base import Declared, Task
+from scorewell.tasks.base import Task
 from scorewell.tasks.choosing import task_type
+from scorewell.tasks.declared import Declared, refuse_unsuitable
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.naive import Naive, NaiveForEach
 
@@ -35,7 +36,7 @@ class Schema:
         if declared.top_of:
             survey = replace(survey, pred=None, scores=declared.top_of)
         kind = task_type(survey, declared)
-        kind.refuse_unsuitable(survey, declared)
+        refuse_unsuitable(kind, survey, declared)
         task = kind.settle(survey, declared)
         if declared.top_of and isinstance(task, Multiclass):
             task = task.of_top_scores()

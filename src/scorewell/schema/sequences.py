@@ -14,9 +14,9 @@ from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.columns.sets import holds_lists
 from scorewell.columns.survey import Expect
 from scorewell.errors import InputError, option
-from scorewell.tasks.base import Declared
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.choosing import expected, has_one_label
+from scorewell.tasks.declared import Declared
 
 Shape = tuple[int, ...]
 ByRole = Mapping[str, Sequence[Column]]

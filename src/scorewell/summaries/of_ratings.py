@@ -1,6 +1,6 @@
 """Summaries of true and predicted ratings, which are classes that lie along a scale."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -10,6 +10,16 @@ from scorewell.kernels.sums import rating_sums
 from scorewell.summaries.base import Batch, Summaries, SumsByUnit
 from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
 from scorewell.summaries.segments import reduce_segments
+
+if TYPE_CHECKING:
+    from scorewell.tasks.base import Task
+    from scorewell.tasks.ordinal import Ordinal
+
+
+def positions_of(task: "Task") -> Array:
+    """How far each rating lies from the lowest."""
+    values = cast("Ordinal", task).values
+    return np.asarray(np.subtract(values, values[0]))
 
 
 class Ratings(NamedTuple):
@@ -36,7 +46,7 @@ class RatingSums(SumsByUnit[Ratings]):
     unseen_row = 0.35
 
     def build(self, batch: Batch) -> Ratings:
-        rows, positions = batch.rows, batch.task.positions()
+        rows, positions = batch.rows, positions_of(batch.task)
 
         def reduce(edges: Array, truth: Array, pred: Array, weight: Array, out: Array) -> None:
             rating_sums(edges, truth, pred, weight, positions, out)
@@ -48,14 +58,14 @@ class RatingSums(SumsByUnit[Ratings]):
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Ratings:
         """A row at each end of the scale, predicted at each end."""
         truth, pred = [0, 0, -1, -1], [0, -1, 0, -1]
-        positions, weights = summaries.task.positions(), unseen_weights(summaries, flawless)
+        positions, weights = positions_of(summaries.task), unseen_weights(summaries, flawless)
         added = Ratings.of(weights[:, truth], positions[truth], positions[pred])
         pairs = zip(summaries.total(self), added, strict=True)
         return Ratings._make(total[:, None] + more for total, more in pairs)
 
     def base_rate_units(self, model: Summaries) -> Ratings:
         """Of always answering the group's median rating."""
-        positions = model.task.positions()
+        positions = positions_of(model.task)
         medians = positions[median_ratings(model)][:, None]
         of_one_row = Ratings.of(np.ones((len(medians), len(positions))), positions, medians)
         actual = model[COUNTS].actual
@@ -76,7 +86,7 @@ def answers_on_scale(rows: Rows) -> Array:
     assert rows.pred is not None
     if rows.task.strays is None:
         return rows.pred
-    positions = rows.task.positions()
+    positions = positions_of(rows.task)
     farthest = np.where(2 * positions > positions[-1], 0, len(positions) - 1)
     stray = rows.pred == len(positions)
     return np.where(stray, farthest.astype(rows.pred.dtype)[rows.truth], rows.pred)

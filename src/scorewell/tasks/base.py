@@ -17,8 +17,8 @@ from scorewell.columns.column import Column
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.strays import Strays
-from scorewell.columns.survey import BaselineFacts, Expect, ScoreFacts, Survey
-from scorewell.errors import InputError, listing, option, plural
+from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.errors import InputError, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
@@ -27,51 +27,15 @@ from scorewell.summaries.history import History
 from scorewell.summaries.of_risks import BinnedRisks
 from scorewell.summaries.runs import Landmark
 from scorewell.summaries.sampling import Sampling
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.naive import BestNaive, Foresight, best_naive
-
-Estimator = Any
-"""A scikit-learn estimator, or anything that behaves like one."""
-
-PARTICULAR_OPTIONS = ("positive", "threshold", "labels", "n_features", "quantiles", "logits")
-"""The fields of `Declared` that only some tasks take."""
-
-
-@dataclass(frozen=True)
-class Declared:
-    """What the caller's options say about the meaning of the columns."""
-
-    task: str | None = None
-    positive: Label | None = None
-    labels: Sequence[Label] | None = None
-    threshold: float | None = None
-    n_features: int | None = None
-    quantiles: Sequence[float] | None = None
-    logits: bool = False
-    missing_is_wrong: bool = False
-    ignore: Label | None = None
-    needs_positive: bool = True
-    """False when no wanted metric depends on which class is positive."""
-    suitable: frozenset[str] | None = None
-    """The tasks that offer every metric that the caller names, if any is named."""
-    top_of: ScoreFacts | None = None
-    """Scores that a stream has let go. Each prediction is the place of its row's highest."""
-
-    @property
-    def names_classes(self) -> bool:
-        return self.positive is not None or self.labels is not None
-
-    @property
-    def says_classes(self) -> bool:
-        """For a task of classes: whether an option led to it, and not the values alone."""
-        by_metric = self.suitable is not None and "regression" not in self.suitable
-        return self.task is not None or self.names_classes or by_metric
 
 
 class Presentation(NamedTuple):
     """What a report shows for a task, and in what words."""
 
     sections: frozenset[str]
-    """Those that only some tasks have. Any other is shown if the result has its figures."""
+    """The optional sections that it shows. Any other appears if the result has its figures."""
     baseline: str
     """What the trivial model predicts, if there is one."""
     row_error: str
@@ -80,6 +44,8 @@ class Presentation(NamedTuple):
     """What the calibration chart is of."""
     essential: frozenset[str] = frozenset()
     """The metrics that its summary shows, though they are minor in other tasks."""
+    at_threshold: str = "precision, recall and the confusion matrix"
+    """What a threshold would add to a report of scores alone."""
 
 
 class Reference(NamedTuple):
@@ -97,18 +63,16 @@ class Task(ABC):
     name: ClassVar[str]
     expects: ClassVar[Expect]
     takes: ClassVar[frozenset[str]]
-    """Which of `PARTICULAR_OPTIONS` apply to it; and whether `y_score` and `missing="wrong"` do."""
+    """Of the options that only some tasks take: its own. See `refuse_unsuitable`."""
     truth_role: ClassVar[str] = "y_true"
     """The argument whose values `Rows.truth` holds."""
     wide_roles: ClassVar[frozenset[str]] = frozenset()
-    """Those in which it takes several values in each row."""
+    """The arguments, such as `y_pred`, that may have several values in each row."""
     summaries: ClassVar[tuple[str, ...]]
-    """The names of those that a user's own metric may be a formula over."""
+    """The names of the summaries that a user's own metric may be a formula over."""
     usual_metrics: ClassVar[tuple[Metric, ...]]
     other_metrics: ClassVar[tuple[Metric, ...]] = ()
     """Computed only when asked for."""
-    watched_metrics: ClassVar[tuple[Metric, ...]]
-    """What `monitor` follows unless it is told otherwise."""
     row_error_metric: ClassVar[Metric]
     """The mean of `row_errors`."""
     risks: ClassVar[BinnedRisks | None] = None
@@ -119,6 +83,8 @@ class Task(ABC):
     presentation: ClassVar[Presentation]
     looks_back: ClassVar[bool] = False
     """Whether in time it is a forecast, which must beat repeating its earlier values."""
+    has_residuals: ClassVar[bool] = False
+    """Whether each row's error is one amount, so that their spread and skew can be judged."""
 
     classes: tuple[Label, ...] = ()
     positive: Label | None = None
@@ -137,40 +103,6 @@ class Task(ABC):
     """Whether a row with no answer is a mistake."""
 
     # Reading the input.
-
-    @classmethod
-    def refuse_unsuitable(cls, survey: Survey, declared: Declared) -> None:
-        """Refuse the options and the shapes that it does not take."""
-        for role, facts in survey.labelled.items():
-            if facts.wide and role not in cls.wide_roles:
-                other = f"for several amounts {option('task', 'multioutput')}"
-                if role == "y_pred":
-                    other = (
-                        f"pass a column for each class as {option('y_score')}, or each column's "
-                        f"level as {option('quantiles')}"
-                    )
-                raise InputError(
-                    f"{facts.name} has shape {(survey.rows, *facts.wide.row_shape)}; pass one "
-                    f"value for each row, or {other}"
-                )
-        if survey.baseline and survey.baseline.row_shape and "baseline" not in cls.wide_roles:
-            raise InputError(f"{survey.baseline.name} has several values in each row; pass one")
-        if declared.missing_is_wrong and "missing" not in cls.takes:
-            raise InputError(
-                f"{option('missing', 'wrong')} does not apply to a {cls.name} task, as it cannot "
-                "say how large the mistake is; fill the gaps with a fallback's predictions, or "
-                f"pass {option('missing', 'drop')}"
-            )
-        given = {name: getattr(declared, name) for name in PARTICULAR_OPTIONS}
-        given |= {"logits": declared.logits or None, "y_score": survey.scores}
-        for name, value in given.items():
-            if value is not None and name not in cls.takes:
-                labels = survey.truth.labels
-                detail = f" ({survey.truth.name} holds {listing(labels)})" if labels else ""
-                raise InputError(
-                    f"{option(name)} does not apply to a {cls.name} task{detail}; leave it out, or "
-                    f"name another with {option('task')}"
-                )
 
     @classmethod
     @abstractmethod
@@ -198,11 +130,6 @@ class Task(ABC):
         return Rows(self, truth, *self.encode_predictions(columns))
 
     @property
-    def has_wide_rows(self) -> bool:
-        """Whether a row may have several true values or predictions once it is encoded."""
-        return bool(self.wide_roles)
-
-    @property
     def from_logits(self) -> bool:
         """Whether its probabilities are made from logits, and so its rows have `log_odds`."""
         return False
@@ -221,10 +148,10 @@ class Task(ABC):
         return replace(self, reference=Reference(words), notes=notes)
 
     def naive_forecast(
-        self, history: History, sample: Observations, foresight: Foresight, metric: Metric
+        self, history: History, sample: Observations, foresight: Foresight, absolute: bool
     ) -> BestNaive:
-        """The one that is hardest to beat on the metric, if the task `looks_back`."""
-        return best_naive(history, sample, foresight, metric.baseline == "median")
+        """If it `looks_back`: the one with the least squared error, or `absolute` error."""
+        return best_naive(history, sample, foresight, absolute)
 
     def as_forecast(self, naive: str | None, notes: Sequence[str]) -> Self:
         """The task with a naive forecast, in words, as its baseline; or still with a constant."""
@@ -246,6 +173,10 @@ class Task(ABC):
     def choose_threshold(self, rule: Rule, held: Observations, seed: int) -> tuple[Self, Choice]:
         raise InputError(f"choosing a threshold needs two classes and {option('y_score')}")
 
+    def strata(self, rows: Rows) -> Array | None:
+        """A code for each row, of which folds and samples should have equal shares."""
+        return None
+
     # Metrics and their baselines.
 
     def named_metrics(self) -> Mapping[str, Metric]:
@@ -262,10 +193,6 @@ class Task(ABC):
     def adopted(self, metric: Metric) -> Metric:
         """A user's own metric, as it applies to this task."""
         return metric
-
-    def watched(self, usual: Sequence[Metric]) -> list[Metric]:
-        """What `monitor` follows, given the metrics that apply to the input."""
-        return [metric for metric in self.watched_metrics if metric in usual]
 
     def lacks(self, metric: Metric) -> str | None:
         """What one of the task's metrics needs that this input does not have."""
@@ -313,10 +240,6 @@ class Task(ABC):
         """How many sets of sums a unit has, such as one for each class. It limits the units."""
         return len(self.classes)
 
-    def positions(self) -> Array:
-        """How far each class lies from the first, if they are on a scale."""
-        raise NotImplementedError
-
     @property
     def targets(self) -> Mapping[str, "Task"]:
         """If it is several predictions side by side: the task of each, by its name."""
@@ -331,9 +254,10 @@ class Task(ABC):
     def scores_per_row(self) -> int:
         return 0
 
-    @abstractmethod
     def loss_input(self, rows: Rows) -> Array:
-        """What a loss is given beside the true values."""
+        """What a loss is given beside the true values: by default, the scores."""
+        assert rows.score is not None
+        return rows.score
 
     def right(self, rows: Rows) -> Array:
         """Which rows are right, for McNemar's test."""
@@ -393,6 +317,10 @@ class Task(ABC):
 
     # Monitoring.
 
+    @abstractmethod
+    def watched_metrics(self) -> Sequence[Metric]:
+        """What `monitor` follows by default, less any for which the input `lacks` something."""
+
     def settings(self) -> dict[str, Any]:
         """What encoding later logs takes, as plain values and with no row's text."""
         found = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -441,70 +369,7 @@ class Task(ABC):
         """From the rows in ascending bands of score, which are the last axis."""
         raise NotImplementedError
 
-    # Fitting.
-
-    def strata(self, rows: Rows) -> Array | None:
-        """A code for each row, of which folds should have equal shares."""
-        return None
-
-    @classmethod  # noqa: B027
-    def check_fitting(cls) -> None:
-        """Refuse to fit, if true values alone are too little even to settle the task."""
-
-    def for_estimator(self, estimator: Estimator) -> Self:
-        """The task with the kinds of output that the estimator has.
-
-        A task that can be fitted also has `predict`, `fit_gauge` and `as_table`.
-        """
-        raise InputError(
-            f"estimators are not fitted for a {self.name} task; pass held-out predictions, such as "
-            "those of scikit-learn's cross_val_predict, to evaluate"
-        )
-
-    def predict(
-        self, model: Estimator, features: object, rows: Rows, metric: Metric | None = None
-    ) -> Rows:
-        """The rows with a fitted model's predictions; given a metric, only those that it needs."""
-        raise NotImplementedError
-
-    def check_threshold(self) -> None:
-        """Refuse a threshold, unless it can apply."""
-        raise InputError(
-            f"{option('threshold')} does not apply to a {self.name} task; leave it out"
-        )
-
-    def with_threshold(self, rows: Rows, threshold: float) -> Rows:
-        self.check_threshold()
-        raise NotImplementedError
-
-    def outcomes_and_forecasts(self, rows: Rows) -> tuple[Array, Array] | None:
-        """What happened, and its mean according to the model: amounts, or probabilities."""
-        return None
-
-    def fit_gauge(self) -> tuple[Metric, float]:
-        """A metric that runs up to 1, to compare training with held-out rows; and its floor."""
-        raise NotImplementedError
-
-    def as_table(self, rows: Rows) -> dict[str, Array]:
-        """The rows as columns that `evaluate` would find again."""
-        raise NotImplementedError
-
-    def imbalance_metrics(self) -> tuple[Metric, Metric]:
-        """The recall and the precision that show what a remedy for imbalance does."""
-        raise NotImplementedError
-
-    def matching_recall(self, rows: Rows, recall: float) -> Rows | None:
-        """The rows at the threshold that reaches a recall, if one threshold can."""
-        return None
-
 
 def first_of(preferred: Sequence[Metric], metrics: Sequence[Metric]) -> Metric:
     """The first preferred metric that is at hand, or else the first that is."""
     return next((metric for metric in preferred if metric in metrics), metrics[0])
-
-
-def finite_predictions(predictions: object) -> Array:
-    values = np.asarray(predictions, np.float64)
-    if not np.isfinite(values).all():
-        raise InputError("the estimator predicts values that are not finite; check its settings")
-    return values

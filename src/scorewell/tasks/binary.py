@@ -67,8 +67,9 @@ from scorewell.summaries.ranking import Ranks
 from scorewell.summaries.runs import Landmark
 from scorewell.summaries.sampling import Sampling
 from scorewell.tasks import risk_tables
-from scorewell.tasks.base import Declared, Presentation
+from scorewell.tasks.base import Presentation
 from scorewell.tasks.classification import Classification
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.labels import found_classes, refuse_extra_classes
 from scorewell.tasks.scores import (
     Scale,
@@ -131,7 +132,6 @@ class Binary(Classification):
     )
     other_metrics = (*catalogue.AVERAGES, *OF_RISKS)
     balanced_headlines = (catalogue.ROC_AUC, catalogue.ACCURACY)
-    watched_metrics = (catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY)
     risks = BinnedRisks(of_positive_class)
     checks = (
         GOAL_OUT_OF_REACH,
@@ -316,10 +316,9 @@ class Binary(Classification):
     def gap_rules(self, summaries: Summaries) -> list[GapRule]:
         if self.positive is None:
             return super().gap_rules(summaries)
-        rules = [FALSE_ALARMS, MISSES, MISTAKES, SELECTION]
         if self.has_scores:
-            rules = [RANKING, RISKS, FALSE_ALARMS, MISSES, SELECTION]
-        return [rule for rule in rules if not self.lacks(rule.measure.metric)]
+            return [RANKING, RISKS, FALSE_ALARMS, MISSES, SELECTION]
+        return [FALSE_ALARMS, MISSES, MISTAKES, SELECTION]
 
     def row_errors(self, rows: Rows) -> RowErrors:
         if rows.pred is None:  # With no threshold, flag as many rows as are positive.
@@ -366,6 +365,9 @@ class Binary(Classification):
         if self.score_form in (ScoreForm.AS_GIVEN, ScoreForm.SIGMOID):
             return bins
         return replace(bins, columns=2, positive_column=self.score_column)
+
+    def watched_metrics(self) -> list[Metric]:
+        return [catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY]
 
     def estimated_metric(self) -> Metric | None:
         return catalogue.ROC_AUC if self.has_scores else None

@@ -16,9 +16,10 @@ from scorewell.metrics.definition import Metric
 from scorewell.metrics.registry import METRICS, named
 from scorewell.metrics.risk_measures import AT_DEPTH
 from scorewell.tasks import TASKS
-from scorewell.tasks.base import Declared, Task
+from scorewell.tasks.base import Task
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.classification import Classification
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.graded import Graded
 from scorewell.tasks.label_sets import ask_about_sets, holds_sets
 from scorewell.tasks.labels import refuse_stray_words

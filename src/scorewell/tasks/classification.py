@@ -44,8 +44,9 @@ from scorewell.summaries.of_classes import (
     class_weights,
 )
 from scorewell.summaries.of_scores import RANKED_SCORES
-from scorewell.tasks.base import Declared, Estimator, Task, finite_predictions, first_of
+from scorewell.tasks.base import first_of
 from scorewell.tasks.curves import with_curves
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.estimators import (
     class_scores,
     gives_probabilities,
@@ -54,6 +55,7 @@ from scorewell.tasks.estimators import (
     refuse_other_classes,
     score_method,
 )
+from scorewell.tasks.fitting import Estimator, Fittable, finite_predictions
 from scorewell.tasks.labels import (
     check_labels,
     check_overlap,
@@ -72,7 +74,7 @@ STRESS = (0.3, 3)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Classification(Task):
+class Classification(Fittable):
     expects = Expect.CLASSES
     wide_roles = frozenset({"y_true", "y_pred"})
     row_error_metric = catalogue.ERROR_RATE
@@ -130,10 +132,6 @@ class Classification(Task):
         if declared.labels is None:
             check_overlap(survey)
         return declared_classes(survey, declared) or found_classes(survey)
-
-    @property
-    def has_wide_rows(self) -> bool:
-        return False
 
     def _labels(self, column: Column) -> Labels:
         return as_labels(column, self.one_hot).labels()
@@ -242,10 +240,6 @@ class Classification(Task):
             return "giving every row the same score"
         return f"always answering {self.classes[class_shares(summaries).argmax()]!r}"
 
-    def loss_input(self, rows: Rows) -> Array:
-        assert rows.score is not None
-        return rows.score
-
     def as_scores(self, by_class: Array) -> Array:
         """A column for each class, in the form that the task's scores have."""
         return by_class
@@ -270,7 +264,7 @@ class Classification(Task):
         return needed
 
     def gap_rules(self, summaries: Summaries) -> list[GapRule]:
-        return [rule for rule in (RANKING, MISTAKES) if not self.lacks(rule.measure.metric)]
+        return [RANKING, MISTAKES]
 
     def row_errors(self, rows: Rows) -> RowErrors:
         wrong = (rows.truth != rows.pred).astype(np.float64)

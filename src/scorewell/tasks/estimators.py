@@ -11,7 +11,7 @@ from scorewell.columns.classes import class_places
 from scorewell.columns.column import Column
 from scorewell.columns.labels import MISSING
 from scorewell.errors import InputError, listing, plural
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 
 LOWEST_DECISION = -1e30
 """For a class that the model never saw. It is finite, as scores must be, and fits a float32."""

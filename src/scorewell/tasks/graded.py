@@ -29,7 +29,8 @@ from scorewell.results.diagnosis import Grades
 from scorewell.results.evaluation import Evaluation
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_grades import GradeSteps
-from scorewell.tasks.base import Declared, Presentation, Reference, Task, first_of
+from scorewell.tasks.base import Presentation, Reference, Task, first_of
+from scorewell.tasks.declared import Declared
 from scorewell.wording import number
 
 USUAL_TOPS = (1, 5, 10, 20, 100)
@@ -181,7 +182,7 @@ class Graded(Task):
             evaluation, grades=Grades(steps.tolist(), (weights / weights.sum()).tolist())
         )
 
-    def watched(self, usual: Sequence[Metric]) -> list[Metric]:
+    def watched_metrics(self) -> list[Metric]:
         return [mean_grade(self.scale)]
 
     def unknown_truths(self, truth: Column) -> Array:

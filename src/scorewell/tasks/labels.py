@@ -26,7 +26,7 @@ from scorewell.columns.ignored import PADDING
 from scorewell.columns.labels import MISSING, in_order
 from scorewell.columns.survey import ColumnFacts, Objection, Survey
 from scorewell.errors import InputError, listing, option
-from scorewell.tasks.base import Declared
+from scorewell.tasks.declared import Declared
 
 
 def found_classes(survey: Survey) -> list[Label]:

@@ -32,8 +32,10 @@ from scorewell.results.comparison import Comparison
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_risks import BinnedRisks, of_predicted_class
 from scorewell.summaries.of_top_classes import TopHits
-from scorewell.tasks.base import Declared, Estimator, Presentation
+from scorewell.tasks.base import Presentation
 from scorewell.tasks.classification import Classification
+from scorewell.tasks.declared import Declared
+from scorewell.tasks.fitting import Estimator
 from scorewell.tasks.scores import (
     Scale,
     confidence_note,
@@ -43,6 +45,10 @@ from scorewell.tasks.scores import (
     softmax,
 )
 from scorewell.wording import percent
+
+INVERTED_COLUMNS = inverted_scores(
+    lambda _: ". Nothing was flipped. Check the order of the score columns."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,13 +65,9 @@ class Multiclass(Classification):
     )
     other_metrics: ClassVar[tuple[Metric, ...]] = (TOP_2_ACCURACY, TOP_5_ACCURACY)
     balanced_headlines = (catalogue.ACCURACY, catalogue.ROC_AUC)
-    watched_metrics: ClassVar[tuple[Metric, ...]] = (
-        catalogue.ACCURACY,
-        catalogue.BALANCED_ACCURACY,
-    )
     risks = BinnedRisks(of_predicted_class)
     checks: ClassVar[tuple[Check, ...]] = (
-        inverted_scores(lambda _: ". Nothing was flipped. Check the order of the score columns."),
+        INVERTED_COLUMNS,
         suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
         imbalance(),
         absent_class("averages over the classes leave it out"),
@@ -186,6 +188,9 @@ class Multiclass(Classification):
 
     def for_estimator(self, estimator: Estimator) -> Self:
         return replace(super().for_estimator(estimator), may_be_ratings=False)
+
+    def watched_metrics(self) -> list[Metric]:
+        return [catalogue.ACCURACY, catalogue.BALANCED_ACCURACY]
 
     def estimated_metric(self) -> Metric | None:
         return catalogue.ACCURACY if self.has_scores else None

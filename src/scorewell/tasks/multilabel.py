@@ -40,9 +40,10 @@ from scorewell.summaries.of_labels import (
     label_shares,
 )
 from scorewell.summaries.of_scores import RANKS
-from scorewell.tasks.base import Declared, Presentation, Task, first_of
+from scorewell.tasks.base import Presentation, Task, first_of
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.curves import with_curves
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.label_sets import (
     in_label_order,
     read_marks,
@@ -96,7 +97,6 @@ class Multilabel(Task):
         *(label_sets.EXACT_MATCH, label_sets.HAMMING_LOSS),
         *(*label_sets.MICRO_AVERAGES, *label_sets.MACRO_AVERAGES, *label_sets.WEIGHTED_AVERAGES),
     )
-    watched_metrics = (label_sets.F1_MICRO, label_sets.ROC_AUC)
     row_error_metric = label_sets.HAMMING_LOSS
     checks = (
         GOAL_OUT_OF_REACH,
@@ -119,6 +119,7 @@ class Multilabel(Task):
         baseline="the same labels: the majority ones for accuracy and Hamming loss, the commonest "
         "for micro averages, and all for the others. It gives every row the same scores",
         row_error="Hamming loss",
+        at_threshold="precision, recall and F1",
         essential=frozenset(metric.name for metric in label_sets.MICRO_AVERAGES),
     )
 
@@ -244,6 +245,9 @@ class Multilabel(Task):
             return None if self.has_scores else "scores"
         return None if self.has_predictions else "predicted labels or a threshold"
 
+    def watched_metrics(self) -> list[Metric]:
+        return [label_sets.F1_MICRO, label_sets.ROC_AUC]
+
     def headline(self, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
         preferred = (label_sets.F1_MICRO, label_sets.F1_MACRO, label_sets.AVERAGE_PRECISION)
         return first_of(preferred, metrics)
@@ -278,10 +282,6 @@ class Multilabel(Task):
     def scores_per_row(self) -> int:
         return len(self.classes)
 
-    def loss_input(self, rows: Rows) -> Array:
-        assert rows.score is not None
-        return rows.score
-
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         needed: list[Reduction[Any]] = [COUNTS, WEIGHT_SQUARES, ROW_SQUARES]
         if grouped:
@@ -293,8 +293,7 @@ class Multilabel(Task):
         return [*needed, CLASS_ROWS]
 
     def gap_rules(self, summaries: Summaries) -> list[GapRule]:
-        rules = (of_labels.RANKING, of_labels.WRONG_LABELS)
-        return [rule for rule in rules if not self.lacks(rule.measure.metric)]
+        return [of_labels.RANKING, of_labels.WRONG_LABELS]
 
     def incomparable_groups(self, summaries: Summaries) -> Array:
         """Those with no true label."""

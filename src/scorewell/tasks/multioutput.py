@@ -16,8 +16,8 @@ from scorewell.checks.targets import evidence_by_target, for_each_target
 from scorewell.columns.column import Column
 from scorewell.columns.headings import paired_headings
 from scorewell.columns.roles import WIDE_ROLES, Columns
-from scorewell.columns.rows import Rows
-from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.columns.rows import Observations, Rows
+from scorewell.columns.survey import BaselineFacts, Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.metric_names import family_and_target
@@ -27,9 +27,13 @@ from scorewell.metrics.targets import over_targets
 from scorewell.results.evaluation import Evaluation, TargetResult
 from scorewell.summaries import of_targets
 from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.history import History
 from scorewell.summaries.of_amounts import ERROR_SIZES
 from scorewell.summaries.of_targets import TargetSummaries, targets_of
-from scorewell.tasks.base import Declared, Presentation, Task, first_of
+from scorewell.tasks.amounts import Amounts
+from scorewell.tasks.base import Presentation, first_of
+from scorewell.tasks.declared import Declared
+from scorewell.tasks.naive import BestNaive, Foresight, best_naive_for_each
 from scorewell.tasks.regression import Regression
 
 MOST_TARGETS = 2_000
@@ -56,22 +60,19 @@ class Target(Regression):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Multioutput(Task):
+class Multioutput(Amounts):
     name = "multioutput"
-    expects = Expect.AMOUNTS
     takes = frozenset()
     wide_roles = frozenset(WIDE_ROLES)
     summaries = ("errors", "losses")
     usual_metrics = _USUAL
     other_metrics = tuple(metric for metric in _OTHERS if metric not in _USUAL)
-    watched_metrics = ()
     row_error_metric = over_targets(catalogue.MAE)
     checks = (
         *(for_each_target(each) for each in Regression.checks if each not in _FINDINGS_OF_ALL),
         *(replace(for_each_target(each), severity="warning") for each in (NO_LEAD, UNCLEAR_LEAD)),
         *_FINDINGS_OF_ALL,
     )
-    looks_back = True
     enough_rows = Regression.enough_rows
     presentation = Presentation(
         sections=frozenset(),
@@ -133,8 +134,7 @@ class Multioutput(Task):
         return out
 
     def encode_predictions(self, columns: Columns) -> tuple[Array, None]:
-        assert columns.pred is not None
-        pred = self.encode_truth(columns.pred)
+        pred, _ = super().encode_predictions(columns)
         return pred if list(self.order) == sorted(self.order) else pred[:, self.order], None
 
     def with_own_baseline(self, facts: BaselineFacts) -> Self:
@@ -144,8 +144,10 @@ class Multioutput(Task):
         values, order = self.encode_truth(column), paired_headings(self.names, column.headings)
         return values[:, order] if order else values
 
-    def as_reference(self, rows: Rows) -> Rows:
-        return replace(rows, pred=rows.reference)
+    def naive_forecast(
+        self, history: History, sample: Observations, foresight: Foresight, absolute: bool
+    ) -> BestNaive:
+        return best_naive_for_each(history, sample, foresight, absolute)
 
     @classmethod
     def offers(cls, name: str) -> bool:
@@ -162,7 +164,7 @@ class Multioutput(Task):
     def adopted(self, metric: Metric) -> Metric:
         return over_targets(metric)
 
-    def watched(self, usual: Sequence[Metric]) -> list[Metric]:
+    def watched_metrics(self) -> list[Metric]:
         """A mean would hide a fault in any target that has small units."""
         return [over_targets(catalogue.MAE, name) for name in self.names]
 
@@ -179,10 +181,6 @@ class Multioutput(Task):
 
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
         return f"{Target().describe_trivial(summaries, metric)} of each target"
-
-    def loss_input(self, rows: Rows) -> Array:
-        assert rows.pred is not None
-        return rows.pred
 
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         of_one = Target().reductions(grouped) + ([] if grouped else [*ERROR_SIZES.reductions])

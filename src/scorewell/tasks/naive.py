@@ -85,8 +85,6 @@ def best_naive(
 ) -> BestNaive:
     """The one with the least squared error on the sample, or the least `absolute` one."""
     calendar, rows = history.scale.calendar, sample.rows
-    if rows.task.targets:
-        return _best_for_each(history, sample, foresight, absolute)
     ahead = foresight.ahead(calendar)
     of_series = "" if sample.series is None else " of each series"
     candidates = [
@@ -104,9 +102,10 @@ def best_naive(
     return BestNaive(best, _notes(history, sample, foresight, looked_back=errors[0] < np.inf))
 
 
-def _best_for_each(
+def best_naive_for_each(
     history: History, sample: Observations, foresight: Foresight, absolute: bool
 ) -> BestNaive:
+    """Each of several targets gets its own."""
     by_target: list[Naive | float] = []
     for place in range(len(sample.rows.task.targets)):
         own = sample.of_target(place)

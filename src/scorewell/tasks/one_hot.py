@@ -9,7 +9,7 @@ from scorewell.columns.headings import varying_parts
 from scorewell.columns.labels import MISSING, from_codes, in_order
 from scorewell.columns.survey import ColumnFacts, Survey
 from scorewell.errors import InputError, listing, option
-from scorewell.tasks.base import Declared
+from scorewell.tasks.declared import Declared
 
 
 def is_one_hot(facts: ColumnFacts) -> bool:

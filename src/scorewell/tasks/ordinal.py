@@ -16,7 +16,7 @@ from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.ratings import LEANING, Distances, in_steps
 from scorewell.checks.sample_size import TOO_FEW_ROWS
-from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
+from scorewell.checks.scores import LABELS_AS_SCORES, suspiciously_perfect
 from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.classes import class_places
@@ -30,10 +30,12 @@ from scorewell.metrics.definition import Metric
 from scorewell.metrics.ratings import RATING_MAE, WEIGHTED_KAPPA
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_ratings import RATINGS, median_ratings
-from scorewell.tasks.base import Declared, Estimator, finite_predictions, first_of
+from scorewell.tasks.base import first_of
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.estimators import is_regressor
+from scorewell.tasks.fitting import Estimator, finite_predictions
 from scorewell.tasks.labels import check_labels, declared_classes
-from scorewell.tasks.multiclass import Multiclass
+from scorewell.tasks.multiclass import INVERTED_COLUMNS, Multiclass
 from scorewell.tasks.scale import Order, are_numbers, falls_between, found_ratings, nearest
 from scorewell.wording import number
 
@@ -49,11 +51,10 @@ class Ordinal(Multiclass):
     name = "ordinal"
     wide_roles = frozenset()
     usual_metrics = (WEIGHTED_KAPPA, RATING_MAE, *Multiclass.usual_metrics)
-    watched_metrics = (WEIGHTED_KAPPA, RATING_MAE, catalogue.ACCURACY)
     row_error_metric = RATING_MAE
     enough_rows = "some 200 rows"
     checks = (
-        inverted_scores(lambda _: ". Nothing was flipped. Check the order of the score columns."),
+        INVERTED_COLUMNS,
         suspiciously_perfect(catalogue.ROC_AUC, catalogue.BALANCED_ACCURACY),
         absent_class("averages over the classes leave it out"),
         *INVALID_PREDICTIONS,
@@ -129,9 +130,6 @@ class Ordinal(Multiclass):
         note = ROUNDED.format(option("task", "regression"))
         return replace(self, rounds=True, notes=(*self.notes, note))
 
-    def positions(self) -> Array:
-        return np.asarray(np.subtract(self.values, self.values[0]))
-
     def _nearest(self, amounts: Array) -> Array:
         return self.narrowed(nearest(amounts, np.array(self.values)))
 
@@ -174,13 +172,16 @@ class Ordinal(Multiclass):
         return [*super().reductions(grouped), RATINGS]
 
     def gap_rules(self, summaries: Summaries) -> list[GapRule]:
-        return [rule for rule in (RANKING, FARTHER_OFF) if not self.lacks(rule.measure.metric)]
+        return [RANKING, FARTHER_OFF]
 
     def row_errors(self, rows: Rows) -> RowErrors:
         return Distances.of(super().row_errors(rows))
 
     def in_counts(self, evidence: Evidence) -> str:
         return in_steps(evidence)
+
+    def watched_metrics(self) -> list[Metric]:
+        return [WEIGHTED_KAPPA, RATING_MAE, catalogue.ACCURACY]
 
     def for_estimator(self, estimator: Estimator) -> Self:
         task = super().for_estimator(estimator)

@@ -29,7 +29,7 @@ from scorewell.columns.column import Column
 from scorewell.columns.levels import DIGITS, central_ranges, levels_named, promise_quantiles
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.survey import BaselineFacts, ColumnFacts, Expect, Survey
+from scorewell.columns.survey import BaselineFacts, ColumnFacts, Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.inference.intervals import estimates
 from scorewell.metrics import quantiles
@@ -40,7 +40,9 @@ from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.history import History
 from scorewell.summaries.of_amounts import SORTED_TRUTHS, Quantiles
 from scorewell.summaries.of_quantiles import LEVEL_SUMS
-from scorewell.tasks.base import Declared, Presentation, Task, first_of
+from scorewell.tasks.amounts import Amounts
+from scorewell.tasks.base import Presentation, first_of
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.naive import BestNaive, Foresight
 from scorewell.tasks.naive_quantiles import best_naive_quantiles, pinball_by_row
 from scorewell.wording import number
@@ -73,16 +75,14 @@ def _headings(facts: ColumnFacts) -> Sequence[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Quantile(Task):
+class Quantile(Amounts):
     """`Rows.pred` has a column for each of the `levels`, even if there is only one."""
 
     name = "quantile"
-    expects = Expect.AMOUNTS
     takes = frozenset({"quantiles"})
     wide_roles = frozenset({"y_pred", "baseline"})
     summaries = ("losses",)
     usual_metrics = (quantiles.PINBALL, quantiles.WIS)
-    watched_metrics = (quantiles.PINBALL,)
     row_error_metric = quantiles.PINBALL
     checks = (
         *COVERAGE_CHECKS,
@@ -94,7 +94,6 @@ class Quantile(Task):
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,
     )
-    looks_back = True
     enough_rows = "some 200 rows"
     presentation = Presentation(
         sections=frozenset(), baseline="the true values' own quantiles", row_error="pinball loss"
@@ -115,9 +114,6 @@ class Quantile(Task):
     @property
     def levels(self) -> tuple[float, ...]:
         return tuple(sorted(self.given_levels))
-
-    def watched(self, metrics: Sequence[Metric]) -> list[Metric]:
-        return [*self.watched_metrics, Promise.main(self.levels).metric]
 
     @classmethod
     def settle(cls, survey: Survey, declared: Declared) -> Self:
@@ -144,9 +140,6 @@ class Quantile(Task):
         note = f"The levels are those of {option('quantiles')}, though the headings suggest others."
         return cls(given_levels=tuple(levels), notes=(note,))
 
-    def encode_truth(self, column: Column) -> Array:
-        return column.numbers().astype(np.float64, copy=False)
-
     def encode_predictions(self, columns: Columns) -> tuple[Array, None]:
         assert columns.pred is not None
         return self._ascending(columns.pred, self.given_levels), None
@@ -170,11 +163,8 @@ class Quantile(Task):
             column, named if set(named) == set(self.levels) else self.given_levels
         )
 
-    def as_reference(self, rows: Rows) -> Rows:
-        return replace(rows, pred=rows.reference)
-
     def naive_forecast(
-        self, history: History, sample: Observations, foresight: Foresight, metric: Metric
+        self, history: History, sample: Observations, foresight: Foresight, absolute: bool
     ) -> BestNaive:
         return best_naive_quantiles(history, sample, foresight)
 
@@ -193,6 +183,9 @@ class Quantile(Task):
     def lacks(self, metric: Metric) -> str | None:
         absent = [level for level in quantiles.levels_needed(metric) if level not in self.levels]
         return f"predictions at {' and '.join(map(str, absent))}" if absent else None
+
+    def watched_metrics(self) -> list[Metric]:
+        return [quantiles.PINBALL, Promise.main(self.levels).metric]
 
     def headline(self, shares: Array | None, metrics: Sequence[Metric]) -> Metric:
         directed = [metric for metric in metrics if metric.has_direction]
@@ -244,10 +237,3 @@ class Quantile(Task):
             return LevelResult(level, below, tied_share(quantiles.below(level), summaries), loss)
 
         return replace(evaluation, levels=list(map(fared, self.levels)))
-
-    @classmethod
-    def check_fitting(cls) -> None:
-        raise InputError(
-            "estimators are not fitted for a quantile task; pass held-out predictions, such as "
-            f"those of scikit-learn's cross_val_predict, to evaluate with {option('quantiles')}"
-        )

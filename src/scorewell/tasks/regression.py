@@ -24,10 +24,8 @@ from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.spread import spread_of
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.unusual import OUTLIERS
-from scorewell.columns.column import Column
-from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
-from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.columns.survey import BaselineFacts, Survey
 from scorewell.errors import InputError, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
@@ -38,14 +36,10 @@ from scorewell.results.evaluation import Evaluation, Residuals
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_amounts import ERRORS, SORTED_RESIDUALS, SORTED_TRUTHS, Quantiles
 from scorewell.summaries.of_losses import LossSums
-from scorewell.tasks.base import (
-    Declared,
-    Estimator,
-    Presentation,
-    Task,
-    finite_predictions,
-    first_of,
-)
+from scorewell.tasks.amounts import Amounts
+from scorewell.tasks.base import Presentation, first_of
+from scorewell.tasks.declared import Declared
+from scorewell.tasks.fitting import Estimator, Fittable, finite_predictions
 from scorewell.wording import number
 
 SCATTER_POINTS = 800
@@ -67,9 +61,8 @@ def _log_of_truth(truth: Array, pred: Array) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Regression(Task):
+class Regression(Amounts, Fittable):
     name = "regression"
-    expects = Expect.AMOUNTS
     takes = frozenset({"n_features"})
     summaries = ("errors", "sizes", "losses")
     usual_metrics = (
@@ -78,7 +71,6 @@ class Regression(Task):
         catalogue.OBSERVED_EXPECTED,
     )
     other_metrics = (*OF_FORECASTS, *OF_SKEWED_AMOUNTS)
-    watched_metrics = (catalogue.RMSE, catalogue.MAE)
     row_error_metric = catalogue.MAE
     checks = (
         suspiciously_perfect(catalogue.R2),
@@ -97,7 +89,7 @@ class Regression(Task):
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,
     )
-    looks_back = True
+    has_residuals = True
     enough_rows = "some 200 rows"
     presentation = Presentation(
         sections=frozenset(),
@@ -113,24 +105,11 @@ class Regression(Task):
             raise InputError(f"{option('n_features')} must be 0 or more")
         return cls(n_features=declared.n_features)
 
-    def encode_truth(self, column: Column) -> Array:
-        return column.numbers().astype(np.float64, copy=False)
-
-    def encode_predictions(self, columns: Columns) -> tuple[Array, None]:
-        assert columns.pred is not None
-        return self.encode_truth(columns.pred), None
-
     def with_own_baseline(self, facts: BaselineFacts) -> Self:
         return replace(super().with_own_baseline(facts), extra_metrics=OF_FORECASTS)
 
     def as_forecast(self, naive: str | None, notes: Sequence[str]) -> Self:
         return replace(super().as_forecast(naive, notes), extra_metrics=OF_FORECASTS)
-
-    def encode_reference(self, column: Column) -> Array:
-        return self.encode_truth(column)
-
-    def as_reference(self, rows: Rows) -> Rows:
-        return replace(rows, pred=rows.reference)
 
     def named_metrics(self) -> Mapping[str, Metric]:
         adjusted = catalogue.adjusted_r2(self.n_features)
@@ -156,10 +135,6 @@ class Regression(Task):
     def describe_trivial(self, summaries: Summaries, metric: Metric) -> str:
         centre = metric.baseline if isinstance(metric.baseline, str) else "mean"
         return f"always predicting the {'median' if metric.source.relative else centre}"
-
-    def loss_input(self, rows: Rows) -> Array:
-        assert rows.pred is not None
-        return rows.pred
 
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         return [ERRORS, SORTED_TRUTHS] if grouped else [ERRORS, SORTED_TRUTHS, SORTED_RESIDUALS]
@@ -205,11 +180,11 @@ class Regression(Task):
         quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
         return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())
 
+    def watched_metrics(self) -> list[Metric]:
+        return [catalogue.RMSE, catalogue.MAE]
+
     def observed_and_expected(self, rows: Rows) -> tuple[Array, Array]:
         return rows.truth, self.loss_input(rows)
-
-    def for_estimator(self, estimator: Estimator) -> Self:
-        return self
 
     def predict(
         self, model: Estimator, features: object, rows: Rows, metric: Metric | None = None

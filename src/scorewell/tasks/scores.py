@@ -10,7 +10,7 @@ from scorewell.columns.classes import binary_pair, class_places, label_named, us
 from scorewell.columns.headings import class_named, classes_named, partly_named
 from scorewell.columns.survey import ScoreFacts, Survey
 from scorewell.errors import InputError, listing, option, plural
-from scorewell.tasks.base import Declared
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.labels import found_classes
 from scorewell.tasks.strays import without_strays
 

@@ -14,7 +14,7 @@ from scorewell.columns.classes import (
 )
 from scorewell.columns.strays import stray_counts
 from scorewell.columns.survey import ColumnFacts, Survey
-from scorewell.tasks.base import Declared
+from scorewell.tasks.declared import Declared
 from scorewell.tasks.labels import declared_classes
 
 

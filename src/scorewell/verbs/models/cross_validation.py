@@ -16,8 +16,8 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.results.fitting import LearningPoint, Validation
 from scorewell.schema.options import Options
 from scorewell.schema.request import context_columns
-from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import name_of
+from scorewell.tasks.fitting import Estimator, fittable
 from scorewell.verbs.comparison.groups import with_groups
 from scorewell.verbs.comparison.pairs import differences
 from scorewell.verbs.comparison.ranking import rank, requirements_of, shared_metrics
@@ -166,7 +166,7 @@ class _Run:
             self.data, self.splits, tested, self.options, self.by, self.features
         )
         evaluation = predictions.evaluation()
-        gauge, _ = tested[0].task.fit_gauge()
+        gauge, _ = fittable(tested[0].task).fit_gauge()
         whole = learning_point(gauge, self.splits, folds)
         curve = [*self._smaller_fits(estimator, gauge)] if self.learning_curve else []
         if curve:
@@ -199,7 +199,7 @@ def _fit_fold(
     train, test = data.sides(split)
     model = fit(configured(estimator, {}, seed, threads), train, threads)
     tested = predict(model, test)
-    gauge, _ = tested.task.fit_gauge()
+    gauge, _ = fittable(tested.task).fit_gauge()
     sample = data.take(sample_of(data, split.train, seen, seed), split.train)
     return Predicted(predict(model, sample, gauge), tested)
 

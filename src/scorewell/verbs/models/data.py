@@ -20,8 +20,10 @@ from scorewell.io.tables import Frame, is_frame
 from scorewell.io.times import read_times
 from scorewell.schema.schema import Schema
 from scorewell.tasks import TASKS
-from scorewell.tasks.base import Declared, Estimator, Task
+from scorewell.tasks.base import Task
 from scorewell.tasks.choosing import expected, task_to_fit
+from scorewell.tasks.declared import Declared
+from scorewell.tasks.fitting import Estimator, Fittable, fittable, refuse_unfittable
 from scorewell.verbs.models.estimators import innermost, needs_watched_rows
 
 Features = Any
@@ -49,8 +51,8 @@ class TrainingData:
         return len(self.target)
 
     @property
-    def task(self) -> Task:
-        return self.rows.task
+    def task(self) -> Fittable:
+        return fittable(self.rows.task)
 
     @property
     def strata(self) -> Array | None:
@@ -182,9 +184,9 @@ def _settle(estimator: Estimator, columns: Columns, declared: Declared) -> Task:
         task = task_to_fit(columns.truth, is_classifier(estimator), declared)
         declared = replace(declared, task=task)
     if declared.task is not None:
-        TASKS[declared.task].check_fitting()
+        refuse_unfittable(TASKS[declared.task])  # True values alone may be too little to settle it.
     try:
         schema = Schema.infer(Survey.of(columns, expected(declared)), declared)
     except Objection as objection:
         objection.point_at(columns)
-    return schema.task.for_estimator(estimator)
+    return fittable(schema.task).for_estimator(estimator)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline
 
 from scorewell.aliases import Array, ArrayLike
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 
 Settings = dict[str, Any]
 """Parameters of an estimator, as `set_params` takes them."""

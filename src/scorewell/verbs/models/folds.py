@@ -24,6 +24,7 @@ from scorewell.summaries.base import Batch
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.tasks.choosing import name_of
+from scorewell.tasks.fitting import fittable
 from scorewell.verbs.assess import assess
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.fitting import stack
@@ -68,7 +69,7 @@ class OutOfFold:
         """The predictions as one input. A row that is predicted again is one cluster."""
         data, options, places, rows = self.data, self.options, self._places, self.rows
         if options.declared.threshold is not None:
-            rows = rows.task.with_threshold(rows, options.declared.threshold)
+            rows = fittable(rows.task).with_threshold(rows, options.declared.threshold)
         times_tested = np.bincount(places)
         distinct = int(np.count_nonzero(times_tested))
         repeats = len(places) / distinct
@@ -170,5 +171,5 @@ class OutOfFold:
             rows = replace(rows, pred=labels)
         order = self._places.argsort(kind="stable")
         folds = np.zeros(len(rows), int) if rows.fold is None else rows.fold
-        columns = rows.task.as_table(rows.take(order))
+        columns = fittable(rows.task).as_table(rows.take(order))
         return {"row": self._places[order], "fold": folds[order], **columns}

@@ -20,7 +20,7 @@ from scorewell.results.base import Result
 from scorewell.results.files import check_target, full_paths, write_whole
 from scorewell.results.tuning import Tuning
 from scorewell.schema.options import Options
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.cross_validation import cross_validate
 from scorewell.verbs.models.file_features import TrainingFile, as_frame
 from scorewell.verbs.models.frame_reader import FrameReader

@@ -11,6 +11,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.fitting import LearningPoint
 from scorewell.results.values import Finding
 from scorewell.summaries.base import mean_over_folds
+from scorewell.tasks.fitting import fittable
 from scorewell.verbs.models.data import Split
 from scorewell.verbs.models.fitting import score, stack
 from scorewell.verbs.models.fold_tests import corrected_mean
@@ -51,7 +52,7 @@ def _gauged(gauge: Metric, folds: Sequence[Predicted]) -> Array:
 def fit_findings(
     point: LearningPoint, splits: Sequence[Split], folds: Sequence[Predicted]
 ) -> Iterator[Finding]:
-    gauge, floor = folds[0].test.task.fit_gauge()
+    gauge, floor = fittable(folds[0].test.task).fit_gauge()
     train_skill, test_skill = ((value - floor) / (1 - floor) for value in (point.train, point.test))
     evidence = (
         f"{gauge.title} is {number(point.train)} on training rows and {number(point.test)} on "
@@ -77,7 +78,7 @@ def _gap_is_clear(gauge: Metric, splits: Sequence[Split], folds: Sequence[Predic
 
 def squared_error(rows: Rows) -> float | None:
     """The mean, of amounts or of probabilities. None if the model gives neither."""
-    both = rows.task.outcomes_and_forecasts(rows)
+    both = fittable(rows.task).outcomes_and_forecasts(rows)
     if both is None:
         return None
     squares = np.square(np.subtract(*both)).reshape(len(rows), -1).sum(1)
@@ -91,7 +92,7 @@ def is_worse_otherwise(squared: float | None, than: float | None) -> bool:
 
 def _simpler_model(rows: Rows, skill: float) -> str | None:
     """In words, a simpler model that does better on the held-out rows, if there is one."""
-    both = rows.task.outcomes_and_forecasts(rows)
+    both = fittable(rows.task).outcomes_and_forecasts(rows)
     if both is None:
         return "a constant answer would do about as well" if skill < NO_SKILL else None
     outcomes, forecasts = (values.reshape(len(rows), -1) for values in both)

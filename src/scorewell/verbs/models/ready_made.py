@@ -13,8 +13,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from scorewell.columns.column import Column
 from scorewell.errors import InputError, listing, option
-from scorewell.tasks.base import Declared, Estimator
 from scorewell.tasks.choosing import check_training_truth, needs_classifier
+from scorewell.tasks.declared import Declared
+from scorewell.tasks.fitting import Estimator
 
 MOST_CATEGORIES = 30
 """Of a text feature. Rarer values share a column."""

@@ -25,7 +25,7 @@ from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
 from scorewell.kernels.threads import thread_count
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.data import TrainingData
 
 Output = TypeVar("Output")

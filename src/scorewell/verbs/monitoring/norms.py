@@ -135,7 +135,7 @@ def _of_labels(
         norms = replace(norms, bands=bands)
         if estimable.name in known and known[estimable.name].estimate.low is not None:
             norms = replace(norms, estimate=units.usual(bands.influences(held)))
-    if segment and not held.task.has_wide_rows:
+    if segment and Odds.suit(held, norms.bands):
         norms = replace(norms, surprises=_of_surprises(held, norms.bands, units))
     if (outcomes := Outcomes.of(held, norms.bands)) is None:
         return norms

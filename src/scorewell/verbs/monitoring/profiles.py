@@ -164,7 +164,7 @@ def _segments(logs: Logs, column: str, notes: list[str]) -> dict[Label, Array]:
 def _watched_metrics(task: Task, options: Options) -> list[Metric]:
     chosen = options.metrics_for(task)
     if options.metrics is None:
-        return task.watched(chosen)
+        return [metric for metric in task.watched_metrics() if not task.lacks(metric)]
     for metric in chosen:
         if not (metric.has_direction or metric.is_promised_share) or metric.inference.untestable:
             raise InputError(

@@ -45,6 +45,11 @@ class Odds:
     """The rate of success, if each row had another's prediction."""
 
     @staticmethod
+    def suit(rows: Rows, bands: Bands | None) -> bool:
+        """Whether each row has a single outcome, and a score or a single prediction for it."""
+        return bands is not None or (rows.pred is not None and rows.pred.ndim == 1)
+
+    @staticmethod
     def of(reference: Rows, bands: Bands | None) -> "Odds":
         if not reference.task.classes:
             errors = reference.residuals()

@@ -18,7 +18,6 @@ from scorewell.columns.column import Column
 from scorewell.columns.labels import MISSING, from_codes
 from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.errors import InputError
-from scorewell.tasks.base import Estimator
 from scorewell.tasks.estimators import (
     class_scores,
     gives_probabilities,
@@ -27,6 +26,7 @@ from scorewell.tasks.estimators import (
     refuse_other_classes,
     score_method,
 )
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.misplaced import is_model
 from scorewell.verbs.validation.features import Features
 

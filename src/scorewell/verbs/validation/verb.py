@@ -21,9 +21,9 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.schema.card import Card
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request, context_columns
-from scorewell.tasks.base import Estimator
 from scorewell.tasks.choosing import classes_in_order, expected, name_of, task_to_fit
 from scorewell.tasks.estimators import is_regressor, own_classes
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.assess import assess
 from scorewell.verbs.comparison.pairing import read_models
 from scorewell.verbs.comparison.verb import compare_models, comparing_options

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.data import Features
 from scorewell.verbs.models.estimators import Settings, kinds_of
 

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from scorewell.aliases import Array
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.data import TrainingData
 from scorewell.verbs.models.estimators import NumberedClasses, Settings, for_labels
 from scorewell.verbs.models.fitting import fit

@@ -16,7 +16,7 @@ from scorewell.columns.labels import Labels
 from scorewell.io.tables import Frame, is_frame
 from scorewell.metrics.definition import Metric
 from scorewell.schema.options import Options
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.data import Features, TrainingData
 from scorewell.verbs.models.splits import follows_other_order
 from scorewell.verbs.models.tuning.estimate import Nesting

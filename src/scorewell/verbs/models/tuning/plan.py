@@ -10,7 +10,7 @@ from scorewell.engine.predictions import chooses_threshold
 from scorewell.errors import InputError
 from scorewell.metrics.definition import Metric
 from scorewell.schema.options import Options
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator, fittable
 from scorewell.verbs.models.estimators import Settings
 from scorewell.verbs.models.fitting import score
 from scorewell.verbs.models.tuning.boosting import Boosting
@@ -63,7 +63,7 @@ class Plan:
         metric, options = self.metric, self.options
         if metric.source.reads == "predictions":
             if options.declared.threshold is not None:
-                rows = rows.task.with_threshold(rows, options.declared.threshold)
+                rows = fittable(rows.task).with_threshold(rows, options.declared.threshold)
             elif options.rule and chooses_threshold(rows.task, options):
                 held = Observations(rows)
                 _, choice = rows.task.choose_threshold(options.rule, held, options.seed)

@@ -6,6 +6,7 @@ from scorewell.checks.calibration import calibrate
 from scorewell.columns.rows import Observations, Rows
 from scorewell.results.tuning import Remedy
 from scorewell.summaries.base import Batch
+from scorewell.tasks.fitting import fittable
 from scorewell.verbs.models.fitting import score
 from scorewell.verbs.models.tuning.search import Search
 
@@ -18,8 +19,8 @@ def remedies(search: Search) -> list[Remedy]:
         return []
     unweighted, balanced = (search.out_of_fold(each, splits).rows for each in both)
     ways = {"as it is": unweighted, 'class_weight="balanced"': balanced}
-    recall, precision = unweighted.task.imbalance_metrics()
-    moved = unweighted.task.matching_recall(unweighted, score(recall, balanced))
+    recall, precision = fittable(unweighted.task).imbalance_metrics()
+    moved = fittable(unweighted.task).matching_recall(unweighted, score(recall, balanced))
     if moved is not None:
         ways[f"threshold moved to {moved.task.threshold:.3g}"] = moved
     return [

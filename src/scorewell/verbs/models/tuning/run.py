@@ -11,7 +11,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 
 from scorewell.errors import InputError, option, plural
 from scorewell.results.tuning import Remedy, Trial, Tuning
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.estimators import Settings, configured, innermost, with_own_threads
 from scorewell.verbs.models.fitting import fit
 from scorewell.verbs.models.splits import notes_on

@@ -9,7 +9,7 @@ from optuna.distributions import BaseDistribution
 from sklearn.model_selection import ParameterGrid
 
 from scorewell.errors import InputError, listing
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.estimators import Settings, innermost, kinds_of, parameter_names
 from scorewell.verbs.models.tuning.built_in_spaces import BUILT_IN, WIDE, Family, synonyms
 from scorewell.verbs.models.tuning.dimensions import (

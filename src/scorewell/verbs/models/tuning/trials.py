@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scorewell.columns.rows import Rows
 from scorewell.metrics.definition import Metric
-from scorewell.tasks.base import Estimator
+from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.data import Split, TrainingData
 from scorewell.verbs.models.estimators import Settings, configured
 from scorewell.verbs.models.fitting import fit, predict
