@@ -115,3 +115,12 @@ def test_named_metrics_settle_what_the_values_leave_open():
 @pytest.mark.parametrize(("metric", "classifier"), [("mae", False), ("qwk", True), ("acc", True)])
 def test_a_named_metric_says_what_kind_of_model_to_fit_to_a_file(metric, classifier):
     assert needs_classifier(Column.of(STARS, "y"), Options(metric=metric).declared) == classifier
+
+
+def test_opposite_winners_are_asked_about_whatever_the_mistakes_are():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(1, 11, 3000)
+    two_off = np.where(truth > 8, truth - 2, truth + 2)
+    models = {"two off": two_off, "random": rng.integers(1, 11, 3000)}
+    with pytest.raises(sw.InputError, match="as ratings 'two off' clearly beats 'random'"):
+        sw.compare(truth, models)

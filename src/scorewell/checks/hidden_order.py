@@ -97,12 +97,15 @@ def other_verdict(evidence: Evidence) -> str | None:
 
 
 def other_winner(result: Comparison, models: Mapping[str, Summaries]) -> str | None:
-    """The same, if a model that is not ahead as classes is clearly the best as ratings."""
+    """The same, if a model that is not ahead as classes is clearly the best as ratings.
+
+    Opposite winners are reason enough. A tie is questioned only if the mistakes show an order.
+    """
     if not all(map(_is_short_scale, models.values())):
         return None
     found = {name: AsRatings.of(summaries) for name, summaries in models.items()}
     best = max(found, key=lambda name: found[name].kappa)
-    if not found[best].near_misses or best == result.winner:
+    if best == result.winner or not (result.winner or found[best].near_misses):
         return None
     rival = next(name for name in result.models if name != best)
     just_short = (result.difference(best, rival).p_value or 0) < JUST_SHORT
