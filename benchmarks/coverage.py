@@ -28,7 +28,7 @@ from scorewell.summaries import units
 from scorewell.summaries.base import Batch
 from scorewell.summaries.counts import count_pairs
 from scorewell.summaries.sampling import sampling_of
-from scorewell.tasks.choosing import usual_metrics
+from scorewell.tasks.choosing_metrics import usual_metrics
 from tests.problems import rows_of
 
 SQUARED = ("mse", "rmse", "r2", "adjusted_r2", *(metric.name for metric in OF_SKEWED_AMOUNTS))

@@ -13,7 +13,7 @@ from scorewell.metrics.risk_measures import OF_RISKS
 from scorewell.summaries.base import Batch, SumsByUnit
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
-from scorewell.tasks.choosing import usual_metrics
+from scorewell.tasks.choosing_metrics import usual_metrics
 from scorewell.tasks.regression import Regression
 from tests.problems import LEVELS, TASKS, problem, problems, rows_of, take, values
 

@@ -12,7 +12,7 @@ import scorewell as sw
 from scorewell.columns import rows as sampling
 from scorewell.columns.column import Column
 from scorewell.schema.options import Options
-from scorewell.tasks.choosing import needs_classifier
+from scorewell.tasks.choosing_for_models import needs_classifier
 
 ASKS = r"task='ordinal'.*task='multiclass'"
 STARS = np.random.default_rng(0).integers(1, 6, 1000)

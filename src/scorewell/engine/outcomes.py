@@ -28,9 +28,10 @@ from scorewell.io.joins import ORDER, Matcher, Side, row_in
 from scorewell.io.names import FileOptions
 from scorewell.io.spills import SpillFile
 from scorewell.io.tables import CachedTable, Frame, open_table
+from scorewell.schema.finding_roles import read_ahead
 from scorewell.schema.options import Options, parse_memory
 from scorewell.schema.outcomes import lay_out
-from scorewell.schema.request import Request, read_ahead
+from scorewell.schema.request import Request
 
 MOST_PILES = 128
 """Each pile is cut once for every other, so with many more the cutting would take all the time."""

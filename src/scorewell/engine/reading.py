@@ -13,8 +13,9 @@ from scorewell.engine.timing import settle_whole
 from scorewell.errors import InputError, option
 from scorewell.io.tables import CachedTable, is_dask_frame
 from scorewell.schema.clock import UnusableTime
+from scorewell.schema.finding_roles import find_roles, read_ahead
 from scorewell.schema.options import Options, parse_memory
-from scorewell.schema.request import Request, Roles, find_roles, read_ahead
+from scorewell.schema.request import Request, Roles
 from scorewell.schema.schema import Schema
 from scorewell.tasks.choosing import expected
 

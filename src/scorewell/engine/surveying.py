@@ -15,8 +15,9 @@ from scorewell.errors import InputError, on_command_line
 from scorewell.io.batches import Partition
 from scorewell.io.cells import CellReader
 from scorewell.schema.clock import UnusableTime
+from scorewell.schema.finding_roles import find_roles, read_ahead
 from scorewell.schema.options import Options
-from scorewell.schema.request import Request, find_roles, read_ahead
+from scorewell.schema.request import Request
 from scorewell.schema.schema import Schema
 from scorewell.summaries.runs import Runs
 from scorewell.tasks.choosing import expected

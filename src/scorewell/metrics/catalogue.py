@@ -10,7 +10,8 @@ from typing import Any
 from scorewell.aliases import Values
 from scorewell.inference import small_classes
 from scorewell.inference.averages import DeLongOverClasses, OverClasses
-from scorewell.inference.methods import MedianError, NoInterval, Proportion, ShareRight
+from scorewell.inference.medians import MedianError
+from scorewell.inference.methods import NoInterval, Proportion, ShareRight
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.risk_measures import AREA_ALLOWANCE, at_depth

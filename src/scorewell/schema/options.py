@@ -19,7 +19,7 @@ from scorewell.metrics.registry import named as named_metric
 from scorewell.schema.card import Card, read_card
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Task
-from scorewell.tasks.choosing import (
+from scorewell.tasks.choosing_metrics import (
     check_metrics,
     metric_for,
     name_of,

@@ -10,17 +10,11 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
-from scorewell.checks.coverage import (
-    COVERAGE_CHECKS,
-    Breaches,
-    Promise,
-    coverage_gap,
-    how_often,
-    tied_share,
-)
+from scorewell.checks.coverage import COVERAGE_CHECKS
 from scorewell.checks.gap_rules import GapRule
 from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
+from scorewell.checks.promises import Breaches, Promise, coverage_gap, how_often, tied_share
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD

@@ -14,7 +14,7 @@ from scorewell.results.comparison import Comparison
 from scorewell.results.files import full_paths
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
-from scorewell.tasks.choosing import name_of
+from scorewell.tasks.choosing_metrics import name_of
 from scorewell.verbs.assess import assess
 from scorewell.verbs.comparison.champion import no_worse, why_no_threshold
 from scorewell.verbs.comparison.groups import with_groups

@@ -12,7 +12,8 @@ from scorewell.columns.survey import Objection, Survey
 from scorewell.engine.streams.blocks import each_column, placed
 from scorewell.errors import InputError
 from scorewell.schema.options import Options
-from scorewell.tasks.choosing import check_so_far, expected
+from scorewell.tasks.choosing import expected
+from scorewell.tasks.streamed import check_so_far
 
 Form = dict[str, list[tuple[str, object]]]
 """For each role, each column's title with its headings or the shape of a row."""

@@ -13,9 +13,10 @@ from scorewell.engine.streams.stream import Stream
 from scorewell.errors import InputError
 from scorewell.io.tables import Table
 from scorewell.schema.clock import UnusableTime
+from scorewell.schema.finding_roles import find_roles
 from scorewell.schema.options import Options
-from scorewell.schema.request import Request, Roles, find_roles
-from scorewell.tasks.choosing import answers_by_top_score, sure_labels
+from scorewell.schema.request import Request, Roles
+from scorewell.tasks.streamed import answers_by_top_score, sure_labels
 from scorewell.verbs.evaluator import batches
 from scorewell.verbs.evaluator.buffer import Buffer
 

@@ -16,7 +16,7 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.results.fitting import LearningPoint, Validation
 from scorewell.schema.options import Options
 from scorewell.schema.request import context_columns
-from scorewell.tasks.choosing import name_of
+from scorewell.tasks.choosing_metrics import name_of
 from scorewell.tasks.fitting import Estimator, fittable
 from scorewell.verbs.comparison.groups import with_groups
 from scorewell.verbs.comparison.pairs import differences

@@ -21,7 +21,8 @@ from scorewell.io.times import read_times
 from scorewell.schema.schema import Schema
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Task
-from scorewell.tasks.choosing import expected, task_to_fit
+from scorewell.tasks.choosing import expected
+from scorewell.tasks.choosing_for_models import task_to_fit
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.fitting import Estimator, Fittable, fittable, refuse_unfittable
 from scorewell.verbs.models.estimators import innermost, needs_watched_rows

@@ -23,7 +23,7 @@ from scorewell.schema.schema import Schema
 from scorewell.summaries.base import Batch
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
-from scorewell.tasks.choosing import name_of
+from scorewell.tasks.choosing_metrics import name_of
 from scorewell.tasks.fitting import fittable
 from scorewell.verbs.assess import assess
 from scorewell.verbs.models.data import Split, TrainingData

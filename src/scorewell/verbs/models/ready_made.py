@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from scorewell.columns.column import Column
 from scorewell.errors import InputError, listing, option
-from scorewell.tasks.choosing import check_training_truth, needs_classifier
+from scorewell.tasks.choosing_for_models import check_training_truth, needs_classifier
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.fitting import Estimator
 

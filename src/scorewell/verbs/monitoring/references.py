@@ -15,7 +15,7 @@ from scorewell.results.files import is_saved_profile
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.tasks.base import Task
-from scorewell.tasks.choosing import check_metrics, metric_for, name_of
+from scorewell.tasks.choosing_metrics import check_metrics, metric_for, name_of
 from scorewell.verbs.monitoring.profiles import Profile, make_profile
 from scorewell.verbs.monitoring.setup import listed
 from scorewell.verbs.monitoring.storage import load_profile

@@ -21,7 +21,9 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.schema.card import Card
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request, context_columns
-from scorewell.tasks.choosing import classes_in_order, expected, name_of, task_to_fit
+from scorewell.tasks.choosing import expected
+from scorewell.tasks.choosing_for_models import classes_in_order, task_to_fit
+from scorewell.tasks.choosing_metrics import name_of
 from scorewell.tasks.estimators import is_regressor, own_classes
 from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.assess import assess

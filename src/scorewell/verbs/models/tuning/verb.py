@@ -16,7 +16,7 @@ from scorewell.progress import progress
 from scorewell.results.files import PathLike
 from scorewell.results.tuning import Tuning
 from scorewell.schema.options import Options
-from scorewell.tasks.choosing import metric_for, usual_metrics
+from scorewell.tasks.choosing_metrics import metric_for, usual_metrics
 from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.data import Features, TrainingData, read_data
 from scorewell.verbs.models.estimators import innermost
