@@ -25,7 +25,10 @@ def _earned(grade: Values, scale: Extent) -> Array:
 
 
 def _shortfall(own: Values, others: Values) -> Array:
-    """Of two shares, where 1 is the least that matters. Odds suit both ends of the scale."""
+    """How far one share is below another, where 1 is the least that matters.
+
+    It is measured in odds, which suit both ends of the scale.
+    """
     return np.asarray((logit(np.clip(others, 0, 1)) - logit(np.clip(own, 0, 1))) / log(LEAST_ODDS))
 
 

@@ -31,7 +31,7 @@ MOST_NAMED = 5
 NEAR_CHANCE = 0.6
 """A ROC AUC or a balanced accuracy below this is of little use. A judgement."""
 FEWEST_TO_CHOOSE = 5
-"""Rows with a label, and without. With fewer, a fold may be left none to choose a threshold on."""
+"""A threshold needs this many rows with its label and without, so that each fold keeps some."""
 UNPREDICTED, CHANCE = "unpredicted-labels", "chance-labels"
 
 ByLabel = Callable[[Evidence], Summaries]

@@ -20,7 +20,10 @@ MOST_MESSAGES = 3
 
 
 def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
-    """From the one that gains least on its baseline. They share the chance of a false alarm."""
+    """Each target's own evidence, starting with the target that gains least on its baseline.
+
+    The targets share one chance of a false alarm.
+    """
     targets, sample = targets_of(evidence.summaries), evidence.once(sample_of)
     formulas = (metric.formula for metric in evidence.estimates)
     asked = [each.metric for each in formulas if isinstance(each, MeanOverTargets)]
@@ -42,7 +45,7 @@ def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
             budget=evidence.budget / len(targets),
             _known={sample_of: sample.of_target(own.place)},
         )
-        found.findings()  # Now, while each target has a thread. It remembers them.
+        found.findings()  # They are cached, so find them while each target has its own thread.
         return found
 
     with np.errstate(all="ignore"):
@@ -54,7 +57,9 @@ def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
     return {own.name: found for own, found in zip(weakest_first, by_target, strict=True)}
 
 
-def for_each_target(check: Check) -> Check:
+def on_each_target(check: Check) -> Check:
+    """The check of one amount, run on each target, with like findings said once."""
+
     def run(evidence: Evidence) -> Iterator[str]:
         by_message: dict[str, list[str]] = {}
         for name, own in evidence.once(evidence_by_target).items():

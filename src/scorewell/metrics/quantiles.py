@@ -14,7 +14,7 @@ from scorewell.summaries.losses import Losses
 from scorewell.summaries.of_quantiles import Pinball, Share, Width, lower_limit
 
 USUAL_RANGES = (0.5, 0.8, 0.9, 0.95)
-"""Those that a summary shows, where there are many."""
+"""The ranges that a report's summary shows. Any others are minor metrics."""
 
 _metric = partial(Metric, summary="errors", tasks=("quantile",), better="lower", range=(0, inf))
 
@@ -112,7 +112,7 @@ def of_quantile_family(name: str) -> Metric | None:
 
 
 def levels_needed(metric: Metric) -> list[float]:
-    """Those without which it has no value."""
+    """The levels that must be predicted for the metric to have a value."""
     if of_quantile_family(metric.name) is not metric:
         return []
     family, _, number = metric.name.partition("_")

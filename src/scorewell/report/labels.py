@@ -16,7 +16,7 @@ def _ranking_metric(result: Evaluation) -> str:
 
 
 def _worst(result: Evaluation, most: int) -> tuple[list[ClassResult], str]:
-    """And a caption. Of labels that tie, the commoner comes first; those with no rows come last."""
+    """The worst labels, and a caption. Ties go to the commoner, and labels with no rows go last."""
     metric = _ranking_metric(result)
 
     def standing(label: ClassResult) -> tuple[bool, float, int]:

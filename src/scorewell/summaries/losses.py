@@ -1,6 +1,6 @@
 """Weighted sums of any loss that is computed row by row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,17 @@ class Losses(NamedTuple):
 
     def pooled(self, axis: int = 0) -> "Losses":
         return Losses(self.weight.sum(axis), self.total.sum(axis))
+
+    def with_row_of(self, values: Sequence[float], rows: Array) -> "Losses":
+        """Each group's sums with one row more than its `rows`, which has each value in turn."""
+        added = (self.weight / rows)[:, None]
+        weight, total = (np.expand_dims(field, 1) for field in self)
+        return Losses(weight + added, total + added * np.array(values))
+
+    def with_row_of_mean_times(self, multiples: Sequence[float], rows: Array) -> "Losses":
+        """The same, where the row's value is each multiple of the group's mean in turn."""
+        weight, total, rows = (np.expand_dims(each, 1) for each in (*self, rows))
+        return Losses(weight + weight / rows, total + total / rows * np.array(multiples))
 
 
 def row_losses(loss: Loss, truth: Array, pred: Array) -> Array:

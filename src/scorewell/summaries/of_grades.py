@@ -53,21 +53,17 @@ class GradeSums(LossSums):
 
     def independent_units(self, summaries: Summaries) -> Array:
         """By group: how many rows or clusters of equal weight it is worth (Kish, 1965)."""
-        weights, rows = summaries[self].weight, np.maximum(summaries.layout.sizes, 1)
+        weights = summaries[self].weight
         if not summaries.sampling.clustered:  # A unit may be a bucket of rows.
-            return np.asarray(weights.sum(1) ** 2 / (weights**2 / rows).sum(1))
+            return summaries.layout.effective_rows(weights)
         most = summaries.sampling.most_clusters(summaries.filled)  # In time, one has many units.
         return np.asarray(np.minimum(weights.sum(1) ** 2 / (weights**2).sum(1), most))
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses:
         """A whole cluster at each end of the scale, since one prompt's samples fail together."""
-        return self._with_ends(summaries, self.independent_units(summaries))
+        total: Losses = summaries.total(self)
+        return total.with_row_of(self.scale, self.independent_units(summaries))
 
     def with_extreme_rows(self, summaries: Summaries) -> Losses:
-        return self._with_ends(summaries, summaries.layout.sizes.sum(1))
-
-    def _with_ends(self, summaries: Summaries, parts: Array) -> Losses:
-        """With one more of a group's equal `parts`, at the bottom and then at the top."""
-        weight, total = (each[:, None] for each in summaries.total(self))
-        added = weight / parts[:, None]
-        return Losses(weight + added, total + added * np.array(self.scale))
+        total: Losses = summaries.total(self)
+        return total.with_row_of(self.scale, summaries.layout.sizes.sum(1))

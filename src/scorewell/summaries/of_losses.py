@@ -47,9 +47,8 @@ class LossSums(SumsByUnit[Losses]):
         if mistakes is not None:
             surer = mistakes**2 / (mistakes**2 + (1 - mistakes) ** 2)
             return self._with_rows(summaries, surer, np.zeros(summaries.layout.groups, bool))
-        weight, total = (field[:, None] for field in summaries.total(self))
-        rows = summaries.layout.sizes.sum(1, keepdims=True)
-        return Losses(weight + weight / rows, total + total / rows * np.array([BAD_ERROR, 0]))
+        total: Losses = summaries.total(self)
+        return total.with_row_of_mean_times((BAD_ERROR, 0), summaries.layout.sizes.sum(1))
 
     def _with_rows(self, summaries: Summaries, mistakes: Array, flawless: Array) -> Losses:
         total: Losses = summaries.total(self)

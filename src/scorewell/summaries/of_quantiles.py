@@ -73,7 +73,7 @@ def lower_limit(held: float) -> float:
 
 
 class _Mean(Summary):
-    """The weight and the total of one figure, which `by_unit` takes from the sums of the levels."""
+    """The weight and the total of one figure, which is taken from the sums of the levels."""
 
     @property
     def reductions(self) -> Sequence[Reduction[Any]]:
@@ -92,6 +92,11 @@ class _Mean(Summary):
     def leave_one_out(self, summaries: Summaries) -> Losses:
         return without_each(summaries.total(self), self.by_unit(summaries))
 
+    def _with_row(self, summaries: Summaries, times_mean: float) -> Losses:
+        """With one more row, whose value is that many times the mean; and then with one of 0."""
+        total: Losses = summaries.total(self)
+        return total.with_row_of_mean_times((times_mean, 0), effective_rows(summaries))
+
 
 @dataclass(frozen=True)
 class Pinball(_Mean):
@@ -108,23 +113,16 @@ class Pinball(_Mean):
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses:
         """At a level near 0 or 1, much of the loss is from misses too rare to be seen."""
-        return _with_row(summaries.total(self), summaries, self._cost_of_miss(summaries), 0)
+        return self._with_row(summaries, self._cost_of_miss(summaries))
 
     def with_extreme_rows(self, summaries: Summaries) -> Losses:
         worst = max(BAD_ERROR, self._cost_of_miss(summaries))
-        return _with_row(summaries.total(self), summaries, worst, 0)
+        return self._with_row(summaries, worst)
 
     def _cost_of_miss(self, summaries: Summaries) -> float:
         """In mean losses."""
         levels = np.array(self.level or summaries.task.levels)
         return float(np.mean(LOSS_FROM_MISSES / np.minimum(levels, 1 - levels)))
-
-
-def _with_row(sums: Losses, summaries: Summaries, *multiples: float) -> Losses:
-    """Each group's sums with one more row, whose value is each multiple of the mean in turn."""
-    weight, total = (field[:, None] for field in sums)
-    rows = effective_rows(summaries)[:, None]
-    return Losses(weight + weight / rows, total + total / rows * np.array(multiples))
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,7 @@ class Width(_Mean):
     held: float
 
     def with_extreme_rows(self, summaries: Summaries) -> Losses:
-        return _with_row(summaries.total(self), summaries, BAD_ERROR, 0)
+        return self._with_row(summaries, BAD_ERROR)
 
     def figure(self, totals: LevelTotals, levels: Sequence[float]) -> Array:
         low, high = central_ranges(levels)[self.held]
@@ -155,16 +153,10 @@ class Share(_Mean):
 
     def with_unseen_rows(self, summaries: Summaries, flawless: Array) -> Losses:
         """One that is counted, and one that is not. Heavy rows move a share most."""
-        weight, total = (field[:, None] for field in summaries.total(self))
-        row = weight / effective_rows(summaries)[:, None]
-        return Losses(weight + row, total + row * np.array([1, 0]))
+        total: Losses = summaries.total(self)
+        return total.with_row_of((1, 0), effective_rows(summaries))
 
 
 def effective_rows(summaries: Summaries) -> Array:
-    """By group: how many equal rows the weighted ones are worth (Kish, 1965)."""
-
-    def compute() -> Array:
-        weight, sizes = level_totals(summaries).weight[..., 0], summaries.layout.sizes
-        return np.asarray(weight.sum(1) ** 2 / (weight**2 / np.maximum(sizes, 1)).sum(1))
-
-    return summaries.once(effective_rows, compute)
+    weights = level_totals(summaries).weight[..., 0]
+    return summaries.once(effective_rows, lambda: summaries.layout.effective_rows(weights))

@@ -34,7 +34,7 @@ class Ratings(NamedTuple):
 
     @staticmethod
     def of(weight: Array, truth: Array, pred: Array) -> "Ratings":
-        """Of each pair of positions on its own."""
+        """The sums that each pair of a true and a predicted position gives on its own."""
         terms = (1, truth, pred, truth * pred, np.abs(truth - pred), (truth - pred) ** 2)
         return Ratings._make(weight * term for term in terms)
 
@@ -76,7 +76,7 @@ RATINGS = RatingSums()
 
 
 def median_ratings(summaries: Summaries) -> Array:
-    """The code of each group's."""
+    """The code of each group's median true rating."""
     so_far = class_weights(summaries).cumsum(1)
     return np.asarray((2 * so_far >= so_far[:, -1:]).argmax(1))
 

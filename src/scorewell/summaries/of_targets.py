@@ -70,7 +70,7 @@ class TargetSummaries(Summaries):
 
     def __init__(self, whole: Summaries, name: str) -> None:
         super().__init__(whole.task.targets[name], whole.sampling)
-        self.whole: Summaries = weakref.proxy(whole)  # It keeps its parts; see `BaseRates`.
+        self.whole: Summaries = weakref.proxy(whole)  # The whole holds its parts: avoid a cycle.
         self.name, self.place = name, list(whole.task.targets).index(name)
 
     @property

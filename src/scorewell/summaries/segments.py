@@ -38,6 +38,10 @@ class Layout(NamedTuple):
         edges = self.group_edges.tolist()
         return list(map(slice, edges[:-1], edges[1:]))
 
+    def effective_rows(self, weights: Array) -> Array:
+        """By group, from its units' weights: how many equal rows it is worth (Kish, 1965)."""
+        return np.asarray(weights.sum(1) ** 2 / (weights**2 / np.maximum(self.sizes, 1)).sum(1))
+
 
 @lru_cache(maxsize=16)
 def blocks(rows: int, size: int = BLOCK) -> Array:

@@ -160,7 +160,7 @@ class Task(ABC):
 
     @abstractmethod
     def encode_reference(self, column: Column) -> Array:
-        """As `Rows.reference` holds it."""
+        """The caller's `baseline=` as floats, with NaN for a gap."""
 
     @abstractmethod
     def as_reference(self, rows: Rows) -> Rows:
@@ -187,7 +187,7 @@ class Task(ABC):
         return any(metric.name == name for metric in (*cls.usual_metrics, *cls.other_metrics))
 
     def metric_named(self, name: str) -> Metric:
-        """One that it `offers`."""
+        """The metric for a name that it `offers`."""
         return self.named_metrics()[name]
 
     def adopted(self, metric: Metric) -> Metric:
@@ -214,7 +214,7 @@ class Task(ABC):
         return self.reference is not None and not metric.source.relative
 
     def has_baseline_model(self, metric: Metric) -> bool:
-        """If not, the metric's baseline is a fixed number."""
+        """Whether the metric's baseline is a model's value, and not a fixed number."""
         return isinstance(metric.baseline, str) or self.uses_reference(metric)
 
     def baseline(self, summaries: Summaries, metric: Metric) -> Summaries:
@@ -247,7 +247,7 @@ class Task(ABC):
 
     @property
     def levels(self) -> tuple[float, ...]:
-        """Those of its predictions, ascending, if they are quantiles."""
+        """If it predicts quantiles: their levels, ascending."""
         return ()
 
     @property
@@ -274,12 +274,12 @@ class Task(ABC):
         """What its baselines and checks use, so that a large input is read in few passes."""
 
     def table_reductions(self, sampling: Sampling) -> Sequence[Reduction[Any]]:
-        """The same for its tables, which are of all the rows."""
+        """What its tables use. They are of all the rows, and never of groups."""
         return ()
 
     @property
     def landmarks(self) -> Sequence[Landmark]:
-        """What the outline of a large input's ranking must keep for those tables."""
+        """The places in a large input's ranking that its tables need to be exact."""
         return ()
 
     def gap_rules(self, summaries: Summaries) -> Sequence[GapRule]:
@@ -301,7 +301,7 @@ class Task(ABC):
         """Ask for the task, if it was inferred and another reading would give another verdict."""
 
     def confirm_winner(self, result: Comparison, models: Mapping[str, Summaries]) -> None:  # noqa: B027
-        """The same, if it would give another winner."""
+        """Ask for the task, if it was inferred and another reading would give another winner."""
 
     @abstractmethod
     def in_counts(self, evidence: Evidence) -> str:
@@ -366,7 +366,7 @@ class Task(ABC):
         raise NotImplementedError
 
     def metric_of_bands(self, successes: Array, failures: Array) -> Array:
-        """From the rows in ascending bands of score, which are the last axis."""
+        """The estimated metric, from counts whose last axis is ascending bands of score."""
         raise NotImplementedError
 
 

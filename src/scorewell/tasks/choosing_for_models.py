@@ -66,7 +66,7 @@ def needs_classifier(truth: Column, declared: Declared) -> bool:
 
 
 def classes_in_order(classes: Sequence[Label], truth: Column, declared: Declared) -> list[Label]:
-    """A fitted model's. It sorts words by the alphabet, which is no order for ratings."""
+    """A fitted model's classes. It sorts words by the alphabet, which is no order for ratings."""
     if not calls_for_ratings(declared):
         return list(classes)
     return Order(truth.order, truth.name).sorted(classes)

@@ -34,7 +34,7 @@ from scorewell.tasks.declared import Declared
 from scorewell.wording import number
 
 USUAL_TOPS = (1, 5, 10, 20, 100)
-"""Of judges' scales. Beyond these, the top is a power of ten."""
+"""The highest grades of the scales that judges use. A larger scale ends at a power of ten."""
 
 
 def _top(size: float) -> float:
@@ -186,6 +186,6 @@ class Graded(Task):
         return [mean_grade(self.scale)]
 
     def unknown_truths(self, truth: Column) -> Array:
-        """Those off the reference's scale."""
+        """The rows with a grade that is off the reference's scale."""
         values = truth.numbers().reshape(truth.shape[0], -1)
         return np.asarray(((values < self.bottom) | (values > self.top)).any(1))

@@ -14,7 +14,7 @@ from scorewell.columns.survey import ColumnFacts, Objection, Survey
 from scorewell.errors import InputError, listing, option, plural
 
 
-class Vocabulary(NamedTuple):
+class LabelSet(NamedTuple):
     """The labels, in the order of the columns of any matrix that has no headings."""
 
     labels: list[Label]
@@ -39,7 +39,7 @@ def ask_about_sets(survey: Survey) -> None:
         )
 
 
-def settle_vocabulary(survey: Survey, declared: Sequence[Label] | None) -> Vocabulary:
+def settle_labels(survey: Survey, declared: Sequence[Label] | None) -> LabelSet:
     for role, facts in survey.labelled.items():
         _refuse_other_values(facts, role)
     texts = [text for facts in survey.labelled.values() for text in facts.labels]
@@ -73,7 +73,7 @@ def settle_vocabulary(survey: Survey, declared: Sequence[Label] | None) -> Vocab
             )
         if in_doubt and declared is None:
             notes.append(f"The columns of {name} are taken in the order {listing(labels)}.")
-    return Vocabulary(labels, delimiter, tuple(notes))
+    return LabelSet(labels, delimiter, tuple(notes))
 
 
 def roles_with_blanks(survey: Survey) -> tuple[str, ...]:

@@ -44,12 +44,7 @@ from scorewell.tasks.base import Presentation, Task, first_of
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.curves import with_curves
 from scorewell.tasks.declared import Declared
-from scorewell.tasks.label_sets import (
-    in_label_order,
-    read_marks,
-    roles_with_blanks,
-    settle_vocabulary,
-)
+from scorewell.tasks.label_sets import in_label_order, read_marks, roles_with_blanks, settle_labels
 from scorewell.wording import percent
 
 USUAL_THRESHOLD = 0.5
@@ -134,7 +129,7 @@ class Multilabel(Task):
 
     @classmethod
     def settle(cls, survey: Survey, declared: Declared) -> Self:
-        labels, delimiter, notes = settle_vocabulary(survey, declared.labels)
+        labels, delimiter, notes = settle_labels(survey, declared.labels)
         scores, threshold = survey.scores, declared.threshold
         task = cls(
             classes=tuple(labels),

@@ -12,7 +12,7 @@ from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
 from scorewell.checks.slices import RowErrors, weak_slices_of
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
-from scorewell.checks.targets import evidence_by_target, for_each_target
+from scorewell.checks.targets import evidence_by_target, on_each_target
 from scorewell.columns.column import Column
 from scorewell.columns.headings import paired_headings
 from scorewell.columns.roles import WIDE_ROLES, Columns
@@ -25,11 +25,10 @@ from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.targets import over_targets
 from scorewell.results.evaluation import Evaluation, TargetResult
-from scorewell.summaries import of_targets
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.history import History
 from scorewell.summaries.of_amounts import ERROR_SIZES
-from scorewell.summaries.of_targets import TargetSummaries, targets_of
+from scorewell.summaries.of_targets import TargetSummaries, for_each_target, targets_of
 from scorewell.tasks.amounts import Amounts
 from scorewell.tasks.base import Presentation, first_of
 from scorewell.tasks.declared import Declared
@@ -37,8 +36,8 @@ from scorewell.tasks.naive import BestNaive, Foresight, best_naive_for_each
 from scorewell.tasks.regression import Regression
 
 MOST_TARGETS = 2_000
-MOST_DRAWN = 6
-"""The worst targets keep rows for a chart."""
+MOST_SCATTERS = 6
+"""This many of the weakest targets keep rows for a chart."""
 
 _USUAL = tuple(map(over_targets, (catalogue.R2, catalogue.MAE, catalogue.RMSE)))
 _OTHERS = tuple(
@@ -69,8 +68,8 @@ class Multioutput(Amounts):
     other_metrics = tuple(metric for metric in _OTHERS if metric not in _USUAL)
     row_error_metric = over_targets(catalogue.MAE)
     checks = (
-        *(for_each_target(each) for each in Regression.checks if each not in _FINDINGS_OF_ALL),
-        *(replace(for_each_target(each), severity="warning") for each in (NO_LEAD, UNCLEAR_LEAD)),
+        *(on_each_target(each) for each in Regression.checks if each not in _FINDINGS_OF_ALL),
+        *(replace(on_each_target(each), severity="warning") for each in (NO_LEAD, UNCLEAR_LEAD)),
         *_FINDINGS_OF_ALL,
     )
     enough_rows = Regression.enough_rows
@@ -120,7 +119,7 @@ class Multioutput(Amounts):
         return len(self.names)
 
     def encode_truth(self, column: Column) -> Array:
-        """With each target's values adjacent."""
+        """In column order, so that one target's values can be read without a copy."""
         if column.shape[1:] != (len(self.names),):
             raise InputError(
                 f"{column.name} has shape {column.shape}; pass a column for each of the "
@@ -184,7 +183,7 @@ class Multioutput(Amounts):
 
     def reductions(self, grouped: bool) -> list[Reduction[Any]]:
         of_one = Target().reductions(grouped) + ([] if grouped else [*ERROR_SIZES.reductions])
-        return list(map(of_targets.for_each_target, of_one))
+        return list(map(for_each_target, of_one))
 
     def row_errors(self, rows: Rows) -> RowErrors:
         return RowErrors.unexpected(rows, np.abs(rows.residuals()).mean(1))
@@ -208,7 +207,7 @@ class Multioutput(Amounts):
                 rows=evaluation.rows,
                 metrics={metric.name: estimate for metric, estimate in own.estimates.items()},
                 rank=rank,
-                scatter=Target().scatter(own) if rank < MOST_DRAWN else None,
+                scatter=Target().scatter(own) if rank < MOST_SCATTERS else None,
             )
             weak_slices += [
                 replace(weak, description=f"{name}: {weak.description}")
@@ -219,7 +218,7 @@ class Multioutput(Amounts):
 
 
 def has_several_amounts(survey: Survey, declared: Declared) -> bool:
-    """Whether the true values and the predictions can only be that."""
+    """Whether each row holds several amounts. Whole numbers leave a doubt, which is an error."""
     truth, pred = survey.truth, survey.pred
     if not (truth.wide and pred) or truth.wide.ones or survey.scores:
         return False

@@ -40,7 +40,7 @@ from scorewell.tasks.scale import Order, are_numbers, falls_between, found_ratin
 from scorewell.wording import number
 
 MOST_FRACTIONS = 101
-"""As on a scale from 0 to 10 in tenths."""
+"""More different fractions than a scale from 0 to 10 in tenths has are amounts."""
 ROUNDED = "Each prediction is rounded to the nearest rating. To judge them as they are, pass {}."
 
 
@@ -76,7 +76,7 @@ class Ordinal(Multiclass):
     values: tuple[float, ...] = ()
     """Where each class lies on the scale."""
     score_columns: tuple[int, ...] = ()
-    """Each class's, unless they are in order."""
+    """The place of each class's column of scores; empty if the columns are in order already."""
     rounds: bool = False
     """Whether the predictions are amounts, which count as the nearest rating."""
 
@@ -116,7 +116,7 @@ class Ordinal(Multiclass):
         return super().settle_classes(survey, replace(declared, labels=ratings))
 
     def _in_order(self, order: Order) -> Self:
-        """From classes that are in the order of the score columns."""
+        """The task with its classes sorted along the scale, and no longer by score column."""
         classes = order.sorted(self.classes)
         moved = classes != list(self.classes)
         return replace(

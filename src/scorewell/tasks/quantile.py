@@ -94,7 +94,7 @@ class Quantile(Amounts):
     )
 
     given_levels: tuple[float, ...]
-    """In the order of the caller's columns."""
+    """The levels in the order of the caller's columns."""
 
     def __post_init__(self) -> None:
         """Each central range has its metrics, and so has each level that is in none."""
