@@ -73,7 +73,7 @@ def test_it_takes_every_option_that_suits_it():
     def names(verb):
         return set(inspect.signature(verb).parameters)
 
-    of_predictions = {"y_true", "y_pred", "y_score", "grade", "data", "key"}
+    of_predictions = {"y_true", "y_pred", "y_score", "grade", "data", "key", "outcomes"}
     of_files = {"encoding", "separator", "sheet", "date_order", "memory", "scheduler"}
     assert (names(sw.evaluate) | names(sw.compare)) - names(
         sw.validate
