@@ -63,7 +63,10 @@ def cases(rows, seed):
     truth, score = plain["scores"]
     order = score.argsort()
     yield "roc_auc_score", "heavy ties", (truth, score.round(2)), {}
-    yield "roc_auc_score", "sorted", (truth[order], score[order]), {}
+    for form, rows_in_order in (("sorted", order), ("sorted downwards", order[::-1])):
+        yield "roc_auc_score", form, (truth[rows_in_order], score[rows_in_order]), {}
+    yield "roc_auc_score", "sorted, weights", (truth[order], score[order]), weights
+    yield "average_precision_score", "weights", plain["scores"], weights
     yield "roc_auc_score", "1% positives", draw(rows, seed, 0.01)["scores"], {}
     yield "f1_score", "-1 and 1", tuple(2 * a - 1 for a in plain["labels"]), {}
     words = np.array(["ham", "spam"])

@@ -9,6 +9,10 @@ _STRIDE = 8
 """How many values a search compares at once: a vector register's worth."""
 _STRIP = 64
 """Rows that are transposed together."""
+_ALL_BUT_SIGN = np.iinfo(np.int64).max
+_SMALLEST = float(np.finfo(np.float64).smallest_subnormal)
+_MOVES_FOR_A_ROW = 4
+"""Mending an order with more moves than this is slower than sorting anew. A judgement."""
 
 
 @kernel
@@ -33,6 +37,89 @@ def split(codes: Array, code: int, values: Array, out: Array, inside: int, outsi
         inside += member
         outside -= 1 - member
     return inside
+
+
+@kernel
+def _row_mask(rows: int) -> int:
+    """The low bits, enough of them to hold any row's number."""
+    mask = 1
+    while mask < rows:
+        mask = 2 * mask + 1
+    return mask
+
+
+@kernel
+def pack_rows(values: Array, keys: Array) -> None:
+    """Whole numbers that sort as the values do, but for low bits that hold each row's number.
+
+    Sorting them is several times quicker than `argsort`.
+    """
+    mask = _row_mask(len(values))
+    for row in range(len(values)):
+        value = np.float64(values[row]) + 0.0  # The sum has no negative zero.
+        bits = np.float64(value).view(np.int64)
+        key = bits ^ _ALL_BUT_SIGN if bits < 0 else bits
+        keys[row] = ((_ALL_BUT_SIGN if np.isnan(value) else key) & ~mask) | row
+
+
+@kernel
+def unpack_rows(values: Array, keys: Array) -> bool:
+    """Turn sorted keys into the order of the values, mending it where the lost bits mattered.
+
+    Returns False, with the work half done, if too many values differ only in those bits.
+    """
+    mask, moves = _row_mask(len(values)), _MOVES_FOR_A_ROW * len(values)
+    first_alike = shared_bits = 0
+    for i in range(len(keys)):
+        row, high_bits = keys[i] & mask, keys[i] & ~mask
+        if high_bits != shared_bits:
+            first_alike, shared_bits = i, high_bits
+        place = i
+        while place > first_alike and values[keys[place - 1]] > values[row]:
+            keys[place] = keys[place - 1]
+            place -= 1
+        keys[place] = row
+        moves -= i - place
+        if moves < 0:
+            return False
+    return True
+
+
+@kernel
+def ranks_in_order(
+    truth: Array, score: Array, weight: Array | None, keys: Array | None
+) -> tuple[float, float, float, float] | None:
+    """The fields of `Ranks`, from rows whose scores ascend or descend, or from their sorted keys.
+
+    None as soon as a score is out of order or not finite, or a label is not 0 or 1.
+    """
+    rows, mask = len(score), _row_mask(len(score))
+    place, step = (0, 1) if keys is None and score[0] > score[-1] else (rows - 1, -1)
+    row = np.uint64(place if keys is None else keys[place] & mask)
+    if not np.isfinite(np.float64(score[row])):
+        return None
+    tp = fp = fp_above = tied_positives = misordered = precision = 0.0
+    for left in range(rows - 1, -1, -1):
+        level, label = score[row], np.float64(truth[row])
+        own = 1.0 if weight is None else np.float64(weight[row])
+        if (label != 0) & (label != 1):
+            return None
+        tp += own * label
+        tied_positives += own * label
+        fp += own - own * label
+        if left:
+            place += step
+            row = np.uint64(place if keys is None else keys[np.uint64(place)] & mask)
+            if score[row] == level:
+                continue
+            if not score[row] < level:
+                return None
+        misordered += tied_positives * (fp + fp_above)
+        precision += tied_positives * (tp / max(tp + fp, _SMALLEST))
+        fp_above, tied_positives = fp, 0.0
+    if not np.isfinite(np.float64(score[row])):
+        return None
+    return tp, fp, misordered / 2, precision
 
 
 @kernel

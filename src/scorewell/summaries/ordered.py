@@ -7,7 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array, Values
-from scorewell.kernels.ranks import accumulate, values_at_weights, weight_at_least
+from scorewell.kernels.ranks import (
+    accumulate,
+    pack_rows,
+    unpack_rows,
+    values_at_weights,
+    weight_at_least,
+)
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map, thread_count
 
 THREADED = 1 << 15
@@ -142,9 +148,19 @@ def order_in_place(arrays: Sequence[Array], weights: Sequence[Array] | None) -> 
     return [Ordered(values, None) for values in arrays]
 
 
+def sorted_keys(values: Array) -> Array:
+    """The keys of `pack_rows`, in order."""
+    keys = np.empty(len(values), np.int64)
+    pack_rows(values, keys)
+    keys.sort()
+    return keys
+
+
 def _order_pair(pair: tuple[Array, Array]) -> Ordered:
     values, weight = pair
-    order = values.argsort()
+    order = sorted_keys(values)
+    if not unpack_rows(values, order):
+        order = values.argsort()
     accumulate(order, order.view(np.float64), weight)
     values.sort()  # As fast as gathering by `order`, and needs no second array.
     return Ordered(values, weight)

@@ -8,11 +8,21 @@ import numpy as np
 
 from scorewell.aliases import Array, Values
 from scorewell.columns.labels import distinct
-from scorewell.kernels.ranks import count_equal, curve_points, level_contributions, rank_sums, split
+from scorewell.kernels.ranks import (
+    count_equal,
+    curve_points,
+    level_contributions,
+    rank_sums,
+    ranks_in_order,
+    split,
+)
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import level_sums
-from scorewell.summaries.ordered import Ordered, order_in_place, spaced
+from scorewell.summaries.ordered import Ordered, order_in_place, sorted_keys, spaced
 from scorewell.summaries.segments import reduce_segments
+
+_FEW_ROWS = 1 << 16
+"""Up to here, one sort of all the rows is quicker than a sort for each class. A judgement."""
 
 
 class Ranks(NamedTuple):
@@ -107,6 +117,17 @@ class Ranking(NamedTuple):
         scores = order_in_place([np.concatenate(sides)], None)[0].values
         thresholds = distinct(scores)
         return CurveCounts(thresholds, *(side.at_least(thresholds) for side in self))
+
+
+def quick_ranks(truth: Array, score: Array, weight: Array | None) -> Ranks | None:
+    """One pass over rows that are few, or in order already, with labels of both 0 and 1.
+
+    None for any other rows, faulty ones included, which need `rank_scores`.
+    """
+    sums = ranks_in_order(truth, score, weight, None)
+    if sums is None and len(score) <= _FEW_ROWS:
+        sums = ranks_in_order(truth, score, weight, sorted_keys(score))
+    return Ranks(*sums) if sums and sums[0] and sums[1] else None
 
 
 def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> Ranking:

@@ -13,12 +13,12 @@ from scorewell.columns.column import Column, sum_to_one
 from scorewell.errors import InputError, listing
 from scorewell.metrics import formulas
 from scorewell.metrics.functions import arguments
-from scorewell.metrics.functions.arguments import check_choice, class_labels, warn
+from scorewell.metrics.functions.arguments import check_choice, class_labels, kernel_ready, warn
 from scorewell.metrics.functions.curves import NO_CLASS, ranking_of
 from scorewell.metrics.functions.scores import class_codes, score_array
 from scorewell.metrics.functions.targets import indicator
 from scorewell.summaries.ordered import order_in_place
-from scorewell.summaries.ranking import Ranking
+from scorewell.summaries.ranking import Ranking, Ranks, quick_ranks
 
 Area = Callable[[Ranking], float]
 _AVERAGES = ("macro", "micro", "weighted", "samples", None)
@@ -45,6 +45,10 @@ def _precision_area(ranking: Ranking) -> float:
         warn("y_true has no positive rows, so average precision is set to 0", UserWarning)
         return 0.0
     return float(area)
+
+
+def _quick_ranks(truth: ArrayLike, score: ArrayLike, weight: Array | None) -> Ranks | None:
+    return quick_ranks(truth, score, weight) if kernel_ready(truth, score) else None
 
 
 def _averaged(
@@ -134,6 +138,8 @@ def roc_auc_score(
     if max_fpr is not None and not 0 < max_fpr <= 1:
         raise InputError(f"max_fpr must be above 0 and at most 1, not {max_fpr!r}")
     truth, column, weight = arguments.read(y_true, y_score, "y_score", sample_weight)
+    if max_fpr is None and (ranks := _quick_ranks(truth.values, column.values, weight)):
+        return float(formulas.roc_auc(ranks))
     if arguments.is_indicator(truth):
         return _averaged(
             partial(_roc_area, max_fpr=max_fpr), indicator(truth), column, weight, average
@@ -189,6 +195,8 @@ def average_precision_score(
     """
     check_choice("average", average, _AVERAGES)
     truth, column, weight = arguments.read(y_true, y_score, "y_score", sample_weight)
+    if pos_label == 1 and (ranks := _quick_ranks(truth.values, column.values, weight)):
+        return float(formulas.average_precision(ranks))
     if arguments.is_indicator(truth):
         codes = indicator(truth)
     else:

@@ -69,6 +69,8 @@ def read(
 def read_weights(sample_weight: ArrayLike, truth: Column) -> Array | None:
     if sample_weight is None:
         return None
+    if kernel_ready(truth.values, sample_weight):
+        return check_weights(Column("sample_weight", sample_weight))
     column = Column.of(sample_weight, "sample_weight")
     check_lengths(truth, column)
     return check_weights(column)
