@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from math import inf
 from typing import Any, Literal
 
@@ -110,6 +110,8 @@ def compare_models(
         champion = next(iter(models))
     if champion is not None and champion not in models:
         raise InputError(f"{option('champion')} must be one of {listing(models)}, not {champion!r}")
+    # A model's own slices and each of its pairs share one arrangement of its rows by group.
+    models = {name: replace(model, grouped=cache(model.grouped)) for name, model in models.items()}
     result, deciding = _compared(models, options)
     requirements = requirements_of(result.models, champion)
     if champion is not None:
