@@ -17,6 +17,7 @@ import numba
 from numba.core.base import BaseContext
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.core.types import Type
 
@@ -71,7 +72,9 @@ class _CheckedCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, types: tuple[Type, ...], context: BaseContext) -> CompileResult | None:
         """The code for arguments of these types, or None if Numba must compile it."""
         try:
-            compiled = super().load_overload(types, context)
+            # Numba's own method first imports all that compiling needs: a fifth of a short run.
+            rtsys.initialize(context)
+            compiled = self._load_overload(types, context)
         except Exception:  # Unpickling a damaged file can raise any error at all.
             compiled = None
         # Two processes that compile at once can leave one type's code filed under another type.

@@ -21,14 +21,16 @@ SHORT_COLUMN = 10_000
 
 @cache
 def thread_count() -> int:
-    """The cores that this process may use.
+    """The cores that this process may use, within its affinity and its container's CPU quota.
 
     The last two variables count because joblib and Dask set them to limit their workers.
     """
     for name in ("SCOREWELL_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
         if os.environ.get(name, "").isdigit():
             return max(1, int(os.environ[name]))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count  # A small input never asks, and so is spared the import.
+
+    return int(cpu_count())
 
 
 @cache
@@ -39,9 +41,9 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
     """Apply `function` to each item on the pool's threads and the caller's, keeping the order."""
-    helpers = min(thread_count(), len(items)) - 1
-    if helpers <= 0:
+    if len(items) <= 1 or thread_count() == 1:
         return [function(item) for item in items]
+    helpers = min(thread_count(), len(items)) - 1
     results: list[Any] = [None] * len(items)
     unclaimed = iter(range(len(items)))  # The threads share it, so each index goes to one.
 
