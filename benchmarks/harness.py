@@ -1,25 +1,39 @@
 """Timing, and writing measured tables into the docs."""
 
-import os
 import platform
 import re
 import time
 from importlib.metadata import version
 from pathlib import Path
 
+from scorewell.kernels.threads import thread_count
+
 DOCS = Path(__file__).parents[1] / "docs"
-SLOW = 1.5
-"""Seconds. A call that takes longer is run twice, and a quicker one at least four times."""
+
+
+def best_times(calls, budget=0.25):
+    """Each call's value, and its best time.
+
+    Every call warms up once. All are then timed equally often: twice, or as many times as the
+    slowest fits into `budget` seconds.
+    """
+    values = [call() for call in calls]
+    first = [_seconds(call) for call in calls]
+    repeats = max(1, int(budget / max(first)))
+    later = [min(_seconds(call) for _ in range(repeats)) for call in calls]
+    return values, list(map(min, first, later))
 
 
 def best_time(call, budget=0.25):
-    """The value, and the best time of as many calls as fit the budget. Even a slow one warms up."""
-    times = []
-    while len(times) < (2 if times and min(times) > SLOW else 4) or sum(times) < budget:
-        start = time.perf_counter()
-        value = call()
-        times.append(time.perf_counter() - start)
-    return value, min(times)
+    """The same for a call that has no rival."""
+    (value,), (seconds,) = best_times([call], budget)
+    return value, seconds
+
+
+def _seconds(call):
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
 def duration(seconds):
@@ -29,7 +43,7 @@ def duration(seconds):
 
 
 def times(ratio):
-    return f"{ratio:,.{0 if ratio >= 10 else 1}f}x"
+    return f"{ratio:,.{0 if ratio >= 10 else 1 if ratio >= 0.1 else 2}f}x"
 
 
 def hardware(*packages):
@@ -37,7 +51,7 @@ def hardware(*packages):
     found = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     versions = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", *packages))
     processor = found[1] if found else platform.processor()
-    return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {versions}."
+    return f"{processor}, {thread_count()} cores; Python {platform.python_version()}, {versions}."
 
 
 def markdown(header, rows):

@@ -13,7 +13,7 @@ from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression
 
 import scorewell as sw
-from benchmarks.harness import best_time, duration, hardware, markdown, publish, times
+from benchmarks.harness import best_times, duration, hardware, markdown, publish, times
 
 TRUE_WEIGHTS = np.array([1.5, 0.3, 0.0])
 FITTED_WEIGHTS = np.array([1.5, 0.3, 0.1])
@@ -181,10 +181,13 @@ def race(name):
     few = sample(5_000 if rows > 5_000 else rows)
     ours(*few, importances=[0])  # These load the kernels, and start the peer's workers.
     permutation_importance(model, few[0][:50], few[1][:50], n_repeats=1, n_jobs=-1)
-    found, whole = best_time(lambda: ours(*test))
-    _, rest = best_time(lambda: ours(*test, importances=False))
-    expected, serial = best_time(lambda: theirs(*test))
-    _, parallel = best_time(lambda: theirs(*test, jobs=-1))
+    calls = [
+        lambda: ours(*test),
+        lambda: ours(*test, importances=False),
+        lambda: theirs(*test),
+        lambda: theirs(*test, jobs=-1),
+    ]
+    (found, _, expected, _), (whole, rest, serial, parallel) = best_times(calls)
     values = np.array([found[place].value for place in range(columns)])
     gap = np.abs(values - expected).max() / expected.max()
     ratios = [

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import scorewell as sw
-from benchmarks.harness import best_time, duration, hardware, markdown, publish
+from benchmarks.harness import best_times, duration, hardware, markdown, publish
 
 PAGE = "least-squares.md"
 RUNS = 1000
@@ -31,12 +31,6 @@ def their_summary(X, y, levels):
     return sm.OLS(y, sm.add_constant(X)).fit().summary()
 
 
-def warm_time(call):
-    """A first call on many rows can spend most of its time on getting memory from the system."""
-    call()
-    return best_time(call)
-
-
 def speed():
     rng, table = np.random.default_rng(0), []
     for rows, numbers, levels, as_frame in SHAPES:
@@ -49,8 +43,8 @@ def speed():
         fits = partial(sw.ols, X, y), partial(their_summary, X, y, levels)
         shape = f"{rows:,} by {numbers}" + (f", and text of {levels} levels" if levels else "")
         table.append([shape, "frame" if as_frame else "array"])
-        results, seconds = zip(*map(warm_time, fits), strict=True)
-        rendering = [best_time(partial(str, result))[1] for result in results]
+        results, seconds = best_times(fits)
+        rendering = best_times([partial(str, result) for result in results])[1]
         for ours, theirs in (seconds, np.add(seconds, rendering)):
             table[-1] += [duration(ours), duration(theirs), f"{ours / theirs:.2f}"]
         print(*table[-1], sep=" | ", flush=True)

@@ -1,6 +1,6 @@
 """Time `scorewell.metrics` beside scikit-learn, rapidstats, scors and polars-ds.
 
-python -m benchmarks.metrics            every size; writes docs/benchmarks.md
+python -m benchmarks.metrics headline   writes that table of docs/benchmarks.md; or `forms`
 python -m benchmarks.metrics 50000 f1   one size, and only the cases whose names match
 """
 
@@ -17,10 +17,17 @@ import numpy as np
 import sklearn.metrics
 
 import scorewell.metrics
-from benchmarks.harness import best_time, duration, hardware, markdown, publish, times
+from benchmarks.harness import best_times, duration, hardware, markdown, publish, times
 from benchmarks.metric_cases import COUNTING, RANKING, SUMS, cases, draw, peers
 
-SIZES = (10_000_000, 100_000, 1_000)
+SIZES = {"headline": (10_000_000, 100_000, 1_000), "forms": (100_000, 1_000)}
+RANKED_FORMS = ("weights", "sorted", "sorted downwards", "sorted, weights")
+HEADLINE = [
+    *(f"`{name}`" for name in (*RANKING, *COUNTING, *SUMS)),
+    "`roc_auc_score`, weights",
+    "`roc_auc_score`, sorted",
+    "`mean_squared_error`, list",
+]
 
 
 def agree(ours, theirs, tolerance):
@@ -35,39 +42,40 @@ def target(name, form, rows):
     """How many times faster than scikit-learn, and than the fastest of the others."""
     if form == "list":
         return 1, 1
+    if name in RANKING and form in RANKED_FORMS:
+        return 3, 2
     goals = {
         10_000_000: ((RANKING, 30, 6), (COUNTING, 100, 8), (SUMS, 5, 3)),
-        1_000: ((RANKING, 30, 1.5), (COUNTING, 30, 2), (SUMS, 30, 2)),
+        1_000: ((RANKING, 30, 2), (COUNTING, 30, 2), (SUMS, 30, 2)),
     }
     return next(
         (goal for names, *goal in goals.get(rows, ()) if name in names and not form), (3, 1)
     )
 
 
-def measure(rows, pattern="", seed=0):
+def agreeing_peers(name, arguments, options, value):
+    for peer, call in peers(name, arguments, options).items():
+        try:
+            theirs = call()
+        except (TypeError, ValueError, NotImplementedError):
+            continue  # The peer does not take this form.
+        if agree(value, theirs, 1e-4):
+            yield peer, call
+        else:
+            print(f"  {peer} gives {theirs}, not {value}; it is left out")
+
+
+def measure(rows, wanted, seed=0):
     for name, form, arguments, options in cases(rows, seed):
         label = f"`{name}`" + (f", {form}" if form else "")
-        if pattern not in label:
+        if not wanted(label):
             continue
-        budget = 0.05 if rows <= 100_000 else 0.25
         ours = partial(getattr(scorewell.metrics, name), *arguments, **options)
-        ours()
-        value, time = best_time(ours, budget)
-        expected, slow = best_time(
-            partial(getattr(sklearn.metrics, name), *arguments, **options), budget
-        )
-        tolerance = 1e-4 if form == "float32" else 1e-9
-        assert agree(value, expected, tolerance), (label, value, expected)
-        rivals = {}
-        for peer, call in peers(name, arguments, options).items():
-            try:
-                theirs, taken = best_time(call, budget)
-            except (TypeError, ValueError, NotImplementedError):
-                continue  # The peer does not take this form.
-            if agree(value, theirs, 1e-4):
-                rivals[peer] = taken
-            else:
-                print(f"  {peer} gives {theirs}, not {value}; it is left out")
+        theirs = partial(getattr(sklearn.metrics, name), *arguments, **options)
+        others = dict(agreeing_peers(name, arguments, options, ours()))
+        values, (time, slow, *taken) = best_times([ours, theirs, *others.values()], budget=0.1)
+        assert agree(*values[:2], 1e-4 if form == "float32" else 1e-9), (label, values)
+        rivals = dict(zip(others, taken, strict=True))
         fastest = min(rivals, key=rivals.get, default=None)
         ratios = [slow / time] + ([rivals[fastest] / time] if rivals else [])
         missed = any(r < goal for r, goal in zip(ratios, target(name, form, rows), strict=False))
@@ -85,10 +93,11 @@ def start_up():
 
     with tempfile.TemporaryDirectory() as cache:
         ours = run("scorewell", NUMBA_CACHE_DIR=cache)
-        cold, warm = timeit(ours, number=1), best_time(ours)[1]
+        cold = timeit(ours, number=1)
+        _, (warm, theirs) = best_times([ours, run("sklearn")], budget=2)
     return (
         f"A new process that imports and calls `roc_auc_score` takes {duration(warm)}, against "
-        f"{duration(best_time(run('sklearn'))[1])} with scikit-learn. The first ever, which "
+        f"{duration(theirs)} with scikit-learn. The first ever, which "
         f"compiles, takes {duration(cold)}."
     )
 
@@ -103,25 +112,25 @@ def memory(rows):
     return f"Peak extra memory on {16 * rows / 1e6:.0f} MB of input is {', '.join(shares)}."
 
 
-def main(rows=None, pattern=""):
+def main(part, pattern=""):
     warnings.simplefilter("ignore")
-    if rows:
-        list(measure(int(rows), pattern, seed=1))
+    if part.isdigit():
+        list(measure(int(part), lambda label: pattern in label, seed=1))
         return
-    columns = [{label: rest for label, *rest in measure(size)} for size in SIZES]
-    labels = sorted(columns[0], key=lambda label: min(column[label][1] for column in columns))
-    headline = [f"`{name}`" for name in (*RANKING, *COUNTING, *SUMS)]
-    header = ["function", *(f"{size:,} rows" for size in SIZES)]
-    for part, chosen in (
-        ("headline", headline),
-        ("forms", [x for x in labels if x not in headline]),
-    ):
-        table = markdown(header, [[x, *(column[x][0] for column in columns)] for x in chosen])
-        publish("benchmarks.md", part, table)
-    machine = hardware("scikit-learn", "rapidstats", "scors", "polars-ds")
-    publish(
-        "benchmarks.md", "start-up", f"{start_up()}\n{memory(SIZES[0])}\n\nMeasured on {machine}"
-    )
+
+    def wanted(label):
+        return (label in HEADLINE) == (part == "headline")
+
+    columns = [{label: rest for label, *rest in measure(size, wanted)} for size in SIZES[part]]
+    labels = HEADLINE
+    if part == "forms":
+        labels = sorted(columns[0], key=lambda label: min(column[label][1] for column in columns))
+        machine = hardware("scikit-learn", "rapidstats", "scors", "polars-ds")
+        facts = f"{start_up()}\n{memory(SIZES['headline'][0])}\n\nMeasured on {machine}"
+        publish("benchmarks.md", "start-up", facts)
+    header = ["function", *(f"{size:,} rows" for size in SIZES[part])]
+    rows = [[label, *(column[label][0] for column in columns)] for label in labels]
+    publish("benchmarks.md", part, markdown(header, rows))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 import scorewell as sw
-from benchmarks.harness import best_time, duration, markdown, publish, times
+from benchmarks.harness import best_times, duration, markdown, publish, times
 
 POPULATION = 2_000_000
 CLUSTER = 10
@@ -92,8 +92,8 @@ def _span(widths):
 def speed_table(races):
     rows = []
     for race in races:
-        _, ours = best_time(race.ours)
-        theirs, peer = min((best_time(call)[1], name) for name, call in race.peers.items())
+        _, (ours, *others) = best_times([race.ours, *race.peers.values()])
+        theirs, peer = min(zip(others, race.peers, strict=True))
         rows.append([race.name, duration(ours), peer, duration(theirs), times(theirs / ours)])
     return markdown(["job", "scorewell", "fastest peer", "its time", "ratio"], rows)
 

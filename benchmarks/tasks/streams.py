@@ -13,7 +13,7 @@ from torchmetrics import MetricCollection
 from torchmetrics import classification as peer
 
 import scorewell as sw
-from benchmarks.harness import best_time, duration, markdown, publish, times
+from benchmarks.harness import best_times, duration, markdown, publish, times
 
 COUNTS = ["accuracy", "f1_macro"]
 RANKS = [*COUNTS, "roc_auc", "average_precision"]
@@ -88,9 +88,10 @@ def race(what, classes, size, count):
     cells, metrics = [], COUNTS if what == "counts" else RANKS
     for kind in INPUTS[what]:
         batches = epoch(classes, size, count, kind)
-        values, taken = best_time(partial(ours, batches, classes, kind, metrics), budget=0.1)
-        calls = (partial(theirs, batches, classes, metrics, each) for each in (True, False))
-        checked, fastest = min((best_time(call, budget=0.1) for call in calls), key=lambda t: t[1])
+        calls = [partial(ours, batches, classes, kind, metrics)]
+        calls += [partial(theirs, batches, classes, metrics, each) for each in (True, False)]
+        (values, checked, _), (taken, *others) = best_times(calls, budget=0.1)
+        fastest = min(others)
         assert abs(values[0] - checked[0]) < 1e-4, "the accuracies differ"
         cells += [duration(taken), duration(fastest), times(fastest / taken)]
     return [f"{classes:,}", f"{count:,} of {size:,}", *cells]
