@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 from scorewell.cli.commands import app
@@ -10,11 +11,14 @@ from scorewell.errors import InputError, on_command_line
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 """At Python's default, collecting among the libraries' many objects is a tenth of a short run."""
+_BLAS_SPIN = "18"
+"""OpenBLAS's idle threads spin for 2 to this power of cycles. Its default slows the imports."""
 
 
 def main(arguments: list[str] | None = None) -> None:
     owns_process = arguments is None
     if owns_process:
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _BLAS_SPIN)
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)  # Skips the collection at exit.
     token = on_command_line.set(True)

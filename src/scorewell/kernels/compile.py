@@ -54,7 +54,10 @@ class _ChecksummedCode(CompileResultCacheImpl):  # type: ignore[misc]
     """Stores compiled code with a checksum, since loading damaged code can crash the process."""
 
     def reduce(self, compiled: CompileResult) -> tuple[int, bytes]:
-        code = dumps(super().reduce(compiled))
+        # The last part names the modules of Numba's that the code came from, and loading it would
+        # import them. Only code that prints or calls back into Python needs it.
+        *parts, _ = super().reduce(compiled)
+        code = dumps((*parts, ()))
         return zlib.crc32(code), code
 
     def rebuild(self, context: BaseContext, stored: tuple[int, bytes]) -> CompileResult | None:
