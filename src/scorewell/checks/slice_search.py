@@ -9,6 +9,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.checks.sample import Feature
+from scorewell.kernels.slices import strongest_slice
 from scorewell.kernels.threads import parallel_map
 
 MOST_SLICES = 4
@@ -90,7 +91,8 @@ def search(
 def _best(
     choices: list[_Choices], codes: list[Array], weight: Array, excess: Array, either_way: bool
 ) -> Candidate:
-    total = weight.sum()
+    total = float(weight.sum())
+    size_range = float(FEWEST_ROWS), LARGEST_SHARE * total
     terms = weight * (excess - weight @ excess / total)
     terms /= (terms @ terms / total) ** 0.5
 
@@ -98,14 +100,11 @@ def _best(
         return (np.bincount(cells, each, prod(shape)).reshape(shape) for each in (terms, weight))
 
     def strongest(sums: Array, sizes: Array, prices: Array, *among: _Choices) -> Candidate:
-        allowed = (sizes >= FEWEST_ROWS) & (sizes <= LARGEST_SHARE * total)
-        if not either_way:
-            allowed &= sums > 0
-        chi_squared = sums**2 / np.maximum(sizes * (1 - sizes / total), 1e-9)
-        merit = np.where(allowed, chi_squared, -np.inf) - prices
-        top = np.unravel_index(merit.argmax(), merit.shape)
-        conditions = [each.conditions[place] for each, place in zip(among, top, strict=True)]
-        return Candidate(float(merit[top]), conditions)
+        tables = sums.ravel(), sizes.ravel(), prices.ravel()
+        merit, top = strongest_slice(*tables, total, size_range, either_way)
+        places = np.unravel_index(top, sums.shape)
+        conditions = [each.conditions[place] for each, place in zip(among, places, strict=True)]
+        return Candidate(merit, conditions)
 
     def single(place: int) -> Candidate:
         own = choices[place]
@@ -117,7 +116,7 @@ def _best(
         shape = left.members.shape[1], right.members.shape[1]
         cells = codes[places[0]] * shape[1] + codes[places[1]]
         sums, sizes = (left.members @ each @ right.members.T for each in by_cell(cells, *shape))
-        prices = left.prices[:, None] + right.prices + 2 * log(len(choices))
+        prices = (left.prices + 2 * log(len(choices)))[:, None] + right.prices
         return strongest(sums, sizes, prices, left, right)
 
     singles = [single(place) for place in range(len(choices))]
