@@ -146,7 +146,7 @@ def main(only=""):
         print(*rows[-1], sep=" | ", flush=True)
     if not only:
         table = markdown(["job, and what grows", "from", "time", "grew", "memory", "grew"], rows)
-        publish("scale.md", "growth", f"{table}\n\nMeasured on {hardware('polars')}")
+        publish("scale.md", "breadth", f"{table}\n\nMeasured on {hardware('polars')}")
 
 
 if __name__ == "__main__":
