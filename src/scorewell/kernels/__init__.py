@@ -4,6 +4,6 @@ Kernels are serial and release the GIL. Most reduce *segments*: runs of adjacent
 consecutive `edges`, each giving one row of `out`. Row indices are unsigned, because Numba's check
 for negative indices would stop a loop from being vectorised.
 
-A kernel calls only kernels of its own file: Numba's cache does not notice changes elsewhere. It never
-prints or calls back into Python, which the cache does not provide for.
+A kernel calls only kernels of its own file: Numba's cache does not notice changes elsewhere. It
+never prints or calls back into Python, which the cache does not provide for.
 """
