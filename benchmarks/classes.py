@@ -22,7 +22,7 @@ from scorewell.inference.intervals import estimates
 from scorewell.inference.methods import Jackknife
 from scorewell.inference.paired import difference
 from scorewell.metrics.registry import METRICS
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.tasks.multiclass import Multiclass
 
 SEED = 90210

@@ -25,7 +25,7 @@ from scorewell.metrics import roc_auc_score
 from scorewell.metrics.catalogue import ROC_AUC
 from scorewell.metrics.deviances import OF_SKEWED_AMOUNTS
 from scorewell.summaries import units
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.counts import count_pairs
 from scorewell.summaries.sampling import sampling_of
 from scorewell.tasks.choosing_metrics import usual_metrics

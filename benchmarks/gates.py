@@ -16,7 +16,7 @@ from scipy.special import expit, softmax
 from benchmarks.harness import markdown, publish
 from scorewell.columns.rows import Observations, Rows
 from scorewell.inference.paired import difference
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.multiclass import Multiclass
 from scorewell.tasks.regression import Regression

@@ -25,7 +25,7 @@ from scorewell.inference.intervals import estimates
 from scorewell.inference.paired import difference
 from scorewell.metrics.registry import named
 from scorewell.summaries import units
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.sampling import sampling_of
 from tests.problems import rows_of
 

@@ -41,6 +41,8 @@ def problem(task, rows, seed, weighted=False, ties=False):
         odds = np.exp(
             (rng.normal(size=(rows, classes)) + np.eye(classes)[truth]).round(0 if ties else 9)
         )
+        if classes == 2 and (odds[:, 1] >= odds[:, 0]).all():
+            odds[0, 0] = 2 * odds[0, 1]  # Else they could be read as the predicted class's scores.
         score = odds / odds.sum(1, keepdims=True)
         pred = score.argmax(1)
         pred[-classes:] = range(classes)

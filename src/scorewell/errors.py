@@ -47,6 +47,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}es" if noun.endswith("s") else f"{count:,} {noun}s"
 
 
+def with_article(word: str) -> str:
+    return f"an {word}" if word[0] in "aeiou" else f"a {word}"
+
+
 def refuse_spill(folder: object, cause: object) -> NoReturn:
     raise InputError(
         f"cannot write temporary files in {folder}: {cause}; make room there, or set TMPDIR to "

@@ -9,7 +9,7 @@ from scorewell.columns.rows import Observations
 from scorewell.inference.jackknife import influence_on
 from scorewell.inference.proportions import clopper_pearson, mcnemar, wilson
 from scorewell.metrics.registry import METRICS
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from tests.problems import TASKS, problem, problems, rows_of, take
 
 

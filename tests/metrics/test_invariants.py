@@ -10,7 +10,8 @@ from sklearn import metrics as sk
 import scorewell as sw
 from scorewell.metrics.registry import METRICS
 from scorewell.metrics.risk_measures import OF_RISKS
-from scorewell.summaries.base import Batch, SumsByUnit
+from scorewell.summaries.base import SumsByUnit
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.tasks.choosing_metrics import usual_metrics

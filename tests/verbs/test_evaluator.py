@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 import scorewell as sw
 from scorewell.columns import rows as sampling
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.verbs.evaluator.intake import Intake
 from tests.problems import problem, take, values
 

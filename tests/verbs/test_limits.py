@@ -30,7 +30,7 @@ CALLS = {
 FILES = {
     "a row of over": b"y,p\n1," + b"5" * 40_000_000,
     "20,000; drop": b"y," * 30_000 + b"\n" + b"1," * 30_000,
-    "unpacks to over": b'{"y": 1, "p": 0.5}\n' * 3_000_000,
+    "unpacks to over": b"[" + b'{"y": 1, "p": 0.5},' * 3_000_000,
 }
 
 

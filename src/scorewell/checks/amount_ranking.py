@@ -7,7 +7,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.rows import Observations
 from scorewell.metrics.definition import Metric
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 
 GINI_INDEX = Metric.from_loss(
     "gini_index",

@@ -15,7 +15,7 @@ from scorewell.checks.slice_search import FEWEST_ROWS, search
 from scorewell.columns.rows import Rows, dealer
 from scorewell.inference.intervals import estimates
 from scorewell.results.diagnosis import WeakSlice
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.wording import percent
 
 WEAK_SLICE = "weak-slice"

@@ -19,7 +19,8 @@ from scorewell.metrics.catalogue import RMSE
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.deviances import TWEEDIE_DEVIANCE
 from scorewell.results.values import Estimate
-from scorewell.summaries.base import Batch, Summaries
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.batch import Batch
 
 FEW_GAPS = 0.05
 """The share of a large input that a baseline may lack before the sample is asked to confirm a lead.

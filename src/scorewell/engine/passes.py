@@ -16,7 +16,8 @@ from scorewell.engine.surveying import BatchKey
 from scorewell.engine.sweeps import Sweeper
 from scorewell.io.batches import Partition
 from scorewell.schema.schema import Schema
-from scorewell.summaries.base import UNIT_ROWS, Batch, Reduction, Sorted, Summaries, Value
+from scorewell.summaries.base import UNIT_ROWS, Reduction, Sorted, Summaries, Value
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.runs import Runs, Series, SeriesKey, Sides
 from scorewell.summaries.segments import Layout
 

@@ -11,7 +11,8 @@ from scorewell.errors import option, plural
 from scorewell.schema.grouping import Grouping, notes_on
 from scorewell.schema.options import Options
 from scorewell.schema.schema import Schema
-from scorewell.summaries.base import Batch, Summaries
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.units import Units
 from scorewell.tasks.base import Task

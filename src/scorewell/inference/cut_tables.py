@@ -8,7 +8,8 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.inference.jackknife import Allowance, Influence, jackknife_limits
-from scorewell.summaries.base import Batch, Reduction, Summaries
+from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.cuts import Cuts, counts_of
 from scorewell.summaries.of_classes import CELLS, unseen_weights

@@ -11,15 +11,8 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.kernels.sums import weight_below
 from scorewell.kernels.threads import parallel_map
-from scorewell.summaries.base import (
-    BAD_ERROR,
-    Batch,
-    Reduction,
-    Sorted,
-    Summaries,
-    Summary,
-    SumsByUnit,
-)
+from scorewell.summaries.base import BAD_ERROR, Reduction, Sorted, Summaries, Summary, SumsByUnit
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.errors import Errors, sum_errors
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.ordered import Ordered, order_values

@@ -10,7 +10,8 @@ from scipy.special import expit, logit
 
 from scorewell.aliases import Array
 from scorewell.kernels.threads import SMALL_CHUNK
-from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, Summed, without_each
+from scorewell.summaries.base import Reduction, Summaries, Summary, Summed, without_each
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.logistic import NEAR_CERTAIN, Slopes, bounded_log_odds, fit_bins, minimise
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.of_classes import COUNTS, unseen_weights

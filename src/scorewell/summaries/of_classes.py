@@ -7,7 +7,6 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.summaries.base import (
-    Batch,
     Reduction,
     Summaries,
     Summary,
@@ -16,6 +15,7 @@ from scorewell.summaries.base import (
     Value,
     Widening,
 )
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.counts import Counts, count_classes
 from scorewell.summaries.pairs import Pairs
 from scorewell.summaries.segments import Layout

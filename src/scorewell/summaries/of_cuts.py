@@ -11,7 +11,8 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import find_periods
-from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, SumsByUnit
+from scorewell.summaries.base import Reduction, Summaries, Summary, SumsByUnit
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.cuts import Cuts, Depths, counts_of, gap_landmark, widest_gap
 from scorewell.summaries.losses import Losses

@@ -8,7 +8,8 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.logits import LOSS_OF_ZERO
 from scorewell.kernels.threads import CHUNK, chunks, parallel_map
-from scorewell.summaries.base import Batch, Summaries
+from scorewell.summaries.base import Summaries
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.of_classes import class_weights
 from scorewell.summaries.of_losses import LossSums

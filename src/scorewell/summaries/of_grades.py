@@ -8,7 +8,8 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.survey import Extent
 from scorewell.kernels.bins import nearest_steps
-from scorewell.summaries.base import Batch, Reduction, Summaries
+from scorewell.summaries.base import Reduction, Summaries
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.losses import Loss, Losses
 from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.segments import blocks, reduce_segments

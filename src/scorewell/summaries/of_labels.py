@@ -7,7 +7,8 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.kernels.counts import matching_rows
-from scorewell.summaries.base import Batch, Reduction, Summaries, Summary, Summed, SumsByUnit, Value
+from scorewell.summaries.base import Reduction, Summaries, Summary, Summed, SumsByUnit, Value
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_classes import CELLS, COUNTS, WEIGHT_SQUARES, BaseRates, class_weights
 from scorewell.summaries.of_scores import CONTRIBUTIONS, RANKED_SCORES, RANKS, RankSums

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.summaries.base import BAD_ERROR, Batch, Summaries, SumsByUnit
+from scorewell.summaries.base import BAD_ERROR, Summaries, SumsByUnit
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.losses import Loss, Losses, base_rate_losses, row_losses, sum_losses
 from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
 

@@ -11,15 +11,8 @@ from scorewell.aliases import Array
 from scorewell.columns.levels import DIGITS, central_ranges
 from scorewell.kernels.levels import quantile_sums
 from scorewell.kernels.threads import SMALL_CHUNK
-from scorewell.summaries.base import (
-    BAD_ERROR,
-    Batch,
-    Reduction,
-    Summaries,
-    Summary,
-    Summed,
-    without_each,
-)
+from scorewell.summaries.base import BAD_ERROR, Reduction, Summaries, Summary, Summed, without_each
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.segments import reduce_segments, segments_adjacent

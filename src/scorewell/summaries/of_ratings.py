@@ -7,7 +7,8 @@ import numpy as np
 from scorewell.aliases import Array, Values
 from scorewell.columns.rows import Rows
 from scorewell.kernels.sums import rating_sums
-from scorewell.summaries.base import Batch, Summaries, SumsByUnit
+from scorewell.summaries.base import Summaries, SumsByUnit
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
 from scorewell.summaries.segments import reduce_segments
 

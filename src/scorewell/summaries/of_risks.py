@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from scorewell.aliases import Array
 from scorewell.columns.tops import top_places
-from scorewell.summaries.base import Batch, Reduction
+from scorewell.summaries.base import Reduction
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.logistic import NEAR_CERTAIN
 from scorewell.summaries.losses import Losses, sum_losses
 from scorewell.summaries.of_scores import rankings

@@ -10,7 +10,8 @@ from scorewell.aliases import Array
 from scorewell.columns.logits import sigmoid
 from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import map_columns, parallel_map
-from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summary, without_each
+from scorewell.summaries.base import Reduction, Sorted, Summaries, Summary, without_each
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
 from scorewell.summaries.ranking import Contributions, Ranking, Ranks, rank_scores, unit_sums
 from scorewell.summaries.runs import Sides

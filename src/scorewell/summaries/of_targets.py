@@ -9,7 +9,8 @@ from typing import Any, cast
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import parallel_map
-from scorewell.summaries.base import Batch, Reduction, Sorted, Summaries, Summary, Value
+from scorewell.summaries.base import Reduction, Sorted, Summaries, Summary, Value
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.runs import Sides
 from scorewell.summaries.segments import Layout
 

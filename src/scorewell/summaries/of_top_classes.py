@@ -8,7 +8,8 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.kernels.logits import places_of_truth
-from scorewell.summaries.base import Batch, Reduction, Summaries, SumsByUnit
+from scorewell.summaries.base import Reduction, Summaries, SumsByUnit
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.losses import Losses, sum_losses
 from scorewell.summaries.of_classes import COUNTS, WEIGHT_SQUARES, class_weights
 

@@ -5,14 +5,13 @@ from difflib import get_close_matches
 
 from scorewell.aliases import Label, MetricLike
 from scorewell.columns.survey import Expect
-from scorewell.errors import InputError, listing, option
+from scorewell.errors import InputError, listing, option, with_article
 from scorewell.metric_names import OTHER_NAMES, name_for, nearest_advice, usual_name
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.registry import METRICS, named
 from scorewell.metrics.risk_measures import AT_DEPTH
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Task
-from scorewell.tasks.ordinal import Ordinal
 
 MISSPELT = 0.85
 """How alike two names must be for one to be a slip for the other, and not another metric."""
@@ -60,8 +59,7 @@ def metric_for(task: Task, wanted: MetricLike) -> Metric:
     """The metric that the caller asks for, if the input allows it."""
     (wanted,) = check_metrics([wanted], task.positive)
     offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
-    article = "an" if offering[:1] == [Ordinal.name] else "a"
-    lack: str | None = f"{article} {' or '.join(offering)} task"
+    lack: str | None = with_article(f"{' or '.join(offering)} task")
     if task.name in offering:
         metric = task.metric_named(wanted) if isinstance(wanted, str) else task.adopted(wanted)
         if not (lack := task.lacks(metric)):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from scorewell.aliases import Label
 from scorewell.columns.survey import ScoreFacts, Survey
-from scorewell.errors import InputError, listing, option
+from scorewell.errors import InputError, listing, option, with_article
 
 if TYPE_CHECKING:
     from scorewell.tasks.base import Task
@@ -63,11 +63,12 @@ def refuse_unsuitable(kind: "type[Task]", survey: Survey, declared: Declared) ->
             )
     if survey.baseline and survey.baseline.row_shape and "baseline" not in kind.wide_roles:
         raise InputError(f"{survey.baseline.name} has several values in each row; pass one")
+    task = f"{with_article(kind.name)} task"
     if declared.missing_is_wrong and "missing" not in kind.takes:
         raise InputError(
-            f"{option('missing', 'wrong')} does not apply to a {kind.name} task, as it cannot "
-            "say how large the mistake is; fill the gaps with a fallback's predictions, or "
-            f"pass {option('missing', 'drop')}"
+            f"{option('missing', 'wrong')} does not apply to {task}, as it cannot say how large "
+            "the mistake is; fill the gaps with a fallback's predictions, or pass "
+            f"{option('missing', 'drop')}"
         )
     given = {name: getattr(declared, name) for name in PARTICULAR_OPTIONS}
     given |= {"logits": declared.logits or None, "y_score": survey.scores}
@@ -76,6 +77,6 @@ def refuse_unsuitable(kind: "type[Task]", survey: Survey, declared: Declared) ->
             labels = survey.truth.labels
             detail = f" ({survey.truth.name} holds {listing(labels)})" if labels else ""
             raise InputError(
-                f"{option(name)} does not apply to a {kind.name} task{detail}; leave it out, or "
-                f"name another with {option('task')}"
+                f"{option(name)} does not apply to {task}{detail}; leave it out, or name another "
+                f"with {option('task')}"
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
-from scorewell.errors import InputError, option
+from scorewell.errors import InputError, option, with_article
 from scorewell.metrics.definition import Metric
 from scorewell.tasks.base import Task
 
@@ -45,7 +45,7 @@ class Fittable(Task):
     def check_threshold(self) -> None:
         """Refuse a threshold, unless it can apply."""
         raise InputError(
-            f"{option('threshold')} does not apply to a {self.name} task; leave it out"
+            f"{option('threshold')} does not apply to {with_article(self.name)} task; leave it out"
         )
 
     def with_threshold(self, rows: Rows, threshold: float) -> Rows:

@@ -10,7 +10,8 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
 from scorewell.engine.predictions import View
-from scorewell.summaries.base import UNIT_ROWS, Batch, Reduction, Summaries, Value, Widening
+from scorewell.summaries.base import UNIT_ROWS, Reduction, Summaries, Value, Widening
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.summaries.units import Units, bucket_count

@@ -15,7 +15,8 @@ from scorewell.inference.methods import PairedTest
 from scorewell.inference.paired import difference, holm, holm_confidences, unanswered_effect
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Difference
-from scorewell.summaries.base import Batch, Summed
+from scorewell.summaries.base import Summed
+from scorewell.summaries.batch import Batch
 
 Model = TypeVar("Model")
 

@@ -13,7 +13,7 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.errors import InputError
 from scorewell.metrics.definition import Metric
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.data import Features, TrainingData
 from scorewell.verbs.models.estimators import for_labels, taker_of_weights, uses_threads

@@ -20,7 +20,7 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.results.fitting import Fold
 from scorewell.schema.options import Options
 from scorewell.schema.schema import Schema
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.tasks.choosing_metrics import name_of

@@ -13,7 +13,7 @@ from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
 from scorewell.schema.options import Options
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.units import Units
 from scorewell.verbs.monitoring.bins import Histogram

@@ -16,7 +16,7 @@ from scorewell.kernels.threads import parallel_map
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
 from scorewell.schema.options import Options
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout
 from scorewell.verbs.monitoring import drift

@@ -23,7 +23,7 @@ from scorewell.inference.methods import Jackknife
 from scorewell.inference.paired import difference
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.summaries.periods import plan_alone
 from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.segments import Layout

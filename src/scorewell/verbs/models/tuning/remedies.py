@@ -5,7 +5,7 @@ import numpy as np
 from scorewell.checks.calibration import calibrate
 from scorewell.columns.rows import Observations, Rows
 from scorewell.results.tuning import Remedy
-from scorewell.summaries.base import Batch
+from scorewell.summaries.batch import Batch
 from scorewell.tasks.fitting import fittable
 from scorewell.verbs.models.fitting import score
 from scorewell.verbs.models.tuning.search import Search
