@@ -4,7 +4,6 @@ import gzip
 import os
 import traceback
 from base64 import b64encode
-from importlib.util import find_spec
 
 import polars as pl
 import pytest
@@ -17,7 +16,6 @@ from tests.problems import problem, values
 ARGUMENTS = problem("binary", 60, 0)
 FRAME = pl.DataFrame({key: ARGUMENTS[key] for key in ("y_true", "y_score")})
 EXPECTED = values(sw.evaluate(data=FRAME))
-needs_listing = pytest.mark.skipif(not find_spec("polars.io._expand_paths"), reason="an old Polars")
 
 
 @pytest.fixture(scope="module")
@@ -59,14 +57,12 @@ def test_a_download_is_made_once_and_with_the_login(server):
     assert whole["Authorization"] == "Basic " + b64encode(b"me:SECRET/1").decode()
 
 
-@needs_listing
 @pytest.mark.parametrize("name", ["a.parquet", "a.arrow", "a.csv", "a.csv.gz", "a.jsonl"])
 def test_an_object_in_a_store(name, server):
     assert values(sw.evaluate(data=f"s3://bucket/{name}")) == EXPECTED
     assert "dummy-SECRET-id" in str(server.requests[-1])
 
 
-@needs_listing
 def test_a_folder_in_a_store(server):
     table = server.folder / "bucket" / "table.parquet"
     for shop, rows in {"a%2Fb": FRAME[:20], "c": FRAME[20:], "c/_temporary": FRAME}.items():
@@ -81,7 +77,7 @@ def test_a_folder_in_a_store(server):
         sw.evaluate(data="s3://bucket/table.parquet")
 
 
-@pytest.mark.parametrize("store", [False, pytest.param(True, marks=needs_listing)])
+@pytest.mark.parametrize("store", [False, True])
 @pytest.mark.parametrize(("name", "cause"), [("private", "403"), ("no", "404"), ("damaged", "")])
 def test_no_failure_holds_a_secret(store, name, cause, server):
     with pytest.raises(sw.InputError, match=f"bucket/{name}.*{cause}") as caught:

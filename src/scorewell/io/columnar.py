@@ -65,10 +65,7 @@ def _by_pages(path: str, fields: dict[int, Steps], rows: slice) -> Iterator[pl.D
 def stream_part(label: str, stream: Any, spill: SpillFile) -> Part:
     """An Arrow stream, which is read now and only once."""
     table = StoredTable(spill)
-    if hasattr(pl, "scan_arrow_c_stream"):
-        scan = pl.scan_arrow_c_stream(stream)
-        table.add_frame(pl.DataFrame(schema=scan.collect_schema()))
-        scan.sink_batches(table.add_frame, chunk_size=STREAM_ROWS)
-    else:
-        table.add_frame(pl.DataFrame(stream))
+    scan = pl.scan_arrow_c_stream(stream)
+    table.add_frame(pl.DataFrame(schema=scan.collect_schema()))
+    scan.sink_batches(table.add_frame, chunk_size=STREAM_ROWS)
     return table.part(label, "row")

@@ -77,12 +77,8 @@ def listed(pattern: str) -> list[str]:
     from scorewell.io.forks import check_polars_works
 
     check_polars_works()
-    try:  # Polars has no public way to list objects without reading them.
-        expand_paths = import_module("polars.io._expand_paths")._expand_paths
-    except ImportError:
-        raise ImportError(
-            "a store's URL needs a newer Polars; run: pip install -U polars"
-        ) from None
+    # Polars has no public way to list objects without reading them.
+    expand_paths = import_module("polars.io._expand_paths")._expand_paths
     with fetching(pattern), contextlib.suppress(PermissionError):  # One may read but not list.
         return sorted(expand_paths(pattern).collect().to_series())
     return []
