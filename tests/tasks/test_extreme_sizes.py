@@ -39,3 +39,13 @@ def test_weights_can_have_any_size(scale):
     weight = WEIGHT * scale
     found = sw.compare(TRUTH, {"a": PRED, "b": OTHER}, sample_weight=weight).models["a"]["mae"]
     assert found.value == pytest.approx(np.average(abs(TRUTH - PRED), weights=weight))
+
+
+def test_weights_that_cannot_be_added_are_refused():
+    with pytest.raises(sw.InputError, match="too large to add up"):
+        sw.evaluate(TRUTH, PRED, sample_weight=WEIGHT / WEIGHT.max() * 1e308)
+
+
+@pytest.mark.parametrize("pred", [np.full(100, 1e-310), (PRED - 3) * 1e-310])
+def test_predictions_may_be_all_but_zero(pred):
+    assert sw.evaluate(TRUTH, pred)["mae"].value == pytest.approx(TRUTH.mean())

@@ -178,13 +178,14 @@ class Spread:
         """Of the predictions, without the outer hundredths."""
         assert self.rows.pred is not None
         some = np.sort(self.rows.pred[:: 1 + len(self.rows) // ENOUGH_ROWS])
+        some[np.abs(some) < 1 / SQUARABLE] = 0  # Their differences are too small to divide by.
         return some[len(some) // 100], some[-1 - len(some) // 100]
 
     @cached_property
     def _least_prediction(self) -> float:
         """The floor under predictions that go on a log scale; or 0, if too few are positive."""
         assert self.rows.pred is not None
-        positive = self.rows.pred[self.rows.pred > 0]
+        positive = self.rows.pred[self.rows.pred > np.float64(1 / SQUARABLE)]
         if len(positive) == len(self.rows):
             return float(positive.min())
         if len(positive) < LEAST_POSITIVE * len(self.rows):

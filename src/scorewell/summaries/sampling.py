@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 from scorewell.aliases import Array, Label
 from scorewell.columns.rows import Observations
 from scorewell.columns.survey import Census
+from scorewell.errors import InputError
 from scorewell.kernels.influences import variations
 from scorewell.summaries.units import Arrangement, Units
 
@@ -176,6 +177,8 @@ def sampling_of(census: Census, widening: float = 1.0) -> Sampling:
     weighted, scale = False, 1.0
     if census.weights:
         lightest, heaviest = census.weights
+        if heaviest > np.finfo(float).max / (2 * max(census.rows, 1)):
+            raise InputError(f"weights of {heaviest:.0e} are too large to add up; scale them down")
         weighted = lightest < heaviest  # Equal weights are no weights.
         scale = 2.0 ** frexp(heaviest)[1] if weighted else heaviest  # A power of 2 divides exactly.
     if census.clustered:
