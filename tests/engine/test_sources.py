@@ -102,6 +102,8 @@ def test_a_forked_child_is_refused_and_does_not_hang(tmp_path, monkeypatch):
     def is_refused():
         with pytest.raises(sw.InputError, match=r"forked.*spawn"):
             sw.evaluate(data=path)
+        with pytest.raises(sw.InputError, match=r"forked.*spawn"):
+            sw.evaluate([1.5, 2, 3], [1, 2, 4], time=["2026-01-01", "2026-01-02", "2026-01-03"])
         return True
 
     monkeypatch.setattr(forks, "PATIENCE", 0.1)

@@ -25,7 +25,7 @@ from scorewell.columns.column import Column, Place
 from scorewell.columns.labels import EXACT_IN_FLOAT, Labels, from_codes
 from scorewell.errors import InputError
 from scorewell.io.names import Kind, Kinds
-from scorewell.io.times import parse_times
+from scorewell.io.times import parse_times, uniform_iso_times
 from scorewell.io.vectors import are_vectors, read_vectors, usual_length
 
 _SIGNED = r"[-+]?({})([eE][-+]?\d+)?\s*%?"
@@ -143,6 +143,8 @@ class CellReader:
             return replace(Column.of(cells, column.name), title=column.title, place=place)
         cells = cells.cast(pl.String)
         if Kind.TIMES in kind:
+            if self.date_order is None and (times := uniform_iso_times(cells)) is not None:
+                return column.with_values(times)
             order, lenient = self._date_order(cells, column), Kind.LENIENT in kind
             return column.with_values(parse_times(cells, column, order, lenient))
         if kind is Kind.LIKELY_TIMES:

@@ -21,8 +21,8 @@ def check_polars_works() -> None:
     """A fork copies Polars' pools without their threads, so work given to them is never done."""
     if not _answers(os.getpid()):
         raise InputError(
-            "cannot read files in a process that was forked after its parent used Polars; start "
-            "workers with multiprocessing.get_context('spawn'), or use threads"
+            "this needs Polars, which hangs in a process that was forked after its parent used it; "
+            "start workers with multiprocessing.get_context('spawn'), or use threads"
         )
 
 

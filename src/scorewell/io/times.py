@@ -13,8 +13,9 @@ from scorewell.errors import InputError, option
 if TYPE_CHECKING:
     import polars as pl
 
+_ISO_DATE, _STARTS_WITH_ISO_DATE = "%Y-%m-%d", r"^\d{4}-\d\d-\d\d"
 _UNAMBIGUOUS_DATES = [
-    "%Y-%m-%d",
+    _ISO_DATE,
     "%Y/%m/%d",
     "%Y.%m.%d",
     "%d %B %Y",
@@ -74,6 +75,9 @@ def _as_cells(labels: Labels) -> "pl.Series":
     """Each row's label as text."""
     import polars as pl
 
+    from scorewell.io.forks import check_polars_works
+
+    check_polars_works()
     # A missing label has the code -1, which picks the null at the end.
     texts = pl.Series([*map(str, labels.classes), None], dtype=pl.String)
     return texts.gather(labels.codes.astype(np.int64))
@@ -113,6 +117,20 @@ def parse_times(
                 f"or {option('date_order', 'mdy')}",
             )
     return best.to_numpy()
+
+
+def uniform_iso_times(cells: "pl.Series") -> Array | None:
+    """The times, if all are in one form of ISO 8601. That is usual, and far quicker to read."""
+    first = cells.drop_nulls().head(1)
+    if not first.str.contains(_STARTS_WITH_ISO_DATE).any():
+        return None
+    if not (pattern := _find_pattern(first, [_ISO_DATE])):
+        return None
+    # The streaming engine converts on every core. Days recur, so each is parsed once.
+    time = _to_time(pattern, cache=pattern == _ISO_DATE)
+    times = cells.to_frame().lazy().select(time).collect(engine="streaming")
+    column = times.to_series()
+    return column.to_numpy() if column.null_count() == cells.null_count() else None
 
 
 def _readings(cells: "pl.Series", date_order: str | None) -> list["pl.Series"]:
@@ -155,10 +173,10 @@ def _find_pattern(cell: "pl.Series", date_patterns: list[str]) -> str | None:
     return None
 
 
-def _to_time(pattern: str) -> "pl.Expr":
+def _to_time(pattern: str, cache: bool = False) -> "pl.Expr":
     """A frame's first column as times, with null where a cell does not fit the pattern."""
     import polars as pl
 
-    time = pl.first().str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    time = pl.first().str.to_datetime(pattern, time_unit="us", strict=False, cache=cache)
     time = time.dt.replace_time_zone(None)
     return pl.when(time.dt.year() >= _FIRST_YEAR).then(time)
