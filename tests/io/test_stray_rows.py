@@ -17,6 +17,8 @@ AMOUNTS = [f"{y},{p}" for y, p in zip(Y, P, strict=True)]
 MARKS = [f"{y},{p}" for y, p in RANDOM.integers(0, 2, (300, 2))]
 WORDS = [f"{y},{p}" for y, p in RANDOM.choice(["cat", "dog", "total"], (300, 2))]
 SUMS, MEANS = f"{Y.sum():.0f},{P.sum():.0f}", f"{Y.mean():.2f},{P.mean():.2f}"
+MEDIANS = f"{np.median(Y):.0f},{np.median(P):.0f}"
+STAGES = [f"{y},{p}" for y, p in RANDOM.integers(1, 5, (300, 2))]
 
 
 def after(labels, rows):
@@ -30,6 +32,10 @@ def inserted(row, rows, place=250):
 
 
 STRAYS = {
+    "a total on top with no label": (["y,pred", SUMS, *AMOUNTS], 2),
+    "a total in the middle with no label": (["y,pred", *AMOUNTS, SUMS, *AMOUNTS], 302),
+    "a median under names": (["n,y,pred", *after("shop {i}", AMOUNTS), f"Median,{MEDIANS}"], 302),
+    "a total of a few rows": (["n,y,pred", *["a,1.5,2"] * 4, ",6,8"], 6),
     "a total under ids": (["id,y,pred", *after("{i}", AMOUNTS), f"Total,{SUMS}"], 302),
     "a total on top": (["area,y,pred", f"Total,{SUMS}", *after("{side}", AMOUNTS)], 2),
     "a total and a footnote": (["a,y,pred", *after("{side}", AMOUNTS), f"All,{SUMS}", "Note"], 302),
@@ -104,11 +110,45 @@ def test_in_a_training_file(kind, save):
         ["rating,y,pred", *after("average", AMOUNTS)],
         ["y,pred", *AMOUNTS[1:], "5000,4000"],
         ["y,pred", *(f"{2.0**i / 3},{2.0**i / 3}" for i in range(-280, 20))],
+        ["firm,y,pred", *after("firm {i}", AMOUNTS[1:]), "Total,30,80"],
+        ["note,y,pred", *inserted("average,30,80", after("", AMOUNTS[1:]))],
+        ["y,pred", *WORDS[1:], "average,cat"],
+        ["y,pred,age", "bird,bird,", *(f"{row},3" for row in WORDS[1:])],
+        ["y,pred", *inserted("5+,5+", STAGES[1:])],
+        ["y,pred", *["y,pred", "y,y", "pred,pred", "z,z"] * 75],
     ],
-    ids=["a class", "among numbers", "a name", "a rating", "an outlier", "doubling"],
+    ids=[
+        *[
+            "a class",
+            "among numbers",
+            "a name",
+            "a rating",
+            "an outlier",
+            "doubling",
+            "a last name",
+        ],
+        *["a lone note", "a last class", "a first class", "a predicted word", "classes as names"],
+    ],
 )
 def test_rows_that_only_look_stray_are_scored(lines, save):
     assert sw.evaluate(data=save(lines)).rows == 300
+
+
+def test_a_few_small_counts_may_add_up_by_chance(save):
+    assert sw.evaluate(data=save(["y,pred", "1,1", "1,2", "2,1", "2,2", "6,6"])).rows == 5
+
+
+def test_a_total_on_top_of_a_file_whose_labels_are_not_read(save, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 500)
+    with pytest.raises(sw.InputError, match=r"totals of its columns at line 2\b"):
+        sw.evaluate(data=save(STRAYS["a total on top"][0]))
+
+
+def test_the_monitor_names_a_total_that_has_no_time_to_give_it_away(save):
+    clean, path = {"y": Y, "pred": P}, save(STRAYS["a total under ids"][0])
+    for reference, logs in ((clean, path), (path, clean)):
+        with pytest.raises(sw.InputError, match="'Total' at line 302"):
+            sw.monitor(reference, logs)
 
 
 def test_a_named_task_settles_a_rare_value(save):

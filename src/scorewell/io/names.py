@@ -21,8 +21,10 @@ class FileOptions(NamedTuple):
     separator: str | None = None
     empty_rows: bool = False
     """Whether a line of text that has only separators is a row."""
+    keeps_stray_rows: bool = False
+    """Whether totals and headers in text are left for the caller, who knows them by their time."""
     keeps_dirt: bool = False
-    """Whether rows that are no data are passed on, for the caller to set aside."""
+    """Whether a spreadsheet's errors and formulas are passed on as words."""
 
 
 class Kind(Flag):

@@ -6,8 +6,9 @@ A word alone is no proof, as "total" may be a class and "average" a rating.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, reduce
+from itertools import chain, islice
+from operator import and_
 from typing import NoReturn
 
 import numpy as np
@@ -40,6 +41,10 @@ _SUM_OVER_LARGEST = 2.5
 """A value that is not this far above the others could be their sum by chance: 1, 2, 4, 8..."""
 _ROUNDING = 0.002
 """How far, as a share, a total may be from the sum of cells that were rounded when saved."""
+_FEWEST_SUMMED = 10
+"""A whole row with no label may be the sum of fewer rows by chance, if they are small counts."""
+_NEAR_CENTRE = 0.1
+"""How far, in standard deviations, a mean that was rounded may be from the true one."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ def without_stray_rows(head: Head, frames: Frames, wanted: Wanted) -> Iterator[p
     labels = head.label_places() if head.small else ()
     extra = [place for place in labels if place not in wanted.places]
     watched = wanted._replace(places=[*wanted.places, *extra], numbers=[*wanted.numbers, *extra])
-    tail = pl.DataFrame()
+    tail, towering = pl.DataFrame(), None
     for frame in frames(watched):
         own = frame.drop(map(str, extra)) if extra else frame
         if len(frame):
@@ -100,12 +105,15 @@ def without_stray_rows(head: Head, frames: Frames, wanted: Wanted) -> Iterator[p
                 head.refuse(frame[LINE][0], "units or a second header")
             _refuse_repeated_header(head, own)
             _refuse_labelled(head, frame, own)
+            towering = _towering_row(own) if towering is None else towering
             ends = [tail, frame.tail(HEAD_ROWS)]
             tail = pl.concat(ends, how="vertical_relaxed").tail(HEAD_ROWS) if len(tail) else ends[1]
         yield own
     tail = _without_footnotes(tail)
     if len(tail) > 1:
         _refuse_last_row(head, tail, frames, wanted)
+    if towering is not None:
+        _refuse_totals(head, towering, frames(wanted))
 
 
 def _starts_with_header(head: Head, places: Sequence[int]) -> bool:
@@ -120,7 +128,7 @@ def _starts_with_header(head: Head, places: Sequence[int]) -> bool:
     if all(_UNIT.fullmatch(word) and not _UNIT.fullmatch(below[p][0]) for p, word in words.items()):
         return True
     over_figures = sum(map(head.has_figures, words))
-    lacks_figures = any(map(head.has_figures, places))
+    lacks_figures = any(map(head.has_figures, {0, *words}))
     over_classes = all(_FEW_ROWS * len({*cells}) < len(cells) for cells in below.values())
     return len(words) > 1 and (over_figures > 1 or (lacks_figures and over_classes))
 
@@ -137,10 +145,14 @@ def _refuse_repeated_header(head: Head, frame: pl.DataFrame) -> None:
     if len(columns) == 1 and not head.has_figures(int(columns[0])):
         return
     spellings = [start + name for name in head.names for start in ("", " ", "\ufeff", "# ")]
+    rows = frame
     for name in columns:
-        frame = frame.filter(frame[name].is_in(spellings))
-    for line, *cells in frame.select(LINE, *columns).iter_rows():
-        if len({*cells}) == len(cells):
+        rows = rows.filter(rows[name].is_in(spellings))
+    for line, *cells in rows.select(LINE, *columns).unique(columns, maintain_order=True).rows():
+        # Columns may be named like their classes, which other rows then hold too.
+        own = [frame[name] == cell for name, cell in zip(columns, cells, strict=True)]
+        together = reduce(and_, own).sum()
+        if len({*cells}) == len(cells) and any(each.sum() == together for each in own):
             head.refuse(line, "its header again")
 
 
@@ -148,8 +160,8 @@ def _refuse_labelled(head: Head, frame: pl.DataFrame, own: pl.DataFrame) -> None
     """A row with a summary's label, where no word belongs or with the figures to match."""
     for cells in _text_columns(frame):
         place = int(cells.name)
-        no_words = head.has_figures(place) or not head.below_first(place)
-        if not (head.small or no_words):
+        no_words = head.has_figures(place)
+        if not (head.small or (no_words and not _all_start_with_digits(cells))):
             continue
         rows = cells.str.contains(f"{_SUMMARY}|{_SUBTOTAL}").arg_true()
         is_rare = len(rows) <= max(1, min(_FEW_ROWS, len(frame) // _FEW_ROWS))
@@ -162,6 +174,10 @@ def _refuse_labelled(head: Head, frame: pl.DataFrame, own: pl.DataFrame) -> None
                 head.refuse(frame[LINE][row], f"a row called {cells[row].strip()!r}")
 
 
+def _all_start_with_digits(cells: pl.Series) -> bool:
+    return all(str(end)[:1].isdigit() for end in (cells.min(), cells.max()))
+
+
 def _without_footnotes(tail: pl.DataFrame) -> pl.DataFrame:
     """Less any last rows that have only one cell."""
     end = len(tail)
@@ -172,22 +188,56 @@ def _without_footnotes(tail: pl.DataFrame) -> pl.DataFrame:
 
 def _refuse_last_row(head: Head, tail: pl.DataFrame, frames: Frames, wanted: Wanted) -> None:
     """One that alone has a summary's label; or that holds the others' sums, whatever its label."""
-    line = tail[LINE][-1]
+    line, read = tail[LINE][-1], tail.select(LINE, *map(str, wanted.places))
     for cells in _text_columns(tail):
-        word = cells[-1] or ""
-        if re.match(_SUMMARY, word) and (cells == word).sum() == 1:
-            # A short file may well have a class only once, and a rating is likelier than a total.
-            could_be_class = len(tail) < _FEW_ROWS**2 and "total" not in word.lower()
-            in_head = len(tail) == HEAD_ROWS and word.strip() in head.below_first(int(cells.name))
-            if not (could_be_class or in_head):
-                head.refuse(line, f"a row called {word.strip()!r}")
-    read = tail.select(LINE, *map(str, wanted.places))
+        word = (cells[-1] or "").strip()
+        if re.match(_SUMMARY, word) and (cells == cells[-1]).sum() == 1:
+            in_head = len(tail) == HEAD_ROWS and word in head.below_first(int(cells.name))
+            if not in_head and _could_summarise(word.lower(), read[-1], next(frames(wanted))):
+                head.refuse(line, f"a row called {word!r}")
     sizes = np.nan_to_num(np.abs(_numbers(read)))
-    if np.count_nonzero(sizes[-1] / _SUM_OVER_LARGEST > sizes[:-1].max(0)) > 1:
-        last = _numbers(read.tail(1))[0]
-        above = (_numbers(frame.filter(frame[LINE] < line)) for frame in frames(wanted))
-        if _sums(last, above) > 1:
-            head.refuse(line, "the totals of its columns")
+    stands_out = np.count_nonzero(sizes[-1] / _SUM_OVER_LARGEST > sizes[:-1].max(0)) > 1
+    if stands_out and (len(tail) > _FEWEST_SUMMED or None in tail.row(-1)):
+        _refuse_totals(head, read[-1], frames(wanted))
+
+
+def _could_summarise(label: str, row: pl.DataFrame, others: pl.DataFrame) -> bool:
+    """Whether a row's cells bear out its label, which might else be a name or a rare class."""
+    figures = _numbers(row)[0]
+    if np.isnan(figures).all():
+        return "total" in label or None in row.row(0)
+    columns = _numbers(others.filter(others[LINE] < row[LINE][0])).T
+    central = []
+    for figure, column in zip(figures, columns, strict=True):
+        column = column[np.isfinite(column)]
+        if np.isnan(figure):
+            continue
+        if not len(column) or abs(figure) > np.abs(column).max():
+            return True
+        with np.errstate(all="ignore"):
+            centre = np.median(column) if "median" in label else column.mean()
+            central.append(abs(figure - centre) <= _NEAR_CENTRE * column.std())
+    return all(central)
+
+
+def _towering_row(frame: pl.DataFrame) -> pl.DataFrame | None:
+    """Among many rows, one whose first number is a good part of its column's sum."""
+    cells = next((cells for cells in frame if cells.dtype.is_float()), None)
+    if cells is None or len(cells) <= HEAD_ROWS:
+        return None
+    largest = cells.max()
+    if isinstance(largest, float) and 0 < cells.sum() < _FEW_ROWS * largest:
+        return frame.filter(cells == largest).head(1)
+    return None
+
+
+def _refuse_totals(head: Head, row: pl.DataFrame, frames: Iterator[pl.DataFrame]) -> None:
+    """If a row holds the sums of the rows above it; or, as the first, of those below."""
+    line, figures = row[LINE][0], _numbers(row)[0]
+    first = next(filter(len, frames))
+    others = pl.col(LINE) > line if first[LINE][0] == line else pl.col(LINE) < line
+    if _sums(figures, (_numbers(frame.filter(others)) for frame in chain([first], frames))) > 1:
+        head.refuse(line, "the totals of its columns")
 
 
 def _numbers(frame: pl.DataFrame) -> Array:

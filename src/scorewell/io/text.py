@@ -71,9 +71,9 @@ def text_part(
     first_rows = Head(label, "line", names, first_data, small=size <= BLOCK)
 
     def parse(wanted: Wanted) -> Iterator[pl.DataFrame]:
-        return (
-            frames(wanted) if options.keeps_dirt else without_stray_rows(first_rows, frames, wanted)
-        )
+        if options.keeps_stray_rows:
+            return frames(wanted)
+        return without_stray_rows(first_rows, frames, wanted)
 
     return Part(
         label,

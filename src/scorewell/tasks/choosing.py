@@ -78,7 +78,8 @@ def _named_or_evident(survey: Survey, declared: Declared) -> type[Task]:
     if by_metrics := _settled_by_metrics(survey, declared):
         return by_metrics
     if declared.labels is None:
-        refuse_odd_truths(truth, survey.from_files and not (scores and scores.width > 2))
+        from_files = survey.from_files and not (scores and scores.width > 2)
+        refuse_odd_truths(truth, from_files, survey.pred)
     if scores and truth.fractional:
         raise InputError(
             f"{truth.name} holds fractions, so this is regression, but scores are for classes; "

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from scorewell.aliases import Label
-from scorewell.columns.classes import number_value, refuse_labels, truth_value
+from scorewell.columns.classes import FEW_CLASSES, number_value, refuse_labels, truth_value
 from scorewell.columns.column import Column
 from scorewell.columns.survey import FEW_ODD_ROWS, ColumnFacts, Objection
 from scorewell.errors import option
@@ -14,12 +14,16 @@ _ROWS_FOR_EACH_ODD_ONE = 10
 """In fewer rows, a value that is seen once is not yet odd."""
 
 
-def refuse_odd_truths(truth: ColumnFacts, from_files: bool) -> None:
+def refuse_odd_truths(
+    truth: ColumnFacts, from_files: bool, pred: ColumnFacts | None = None
+) -> None:
     """A fraction among 0 and 1. In a file, also a word among numbers or a number among truths."""
     if truth.fractional and are_nearly_marks(truth):
         message = f"{truth.name} has a few values besides 0 and 1"
         raise Objection(message, "y_true", _refuse_beyond_marks)
     if from_files and truth.text and (odd := _odd_labels(truth.counts or {})):
+        if pred and _are_rare_classes(odd, truth.labels, pred.counts or {}):
+            return
         cure = f"fix or remove such rows, or pass {option('task', 'multiclass')} if it is a class"
         refuse = partial(refuse_labels, unwanted=odd, what=f"stray value: {odd[0]!r}", cure=cure)
         raise Objection(f"{truth.name} has a few stray values; {cure}", "y_true", refuse)
@@ -42,6 +46,11 @@ def _odd_labels(counts: dict[Label, int]) -> list[Label]:
         odd = [label for label in counts if number_value(label) not in (None, 0, 1)]
     odd_rows = sum(counts[label] for label in odd)
     return odd if _are_few(odd_rows, sum(counts.values()) - odd_rows) else []
+
+
+def _are_rare_classes(odd: list[Label], labels: list[Label], predicted: dict[Label, int]) -> bool:
+    """Whether the model predicts them too, beside some numbered classes: 1, 2, 3 and "4+"."""
+    return 2 < len(labels) - len(odd) <= FEW_CLASSES and all(word in predicted for word in odd)
 
 
 def _refuse_beyond_marks(column: Column) -> None:

@@ -63,8 +63,10 @@ def profile(
     return profile_of(reference, Request.among(arguments), Options.among(arguments))
 
 
-def opened(data: Data, request: Request) -> CachedTable:
-    return open_table(data, request.files._replace(keeps_dirt=True), suits=lambda _: False)
+def opened(data: Data, request: Request, timed: bool = False) -> CachedTable:
+    """In `timed` logs, a row that is no data is set aside later, for its unreadable time."""
+    files = request.files._replace(keeps_dirt=True, keeps_stray_rows=timed)
+    return open_table(data, files, suits=lambda _: False)
 
 
 def profile_of(reference: Data | Profile, request: Request, options: Options) -> Profile:

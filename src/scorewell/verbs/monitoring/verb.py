@@ -132,7 +132,9 @@ def monitor(
             **details,
         )
 
-    logs = None if until and is_empty(current) else opened(without_empty_files(current), request)
+    logs = None
+    if not (until and is_empty(current)):
+        logs = opened(without_empty_files(current), request, timed="time" in setup.roles)
     if logs is None or (until and has_no_rows(logs, setup)):
         return result([_NO_WINDOW], [_NO_ROWS], [file.label for file in files_in(current)])
     late, late_rows = _outcomes(outcomes, known, request)
