@@ -14,6 +14,7 @@ from scorewell.io import decoding, text
 from scorewell.io.files import Files
 from scorewell.io.names import FileOptions
 from scorewell.io.parsing import Parser
+from scorewell.io.times import uniform_iso_times
 from scorewell.kernels.delimited import SOUND, TOO_MANY_CELLS, number_rows
 from tests.problems import problem, values
 
@@ -183,3 +184,20 @@ def test_a_damaged_vector_is_named_by_line(cell, cause, save):
     rows = [f"{y},[{1 - p} {p}]" for y, p in zip(TRUTH, SCORE, strict=True)]
     with pytest.raises(sw.InputError, match=f"{cause} .at line 62"):
         sw.evaluate(data=save("label,probability", *rows, f"1,{cell}"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["2026-03-04", None, "2026-03-04"], ["2026-03-04", "NaT", "2026-03-04"]),
+        (["2026-03-04T12:00:00+02:00"], ["2026-03-04T10:00"]),
+        (["2026-03-04", "04-03-26"], None),
+        (["2026-03-04", "2026-03-04 10:00"], None),
+    ],
+)
+def test_only_times_in_one_iso_form_take_the_short_way(cells, expected):
+    found = uniform_iso_times(pl.Series(cells))
+    if expected is None:
+        assert found is None
+    else:
+        np.testing.assert_array_equal(found, np.array(expected, "datetime64[us]"))

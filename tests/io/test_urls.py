@@ -53,7 +53,8 @@ def test_a_web_server(name, ranges, server, monkeypatch):
 def test_a_download_is_made_once_and_with_the_login(server):
     server.requests.clear()
     sw.evaluate(data=signed(server, "a.csv"), memory="4kB")
-    (whole,) = (sent for *_, sent in server.requests if "range" not in map(str.lower, sent))
+    gets = (sent for method, _, sent in server.requests if method == "GET")
+    (whole,) = (sent for sent in gets if "range" not in map(str.lower, sent))
     assert whole["Authorization"] == "Basic " + b64encode(b"me:SECRET/1").decode()
 
 
