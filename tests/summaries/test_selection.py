@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import scorewell as sw
-from scorewell.summaries import base, selection
+from scorewell.summaries import batch, selection
 from scorewell.summaries.ordered import order_values
 from scorewell.summaries.selection import Selection
 
@@ -60,5 +60,5 @@ def test_the_short_cuts_for_many_rows_change_no_figure(monkeypatch, shape, decim
     options = {"by": rng.integers(0, 2, ROWS), "sample_weight": rng.integers(1, 4, ROWS)}
     plain = sw.evaluate(truth, pred, **options)
     monkeypatch.setattr(selection, "FEWEST_ROWS", 100)
-    monkeypatch.setattr(base, "CHUNK", 100)
+    monkeypatch.setattr(batch, "CHUNK", 100)
     assert sw.evaluate(truth, pred, **options).to_dict() == plain.to_dict()
