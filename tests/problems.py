@@ -19,10 +19,13 @@ def problem(task, rows, seed, weighted=False, ties=False):
     """Arguments for `evaluate`. Every class occurs and is predicted."""
     rng = np.random.default_rng(seed)
     found = {"task": task}
-    if task == "regression":
-        truth = rng.normal(20, 2, rows).round(0 if ties else 9)
-        truth[:2] = 19, 21
-        found |= {"y_pred": (truth + rng.normal(0.2, 1, rows)).round(0 if ties else 9)}
+    if task in ("regression", "multioutput"):
+        shape = rows if task == "regression" else (rows, 2 + seed % 3)
+        truth = rng.normal(20, 2, shape).round(0 if ties else 9)
+        truth[0], truth[1] = 19, 21
+        found |= {"y_pred": (truth + rng.normal(0.2, 1, shape)).round(0 if ties else 9)}
+    elif task == "graded":
+        truth, found["grade"] = None, rng.random(rows).round(0 if ties else 9)
     elif task == "multilabel":
         truth = rng.random((rows, 2 + seed % 4)) < rng.uniform(0.1, 0.7, 2 + seed % 4)
         truth[0], truth[1] = True, False

@@ -97,6 +97,7 @@ ORACLES = {
     "poisson_deviance": sk.mean_poisson_deviance,
     "gamma_deviance": sk.mean_gamma_deviance,
     "tweedie_deviance": partial(sk.mean_tweedie_deviance, power=1.5),
+    "mean_grade": lambda _, grades, sample_weight: np.average(grades, weights=sample_weight),
     "pinball": pinball,
     "wis": lambda *given, **weights: 2 * pinball(*given, **weights),
     "coverage_80": coverage,
@@ -104,6 +105,7 @@ ORACLES = {
 }
 SCORED = ("roc_auc", "average_precision", "log_loss", "brier", "top_2_accuracy")
 WITH_QUANTILES = (*TASKS, "multilabel", "ordinal", "quantile")
+EVERY_TASK = (*WITH_QUANTILES, "multioutput", "graded")
 close = partial(pytest.approx, rel=1e-10, abs=1e-12)
 
 
@@ -118,14 +120,14 @@ def evaluate(arguments):
 
 def oracle(name, arguments):
     scored = name in SCORED or (name == "observed_expected" and arguments["task"] == "binary")
-    given = arguments["y_score" if scored else "y_pred"]
+    given = arguments.get("grade", arguments.get("y_score" if scored else "y_pred"))
     return ORACLES[name](arguments["y_true"], given, sample_weight=arguments.get("sample_weight"))
 
 
 def test_every_metric_has_an_oracle_and_is_reached():
     """Those of risk models have theirs in `test_risk_measures.py`."""
-    reached = {name for task in WITH_QUANTILES for name in evaluate(problem(task, 30, 0))}
-    listed = set(METRICS) - {"mean_grade", *(metric.name for metric in OF_RISKS)}
+    reached = {name for task in EVERY_TASK for name in evaluate(problem(task, 30, 0))}
+    listed = set(METRICS) - {metric.name for metric in OF_RISKS}
     assert set(ORACLES) == listed | {"coverage_80", "width_80"} == reached
 
 
@@ -140,7 +142,7 @@ def test_mean_grade_is_a_weighted_mean_in_any_order_and_in_any_group(arguments):
     assert values(whole.group("by", True)) == close(values(sw.evaluate(**take(given, first))))
 
 
-@given(problems(WITH_QUANTILES))
+@given(problems(EVERY_TASK))
 def test_agrees_with_scikit_learn(arguments):
     found = values(evaluate(arguments))
     assert found == close({name: oracle(name, arguments) for name in found})
@@ -182,9 +184,13 @@ def test_baseline_is_the_score_of_a_trivial_model(arguments):
             assert estimate.baseline == close(expected), name
 
 
-@given(problems(WITH_QUANTILES))
+def length(arguments):
+    return len(arguments.get("grade", arguments["y_true"]))
+
+
+@given(problems(EVERY_TASK))
 def test_row_order_does_not_matter(arguments):
-    order = np.random.default_rng(0).permutation(len(arguments["y_true"]))
+    order = np.random.default_rng(0).permutation(length(arguments))
     assert values(evaluate(take(arguments, order))) == close(values(evaluate(arguments)))
 
 
@@ -196,9 +202,9 @@ def test_names_of_labels_do_not_matter(arguments):
     assert values(evaluate(renamed)) == close(values(evaluate(arguments)))
 
 
-@given(problems(WITH_QUANTILES, weighted=False))
+@given(problems(EVERY_TASK, weighted=False))
 def test_whole_weights_equal_repeated_rows(arguments):
-    rows = len(arguments["y_true"])
+    rows = length(arguments)
     weight = np.random.default_rng(rows).integers(0, 4, rows)
     weight[:5] = weight[-5:] = 2
     repeated = take(arguments, np.repeat(np.arange(rows), weight))
@@ -234,6 +240,13 @@ def test_a_slice_equals_a_filter(arguments):
         for metric in usual_metrics(alone.task):
             for read in (metric.values, metric.baselines):
                 assert read(grouped)[group] == close(read(alone)[0], nan_ok=True), metric.name
+
+
+@given(problems(["multioutput", "graded"]))
+def test_a_group_equals_a_filter(arguments):
+    first = np.arange(length(arguments)) < length(arguments) // 2
+    grouped = sw.evaluate(**arguments, by={"first": first}).group("first", True)
+    assert values(grouped) == close(values(sw.evaluate(**take(arguments, first))))
 
 
 @given(problems())
