@@ -10,8 +10,8 @@ from scorewell.aliases import Array, Values
 from scorewell.checks.base import Evidence
 from scorewell.checks.gap_rules import GRAVE_SKILL, LEAST_ODDS, GapRule, Measure
 from scorewell.checks.slices import RowErrors
+from scorewell.columns.facts import Extent
 from scorewell.columns.rows import Rows
-from scorewell.columns.survey import Extent
 from scorewell.inference.between_groups import Contrast
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.grades import mean_grade

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from scorewell.aliases import Label
 from scorewell.columns.classes import class_places
+from scorewell.columns.facts import ColumnFacts
 from scorewell.columns.labels import MISSING
-from scorewell.columns.survey import ColumnFacts, Survey
+from scorewell.columns.survey import Survey
 
 EXAMPLES = 3
 

@@ -7,8 +7,9 @@ from functools import partial
 from typing import NamedTuple, NoReturn
 
 from scorewell.columns.column import Column, NumbersAsText
+from scorewell.columns.facts import Expect
 from scorewell.columns.roles import NO_ROWS_LEFT
-from scorewell.columns.survey import Census, Expect, Objection, Survey
+from scorewell.columns.survey import Census, Objection, Survey
 from scorewell.engine.partitions import Partitioned, Reader
 from scorewell.engine.sweeps import Sweeper
 from scorewell.errors import InputError, on_command_line

@@ -3,7 +3,7 @@
 from functools import cache
 from math import inf
 
-from scorewell.columns.survey import Extent
+from scorewell.columns.facts import Extent
 from scorewell.inference.grades import BoundedMean
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.of_grades import GradeSums, grade_itself

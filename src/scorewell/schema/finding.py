@@ -10,10 +10,11 @@ from scorewell.aliases import Label
 from scorewell.columns import sets
 from scorewell.columns.classes import MOST_CLASSES, distinct_labels
 from scorewell.columns.column import Column
+from scorewell.columns.facts import ColumnFacts, Expect
 from scorewell.columns.headings import class_named, classes_named, paired_headings, stem_of
 from scorewell.columns.labels import Labels
 from scorewell.columns.roles import PREDICTION_ROLES
-from scorewell.columns.survey import ColumnFacts, Expect, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.io.names import Kind, Kinds, bare_name, units_differ
 from scorewell.io.tables import Table

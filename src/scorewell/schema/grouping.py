@@ -9,8 +9,9 @@ from scorewell.aliases import Array, Label
 from scorewell.columns.bands import band_codes, band_names
 from scorewell.columns.classes import class_codes, class_places, distinct_labels
 from scorewell.columns.column import Column
+from scorewell.columns.facts import FEW_FRACTIONS, MOST_GROUPS, ColumnFacts
 from scorewell.columns.identifiers import words_of
-from scorewell.columns.survey import FEW_FRACTIONS, MOST_GROUPS, Census, ColumnFacts
+from scorewell.columns.survey import Census
 from scorewell.errors import InputError, listing, option
 from scorewell.tasks.labels import refuse_near_twins
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 from scorewell.aliases import Array, Label, MetricLike
 from scorewell.checks.gate import Criterion, parse_criteria
 from scorewell.checks.thresholds import Rule, parse_rule
-from scorewell.columns.survey import ScoreFacts
+from scorewell.columns.facts import ScoreFacts
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics.catalogue import cost_metric
 from scorewell.metrics.definition import Metric

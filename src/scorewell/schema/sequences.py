@@ -8,11 +8,11 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
+from scorewell.columns.facts import Expect
 from scorewell.columns.ignored import PADDING
 from scorewell.columns.labels import HEAD, Labels
 from scorewell.columns.roles import PREDICTION_ROLES
 from scorewell.columns.sets import holds_lists
-from scorewell.columns.survey import Expect
 from scorewell.errors import InputError, option
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.choosing import expected, has_one_label

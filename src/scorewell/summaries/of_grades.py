@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.columns.survey import Extent
+from scorewell.columns.facts import Extent
 from scorewell.kernels.bins import nearest_steps
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.batch import Batch

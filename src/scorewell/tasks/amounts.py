@@ -6,9 +6,9 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.columns.column import Column
+from scorewell.columns.facts import Expect
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
-from scorewell.columns.survey import Expect
 from scorewell.tasks.base import Task
 
 

@@ -14,10 +14,11 @@ from scorewell.checks.gap_rules import GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.checks.thresholds import Choice, Rule
 from scorewell.columns.column import Column
+from scorewell.columns.facts import BaselineFacts, Expect
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.strays import Strays
-from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, option, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison

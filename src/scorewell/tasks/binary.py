@@ -45,12 +45,13 @@ from scorewell.checks.thresholds import (
 )
 from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.columns.classes import binary_pair, label_named
+from scorewell.columns.facts import ScoreFacts
 from scorewell.columns.headings import class_named
 from scorewell.columns.logits import sigmoid
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
 from scorewell.columns.strays import Strays
-from scorewell.columns.survey import ScoreFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric

@@ -1,7 +1,8 @@
 """Which task an input is."""
 
 from scorewell.columns.classes import FEW_CLASSES, MOST_CLASSES, distinct_labels, usual_pair
-from scorewell.columns.survey import ColumnFacts, Expect, Survey
+from scorewell.columns.facts import ColumnFacts, Expect
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, option
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Task

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from scorewell.aliases import Label
 from scorewell.columns.classes import FEW_CLASSES
 from scorewell.columns.column import Column
+from scorewell.columns.facts import ColumnFacts, Expect
 from scorewell.columns.roles import Columns
-from scorewell.columns.survey import ColumnFacts, Expect, Objection
+from scorewell.columns.survey import Objection
 from scorewell.errors import InputError, option
 from scorewell.tasks import TASKS
 from scorewell.tasks.binary import Binary

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from scorewell.aliases import Label, MetricLike
-from scorewell.columns.survey import Expect
+from scorewell.columns.facts import Expect
 from scorewell.errors import InputError, listing, option, with_article
 from scorewell.metric_names import OTHER_NAMES, name_for, nearest_advice, usual_name
 from scorewell.metrics.definition import Metric

@@ -17,13 +17,14 @@ from scorewell.checks.gap_rules import MISTAKES, RANKING, GapRule
 from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import class_codes, refuse_uncoded
 from scorewell.columns.column import Column
+from scorewell.columns.facts import BaselineFacts, Expect
 from scorewell.columns.headings import classes_named
 from scorewell.columns.labels import Labels
 from scorewell.columns.logits import CERTAIN
 from scorewell.columns.pipelines import spelt_as
 from scorewell.columns.rows import Rows
 from scorewell.columns.strays import Strays
-from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.inference.intervals import deferred_class_estimates
 from scorewell.metrics import catalogue

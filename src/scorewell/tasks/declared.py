@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from scorewell.aliases import Label
-from scorewell.columns.survey import ScoreFacts, Survey
+from scorewell.columns.facts import ScoreFacts
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option, with_article
 
 if TYPE_CHECKING:

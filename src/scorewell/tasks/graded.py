@@ -18,10 +18,11 @@ from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.column import Column
+from scorewell.columns.facts import BaselineFacts, Expect, Extent
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
 from scorewell.columns.strays import Strays
-from scorewell.columns.survey import BaselineFacts, Expect, Extent, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, option
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.grades import MEAN_GRADE, mean_grade

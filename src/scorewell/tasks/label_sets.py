@@ -9,8 +9,9 @@ from scorewell.aliases import Array, Label
 from scorewell.columns import sets
 from scorewell.columns.classes import MOST_CLASSES, near_twins
 from scorewell.columns.column import Column
+from scorewell.columns.facts import ColumnFacts
 from scorewell.columns.headings import classes_named, varying_parts
-from scorewell.columns.survey import ColumnFacts, Objection, Survey
+from scorewell.columns.survey import Objection, Survey
 from scorewell.errors import InputError, listing, option, plural
 
 

@@ -22,9 +22,10 @@ from scorewell.columns.classes import (
     truth_value,
 )
 from scorewell.columns.column import Column
+from scorewell.columns.facts import ColumnFacts
 from scorewell.columns.ignored import PADDING
 from scorewell.columns.labels import MISSING, in_order
-from scorewell.columns.survey import ColumnFacts, Objection, Survey
+from scorewell.columns.survey import Objection, Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.tasks.declared import Declared
 

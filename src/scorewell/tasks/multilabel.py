@@ -21,10 +21,11 @@ from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.thresholds import GOAL_OUT_OF_REACH, Choice, Rule
 from scorewell.columns import sets
 from scorewell.columns.column import Column
+from scorewell.columns.facts import BaselineFacts, Expect
 from scorewell.columns.logits import sigmoid
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.survey import BaselineFacts, Expect, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.inference.intervals import class_estimates, estimates
 from scorewell.metrics import catalogue, label_sets

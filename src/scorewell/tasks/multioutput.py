@@ -14,10 +14,11 @@ from scorewell.checks.slices import RowErrors, weak_slices_of
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.targets import evidence_by_target, on_each_target
 from scorewell.columns.column import Column
+from scorewell.columns.facts import BaselineFacts
 from scorewell.columns.headings import paired_headings
 from scorewell.columns.roles import WIDE_ROLES, Columns
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.survey import BaselineFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.metric_names import family_and_target

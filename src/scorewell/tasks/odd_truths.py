@@ -7,7 +7,8 @@ import numpy as np
 from scorewell.aliases import Label
 from scorewell.columns.classes import FEW_CLASSES, number_value, refuse_labels, truth_value
 from scorewell.columns.column import Column
-from scorewell.columns.survey import FEW_ODD_ROWS, ColumnFacts, Objection
+from scorewell.columns.facts import FEW_ODD_ROWS, ColumnFacts
+from scorewell.columns.survey import Objection
 from scorewell.errors import option
 
 _ROWS_FOR_EACH_ODD_ONE = 10

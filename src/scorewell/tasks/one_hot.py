@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from scorewell.aliases import Label
 from scorewell.columns.column import Column
+from scorewell.columns.facts import ColumnFacts
 from scorewell.columns.headings import varying_parts
 from scorewell.columns.labels import MISSING, from_codes, in_order
-from scorewell.columns.survey import ColumnFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option
 from scorewell.tasks.declared import Declared
 

@@ -21,9 +21,10 @@ from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.classes import class_places
 from scorewell.columns.column import Column
+from scorewell.columns.facts import BaselineFacts
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Rows
-from scorewell.columns.survey import BaselineFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, option
 from scorewell.metrics import catalogue
 from scorewell.metrics.definition import Metric

@@ -20,10 +20,11 @@ from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.classes import FEW_CLASSES, usual_pair
 from scorewell.columns.column import Column
+from scorewell.columns.facts import BaselineFacts, ColumnFacts
 from scorewell.columns.levels import DIGITS, central_ranges, levels_named, promise_quantiles
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.survey import BaselineFacts, ColumnFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.inference.intervals import estimates
 from scorewell.metrics import quantiles

@@ -24,8 +24,9 @@ from scorewell.checks.slices import RowErrors, weak_slice
 from scorewell.checks.spread import spread_of
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.unusual import OUTLIERS
+from scorewell.columns.facts import BaselineFacts
 from scorewell.columns.rows import Rows
-from scorewell.columns.survey import BaselineFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric

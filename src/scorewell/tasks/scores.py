@@ -7,8 +7,9 @@ import numpy as np
 
 from scorewell.aliases import Array, Label
 from scorewell.columns.classes import binary_pair, class_places, label_named, usual_pair
+from scorewell.columns.facts import ScoreFacts
 from scorewell.columns.headings import class_named, classes_named, partly_named
-from scorewell.columns.survey import ScoreFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.labels import found_classes

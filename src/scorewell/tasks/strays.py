@@ -12,8 +12,9 @@ from scorewell.columns.classes import (
     loose_spelling,
     usual_pair,
 )
+from scorewell.columns.facts import ColumnFacts
 from scorewell.columns.strays import stray_counts
-from scorewell.columns.survey import ColumnFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.labels import declared_classes
 

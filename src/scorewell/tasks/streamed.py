@@ -6,8 +6,9 @@ import numpy as np
 
 from scorewell.aliases import Array, Label
 from scorewell.columns.classes import MOST_CLASSES
+from scorewell.columns.facts import Expect
 from scorewell.columns.roles import Columns
-from scorewell.columns.survey import Expect, Survey
+from scorewell.columns.survey import Survey
 from scorewell.tasks import TASKS
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.choosing import expected

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from scorewell.aliases import ArrayLike, Data
+from scorewell.columns.facts import ScoreFacts
 from scorewell.columns.roles import Columns
-from scorewell.columns.survey import ScoreFacts, Survey
+from scorewell.columns.survey import Survey
 from scorewell.engine.predictions import Predictions
 from scorewell.engine.streams.blocks import block_rows, joined
 from scorewell.engine.streams.stream import Stream

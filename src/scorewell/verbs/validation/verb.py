@@ -10,9 +10,9 @@ import numpy as np
 from scorewell.aliases import ArrayLike, Label, MetricLike, Missing
 from scorewell.checks.sample import MOST_FEATURES
 from scorewell.columns.column import Column, check_indexes, check_lengths, side_by_side
+from scorewell.columns.facts import Expect
 from scorewell.columns.ignored import ignored_rows
 from scorewell.columns.roles import PREDICTION_ROLES, ROLES, SINGLE_ROLES, WIDE_ROLES
-from scorewell.columns.survey import Expect
 from scorewell.engine.predictions import Predictions
 from scorewell.engine.reading import read
 from scorewell.errors import InputError, listing, option
