@@ -6,6 +6,8 @@ from math import floor, isfinite, log10
 _SMALLEST_FIXED = 1e-4
 _LARGEST_FIXED = 1e12
 """Outside these two sizes, numbers are written with an exponent."""
+_USUAL_DECIMALS = 3
+"""From 0.01 to 1, where most metrics lie, so that they line up in a column."""
 _MAX_DECIMALS_FOR_STEP = 3
 """The most decimals that are added to make a small difference show."""
 _ROUNDS_TO_ONE = 5e-4
@@ -23,7 +25,7 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
     scale = max(abs(value), like)
     if scale != 0 and not _SMALLEST_FIXED <= scale < _LARGEST_FIXED:
         return f"{value:.2e}" if value else "0"
-    decimals = 3  # From 0.01 to 1, where most metrics lie, so that they line up in a column.
+    decimals = _USUAL_DECIMALS
     if scale != 0 and not 0.01 <= scale <= 1:
         decimals = max(0, _first_decimal(scale) + 2)
     if step > 0:
@@ -31,6 +33,8 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
     shortfall = 1 - abs(value)
     if 0 < shortfall < _ROUNDS_TO_ONE:  # Nearly perfect must not read as perfect.
         decimals = max(decimals, min(_first_decimal(shortfall), _MAX_DECIMALS_NEAR_ONE))
+    if decimals > _USUAL_DECIMALS and round(value, decimals) == 0:
+        return "0"  # A long row of zeros would claim a precision that nobody can count.
     return f"{value:z,.{decimals}f}"
 
 

@@ -98,7 +98,7 @@ def test_every_verb_keeps_the_name(arguments, tmp_path):
         assert result.name == result.to_dict()["name"] == "churn"
         assert "churn" in saved(result, tmp_path / "result.md").splitlines()[0]
     assert (validated.card, compared.models["a"].name) == ({"a": "1"}, "a")
-    assert "<title>Model comparison: churn</title>" in saved(compared, tmp_path / "page.html")
+    assert "<title>Model comparison: churn · " in saved(compared, tmp_path / "page.html")
 
 
 def test_name_and_card_on_the_command_line(cli, tmp_path):

@@ -1,10 +1,7 @@
-import shutil
-
 import matplotlib.figure
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
 
 import scorewell as sw
 from tests.problems import TASKS, problem
@@ -26,30 +23,15 @@ def hostile():
     return sw.evaluate(truth, y_score=score, **shared), sw.compare(truth, y_score=models, **shared)
 
 
-def test_the_page_in_a_browser(hostile, tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-        page.set_viewport_size({"width": 375, "height": 700})
-        complaints, requests = [], []
-        page.on("console", complaints.append)
-        page.on("pageerror", complaints.append)
-        page.on("request", lambda request: requests.append(request.url))
-        for result in hostile[::-1]:
-            result.save(path := tmp_path / f"{result.kind}.html")
-            page.goto(path.as_uri())
-            assert all(label in page.text_content("main") for label in HOSTILE)
-            assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
-            assert page.evaluate("document.documentElement.scrollWidth") <= 375
-            assert (requests.pop(), requests, complaints) == (path.as_uri(), [], [])
-        assert page.inner_text("#tp") == str(hostile[0].confusion.tp)
-        page.fill("#slider", "0")
-        page.fill("#cost-fp", "2")
-        assert (page.inner_text("#recall"), page.inner_text("#tn")) == ("100.0%", "0")
-        negatives = hostile[0].per_class[0].rows
-        assert float(page.inner_text("#cost")) == pytest.approx(2 * negatives / 400, abs=0.005)
+def test_labels_stay_text_in_a_browser(hostile, tab, tmp_path):
+    for result in hostile:
+        result.save(path := tmp_path / f"{result.kind}.html")
+        page = tab.open(path, "phone")
+        tab.unfold()
+        assert all(label in page.text_content("main") for label in HOSTILE)
+        assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
+        assert (tab.faults(), tab.complaints) == ([], [])
+        assert set(tab.requests) <= {path.as_uri()}
 
 
 def test_labels_stay_text_in_markdown_and_notebooks(hostile, tmp_path):

@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from scorewell.report.tables import TextTable
+from scorewell.report.parts import TextTable
 from scorewell.report.terminal import _grid, _lines
 
 ROWS = [["東京", "1.5", ""], ["[bold]a\x1b[2J", "-12.25", "fine"]]

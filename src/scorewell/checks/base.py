@@ -29,18 +29,36 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
-    """One kind of finding."""
+class Kind:
+    """One kind of finding, and how a report shows it."""
 
     code: str
     severity: Literal["problem", "warning", "note"]
     title: str
-    run: Callable[["Evidence"], Iterable[str]]
+    shown_in: tuple[str, ...] = field(default=(), kw_only=True)
+    """The parts of a report that could be its evidence, from the best."""
+    metrics: tuple[str, ...] = field(default=(), kw_only=True)
+    """Those that bear on it, which a report then puts among the first."""
+
+    def finding(self, message: str, subject: str | None = None) -> Finding:
+        return Finding(self.code, self.severity, message, subject)
+
+
+class About(NamedTuple):
+    """A finding's message, with the column or target whose own chart shows it."""
+
+    subject: str
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Check(Kind):
+    """A kind of finding that is looked for in a model's predictions."""
+
+    run: Callable[["Evidence"], Iterable[str | About]]
     """Gives the message of each finding: what is wrong, the evidence, and what to do."""
     share: int = 0
     """Its claim on the chance of a false alarm, against those of its task's other checks."""
-    chart: str | None = None
-    """The kind of chart that shows it."""
     lead: str = ""
     """How a verdict that it leads begins, if not as is usual for its severity. The verdict goes on
     with the message's first sentence, and ends with its last."""
@@ -112,20 +130,22 @@ class Evidence:
         shares = {check.code: check.share for check in checks}
         return self.budget * shares[code] / sum(shares.values())
 
-    def messages(self, check: Check) -> list[str]:
+    def found_by(self, check: Check) -> list[Finding]:
         if check not in self._known:
-            self._known[check] = list(check.run(self))
-        messages: list[str] = self._known[check]
-        return messages
+            self._known[check] = [
+                check.finding(each) if isinstance(each, str) else check.finding(**each._asdict())
+                for each in check.run(self)
+            ]
+        found: list[Finding] = self._known[check]
+        return found
+
+    def messages(self, check: Check) -> list[str]:
+        return [finding.message for finding in self.found_by(check)]
 
     def finds(self, code: str) -> bool:
         return any(self.messages(check) for check in self.task.checks if check.code == code)
 
     def findings(self) -> list[Finding]:
         """What all the task's checks find, the gravest first."""
-        found = [
-            Finding(check.code, check.severity, message)
-            for check in self.task.checks
-            for message in self.messages(check)
-        ]
+        found = [finding for check in self.task.checks for finding in self.found_by(check)]
         return sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))

@@ -86,5 +86,7 @@ def _biased(evidence: Evidence) -> Iterator[str]:
     yield from shifts(evidence, evidence.level(CODE) / 2)
 
 
-FAR_OFF = Check(CODE, "problem", "The total is far off", _far_off, 10, "residuals")
-BIASED = Check(CODE, "warning", "The errors lean one way", _biased, FAR_OFF.share, "residuals")
+FAR_OFF = Check(CODE, "problem", "The total is far off", _far_off, 10, shown_in=("residuals",))
+BIASED = Check(
+    CODE, "warning", "The errors lean one way", _biased, FAR_OFF.share, shown_in=("residuals",)
+)

@@ -157,7 +157,7 @@ def miscalibration(event: str) -> Check:
             )
 
     title = "The probabilities do not mean what they say"
-    return Check(MISCALIBRATED, "warning", title, run, share=27, chart="calibration")
+    return Check(MISCALIBRATED, "warning", title, run, share=27, shown_in=("calibration",))
 
 
 def _gain(bins: ScoreBins, evidence: Evidence) -> str:

@@ -40,7 +40,7 @@ def imbalance(advice: Callable[[Evidence, int], str] | None = None) -> Check:
             )
             yield f"{message} {advice(evidence, rare)}".rstrip() if advice else message
 
-    return Check("imbalance", "note", "One class is rare", run, chart="precision_recall")
+    return Check("imbalance", "note", "One class is rare", run, shown_in=("precision_recall",))
 
 
 def absent_class(effect: str, fatal: bool = False) -> Check:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
 from scorewell.aliases import Array
-from scorewell.checks.base import Check, Evidence, Groups
+from scorewell.checks.base import About, Check, Evidence, Groups
 from scorewell.checks.gap_rules import GapRule, Measure
 from scorewell.checks.slices import WEAK_SLICE, is_searched
 from scorewell.inference.between_groups import Contrast, against_others
@@ -207,10 +207,10 @@ def _faults(column: list[Tested]) -> list[_Fault]:
     return list(by_group.values())
 
 
-def _messages(grave: bool, evidence: Evidence) -> Iterator[str]:
+def _messages(grave: bool, evidence: Evidence) -> Iterator[About]:
     for column in evidence.once(_tested):
         if faults := [fault for fault in _faults(column) if fault.grave == grave]:
-            yield _message(*faults)
+            yield About(faults[0].gap.column, _message(*faults))
 
 
 def _message(fault: _Fault, *others: _Fault) -> str:
@@ -236,7 +236,7 @@ def _values(fault: _Fault) -> str:
     return f"{fault.rule.measure.metric.title} is {own}, against {others}"
 
 
-_of_groups = partial(Check, GROUP_GAP, share=SHARE, needs_groups=True)
+_of_groups = partial(Check, GROUP_GAP, share=SHARE, needs_groups=True, shown_in=("slices",))
 GROUP_GAPS = (
     _of_groups("problem", "The model fails for a group", partial(_messages, True)),
     _of_groups("warning", "A group is served worse", partial(_messages, False)),

@@ -71,7 +71,12 @@ def _unpredicted(evidence: Evidence) -> Iterator[str]:
 
 
 UNPREDICTED_LABELS = Check(
-    UNPREDICTED, "warning", "Some labels are never predicted", _unpredicted, share=6, chart="labels"
+    UNPREDICTED,
+    "warning",
+    "Some labels are never predicted",
+    _unpredicted,
+    share=6,
+    shown_in=("labels",),
 )
 
 
@@ -96,7 +101,7 @@ def chance_labels(by_label: ByLabel) -> Check:
             )
 
     title = "Some labels are no better than chance"
-    return Check(CHANCE, "warning", title, run, share=6, chart="labels")
+    return Check(CHANCE, "warning", title, run, share=6, shown_in=("labels",))
 
 
 def in_counts(evidence: Evidence) -> str:

@@ -327,14 +327,16 @@ def _heteroscedastic(evidence: Evidence, grows: bool) -> Iterator[str]:
         yield from _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
 
 
-NONLINEAR = Check("nonlinear", "warning", "The errors follow a curve", _nonlinear, 10, "residuals")
+NONLINEAR = Check(
+    "nonlinear", "warning", "The errors follow a curve", _nonlinear, 10, shown_in=("residuals",)
+)
 HETEROSCEDASTIC = Check(
     "heteroscedastic",
     "warning",
     "The errors vary in size",
     partial(_heteroscedastic, grows=False),
     10,
-    "residuals",
+    shown_in=("residuals",),
     closing="Use it if that is good enough, but give each prediction its own margin of error.",
 )
 GROWING_SPREAD = replace(

@@ -33,7 +33,7 @@ def inverted_scores(advice: Callable[[Estimate], str]) -> Check:
                 yield f"The scores run the wrong way: ROC AUC is {area}{advice(area)}"
 
     title = "The scores run the wrong way"
-    return Check(INVERTED, "problem", title, run, share=6, chart="roc", lead=UNFIT)
+    return Check(INVERTED, "problem", title, run, share=6, shown_in=("roc",), lead=UNFIT)
 
 
 def suspiciously_perfect(*metrics: Metric) -> Check:
@@ -86,6 +86,6 @@ LABELS_AS_SCORES = Check(
     "warning",
     "The scores are really labels",
     _labels_as_scores,
-    chart="roc",
+    shown_in=("roc",),
     closing="The scores are really labels, so pass probabilities before you judge its ranking.",
 )

@@ -175,4 +175,11 @@ def weak_slice(show: Callable[[float], str]) -> Check:
                 f"rows.{evidence.once(sample_of).caveat} Find out what the model misses there."
             )
 
-    return Check(WEAK_SLICE, "warning", "Some rows do worse than the rest", run, share=27)
+    return Check(
+        WEAK_SLICE,
+        "warning",
+        "Some rows do worse than the rest",
+        run,
+        share=27,
+        shown_in=("weak_slices",),
+    )

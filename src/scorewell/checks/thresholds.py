@@ -201,7 +201,7 @@ GOAL_OUT_OF_REACH = Check(
     "problem",
     "No threshold meets the goal",
     _unmet_goal,
-    chart="precision_recall",
+    shown_in=("precision_recall",),
 )
 
 

@@ -200,4 +200,6 @@ def _squares(rows: Rows) -> float:
     return float(total_errors(rows.truth, rows.pred, rows.weight).squares)
 
 
-OUTLIERS = Check("outliers", "warning", "A few errors are very large", _outliers, 10, "qq")
+OUTLIERS = Check(
+    "outliers", "warning", "A few errors are very large", _outliers, 10, shown_in=("qq",)
+)

@@ -69,5 +69,5 @@ def _cure(evidence: Evidence) -> str:
 
 
 USELESS_THRESHOLD = Check(
-    "useless-threshold", "problem", "Nearly all rows get one label", _useless, chart="scores"
+    "useless-threshold", "problem", "Nearly all rows get one label", _useless, shown_in=("scores",)
 )

@@ -136,7 +136,6 @@ FALSE_POSITIVE_RATE = _share(
     meaning="the share of real negatives that are flagged",
     undefined=SPECIFICITY.undefined,
     method=Proportion(lambda c: (c.fp, c.tn)),
-    minor=True,
 )
 FALSE_NEGATIVE_RATE = _share(
     "false_negative_rate",
@@ -145,7 +144,6 @@ FALSE_NEGATIVE_RATE = _share(
     meaning="the share of real positives that are missed",
     undefined=RECALL.undefined,
     method=Proportion(lambda c: (c.fn, c.tp)),
-    minor=True,
 )
 SELECTION_RATE = _share(
     "selection_rate",
@@ -153,7 +151,6 @@ SELECTION_RATE = _share(
     better="neither",
     meaning="the share of rows that are flagged",
     method=Proportion(lambda c: (c.tp + c.fp, c.fn + c.tn)),
-    minor=True,
 )
 
 
@@ -172,8 +169,8 @@ def _averages(base: Metric, formula: Callable[[Counts], Values]) -> tuple[Metric
     by_size = OverClasses(plausible=partial(small_classes.weighted_average, base.formula))
     return (
         replace(macro, method=_macro_method(base.formula)),
-        replace(weighted, method=by_size, minor=True),
-        replace(micro, method=ACCURACY.method, minor=True),
+        replace(weighted, method=by_size),
+        replace(micro, method=ACCURACY.method),
     )
 
 
@@ -303,7 +300,6 @@ OBSERVED_EXPECTED = Metric(
     heading="observed/expected",
     meaning="the true total over the predicted one; above 1, the model predicts too little",
     undefined="the predicted total is not above zero, or the true one is below it",
-    minor=True,
 )
 BINARY_OBSERVED_EXPECTED = replace(
     OBSERVED_EXPECTED,

@@ -73,8 +73,6 @@ class Metric:
     """A metric whose lead over the baseline proves this one's, and takes fewer rows to show."""
     squares_errors: bool = False
     """Whether a few large errors can decide it."""
-    minor: bool = False
-    """Whether a summary leaves it out, unless it was asked for."""
     needs_option: str | None = None
     """An option without which it has no formula."""
     own_summary: Summary | None = None

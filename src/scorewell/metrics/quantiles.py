@@ -13,9 +13,6 @@ from scorewell.metrics.formulas import mean_loss
 from scorewell.summaries.losses import Losses
 from scorewell.summaries.of_quantiles import Pinball, Share, Width, lower_limit
 
-USUAL_RANGES = (0.5, 0.8, 0.9, 0.95)
-"""The ranges that a report's summary shows. Any others are minor metrics."""
-
 _metric = partial(Metric, summary="errors", tasks=("quantile",), better="lower", range=(0, inf))
 
 PINBALL = _metric(
@@ -48,7 +45,6 @@ def coverage(held: float) -> Metric:
         f"coverage_{in_percent(held)}",
         own_summary=Share("covered", lower_limit(held)),
         better=held,
-        minor=held not in USUAL_RANGES,
         heading=f"{in_percent(held)}% coverage",
         meaning=f"the share of outcomes in the central {in_percent(held)}% range, limits included",
     )
@@ -62,7 +58,6 @@ def width(held: float) -> Metric:
         own_summary=Width(held),
         better="neither",  # Narrow is good only if the range holds what it should.
         range=(-inf, inf),
-        minor=held not in USUAL_RANGES,
         heading=f"{in_percent(held)}% width",
         meaning=f"the mean distance between the limits of the central {in_percent(held)}% range",
     )

@@ -34,5 +34,4 @@ def over_targets(metric: Metric, only: str | None = None) -> Metric:
         formula=MeanOverTargets(metric),
         own_summary=EachTarget(metric.source, only),
         squares_errors=False,  # Each target's own checks look into that.
-        minor=False,
     )

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-# Importing these modules registers each kind of result's tables and charts.
-from scorewell.report import comparison, evaluation_charts, evaluation_tables, monitoring, tuning  # noqa: F401
+# Importing these modules registers each kind of result's outline.
+from scorewell.report import comparison, evaluation, monitoring, tuning  # noqa: F401
 from scorewell.report.charts import plot
 from scorewell.report.markdown import as_markdown
 from scorewell.report.prometheus import as_prometheus

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scorewell.errors import plural
-from scorewell.report.tables import TextTable, facts
+from scorewell.report.outline import facts
+from scorewell.report.parts import TextTable
 from scorewell.results.evaluation import Evaluation
 from scorewell.wording import percent
 
 _HEADINGS = {"predicts": "Predicts", "use": "Intended use", "owner": "Owner", "data": "Data"}
 _SHOWN_ELSEWHERE = ("name", "date", "limits")
 _NOT_STATED = "(not stated)"
-_LINE_TO_WRITE_ON = "…" * 8
+_LINE_TO_WRITE_ON = "." * 24
 
 
 class CardTables(NamedTuple):
@@ -35,7 +36,7 @@ def _prose(title: str, statements: Iterator[tuple[str, str]]) -> TextTable:
         for heading, text in statements
         for place, line in enumerate(text.split("\n"))
     ]
-    return TextTable(title, ["", ""], rows, "<<", prose=True)
+    return TextTable(title, ["", ""], rows, "<<")
 
 
 def _about(result: Evaluation) -> Iterator[tuple[str, str]]:

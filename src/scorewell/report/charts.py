@@ -1,16 +1,20 @@
-"""How charts are drawn. The colours are Okabe and Ito's, which suit colour-blind readers."""
+"""Draws a chart with Matplotlib: on the caller's axes, or as an SVG for a page."""
 
 from __future__ import annotations
 
 import contextlib
 import io
 import re
+import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from functools import singledispatch
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from scorewell.errors import InputError, listing
+from scorewell.report.drawing import PALETTE, draw_ranges
+from scorewell.report.outline import first_of, outline
+from scorewell.report.parts import Chart, Legend, Ranges
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 
@@ -19,60 +23,45 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
-DASHES = ["-", "--", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1))]
-GREY = "#6b7280"
-LIGHT_GREY = "#d1d5db"
-
-_INCHES_ON_PAGE = (4.4, 3.4)
 _INCHES_ALONE = (5.5, 4.2)
+_LEGEND_CHARACTERS = 36
 
-LegendLocation = Literal["best", "upper left", "lower left", "lower right"]
-LegendEntry = tuple["Artist", object]
-"""Something drawn, and its label."""
+# A page's chart is laid out by these sizes in points, which takes half the time of measuring it.
+_WIDTH, _HEIGHT = 330, 235
+_LEFT_OF_TICKS, _RIGHT, _TOP, _BOTTOM = 28, 20, 10, 40
+_DIGIT_WIDTH = 6.4
 
 _STYLE: Any = {
-    "axes.edgecolor": GREY,
+    "axes.edgecolor": PALETTE["grey"],
     "axes.grid": True,
     "axes.axisbelow": True,
+    "axes.labelcolor": PALETTE["ink"],
+    "axes.labelpad": 6,
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": 10,
-    "grid.color": "#eceef1",
+    "grid.color": PALETTE["grid"],
     "legend.fontsize": 9,
     "legend.edgecolor": "none",
     "svg.fonttype": "none",
+    "text.color": PALETTE["ink"],
     "text.parse_math": False,  # A $ in a label is a dollar sign.
     "text.usetex": False,
+    "xtick.bottom": False,
+    "xtick.labelcolor": PALETTE["ink"],
+    "xtick.major.pad": 6,
+    "ytick.left": False,
+    "ytick.labelcolor": PALETTE["ink"],
 }
 
 
-class Chart(NamedTuple):
-    """A chart that is not drawn until `draw` is given axes."""
+class Key(NamedTuple):
+    """An entry of a page's legend."""
 
-    title: str
-    caption: str
-    draw: Callable[[Axes], None]
-    on_page: bool = True
-    """Whether the HTML page shows it. `plot` offers it either way."""
-
-
-@singledispatch
-def charts(result: Result) -> dict[str, Chart]:
-    """The result's charts, by kind."""
-    raise NotImplementedError
-
-
-def shorten(label: object, max_length: int = 24) -> str:
-    text = printable(str(label))
-    return text if len(text) <= max_length else text[: max_length - 1] + "…"
-
-
-def legend(axes: Axes, entries: Sequence[LegendEntry], location: LegendLocation = "best") -> None:
-    # Matplotlib hides labels that start with an underscore, so the texts are set afterwards.
-    box = axes.legend([handle for handle, _ in entries], ["x"] * len(entries), loc=location)
-    for text, (_, label) in zip(box.get_texts(), entries, strict=True):
-        text.set_text(shorten(label, 30))
+    label: str
+    colour: str
+    shape: str
+    """`solid`, `dashed` or `dotted` for a line, and otherwise `dot` or `area`."""
 
 
 @contextlib.contextmanager
@@ -85,45 +74,89 @@ def _styled(id_salt: str = "") -> Iterator[None]:
         yield
 
 
+def _draw(chart: Chart, axes: Axes) -> Legend:
+    from scorewell.report.ticks import tidy_ticks  # It imports Matplotlib, which is slow to load.
+
+    legend = chart.draw(axes)
+    tidy_ticks(axes)
+    return legend or []
+
+
 def plot(result: Result, kind: str | None, axes: Axes | None) -> Figure:
-    """Draw one of the result's charts: by default the first, and on a new figure."""
-    available = charts(result)
-    kind = next(iter(available), None) if kind is None else kind.replace("-", "_")
-    if kind not in available:
-        raise InputError(f"this result has no chart {kind!r}; choose from {listing(available, 20)}")
-    chart = available[kind]
+    """Draw one of the result's charts: by default the page's first, and on a new figure."""
+    report = outline(result)
+    wanted = [report.lead or ""] if kind is None else [kind, kind.replace("-", "_")]
+    name = first_of(wanted, report.pictures)
+    if name is None:
+        choices = listing(report.pictures, 20)
+        raise InputError(f"this result has no chart {kind!r}; choose from {choices}")
+    chart = report.pictures[name]
+    if isinstance(chart, Ranges):
+        chart = Chart(chart.title, chart.caption, partial(draw_ranges, chart))
     with _styled():
         if axes is None:
             from matplotlib import pyplot
 
             _, axes = pyplot.subplots(figsize=_INCHES_ALONE, layout="constrained")
-        chart.draw(axes)
-        axes.set_title(printable(chart.title))
+        if legend := _draw(chart, axes):
+            # Matplotlib hides labels that start with an underscore, so they are set afterwards.
+            box = axes.legend([handle for handle, _ in legend], ["x"] * len(legend))
+            for text, (_, label) in zip(box.get_texts(), legend, strict=True):
+                text.set_text(textwrap.fill(printable(str(label)), _LEGEND_CHARACTERS))
+        axes.set_title(printable(chart.title), wrap=True)
     return cast("Figure", axes.figure)
 
 
-def as_svg(name: str, chart: Chart) -> str:
-    """Markup to put inside a page. Matplotlib escapes the text."""
+def as_svg(salt: str, chart: Chart) -> tuple[str, list[Key]]:
+    """Markup to put inside a page, in which Matplotlib has escaped the text; and its legend."""
     from matplotlib.figure import Figure
 
     stream = io.StringIO()
-    with _styled(name):
-        figure = Figure(_INCHES_ON_PAGE, layout="constrained")
-        chart.draw(figure.add_subplot())
-        figure.savefig(stream, format="svg")
-    return _inline(stream.getvalue())
+    with _styled(salt):
+        figure = Figure((_WIDTH / 72, _HEIGHT / 72))
+        axes = figure.add_subplot()
+        legend = _draw(chart, axes)
+        labels = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
+        figure.subplots_adjust(
+            left=(_LEFT_OF_TICKS + _DIGIT_WIDTH * max(map(len, labels), default=0)) / _WIDTH,
+            right=1 - _RIGHT / _WIDTH,
+            top=1 - _TOP / _HEIGHT,
+            bottom=_BOTTOM / _HEIGHT,
+        )
+        figure.savefig(stream, format="svg", transparent=True)
+    return _inline(stream.getvalue()), [_key(handle, label) for handle, label in legend]
+
+
+def _key(handle: Artist, label: object) -> Key:
+    from matplotlib.colors import to_hex
+    from matplotlib.lines import Line2D
+
+    if isinstance(handle, Line2D):
+        colour = handle.get_color()
+        shapes = {"-": "solid", ":": "dotted", "None": "dot"}
+        shape = shapes.get(str(handle.get_linestyle()), "dashed")
+    else:
+        colour, shape = cast("Any", handle).get_facecolor(), "area"
+    return Key(str(label), _themed(to_hex(colour)), shape)
+
+
+def _themed(markup: str) -> str:
+    """The palette's colours as the page's variables, which follow its light or dark theme."""
+    for name, colour in PALETTE.items():
+        markup = markup.replace(colour, f"var(--{name})")
+    return markup
 
 
 def _inline(document: str) -> str:
     """An SVG document without the parts that a page does not need, or that would clash in it."""
     svg = document[document.index("<svg") :]
     svg = re.sub(r"<metadata>.*?</metadata>|<style.*?</style>", "", svg, flags=re.DOTALL)
-    namespaces_and_group_ids = r' xmlns(:xlink)?="[^"]*"|(?<=<g) id="[^"]*"'
-    svg = re.sub(namespaces_and_group_ids, "", svg)
-    return re.sub(r"<[^>]*>", _compact_tag, svg)
+    svg = re.sub(r"<[^>]*>", _compact_tag, svg)
+    return re.sub(r">\s+<", "><", svg)
 
 
 def _compact_tag(tag: re.Match[str]) -> str:
     """The tag on one line, with its numbers cut to two decimals."""
-    one_line = " ".join(tag.group().split())
-    return re.sub(r"(\.\d\d)\d+", r"\1", one_line)
+    namespaces_ids_and_fonts = r' xmlns(:xlink)?="[^"]*"|(?<=<g) id="[^"]*"|font-family: [^;"]*;?'
+    one_line = " ".join(re.sub(namespaces_ids_and_fonts, "", tag.group()).split())
+    return _themed(re.sub(r"(\.\d\d)\d+", r"\1", one_line))

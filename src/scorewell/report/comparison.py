@@ -1,32 +1,21 @@
 """The tables and charts of a comparison."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from scorewell.metrics.registry import named, title
-from scorewell.report.charts import Chart, charts
-from scorewell.report.drawing import MAX_LINES, curve_charts, draw_estimates, draw_reliability
-from scorewell.report.groups import (
-    MOST_DRAWN,
-    against_the_trend,
-    compared_groups,
-    pairs_of,
-    shown_groups,
-)
-from scorewell.report.importances import importance_charts, importance_tables
-from scorewell.report.levels import level_charts
-from scorewell.report.tables import (
-    BRIEF_ROWS,
-    TextTable,
-    cell,
-    facts,
-    group_name,
-    interval_heading,
-    is_essential,
-    tables,
-)
-from scorewell.report.tasks import presentation
+from scorewell.report.compared_groups import group_parts, group_tables
+from scorewell.report.drawing import MAX_LINES
+from scorewell.report.outline import Outline, facts, interval_heading, outline, points, summary
+from scorewell.report.parts import BRIEF_ROWS, Chart, Parts, Range, Ranges, Section, TextTable, cell
+from scorewell.report.sections.importances import importance_parts, importance_tables
+from scorewell.report.sections.levels import level_charts
+from scorewell.report.sections.metrics import brief_metrics, by_relevance, key_figure
+from scorewell.report.sections.ranking import curve_charts
+from scorewell.report.sections.risks import draw_reliability
 from scorewell.results.comparison import Comparison
 from scorewell.wording import p_value
 
@@ -39,18 +28,31 @@ def _facts(result: Comparison) -> str:
     return f"{len(result.models)} models on {facts(replace(leader, threshold=shared_threshold))}"
 
 
-@tables.register
-def _tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
-    yield _leaderboard(result, brief)
-    yield _best_two(result, brief)
-    yield from compared_groups(result, brief)
-    yield from importance_tables(result.models, brief)
+@summary.register
+def _summary(result: Comparison) -> Iterator[TextTable]:
+    yield _leaderboard(result, brief=True)
+    yield _best_two(result, brief=True)
+    yield from group_tables(result, brief=True)
+    yield from importance_tables(result.models, brief=True)
+
+
+@outline.register
+def _outline(result: Comparison) -> Outline:
+    figures = [key_figure(name, model[result.metric]) for name, model in result.models.items()]
+    sections = [
+        Section("The standings", _standings(result)),
+        Section("Every metric", {"best_two": _best_two(result, brief=False)}),
+        Section("Curves", _curves(result)),
+        Section("By group", group_parts(result)),
+        Section("Which features they lean on", importance_parts(result.models)),
+    ]
+    return Outline(figures[:2], ["differences"], points(result, "standings"), sections)
 
 
 def summary_tables(result: Comparison) -> Iterator[TextTable]:
     """The brief ones, less that of every metric."""
     yield _leaderboard(result, brief=False)
-    yield from compared_groups(result, brief=True)
+    yield from group_tables(result, brief=True)
     yield from importance_tables(result.models, brief=True)
 
 
@@ -90,7 +92,8 @@ def _best_two(result: Comparison, brief: bool) -> TextTable:
     leader, runner_up, *_ = result.models
     rows = []
     metrics = dict.fromkeys(gap.metric for gap in result.differences)
-    shown = [metric for metric in metrics if not brief or is_essential(metric, result)]
+    relevant = (brief_metrics if brief else by_relevance)(result.models[leader])
+    shown = [metric for metric in dict.fromkeys([result.metric, *relevant]) if metric in metrics]
     for metric in shown:
         name = metric if brief else title(metric)
         leader_value, _interval = result.models[leader][metric].texts()
@@ -108,45 +111,27 @@ def _best_two(result: Comparison, brief: bool) -> TextTable:
     return TextTable("The best two, by every metric", header, rows, "<>><>", " ".join(by_distance))
 
 
-@charts.register
-def _charts(result: Comparison) -> dict[str, Chart]:
+def _standings(result: Comparison) -> Parts:
     leader, *others = result.models
-    models = result.models.items()
-    values = [(name, model[result.metric]) for name, model in models]
-    gaps = [(name, result.difference(name, leader)) for name in others]
-    by_kind = {
-        "leaderboard": Chart(
-            "Each model",
-            "These intervals can overlap even when one model is clearly better.",
-            partial(draw_estimates, values, result.metric, None),
-        ),
-        "differences": Chart(
-            f"Each model minus {leader}",
-            "The rows are paired, so these are the intervals to judge by.",
-            partial(draw_estimates, gaps, result.metric, 0.0),
-        ),
+    values = [Range(name, model[result.metric]) for name, model in result.models.items()]
+    gaps = [Range(name, result.difference(name, leader)) for name in others]
+    overlap = "These intervals can overlap even when one model is clearly better."
+    paired = "The rows are paired, so these are the intervals to judge by."
+    metric = title(result.metric)
+    return {
+        "leaderboard": Ranges("Each model", overlap, metric, values),
+        "differences": Ranges(f"Each model minus {leader}", paired, metric, gaps, 0.0),
+        "standings": _leaderboard(result, brief=False),
     }
-    if "curves of all models" in presentation(result).sections:
-        curves = [(name, model.curves[0]) for name, model in models if model.curves]
-        by_kind |= curve_charts(curves, "the best models")
+
+
+def _curves(result: Comparison) -> Parts:
+    models = result.models.items()
+    curves = [(name, model.curves[0]) for name, model in models if len(model.curves) == 1]
+    parts = curve_charts(curves, "the best models")
     calibrations = [(name, model.calibration) for name, model in models if model.calibration]
     if calibrations:
         caption = "Probabilities that mean what they say follow the diagonal."
         draw = partial(draw_reliability, calibrations[:MAX_LINES])
-        by_kind["calibration"] = Chart("Calibration", caption, draw)
-    by_kind |= level_charts(result.models)
-    return by_kind | _group_charts(result) | importance_charts(result.models[leader], leader)
-
-
-def _group_charts(result: Comparison) -> dict[str, Chart]:
-    """For each column, of the first pair of models."""
-    by_column: dict[str, Chart] = {}
-    for (column, a, b), gaps in pairs_of(result).items():
-        named = against_the_trend(result, gaps)
-        groups, caption = shown_groups(result.models[a], column, MOST_DRAWN, named)
-        by_group = {gap.group: gap for gap in gaps}
-        estimates = [(group_name(group.value), by_group[group.value]) for group in groups]
-        draw = partial(draw_estimates, estimates, result.metric, 0.0)
-        caption = f"The intervals are corrected for the number of groups. {caption}".strip()
-        by_column.setdefault(column, Chart(f"{a} minus {b}, by {column}", caption, draw))
-    return {f"groups_{n}" if n else "groups": each for n, each in enumerate(by_column.values())}
+        parts["calibration"] = Chart("Calibration", caption, draw)
+    return parts | level_charts(result.models)

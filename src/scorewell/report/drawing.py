@@ -1,121 +1,86 @@
-"""Drawings that several kinds of result share."""
+"""Colours, and drawings that several charts share."""
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from scorewell.metrics.registry import title
-from scorewell.report.charts import COLOURS, DASHES, GREY, Chart, LegendLocation, legend, shorten
-from scorewell.results.diagnosis import Calibration
-from scorewell.results.evaluation import Curve
-from scorewell.results.values import Estimate
+from numpy.typing import ArrayLike
+
+from scorewell.report.parts import Legend, Ranges, Tone
+from scorewell.report.terminal import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_LINES = len(COLOURS)
-_MAX_BANDS = 2
-"""Only the first lines get a shaded interval, since more bands would hide each other."""
-_GUIDE_DASHES = (0, (4, 3))
+PALETTE = {
+    "blue": "#0072b2",
+    "red": "#d55e00",
+    "green": "#009e73",
+    "pink": "#cc79a7",
+    "amber": "#e69f00",
+    "sky": "#56b4e9",
+    "grey": "#6b7280",
+    "grid": "#e8eaee",
+    "ink": "#1b1f24",
+}
+"""Okabe and Ito's colours, which suit colour-blind readers. `style.css` has a variable of each
+name, so a chart follows the page's dark theme if it uses no others."""
 
-NamedCurves = Sequence[tuple[object, Curve]]
+BLUE, RED, GREEN, GREY = (PALETTE[name] for name in ("blue", "red", "green", "grey"))
+COLOURS = [PALETTE[name] for name in ("blue", "red", "green", "pink", "amber", "sky")]
+MAX_LINES = len(COLOURS)
+GUIDE: Any = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (4, 3))}
+"""The style of a line to compare with."""
+
+_DASHES = ("-", "--", ":") * 2
+_TONES: dict[Tone, str] = {"plain": BLUE, "good": GREEN, "bad": RED, "muted": GREY}
+_NAME_CHARACTERS = 28
 
 
 class Line(NamedTuple):
     name: object
-    x: Sequence[float]
-    y: Sequence[float]
+    x: ArrayLike
+    y: ArrayLike
 
 
-def draw_lines(
-    axes: Axes, lines: Sequence[Line], legend_location: LegendLocation, **style: Any
-) -> None:
-    """Each line in its own colour and dashes, with a legend if there are several."""
-    entries = []
-    for line, colour, dashes in zip(lines, COLOURS, DASHES, strict=False):
+def axis_label(text: object) -> str:
+    """As much of a user's text as fits along an axis. The chart's title should have it whole."""
+    label = printable(str(text))
+    return label if len(label) <= _NAME_CHARACTERS else label[: _NAME_CHARACTERS - 1] + "…"
+
+
+def draw_lines(axes: Axes, lines: Sequence[Line], **style: Any) -> Legend:
+    """Each line in its own colour and dashes. A lone line needs no legend."""
+    legend = []
+    for line, colour, dashes in zip(lines, COLOURS, _DASHES, strict=False):
         (handle,) = axes.plot(
             line.x, line.y, color=colour, linestyle=dashes, linewidth=1.7, **style
         )
-        entries.append((handle, line.name))
-    if len(entries) > 1:
-        legend(axes, entries, legend_location)
+        legend.append((handle, line.name))
+    return legend if len(legend) > 1 else []
 
 
 def draw_guide(axes: Axes, slope: float = 1.0, through: tuple[float, float] = (0, 0)) -> None:
     """A dashed straight line to compare with: the diagonal by default."""
-    axes.axline(through, slope=slope, color=GREY, linewidth=0.9, linestyle=_GUIDE_DASHES)
+    axes.axline(through, slope=slope, **GUIDE)
 
 
-def curve_charts(curves: NamedCurves, first_ones: str) -> dict[str, Chart]:
-    """ROC and precision-recall charts. If only the first curves fit, `first_ones` names them."""
-    if not curves:
-        return {}
-    note = ""
-    if len(curves) > MAX_LINES:
-        curves = curves[:MAX_LINES]
-        note = f" Only {first_ones} are shown."
-    return {
-        "roc": Chart(
-            "ROC curve",
-            "Nearer the top left is better. The diagonal is chance." + note,
-            partial(_draw_roc, curves),
-        ),
-        "precision_recall": Chart(
-            "Precision and recall",
-            "Nearer the top right is better." + note,
-            partial(_draw_precision_recall, curves),
-        ),
-    }
+def draw_band(axes: Axes, x: Any, low: Any, high: Any, colour: str = BLUE) -> None:
+    """An interval along a line. A limit that is None leaves a gap."""
+    limits = [[float("nan") if each is None else each for each in side] for side in (low, high)]
+    axes.fill_between(x, limits[0], limits[1], color=colour, alpha=0.18, linewidth=0)
 
 
-def _draw_roc(curves: NamedCurves, axes: Axes) -> None:
-    draw_guide(axes)
-    lines = [
-        Line(name, [0, *curve.false_positive_rate], [0, *curve.recall]) for name, curve in curves
-    ]
-    draw_lines(axes, lines, "lower right")
-    axes.set(xlabel="False positive rate", ylabel="Recall", xlim=(-0.01, 1), ylim=(0, 1.01))
-
-
-def _draw_precision_recall(curves: NamedCurves, axes: Axes) -> None:
-    # The lowest threshold flags every row, so its precision is what chance scores.
-    base_rates = {round(curve.precision[-1], 9) for _, curve in curves}
-    if len(base_rates) == 1:
-        draw_guide(axes, slope=0, through=(0, base_rates.pop()))
-    lines = [
-        Line(name, [0, *curve.recall], [curve.precision[0], *curve.precision])
-        for name, curve in curves
-    ]
-    draw_lines(axes, lines, "best", drawstyle="steps-pre")
-    axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
-
-
-def draw_reliability(curves: Sequence[tuple[object, Calibration]], axes: Axes) -> None:
-    """Observed shares against stated probabilities, zoomed in if all of them are small."""
-    draw_guide(axes)
-    for (_, curve), colour in zip(curves[:_MAX_BANDS], COLOURS, strict=False):
-        axes.fill_between(
-            curve.stated, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0
-        )
-    lines = [Line(name, curve.stated, curve.observed) for name, curve in curves]
-    draw_lines(axes, lines, "upper left", marker="o", markersize=3)
-    largest = max(max(*curve.stated, *curve.observed, 1e-6) for _, curve in curves)
-    top = min(1.01, 1.1 * largest)
-    axes.set(xlabel="Stated probability", ylabel="Observed share", xlim=(0, top), ylim=(0, top))
-
-
-def draw_estimates(
-    estimates: Sequence[tuple[object, Estimate]], metric: str, guide: float | None, axes: Axes
-) -> None:
-    """Estimates with their intervals, one above another, and a dashed line at `guide`."""
-    for row, (_, estimate) in enumerate(estimates):
+def draw_ranges(ranges: Ranges, axes: Axes) -> None:
+    for place, row in enumerate(ranges.rows):
+        estimate, colour = row.estimate, _TONES[row.tone]
         if estimate.low is not None and estimate.high is not None:
-            axes.plot([estimate.low, estimate.high], [row, row], color=COLOURS[0], linewidth=2)
-        axes.plot(estimate.value, row, "o", color=COLOURS[0])
-    if guide is not None:
-        axes.axvline(guide, color=GREY, linewidth=0.9, linestyle=_GUIDE_DASHES)
-    axes.set_yticks(range(len(estimates)), [shorten(name, 18) for name, _ in estimates])
-    axes.set(xlabel=shorten(title(metric), 40), ylim=(len(estimates) - 0.4, -0.6))
-    axes.locator_params("x", nbins=5)
+            axes.plot([estimate.low, estimate.high], [place, place], color=colour, linewidth=2)
+        axes.plot(estimate.value, place, "o", color=colour)
+    if ranges.guide is not None:
+        axes.axvline(ranges.guide, **GUIDE)
+    names = [textwrap.fill(printable(row.name), _NAME_CHARACTERS) for row in ranges.rows]
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel=printable(ranges.measure), ylim=(len(names) - 0.4, -0.6))

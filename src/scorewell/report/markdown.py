@@ -6,7 +6,8 @@ from functools import singledispatch
 
 from scorewell.report.card import card_tables
 from scorewell.report.comparison import summary_tables
-from scorewell.report.tables import TextTable, facts, heading, provenance, tables
+from scorewell.report.outline import facts, heading, outline, provenance
+from scorewell.report.parts import TextTable
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 from scorewell.results.comparison import Comparison
@@ -38,7 +39,7 @@ def _blocks(result: Result) -> Iterator[str]:
     yield from _opening("#", heading(result), result)
     yield escaped(facts(result))
     yield from _conclusions(result)
-    yield from _sections([*tables(result, brief=False), provenance(result)])
+    yield from _sections([*outline(result).tables(), provenance(result)])
 
 
 @_blocks.register
@@ -47,7 +48,7 @@ def _card(result: Evaluation) -> Iterator[str]:
     yield from _opening("#", heading(result, "card"), result)
     yield from _sections([card.about])
     yield from _conclusions(result)
-    yield from _sections([*tables(result, brief=False), card.limits, provenance(result)])
+    yield from _sections([*outline(result).tables(), card.limits, provenance(result)])
     yield from _sections([card.signatures])
 
 

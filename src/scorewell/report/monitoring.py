@@ -10,8 +10,18 @@ import numpy as np
 
 from scorewell.errors import plural
 from scorewell.metrics.registry import title
-from scorewell.report.charts import COLOURS, GREY, LIGHT_GREY, Chart, charts, legend, shorten
-from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, TextTable, cell, facts, tables
+from scorewell.report.drawing import BLUE, GREEN, GREY, RED, axis_label
+from scorewell.report.outline import Outline, facts, outline, points, summary
+from scorewell.report.parts import (
+    BRIEF_ROWS,
+    FULL_ROWS,
+    Chart,
+    Legend,
+    Parts,
+    Section,
+    TextTable,
+    cell,
+)
 from scorewell.results.monitoring import AlertKind, Incident, Monitoring, Window
 from scorewell.results.values import Estimate
 from scorewell.wording import number, percent
@@ -36,7 +46,18 @@ def _facts(result: Monitoring) -> str:
     )
 
 
-@tables.register
+@outline.register
+def _outline(result: Monitoring) -> Outline:
+    tables: Parts = {table.title: table for table in _tables(result, brief=False)}
+    sections = [Section("Over time", _charts(result)), Section("Incidents and windows", tables)]
+    return Outline([], [], points(result, "rows"), sections)
+
+
+@summary.register
+def _summary(result: Monitoring) -> Iterator[TextTable]:
+    return _tables(result, brief=True)
+
+
 def _tables(result: Monitoring, brief: bool) -> Iterator[TextTable]:
     max_rows = BRIEF_ROWS if brief else FULL_ROWS
     if result.incidents:
@@ -53,7 +74,7 @@ def _incidents(incidents: list[Incident], max_rows: int) -> TextTable:
     if len(incidents) > max_rows:
         caption = f"And {len(incidents) - max_rows:,} more."
     header = ["incident", "windows", "latest alert"]
-    return TextTable("Incidents", header, rows, "<<<", caption, prose=True)
+    return TextTable("Incidents", header, rows, "<<<", caption)
 
 
 def _duration(incident: Incident) -> str:
@@ -73,7 +94,7 @@ def _latest_windows(result: Monitoring, metrics: list[str], max_rows: int) -> Te
     reference_row += [cell(result.reference[name]) for name in metrics]
     reference_row += [""] * len(estimated)
     rows = [_window_row(window, metrics, estimated) for window in result.windows[-max_rows:]]
-    return TextTable("The latest windows", header, [reference_row, *rows], align, after_charts=True)
+    return TextTable("The latest windows", header, [reference_row, *rows], align)
 
 
 def _window_row(window: Window, metrics: list[str], estimated: list[str]) -> list[str]:
@@ -89,12 +110,11 @@ def _window_row(window: Window, metrics: list[str], estimated: list[str]) -> lis
     return row
 
 
-@charts.register
-def _charts(result: Monitoring) -> dict[str, Chart]:
+def _charts(result: Monitoring) -> Parts:
     caption = "The grey band is the reference's interval. Triangles mark alerts."
     if any(alert.segment and alert.subject in result.reference for alert in result.alerts):
         caption += " The lines are of all rows, though some alerts are of one segment."
-    by_kind = {
+    by_kind: Parts = {
         metric: Chart(title(metric), caption, partial(_draw_timeline, result, metric))
         for metric in result.reference
     }
@@ -107,11 +127,11 @@ def _charts(result: Monitoring) -> dict[str, Chart]:
 
 
 def _set_window_axis(axes: Axes, windows: list[Window]) -> None:
-    axes.set(xlabel=f"Window (0 is {shorten(windows[0].name)})", xlim=(-0.5, len(windows) - 0.5))
+    axes.set(xlabel=f"Window (0 is {axis_label(windows[0].name)})", xlim=(-0.5, len(windows) - 0.5))
     axes.locator_params("x", integer=True, min_n_ticks=1)
 
 
-def _draw_timeline(result: Monitoring, metric: str, axes: Axes) -> None:
+def _draw_timeline(result: Monitoring, metric: str, axes: Axes) -> Legend:
     def mark_alerts(kind: AlertKind, values: list[float]) -> None:
         windows = [
             alert.window
@@ -119,7 +139,7 @@ def _draw_timeline(result: Monitoring, metric: str, axes: Axes) -> None:
             if alert.kind == kind and alert.subject == metric
         ]
         latest = windows[-_MAX_TIMELINE_ALERTS:]
-        axes.plot(latest, [values[index] for index in latest], "v", color=COLOURS[1], markersize=7)
+        axes.plot(latest, [values[index] for index in latest], "v", color=RED, markersize=7)
 
     reference = result.reference[metric]
     if reference.low is not None and reference.high is not None:
@@ -130,22 +150,21 @@ def _draw_timeline(result: Monitoring, metric: str, axes: Axes) -> None:
     measured = [window.metrics.get(metric, Estimate()) for window in result.windows]
     values = [estimate.value for estimate in measured]
     if np.isfinite(values).any():
-        (line,) = axes.plot(values, "-", color=COLOURS[0], marker=marker, markersize=3)
+        (line,) = axes.plot(values, "-", color=BLUE, marker=marker, markersize=3)
         entries.append((line, "measured"))
         low, high = np.array([(estimate.low, estimate.high) for estimate in measured], float).T
-        axes.fill_between(range(len(values)), low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
+        axes.fill_between(range(len(values)), low, high, color=BLUE, alpha=0.15, linewidth=0)
         mark_alerts("performance", values)
 
     values = [window.estimated.get(metric, Estimate()).value for window in result.windows]
     if np.isfinite(values).any():
-        (line,) = axes.plot(values, "--", color=COLOURS[2], marker=marker, markersize=3)
+        (line,) = axes.plot(values, "--", color=GREEN, marker=marker, markersize=3)
         entries.append((line, "estimate"))
         mark_alerts("estimated-performance", values)
 
-    if len(entries) > 1:
-        legend(axes, entries)
-    axes.set(ylabel=shorten(title(metric)))
+    axes.set(ylabel=axis_label(title(metric)))
     _set_window_axis(axes, result.windows)
+    return entries
 
 
 def _draw_drift(result: Monitoring, axes: Axes) -> None:
@@ -164,19 +183,19 @@ def _draw_drift(result: Monitoring, axes: Axes) -> None:
     alerts = [alert for alert in result.alerts if alert.subject in shown][-_MAX_DRIFT_ALERTS:]
     alert_windows = [alert.window for alert in alerts]
     alert_rows = [shown.index(alert.subject) for alert in alerts]
-    axes.plot(alert_windows, alert_rows, "o", color=COLOURS[1], markersize=2.5)
-    axes.set_yticks(range(len(shown)), [shorten(name, 14) for name in shown])
+    axes.plot(alert_windows, alert_rows, "o", color=RED, markersize=2.5)
+    axes.set_yticks(range(len(shown)), [axis_label(name) for name in shown])
     axes.grid(False)
     _set_window_axis(axes, result.windows)
 
 
-def _draw_rows(result: Monitoring, axes: Axes) -> None:
+def _draw_rows(result: Monitoring, axes: Axes) -> Legend:
     windows = result.windows
     edges = np.arange(len(windows) + 1) - 0.5
-    all_rows = axes.stairs([window.rows for window in windows], edges, fill=True, color=LIGHT_GREY)
-    labelled = axes.stairs(
-        [window.labelled for window in windows], edges, fill=True, color=COLOURS[0]
+    all_rows = axes.stairs(
+        [window.rows for window in windows], edges, fill=True, color=GREY, alpha=0.4
     )
-    legend(axes, [(all_rows, "all"), (labelled, "labelled")], "lower left")
+    labelled = axes.stairs([window.labelled for window in windows], edges, fill=True, color=BLUE)
     axes.set(ylabel="Rows")
     _set_window_axis(axes, windows)
+    return [(all_rows, "all"), (labelled, "labelled")]

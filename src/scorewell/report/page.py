@@ -1,18 +1,34 @@
 """One self-contained HTML page, and the shorter fragment that a notebook shows."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+import re
+from collections.abc import Callable
+from functools import cache
+from math import isfinite
+from pathlib import PurePath
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from rich.cells import cell_len
+
+from scorewell.checks.verdict import split_sentences
 from scorewell.report.card import card_tables
-from scorewell.report.charts import as_svg, charts
-from scorewell.report.tables import facts, heading, provenance, tables
-from scorewell.report.tasks import known_checks, presentation
+from scorewell.report.charts import as_svg
+from scorewell.report.outline import facts, first_of, heading, outline, points, provenance, summary
+from scorewell.report.parts import Ranges, TextTable
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 from scorewell.results.evaluation import Evaluation
 
+_FIGURES = re.compile(r"[-+<*%.,\[\]\de ]{1,48}")
+"""A cell of numbers, such as a value with its interval, which stays on one line."""
+_WRAPPED_CHARACTERS = 12
+"""The least width of a column of text that wraps; `style.css` has it too."""
+_PADDING_CHARACTERS = 2
+_CHARACTERS_ACROSS = {"phone": 44, "paper": 92, "desk": 112}
+"""How many fit. Where a table needs more, each of its rows is shown as a list."""
 
-def _render(template: str, result: Result, **context: object) -> str:
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("scorewell.report"),
         autoescape=True,
@@ -21,56 +37,74 @@ def _render(template: str, result: Result, **context: object) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.get_template(template).render(
-        result=result, facts=facts(result), checks=known_checks(), **context
-    )
+    helpers = (as_svg, first_of, _wraps, _too_wide_for, _scale)
+    environment.globals |= {each.__name__.lstrip("_"): each for each in helpers}
+    environment.filters["kind"] = lambda part: type(part).__name__
+    return environment
+
+
+def _render(template: str, result: Result, **context: object) -> str:
+    page = _environment().get_template(template)
+    verdict = _headline_and_rest(result.verdict)
+    return page.render(result=result, verdict=verdict, facts=facts(result), **context)
+
+
+def _headline_and_rest(verdict: str) -> tuple[str, str]:
+    """The headline is the first sentence, without any figures that follow a colon."""
+    first = next(iter(split_sentences(verdict)), "")
+    headline = "".join(first.partition(": ")[:2])
+    return headline.strip(), verdict.removeprefix(headline).strip()
 
 
 def as_fragment(result: Result) -> str:
-    return _render("fragment.html", result, tables=list(tables(result, brief=True)))
+    return _render("fragment.html", result, points=points(result, ""), tables=summary(result))
 
 
 def as_page(result: Result) -> str:
-    drawn = {
-        kind: (chart, Markup(as_svg(kind, chart)))
-        for kind, chart in charts(result).items()
-        if chart.on_page
-    }
     card = None
     if isinstance(result, Evaluation) and result.card is not None:
         card = card_tables(result)
+    report = outline(result)
+    title = heading(result, "card" if card else None)
+    files = [PurePath(source).name for source in result.sources[:1]]
+    figures = [f"{figure.label} {figure.value}" for figure in report.figures[:1]]
+    tab = [*([] if result.name else files), title, *figures, result.date]
     return _render(
         "page.html",
         result,
-        heading=heading(result, "card" if card else None),
+        heading=title,
+        tab_title=" · ".join(filter(None, tab)),
+        outline=report,
+        anchors={name: f"part-{place}" for place, name in enumerate(report.on_page)},
         card=card,
-        tables=list(tables(result, brief=False)),
-        charts=drawn,
         provenance=provenance(result),
-        slider=_slider(result),
     )
 
 
-def _slider(result: Result) -> dict[str, object] | None:
-    """The data for the page's threshold slider: numbers only, from the lowest threshold up."""
-    if not (isinstance(result, Evaluation) and result.curves):
-        return None
-    if "threshold slider" not in presentation(result).sections:
-        return None
-    curve = result.threshold_curves[0]
-    thresholds = curve.threshold[::-1]
-    if result.threshold is None:
-        start = len(thresholds) // 2
-    else:
-        start = len([threshold for threshold in thresholds if threshold < result.threshold])
-    return {
-        "thresholds": [_rounded(threshold, 6) for threshold in thresholds],
-        "tp": [_rounded(rate * curve.positives, 10) for rate in curve.recall[::-1]],
-        "fp": [_rounded(rate * curve.negatives, 10) for rate in curve.false_positive_rate[::-1]],
-        "start": min(start, len(thresholds) - 1),
-        "costs": result.options.get("costs", {"fp": 1, "fn": 1}),
-    }
+def _wraps(text: str) -> bool:
+    return cell_len(text) > _WRAPPED_CHARACTERS and not _FIGURES.fullmatch(text)
 
 
-def _rounded(value: float, significant_digits: int) -> float:
-    return float(f"{value:.{significant_digits}g}")
+def _too_wide_for(table: TextTable) -> list[str]:
+    """The media in which its columns do not fit side by side."""
+    needed = 0
+    for name, *cells in zip(table.header, *table.rows, strict=True):
+        widths = [_WRAPPED_CHARACTERS if _wraps(text) else cell_len(text) for text in cells]
+        words = [min(cell_len(word), _WRAPPED_CHARACTERS) for word in name.split()]
+        needed += max([*widths, *words], default=0) + _PADDING_CHARACTERS
+    return [medium for medium, room in _CHARACTERS_ACROSS.items() if needed > room]
+
+
+def _scale(ranges: Ranges) -> Callable[[float | None], str | None]:
+    """Gives a value's place along the rows' common track, or None if it has no place."""
+    estimates = [row.estimate for row in ranges.rows]
+    values = [ranges.guide, *(x for each in estimates for x in (each.value, each.low, each.high))]
+    known = [value for value in values if value is not None and isfinite(value)]
+    low, high = min(known, default=0), max(known, default=0)
+
+    def place(value: float | None) -> str | None:
+        if value is None or not isfinite(value):
+            return None
+        return f"{(value - low) / (high - low) if high > low else 0.5:.1%}"
+
+    return place

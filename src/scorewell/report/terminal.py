@@ -11,7 +11,8 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from scorewell.report.tables import TextTable, facts, tables
+from scorewell.report.outline import facts, summary
+from scorewell.report.parts import TextTable
 from scorewell.results.base import Result
 
 _COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
@@ -54,7 +55,7 @@ def _parts(result: Result, width: int) -> Iterator[RenderableType]:
         yield _tagged(f"{word} {requirement.text}", colour, requirement.message)
     for finding in result.findings:
         yield _tagged(finding.code, _COLOURS[finding.severity], finding.message)
-    for table in tables(result, brief=True):
+    for table in summary(result):
         yield ""
         yield _lines(table, width) or _grid(table)
         if table.caption:

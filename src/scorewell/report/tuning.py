@@ -10,9 +10,12 @@ import numpy as np
 
 from scorewell.errors import plural
 from scorewell.metrics.registry import title
-from scorewell.report.charts import COLOURS, GREY, Chart, charts, legend, shorten
-from scorewell.report.tables import TextTable, facts, tables
+from scorewell.report.drawing import BLUE, GREY, RED, axis_label
+from scorewell.report.outline import Outline, facts, outline, points, summary
+from scorewell.report.parts import Chart, Legend, Parts, Range, Ranges, Section, TextTable
+from scorewell.report.sections.metrics import key_figure
 from scorewell.results.tuning import Remedy, Tuning
+from scorewell.results.values import Estimate
 from scorewell.wording import number, percent
 
 if TYPE_CHECKING:
@@ -35,14 +38,28 @@ def _facts(result: Tuning) -> str:
     return text + "."
 
 
-@tables.register
-def _tables(result: Tuning, brief: bool) -> Iterator[TextTable]:
+@summary.register
+def _summary(result: Tuning) -> Iterator[TextTable]:
     if result.params:
         yield _best_settings(result)
     if result.remedies:
         yield _remedies(result.remedies)
-    if result.evaluation and not brief:
-        yield from tables(result.evaluation, brief=False)
+
+
+@outline.register
+def _outline(result: Tuning) -> Outline:
+    caption = "These values steered the search, so the best of them is optimistic."
+    parts: Parts = {"history": Chart("Search history", caption, partial(_draw_history, result))}
+    if result.importances:
+        caption = "How much each parameter sets the best trials apart from the rest."
+        rows = [Range(name, Estimate(share)) for name, share in result.importances.items()]
+        parts["importance"] = Ranges("What mattered", caption, "Share of the importance", rows, 0)
+    parts |= {table.title: table for table in _summary(result)}
+    sections = [Section("The search", parts)]
+    if result.evaluation:
+        sections += outline(result.evaluation).sections
+    figures = [key_figure(title(result.metric), result.score)] if result.score else []
+    return Outline(figures, ["history"], points(result, "metrics"), sections)
 
 
 def _best_settings(result: Tuning) -> TextTable:
@@ -65,22 +82,10 @@ def _remedies(remedies: list[Remedy]) -> TextTable:
     return TextTable("Ways to treat the imbalance", header, rows, "<>>>", caption)
 
 
-@charts.register
-def _charts(result: Tuning) -> dict[str, Chart]:
-    caption = "These values steered the search, so the best of them is optimistic."
-    by_kind = {"history": Chart("Search history", caption, partial(_draw_history, result))}
-    if result.importances:
-        caption = "How much each parameter sets the best trials apart from the rest."
-        by_kind["importance"] = Chart("What mattered", caption, partial(_draw_importance, result))
-    if result.evaluation:
-        by_kind |= charts(result.evaluation)
-    return by_kind
-
-
-def _draw_history(result: Tuning, axes: Axes) -> None:
+def _draw_history(result: Tuning, axes: Axes) -> Legend:
     entries = []
     for state, label, marker, colour in (
-        ("complete", "all folds", "o", COLOURS[0]),
+        ("complete", "all folds", "o", BLUE),
         ("stopped", "stopped early", "x", GREY),
     ):
         trials = [trial for trial in result.trials if trial.state == state]
@@ -97,15 +102,7 @@ def _draw_history(result: Tuning, axes: Axes) -> None:
     else:
         distances = np.nan_to_num(np.abs(np.subtract(complete, result.better)), nan=np.inf)
         best = np.array([complete[distances[: end + 1].argmin()] for end in range(len(complete))])
-    (steps,) = axes.step(range(len(best)), best, where="post", color=COLOURS[1])
+    (steps,) = axes.step(range(len(best)), best, where="post", color=RED)
     entries.append((steps, "best so far"))
-    legend(axes, entries)
-    axes.set(xlabel="Trial", ylabel=shorten(title(result.metric)))
-
-
-def _draw_importance(result: Tuning, axes: Axes) -> None:
-    # A parameter within a pipeline is shown without its "step__" prefix.
-    names = [shorten(name.rsplit("__", 1)[-1]) for name in result.importances]
-    axes.barh(range(len(names)), list(result.importances.values()), color=COLOURS[0], height=0.6)
-    axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel="Share of the importance", ylim=(len(names) - 0.4, -0.6))
+    axes.set(xlabel="Trial", ylabel=axis_label(title(result.metric)))
+    return entries

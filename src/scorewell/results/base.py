@@ -1,5 +1,6 @@
 """What every result can do."""
 
+import datetime
 import json
 from collections import UserList
 from collections.abc import Callable
@@ -27,6 +28,10 @@ RecordMakers = dict[str, Callable[[], Any]]
 """For each table's name, a function that builds its rows in a form that Polars reads."""
 
 
+def today() -> str:
+    return datetime.date.today().isoformat()
+
+
 def _report() -> ModuleType:
     """The report layer, imported on first use because it is slow to load and imports this one."""
     from scorewell import report
@@ -52,6 +57,8 @@ class Result:
     sources: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     version: str = __version__
+    date: str | None = field(default=None, compare=False)
+    """The day on which it was made. It has no hour, so a run that is repeated saves the same."""
     _inputs: list[str] = field(default_factory=list, compare=False)
     """The sources as full paths. They guard against overwriting, and are not saved."""
 

@@ -165,8 +165,6 @@ class Evaluation(Result, Scored):
     importance_metric: str | None = None
     card: dict[str, str] | None = None
     """What the model's owner says about it."""
-    date: str | None = field(default=None, compare=False)
-    """The day on which it was made. It has no hour, so a run that is repeated saves the same."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -46,6 +46,8 @@ class Finding:
     code: str
     severity: Literal["problem", "warning", "note"]
     message: str
+    subject: str | None = None
+    """The column or target that it is about, if it is about one."""
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"

@@ -35,16 +35,18 @@ from scorewell.tasks.naive import BestNaive, Foresight, best_naive
 class Presentation(NamedTuple):
     """What a report shows for a task, and in what words."""
 
-    sections: frozenset[str]
-    """The optional sections that it shows. Any other appears if the result has its figures."""
+    sections: tuple[str, ...]
+    """Its own, in order. `report/evaluation.py` has their names, and adds those of every task."""
+    leads: tuple[str, ...]
+    """The charts that could show a verdict that rests on no finding, from the best."""
+    key_metrics: tuple[str, ...]
+    """Those that a reader wants first, after the headline. A result need not have them all."""
     baseline: str
     """What the trivial model predicts, if there is one."""
     row_error: str
     """The heading of a weak slice's error."""
     probabilities: str = ""
     """What the calibration chart is of."""
-    essential: frozenset[str] = frozenset()
-    """The metrics that its summary shows, though they are minor in other tasks."""
     at_threshold: str = "precision, recall and the confusion matrix"
     """What a threshold would add to a report of scores alone."""
 

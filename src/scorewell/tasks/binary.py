@@ -152,7 +152,9 @@ class Binary(Classification):
         TOO_FEW_ROWS,
     )
     presentation = Presentation(
-        sections=frozenset({"scores by class", "threshold slider", "curves of all models"}),
+        sections=("threshold", "ranking", "calibration"),
+        leads=("scores",),
+        key_metrics=("precision", "recall", "average_precision", "accuracy", "roc_auc"),
         baseline="the commonest class, and scores each class by its share of the rows",
         row_error="error rate",
         probabilities="Probabilities",

@@ -69,7 +69,9 @@ class Graded(Task):
         TOO_FEW_ROWS,
     )
     enough_rows = "some 400 rows"
-    presentation = Presentation(sections=frozenset(), baseline="", row_error="mean grade")
+    presentation = Presentation(
+        sections=("grades",), leads=("grades",), key_metrics=(), baseline="", row_error="mean grade"
+    )
 
     bottom: float = 0.0
     top: float = 1.0

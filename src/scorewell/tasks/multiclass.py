@@ -82,7 +82,16 @@ class Multiclass(Classification):
         TOO_FEW_ROWS,
     )
     presentation = Presentation(
-        sections=frozenset({"classes in the summary"}),
+        sections=("classes", "ranking", "calibration"),
+        leads=("roc",),
+        key_metrics=(
+            "accuracy",
+            "f1_macro",
+            "top_5_accuracy",
+            "balanced_accuracy",
+            "roc_auc",
+            "log_loss",
+        ),
         baseline="the commonest class, and scores each class by its share of the rows",
         row_error="error rate",
         probabilities="The predicted class's probabilities",

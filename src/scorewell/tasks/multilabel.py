@@ -111,12 +111,13 @@ class Multilabel(Task):
     )
     enough_rows = "some 100 rows with each label"
     presentation = Presentation(
-        sections=frozenset({"labels"}),
+        sections=("labels", "ranking"),
+        leads=("labels",),
+        key_metrics=("f1_micro", "f1_macro", "accuracy", "hamming_loss", "roc_auc"),
         baseline="the same labels: the majority ones for accuracy and Hamming loss, the commonest "
         "for micro averages, and all for the others. It gives every row the same scores",
         row_error="Hamming loss",
         at_threshold="precision, recall and F1",
-        essential=frozenset(metric.name for metric in label_sets.MICRO_AVERAGES),
     )
 
     delimiter: str = sets.DELIMITERS[0]

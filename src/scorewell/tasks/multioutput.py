@@ -75,7 +75,9 @@ class Multioutput(Amounts):
     )
     enough_rows = Regression.enough_rows
     presentation = Presentation(
-        sections=frozenset(),
+        sections=("targets",),
+        leads=("predicted",),
+        key_metrics=("r2", "mae", "rmse"),
         baseline="each target's mean, or for absolute errors its median",
         row_error="MAE",
     )

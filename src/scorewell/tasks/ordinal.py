@@ -72,6 +72,7 @@ class Ordinal(Multiclass):
     presentation = Multiclass.presentation._replace(
         baseline="the commonest rating, or for MAE the median one, and scores each by its share",
         row_error="MAE",
+        key_metrics=("weighted_kappa", "mae", "accuracy", "f1_macro"),
     )
 
     values: tuple[float, ...] = ()

@@ -91,7 +91,18 @@ class Quantile(Amounts):
     )
     enough_rows = "some 200 rows"
     presentation = Presentation(
-        sections=frozenset(), baseline="the true values' own quantiles", row_error="pinball loss"
+        sections=("levels",),
+        leads=("coverage",),
+        key_metrics=(
+            "coverage_90",
+            "width_90",
+            "coverage_80",
+            "width_80",
+            "coverage_95",
+            "width_95",
+        ),
+        baseline="the true values' own quantiles",
+        row_error="pinball loss",
     )
 
     given_levels: tuple[float, ...]

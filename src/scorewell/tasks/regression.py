@@ -93,7 +93,9 @@ class Regression(Amounts, Fittable):
     has_residuals = True
     enough_rows = "some 200 rows"
     presentation = Presentation(
-        sections=frozenset(),
+        sections=("errors",),
+        leads=("predicted",),
+        key_metrics=("mae", "relative_mae", "r2", "rmse", "bias"),
         baseline="the mean, or for absolute errors the median",
         row_error="MAE",
     )

@@ -1,7 +1,6 @@
 """Put one model's evaluation together."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 
 from scorewell.checks.base import Evidence, Groups
 from scorewell.checks.gate import cannot_check, judge
@@ -14,6 +13,7 @@ from scorewell.engine.predictions import Predictions
 from scorewell.inference.between_groups import loadings
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
+from scorewell.results.base import today
 from scorewell.results.evaluation import Evaluation, Slice
 from scorewell.results.files import full_paths
 from scorewell.results.values import Requirement
@@ -82,7 +82,7 @@ def assess(
         notes=notes,
         options=options.recorded(),
         card=options.statements,
-        date=date.today().isoformat(),
+        date=today(),
         sources=settled.origin.paths,
         _inputs=full_paths(settled.origin.paths),
     )

@@ -9,7 +9,7 @@ function update() {
   for (const [name, count] of Object.entries(cells)) {
     const share = count / (name === "tp" || name === "fn" ? positives : negatives);
     element(name).textContent = count.toLocaleString("en", { maximumSignificantDigits: 8 });
-    element(name).style.background = `rgba(86,160,220,${0.08 + 0.8 * share})`;
+    element(name).style.setProperty("--shade", share);
   }
   const cost = element("cost-fp").value * fp + element("cost-fn").value * cells.fn;
   element("threshold").textContent = curve.thresholds[place];

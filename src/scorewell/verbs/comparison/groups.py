@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from math import isfinite, isnan
 
+from scorewell.checks.of_verbs import FAILS_IN_A_GROUP, LOSES_IN_A_GROUP
 from scorewell.engine.predictions import Predictions
 from scorewell.inference.paired import differences_by_group
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.groups import GroupDifference, and_more_groups, where
-from scorewell.results.values import Finding, Requirement
+from scorewell.results.values import Requirement
 from scorewell.verbs.comparison.ranking import problems_of
 from scorewell.wording import number
 
-GROUP_REGRESSION = "group-regression"
 LEAST_LOSS = 0.01
 """For a winner: of a score that runs up to 1, or as a part of an error. A gate has its margin."""
 
@@ -44,13 +44,13 @@ def with_groups(
     for worse in failures:
         a, b, facts = worse[0].a, worse[0].b, _facts(result, metric, worse)
         advice = f"Keep {b!r} until {a!r} is mended there."
-        problems.append(Finding(GROUP_REGRESSION, "problem", f"{facts} {advice}"))
+        problems.append(FAILS_IN_A_GROUP.finding(f"{facts} {advice}", worse[0].column))
         text = f"{a!r} no worse than {b!r} by over {margin:g} in any group"
         requirements.append(Requirement(text, "falls-short", facts))
     for worse in losses:
         advice = f"Weigh that loss against the gain before choosing {leader!r}."
         message = f"{_facts(result, metric, worse)} {advice}"
-        warnings.append(Finding(GROUP_REGRESSION, "warning", message))
+        warnings.append(LOSES_IN_A_GROUP.finding(message, worse[0].column))
     opening = "It is also" if problems_of(result.models[leader]) else "But it is"
     reservations = [
         f"{opening} clearly worse than {gap.b!r} {where(gap.column, gap.group)}."

@@ -10,6 +10,7 @@ from scorewell.checks.sample_size import within_reach
 from scorewell.checks.verdict import fault_of
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.metrics.definition import Metric
+from scorewell.results.base import today
 from scorewell.results.comparison import Comparison, Difference
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Finding, Requirement
@@ -57,6 +58,7 @@ def rank(
         ranked = {name: replace(model, name=name) for name, model in ranked.items()}
     result = Comparison(
         verdict="",
+        date=today(),
         task=best.task,
         rows=best.rows,
         confidence=best.confidence,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from scorewell.checks import of_verbs
 from scorewell.results.values import Finding
 from scorewell.verbs.least_squares.solving import Solution
 from scorewell.wording import roughly
@@ -63,4 +64,4 @@ def collinear(inflation: Mapping[str, float]) -> Iterator[Finding]:
         f"coefficients: {named}. The predictions are unharmed, but these effects are hard to tell "
         "apart. Drop or combine some, or centre a column before taking its powers."
     )
-    yield Finding("collinear", "warning", message)
+    yield of_verbs.COLLINEAR.finding(message)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks import of_verbs
 from scorewell.columns.rows import Rows
 from scorewell.metrics.definition import Metric
 from scorewell.results.fitting import LearningPoint
@@ -60,14 +61,14 @@ def fit_findings(
     )
     if train_skill < UNDERFIT:
         advice = "Try a more flexible model or better features; more rows will not help."
-        yield Finding("underfit", "warning", f"The model learns little: {evidence}. {advice}")
+        yield of_verbs.UNDERFIT.finding(f"The model learns little: {evidence}. {advice}")
     elif train_skill - test_skill > OVERFIT and _gap_is_clear(gauge, splits, folds):
         # A gap alone shows no harm: a forest recalls its training rows, and is no worse for it.
         simpler = _simpler_model(stack([fold.test for fold in folds]), test_skill)
         if simpler:
             advice = "Regularise, simplify the model, or add rows."
             message = f"The model learns noise: {evidence}, and {simpler}. {advice}"
-            yield Finding("overfit", "warning", message)
+            yield of_verbs.OVERFIT.finding(message)
 
 
 def _gap_is_clear(gauge: Metric, splits: Sequence[Split], folds: Sequence[Predicted]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from scorewell.aliases import Array
+from scorewell.checks.of_verbs import CONCEPT_CHANGE, SELECTIVE_LABELS
 from scorewell.columns.classes import class_codes
 from scorewell.columns.column import Column
 from scorewell.errors import plural
@@ -216,13 +217,11 @@ class Run:
     def findings(self, windows: list[Window]) -> Iterator[Finding]:
         if selective := [window for window in windows if window.selective]:
             latest = selective[-1]
-            yield Finding(
-                "selective-labels",
-                "warning",
+            yield SELECTIVE_LABELS.finding(
                 f"In {plural(len(selective), 'window')}, the latest being {latest.name}, the "
                 "labelled rows have other predictions than the rest, as when flagged rows are "
                 "reviewed first. Their metrics say nothing of the whole, so they raise no alert. "
-                "Wait for the other labels, or label a random sample.",
+                "Wait for the other labels, or label a random sample."
             )
         if (metric := self.estimable) is None:
             return
@@ -237,12 +236,10 @@ class Run:
         )
         if contradicting:
             latest = windows[max(contradicting)]
-            yield Finding(
-                "concept-change",
-                "warning",
+            yield CONCEPT_CHANGE.finding(
                 "The relation between inputs and outcome changed, first in window "
                 f"{min(contradicting)}. In window {latest.index} the scores alone estimated "
                 f"{metric.title} at {number(latest.estimated[metric.name].value)}, but the labels "
                 f"show {latest.metrics[metric.name]}. Do not rely on the estimate until the model "
-                "is refitted.",
+                "is refitted."
             )

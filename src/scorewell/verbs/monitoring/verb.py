@@ -12,6 +12,7 @@ from scorewell.aliases import Array, Data, Label, Missing
 from scorewell.errors import InputError, option, plural
 from scorewell.io.tables import CachedTable, files_in, is_empty, without_empty_files
 from scorewell.metrics.definition import Metric
+from scorewell.results.base import today
 from scorewell.results.files import full_paths
 from scorewell.results.monitoring import Alert, Monitoring, Window
 from scorewell.schema.options import Options, parse_memory
@@ -117,6 +118,7 @@ def monitor(
         continuing, paths = incidents(alerts, windows, before), [*known.sources, *paths]
         return Monitoring(
             verdict=verdict(continuing, windows, before) + _too_short(known),
+            date=today(),
             rows=sum(window.rows for window in windows),
             reference_rows=known.rows,
             reference={metric.name: estimate for metric, estimate in before.items()},

@@ -10,6 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 
 from scorewell.errors import InputError, option, plural
+from scorewell.results.base import today
 from scorewell.results.tuning import Remedy, Trial, Tuning
 from scorewell.tasks.fitting import Estimator
 from scorewell.verbs.models.estimators import Settings, configured, innermost, with_own_threads
@@ -125,6 +126,7 @@ class Run:
         plan, main, threshold = self.plan, self.main, self._threshold(chosen, held_out)
         result = Tuning(
             verdict="",
+            date=today(),
             estimator=type(innermost(plan.estimator)[1]).__name__,
             metric=plan.metric.name,
             better=plan.metric.better,

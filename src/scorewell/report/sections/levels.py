@@ -10,9 +10,9 @@ import numpy as np
 
 from scorewell.columns.levels import central_ranges, in_percent
 from scorewell.metrics.quantiles import coverage
-from scorewell.report.charts import COLOURS, Chart
-from scorewell.report.drawing import MAX_LINES, Line, draw_guide, draw_lines
-from scorewell.report.tables import BRIEF_ROWS, TextTable, cell
+from scorewell.report.drawing import COLOURS, MAX_LINES, Line, draw_guide, draw_lines
+from scorewell.report.parts import BRIEF_ROWS, Chart, Legend, Parts, TextTable, cell
+from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
 from scorewell.wording import number, percent
@@ -20,11 +20,19 @@ from scorewell.wording import number, percent
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+
 Shares = Mapping[float, Estimate]
 """What was observed, by the share that was promised."""
 
 
-def level_tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
+def _parts(result: Evaluation) -> Parts:
+    parts = level_charts({"": result})
+    for table in _tables(result, brief=False):
+        parts["by_level"] = table
+    return parts
+
+
+def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     levels, caption = result.levels, "Each level is the share of outcomes that should be below it."
     if brief and len(levels) > BRIEF_ROWS:
         caption = f"5 of {len(levels)} levels. The report has them all."
@@ -42,7 +50,7 @@ def level_tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         ]
         for each in levels
     ]
-    yield TextTable("By level", header, rows, "><><>", caption, after_charts=True)
+    yield TextTable("By level", header, rows, "><><>", caption)
 
 
 def _ranges(result: Evaluation) -> Shares:
@@ -50,7 +58,7 @@ def _ranges(result: Evaluation) -> Shares:
     return {held: result[name] for held, name in names.items() if name in result.metrics}
 
 
-def level_charts(models: Mapping[str, Evaluation]) -> dict[str, Chart]:
+def level_charts(models: Mapping[str, Evaluation]) -> Parts:
     """`coverage` is of the central ranges, or of the levels if there are none."""
     shown = [(name, model) for name, model in models.items() if model.levels][:MAX_LINES]
     if not shown:
@@ -68,12 +76,15 @@ def level_charts(models: Mapping[str, Evaluation]) -> dict[str, Chart]:
     return {"coverage": ranges, "levels": levels}
 
 
-def _draw(models: Sequence[tuple[str, Shares]], where: str, axes: Axes) -> None:
+def _draw(models: Sequence[tuple[str, Shares]], where: str, axes: Axes) -> Legend:
     draw_guide(axes)
     for (_, shares), colour in zip(models, COLOURS, strict=False):
         low, high = np.array([(each.low, each.high) for each in shares.values()], float).T
         axes.vlines(list(shares), low, high, color=colour, alpha=0.4, linewidth=2)
     lines = [Line(name, [*shares], [e.value for e in shares.values()]) for name, shares in models]
-    draw_lines(axes, lines, "best", marker="o", markersize=4)
     axes.set(xlabel="Promised share", ylabel=f"Observed share {where}")
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    return draw_lines(axes, lines, marker="o", markersize=4)
+
+
+LEVELS = Topic("Whether the ranges hold what they promise", _parts, partial(_tables, brief=True))

@@ -1,18 +1,18 @@
 """The table and the chart of the loss when each feature is shuffled."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
-from functools import partial
 
 from scorewell.metrics.registry import title
-from scorewell.report.charts import Chart
-from scorewell.report.drawing import draw_estimates
-from scorewell.report.tables import FULL_ROWS, TextTable, cell, interval_heading
+from scorewell.report.outline import interval_heading
+from scorewell.report.parts import FULL_ROWS, MOST_RANGES, Parts, Range, Ranges, TextTable, cell
+from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation
 
 # These are judgements of what a reader can take in.
 _BRIEF_FEATURES = 5
 _BRIEF_MODELS = 3
-_DRAWN_FEATURES = 15
 
 
 def importance_tables(models: Mapping[str, Evaluation], brief: bool) -> Iterator[TextTable]:
@@ -30,21 +30,37 @@ def importance_tables(models: Mapping[str, Evaluation], brief: bool) -> Iterator
         caption += f" The top {len(shown)} of {len(features):,}."
     header = ["feature", *(name or "importance" for name, _ in measured)]
     rows = [[feature, *(_cell(model, feature) for _, model in measured)] for feature in shown]
-    yield TextTable("Importances", header, rows, "<" * len(header), caption, after_charts=True)
+    yield TextTable("Importances", header, rows, "<" * len(header), caption)
+
+
+def importance_parts(models: Mapping[str, Evaluation]) -> Parts:
+    """The first model's chart, and the table of them all."""
+    name, first = next(iter(models.items()))
+    parts = _ranges(first, name)
+    for table in importance_tables(models, brief=False):
+        parts["importance_table"] = table
+    return parts
 
 
 def _cell(model: Evaluation, feature: str) -> str:
     return cell(model.importances[feature]) if feature in model.importances else ""
 
 
-def importance_charts(model: Evaluation, name: str = "") -> dict[str, Chart]:
+def _ranges(model: Evaluation, name: str) -> Parts:
     if not model.importances:
         return {}
-    top = list(model.importances.items())[:_DRAWN_FEATURES]
+    top = list(model.importances.items())[:MOST_RANGES]
     metric = title(model.importance_metric or model.headline)
     caption = "The loss when a feature is shuffled. Features that stand in for each other share it."
     if len(top) < len(model.importances):
         caption += f" The top {len(top)} of {len(model.importances):,}."
     heading = f"Importances for {name}" if name else "Importances"
-    draw = partial(draw_estimates, top, f"How much worse {metric} gets", 0.0)
-    return {"importances": Chart(heading, caption, draw)}
+    rows = [Range(feature, estimate) for feature, estimate in top]
+    return {"importances": Ranges(heading, caption, f"How much worse {metric} gets", rows, 0.0)}
+
+
+IMPORTANCES = Topic(
+    "Which features it leans on",
+    lambda result: importance_parts({"": result}),
+    lambda result: importance_tables({"": result}, brief=True),
+)

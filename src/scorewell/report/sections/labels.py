@@ -1,13 +1,19 @@
 """The table and the chart of the labels, where a row may have any number of them."""
 
-from collections.abc import Iterator
-from functools import partial
+from __future__ import annotations
 
 from scorewell.metrics.registry import title
-from scorewell.report.charts import Chart
-from scorewell.report.drawing import draw_estimates
-from scorewell.report.groups import MOST_DRAWN
-from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, TextTable, cell
+from scorewell.report.parts import (
+    BRIEF_ROWS,
+    FULL_ROWS,
+    MOST_RANGES,
+    Parts,
+    Range,
+    Ranges,
+    TextTable,
+    cell,
+)
+from scorewell.report.sections import Topic
 from scorewell.results.evaluation import ClassResult, Evaluation
 
 
@@ -29,7 +35,7 @@ def _worst(result: Evaluation, most: int) -> tuple[list[ClassResult], str]:
     return sorted(result.per_class, key=standing)[:most], caption
 
 
-def label_tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
+def _table(result: Evaluation, brief: bool) -> TextTable:
     labels, caption = _worst(result, BRIEF_ROWS if brief else FULL_ROWS)
     metrics = list(labels[0].metrics)[: 3 if brief else None]
     columns = {
@@ -41,10 +47,14 @@ def label_tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     align = "<".ljust(len(columns), ">") + "<" * len(metrics)
     columns |= {name: [cell(each[name]) for each in labels] for name in metrics}
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    yield TextTable("Labels", list(columns), rows, align, caption)
+    return TextTable("Labels", list(columns), rows, align, caption)
 
 
-def label_chart(result: Evaluation) -> Chart:
-    metric, (labels, caption) = _ranking_metric(result), _worst(result, MOST_DRAWN)
-    estimates = [(str(each.label), each[metric]) for each in labels]
-    return Chart("Labels", caption, partial(draw_estimates, estimates, metric, None))
+def _parts(result: Evaluation) -> Parts:
+    metric, (labels, caption) = _ranking_metric(result), _worst(result, MOST_RANGES)
+    rows = [Range(str(each.label), each[metric]) for each in labels]
+    table = _table(result, brief=False)
+    return {"labels": Ranges("Labels", caption, title(metric), rows), "label_table": table}
+
+
+LABELS = Topic("Each label", _parts, lambda result: [_table(result, brief=True)])

@@ -1,25 +1,35 @@
-"""The tables of the groups of each `by` column."""
+"""The groups of each `by` column, and the weak slices."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
 from scorewell.aliases import Label
 from scorewell.metrics.registry import title
-from scorewell.report.tables import BRIEF_ROWS, FULL_ROWS, TextTable, cell, group_name
-from scorewell.results.comparison import Comparison
+from scorewell.report.outline import presentation
+from scorewell.report.parts import (
+    BRIEF_ROWS,
+    FULL_ROWS,
+    MOST_RANGES,
+    Parts,
+    Range,
+    Ranges,
+    TextTable,
+    cell,
+)
+from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation, Slice
-from scorewell.results.groups import GapToOthers, GroupDifference
+from scorewell.results.groups import GapToOthers
 from scorewell.results.values import Estimate
-from scorewell.wording import number, p_value
+from scorewell.wording import number, p_value, percent
 
 # These are judgements of what a reader can take in.
-_BRIEF_GROUPS = 2 * BRIEF_ROWS
+BRIEF_GROUPS = 2 * BRIEF_ROWS
 _METRICS_PER_GROUP = 3
 _PREFERRED_METRICS = (
     *("precision", "recall", "f1_macro", "mae", "bias"),
     *("wis", "coverage_90", "coverage_80", "coverage_95"),
 )
-_MOST_RIVALS = 3
-MOST_DRAWN = 15
 _FLAG = " *"
 _SHORT = {"false_positive_rate": "fpr", "false_negative_rate": "fnr"}
 
@@ -43,14 +53,57 @@ def shown_groups(
     return [group for group in groups if group.value in kept], caption
 
 
-def group_tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
+def group_name(value: Label | None) -> str:
+    return "(missing)" if value is None else str(value)
+
+
+def _summary(result: Evaluation) -> Iterator[TextTable]:
     for column in columns_of(result):
-        groups, caption = shown_groups(result, column, _BRIEF_GROUPS if brief else FULL_ROWS)
-        yield _metrics(result, column, groups, caption)
-        if gaps := [gap for gap in result.gaps if gap.column == column]:
-            yield _gaps(gaps, groups, brief)
-            if not brief and (clear := [gap for gap in gaps if is_clear(gap)]):
-                yield _clear_gaps(clear)
+        yield from _tables(result, column, brief=True).values()
+
+
+def _parts(result: Evaluation) -> Parts:
+    parts: Parts = {"weak_slices": _weak_slices(result)} if result.weak_slices else {}
+    for column in columns_of(result):
+        parts[f"slices:{column}"] = _ranges(result, column)
+        for name, table in _tables(result, column, brief=False).items():
+            parts[f"{name}:{column}"] = table
+    return parts
+
+
+def _tables(result: Evaluation, column: str, brief: bool) -> dict[str, TextTable]:
+    groups, caption = shown_groups(result, column, BRIEF_GROUPS if brief else FULL_ROWS)
+    tables = {"groups": _metrics(result, column, groups, caption)}
+    if gaps := [gap for gap in result.gaps if gap.column == column]:
+        tables["gaps"] = _gaps(gaps, groups, brief)
+        if not brief and (clear := [gap for gap in gaps if is_clear(gap)]):
+            tables["clear_gaps"] = _clear_gaps(clear)
+    return tables
+
+
+def _ranges(result: Evaluation, column: str) -> Ranges:
+    """Of the metric that shows a gap, or else the first that is tested for one."""
+    groups, caption = shown_groups(result, column, MOST_RANGES)
+    gaps = [gap for gap in result.gaps if gap.column == column and gap.metric in result.metrics]
+    metric = min(gaps, key=lambda gap: not gap.flagged).metric if gaps else result.headline
+    rows = [Range(group_name(group.value), group[metric]) for group in groups]
+    caption = f"The upright line is all rows. {caption}".strip()
+    return Ranges(f"By {column}", caption, title(metric), rows, result[metric].value)
+
+
+def _weak_slices(result: Evaluation) -> TextTable:
+    header = ["slice", "share of rows", presentation(result).row_error, "elsewhere"]
+    rows = [
+        [weak.description, percent(weak.share), cell(weak.error), number(weak.elsewhere)]
+        for weak in result.weak_slices
+    ]
+    align = "<><>"
+    if result.weak_slices[0].actual is not None:
+        header, align = [*header, "mean actual", "mean predicted"], f"{align}>>"
+        for row, weak in zip(rows, result.weak_slices, strict=True):
+            row += [number(weak.actual), number(weak.predicted)]
+    caption = "Found in half of the rows, and confirmed in the other half."
+    return TextTable("Weak slices", header, rows, align, caption)
 
 
 def _metrics(result: Evaluation, column: str, groups: list[Slice], caption: str) -> TextTable:
@@ -61,7 +114,7 @@ def _metrics(result: Evaluation, column: str, groups: list[Slice], caption: str)
         for group in groups
     ]
     header, align = [column, "rows", *metrics], "<>" + "<" * len(metrics)
-    return TextTable(f"By {column}", header, rows, align, caption, after_charts=True)
+    return TextTable(f"By {column}", header, rows, align, caption)
 
 
 def _gaps(gaps: list[GapToOthers], groups: list[Slice], brief: bool) -> TextTable:
@@ -90,13 +143,11 @@ def _gaps(gaps: list[GapToOthers], groups: list[Slice], brief: bool) -> TextTabl
     names = [_SHORT.get(name, name) if brief else title(name) for name in metrics]
     header = [column, *names, *("ratio" for _ in with_ratio)]
     align = "<" * len(header)
-    return TextTable(
-        f"Gaps by {column}", header, rows, align, " ".join(captions), after_charts=True
-    )
+    return TextTable(f"Gaps by {column}", header, rows, align, " ".join(captions))
 
 
 def _clear_gaps(gaps: list[GapToOthers]) -> TextTable:
-    first = sorted(gaps, key=lambda gap: (not gap.flagged, gap.p_value))[:_BRIEF_GROUPS]
+    first = sorted(gaps, key=lambda gap: (not gap.flagged, gap.p_value))[:BRIEF_GROUPS]
     rows = [
         [
             group_name(gap.group),
@@ -110,54 +161,11 @@ def _clear_gaps(gaps: list[GapToOthers]) -> TextTable:
     header = [gaps[0].column, "metric", "value", "other groups", "gap", "p"]
     caption = "Among many gaps, some exclude zero by chance. The stars allow for that."
     heading = f"The clearest gaps by {gaps[0].column}"
-    return TextTable(heading, header, rows, "<<>><>", caption, after_charts=True)
-
-
-def pairs_of(result: Comparison) -> dict[tuple[str, str, str], list[GroupDifference]]:
-    """By column and the two models."""
-    found: dict[tuple[str, str, str], list[GroupDifference]] = {}
-    for gap in result.group_differences:
-        found.setdefault((gap.column, gap.a, gap.b), []).append(gap)
-    return found
+    return TextTable(heading, header, rows, "<<>><>", caption)
 
 
 def is_clear(gap: Estimate) -> bool:
     return gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
 
 
-def compared_groups(result: Comparison, brief: bool) -> Iterator[TextTable]:
-    pairs = pairs_of(result)
-    rivals = list(dict.fromkeys((a, b) for _, a, b in pairs))[: 1 if brief else _MOST_RIVALS]
-    for (_, a, b), gaps in pairs.items():
-        if (a, b) in rivals:
-            yield _pair(result, gaps, _BRIEF_GROUPS if brief else FULL_ROWS)
-
-
-def _pair(result: Comparison, gaps: list[GroupDifference], most: int) -> TextTable:
-    column, a, b = gaps[0].column, gaps[0].a, gaps[0].b
-    groups, caption = shown_groups(result.models[a], column, most, against_the_trend(result, gaps))
-    by_group = {gap.group: gap for gap in gaps}
-    theirs = {each.value: each for each in result.models[b].slices if each.column == column}
-    rows = []
-    for group in groups:
-        gap = by_group[group.value]
-        values = (each[result.metric].texts()[0] for each in (group, theirs[group.value]))
-        rows.append(
-            [
-                group_name(group.value),
-                f"{group.rows:,}",
-                *values,
-                cell(gap),
-                p_value(gap.p_adjusted),
-            ]
-        )
-    header = [column, "rows", a, b, "difference", "p"]
-    caption = f"Differences and p-values are corrected for the number of groups. {caption}".strip()
-    heading = f"By {column}: {title(result.metric)}"
-    return TextTable(heading, header, rows, "<>>><>", caption, after_charts=True)
-
-
-def against_the_trend(result: Comparison, gaps: list[GroupDifference]) -> list[Label | None]:
-    """The groups in which the difference is clear, and the opposite of that over all rows."""
-    overall = result.difference(gaps[0].a, gaps[0].b).value
-    return [gap.group for gap in gaps if is_clear(gap) and gap.value * overall <= 0]
+GROUPS = Topic("Where it does worse", _parts, _summary)

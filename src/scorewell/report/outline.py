@@ -1,0 +1,144 @@
+"""The outline of a result's report, which each kind of result fills in."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, singledispatch
+
+from scorewell.checks.base import Kind
+from scorewell.checks.of_verbs import KINDS_OF_VERBS
+from scorewell.errors import InputError, listing
+from scorewell.report.parts import Chart, KeyFigure, Part, Parts, Point, Ranges, Section, TextTable
+from scorewell.results.base import Result
+from scorewell.results.comparison import Comparison
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.values import Finding, Requirement
+from scorewell.tasks import TASKS
+from scorewell.tasks.base import Presentation
+from scorewell.wording import percent
+
+_KINDS = {
+    (kind.code, kind.severity): kind
+    for kinds in (KINDS_OF_VERBS, *(task.checks for task in TASKS.values()))
+    for kind in kinds
+}
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A page's first screen has the verdict, `figures` and the `lead`. The sections fold away."""
+
+    figures: list[KeyFigure]
+    leads: Sequence[str]
+    """The names of the charts that could show the verdict, from the best."""
+    points: list[Point]
+    sections: list[Section]
+
+    @cached_property
+    def parts(self) -> Parts:
+        return {name: part for section in self.sections for name, part in section.parts.items()}
+
+    @cached_property
+    def pictures(self) -> dict[str, Chart | Ranges]:
+        return {name: part for name, part in self.parts.items() if isinstance(part, Chart | Ranges)}
+
+    @cached_property
+    def on_page(self) -> Parts:
+        return {name: part for name, part in self.parts.items() if _is_on_page(part)}
+
+    @cached_property
+    def lead(self) -> str | None:
+        shown = [name for name in self.pictures if name in self.on_page]
+        return first_of(self.leads, shown) or next(iter(shown), None)
+
+    def tables(self) -> list[TextTable]:
+        return [part for part in self.parts.values() if isinstance(part, TextTable)]
+
+
+def _is_on_page(part: Part) -> bool:
+    return not isinstance(part, Chart) or part.on_page
+
+
+def first_of(wanted: Iterable[str], names: Iterable[str]) -> str | None:
+    """The first wanted part that exists. A kind alone, such as `slices`, stands for its first."""
+    existing = list(names)
+    for name in wanted:
+        if name in existing:
+            return name
+        for candidate in existing:
+            if candidate.partition(":")[0] == name:
+                return candidate
+    return None
+
+
+@singledispatch
+def outline(result: Result) -> Outline:
+    raise NotImplementedError
+
+
+@singledispatch
+def summary(result: Result) -> Iterator[TextTable]:
+    """The tables for a terminal or a notebook, which fill about a screen."""
+    raise NotImplementedError
+
+
+@singledispatch
+def facts(result: Result) -> str:
+    """One line on what was judged."""
+    raise NotImplementedError
+
+
+def presentation(result: Evaluation | Comparison) -> Presentation:
+    if result.task not in TASKS:
+        raise InputError(f"this version does not know the task {result.task!r}; upgrade scorewell")
+    return TASKS[result.task].presentation
+
+
+def kind_of(finding: Finding) -> Kind:
+    """A result of another release may have a finding that this one does not know."""
+    unknown = Kind(finding.code, finding.severity, finding.code)
+    return _KINDS.get((finding.code, finding.severity), unknown)
+
+
+def points(result: Result, figures: str) -> list[Point]:
+    """Its requirements and findings. `figures` names the part that is evidence of last resort."""
+    return [
+        *(_requirement(each, figures) for each in result.requirements),
+        *(_finding(each, figures) for each in result.findings),
+    ]
+
+
+def _requirement(requirement: Requirement, figures: str) -> Point:
+    text, message = requirement.text, requirement.message
+    if requirement.outcome == "met":
+        return Point("met", "Met", text, message, evidence=[figures])
+    return Point("problem", "Not met", text, message, evidence=[figures])
+
+
+def _finding(finding: Finding, figures: str) -> Point:
+    kind = kind_of(finding)
+    evidence = [*kind.shown_in, figures]
+    if finding.subject is not None:
+        evidence = [*(f"{name}:{finding.subject}" for name in kind.shown_in), *evidence]
+    status = finding.severity.capitalize()
+    return Point(finding.severity, status, kind.title, finding.message, finding.code, evidence)
+
+
+def heading(result: Result, kind: str | None = None) -> str:
+    """Such as "Model comparison: churn"."""
+    words = f"Model {kind or result.kind}"
+    return f"{words}: {result.name}" if result.name else words
+
+
+def interval_heading(result: Result) -> str:
+    return f"{percent(result.confidence)} interval"
+
+
+def provenance(result: Result) -> TextTable:
+    sources = listing(result.sources) if result.sources else "values in memory"
+    options = ", ".join(f"{name}={value!r}" for name, value in result.options.items())
+    rows = [["Input", sources], ["Rows", facts(result)], ["Options", options or "the defaults"]]
+    if result.notes:
+        rows.append(["Notes", " ".join(result.notes)])
+    when = f", on {result.date}" if result.date else ""
+    rows.append(["Made by", f"scorewell {result.version}{when}"])
+    return TextTable("How this was made", ["", ""], rows, "<<")

@@ -1,0 +1,122 @@
+"""What a report is made of. Every output shows these parts in its own way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from scorewell.results.values import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+BRIEF_ROWS = 6
+"""The most rows of classes, windows or incidents in a summary, which should fit on a screen."""
+FULL_ROWS = 100
+"""The same limit in a full report. The JSON has every row."""
+MOST_RANGES = 12
+"""The same limit for `Ranges`, which must fit on a page's first screen."""
+
+Tone = Literal["plain", "good", "bad", "muted"]
+Legend = Sequence[tuple["Artist", object]]
+"""Things that were drawn, each with its label."""
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """A table whose cells are already formatted."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    align: str
+    """For each column, `<` to align it left or `>` to align it right."""
+    caption: str = ""
+    marked_row: int | None = None
+    """The index of a row to stress."""
+    shades: list[list[float]] | None = None
+    """The depth of each cell's background, from 0 to 1. The first column has none."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart that is not drawn until `draw` is given axes.
+
+    A page sets the title, the caption and the legend as text that wraps. Users' names belong there,
+    and not on the axes, where a long one would have to be cut.
+    """
+
+    title: str
+    caption: str
+    draw: Callable[[Axes], Legend | None]
+    on_page: bool = True
+    """Whether the HTML page shows it. `plot` offers it either way."""
+
+
+class Range(NamedTuple):
+    name: str
+    estimate: Estimate
+    remark: str = ""
+    """A few words beside the name. They say what the tone means, for those who cannot see it."""
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Named estimates with their intervals, one above another on one scale."""
+
+    title: str
+    caption: str
+    measure: str
+    """What the values are."""
+    rows: list[Range]
+    guide: float | None = None
+    """A value to compare them with, which the caption explains."""
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """The threshold slider, which only a page can show."""
+
+    title: str
+    data: dict[str, object]
+
+
+Part = TextTable | Chart | Ranges | Explorer
+Parts = dict[str, Part]
+"""By name. One of several of a kind is named `kind:subject`, such as `slices:region`."""
+
+
+class Section(NamedTuple):
+    """Parts that answer one question. A page folds it away under its title."""
+
+    title: str
+    parts: Parts
+
+
+class KeyFigure(NamedTuple):
+    label: str
+    value: str
+    remarks: Sequence[str] = ()
+    """Short lines under the value, such as its interval."""
+
+
+class Point(NamedTuple):
+    """A finding, a requirement or an incident, as the reader is told of it."""
+
+    level: Literal["problem", "warning", "note", "met"]
+    status: str
+    """The level in words, such as "Not met"."""
+    title: str
+    message: str
+    code: str = ""
+    evidence: Sequence[str] = ()
+    """The names of the parts that could show it, from the best."""
+
+
+def cell(estimate: Estimate) -> str:
+    """The value, followed by its interval if it has one."""
+    value, interval = estimate.texts()
+    return f"{value} {interval}" if interval else value

@@ -1,0 +1,109 @@
+"""An evaluation's metrics: the few that suit the case, and the table of them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import isnan
+
+from scorewell.errors import on_command_line, option, plural
+from scorewell.metrics.registry import title
+from scorewell.report.outline import interval_heading, kind_of, presentation
+from scorewell.report.parts import KeyFigure, Parts, TextTable
+from scorewell.report.sections import Topic
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.values import Estimate
+from scorewell.wording import number
+
+# These are judgements of what a reader can take in.
+_KEY_FIGURES = 4
+_BRIEF_METRICS = 5
+
+
+def by_relevance(result: Evaluation) -> list[str]:
+    """The headline, those that bear on a finding, those that the task favours, and the rest."""
+    of_findings = [name for finding in result.findings for name in kind_of(finding).metrics]
+    favoured = () if "metrics" in result.options else presentation(result).key_metrics
+    names = dict.fromkeys([result.headline, *of_findings, *favoured, *result.metrics])
+    return [name for name in names if name in result.metrics]
+
+
+def brief_metrics(result: Evaluation) -> list[str]:
+    """Those of a summary: all that the caller has named, or else the most relevant few."""
+    names = by_relevance(result)
+    if "metrics" in result.options or len(names) <= _BRIEF_METRICS + 1:
+        return names
+    return names[:_BRIEF_METRICS]
+
+
+def where_the_rest_are(hidden: int) -> str:
+    if not hidden:
+        return ""
+    if on_command_line.get():
+        how = f"write a report with -o report.html, or name one with {option('metrics')}"
+    else:
+        how = 'call .to_frame(), or .save("report.html")'
+    return f"For {plural(hidden, 'more metric')}, {how}."
+
+
+def key_figures(result: Evaluation) -> list[KeyFigure]:
+    defined = [name for name in by_relevance(result) if not result[name].undefined]
+    return [key_figure(title(name), result[name]) for name in defined[:_KEY_FIGURES]]
+
+
+def key_figure(label: str, estimate: Estimate) -> KeyFigure:
+    value, interval = estimate.texts()
+    remarks = [interval] if interval else []
+    if estimate.baseline is not None and not isnan(estimate.baseline):
+        remarks.append(f"baseline {_baseline(estimate)}")
+    return KeyFigure(label, value, remarks)
+
+
+def _baseline(estimate: Estimate) -> str:
+    return number(estimate.baseline, like=0 if estimate.undefined else abs(estimate.value))
+
+
+def _summary(result: Evaluation) -> Iterator[TextTable]:
+    rows = []
+    for name in brief_metrics(result):
+        estimate = result[name]
+        value, interval = estimate.texts()
+        rows.append([name, value, estimate.undefined or interval or "none", _baseline(estimate)])
+    header = ["metric", "value", interval_heading(result), "baseline"]
+    caption = where_the_rest_are(len(result.metrics) - len(rows))
+    yield _with_any_baseline(result, TextTable("Metrics", header, rows, "<><>", caption, 0))
+
+
+def _parts(result: Evaluation) -> Parts:
+    rows = []
+    for name in by_relevance(result):
+        estimate = result[name]
+        value, interval = estimate.texts()
+        remarks = [result.meanings.get(name)]
+        if estimate.undefined:
+            remarks.append(estimate.undefined)
+        elif not interval:
+            remarks.append(estimate.method)  # It says why there is no interval.
+        meaning = "; ".join(remark for remark in remarks if remark)
+        rows.append([title(name), value, interval, _baseline(estimate), meaning])
+    caption = ""
+    if result.baseline:
+        caption = f"The baseline is that of {result.baseline}."
+    elif trivial := presentation(result).baseline:
+        caption = f"The baseline always predicts {trivial}."
+    header = ["metric", "value", interval_heading(result), "baseline", "meaning"]
+    table = TextTable("Metrics", header, rows, "<><><", caption, marked_row=0)
+    return {"metrics": _with_any_baseline(result, table)}
+
+
+def _with_any_baseline(result: Evaluation, table: TextTable) -> TextTable:
+    """Without its column of baselines, for a task that has none."""
+    if result.baseline or presentation(result).baseline:
+        return table
+    place = table.header.index("baseline")
+    header, *rows = ([*row[:place], *row[place + 1 :]] for row in (table.header, *table.rows))
+    align = table.align[:place] + table.align[place + 1 :]
+    return replace(table, header=header, rows=rows, align=align)
+
+
+METRICS = Topic("Metrics", _parts, _summary)

@@ -1,0 +1,108 @@
+"""Whether probabilities mean what they say, and whether acting on them pays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scorewell.report.drawing import COLOURS, Line, draw_band, draw_guide, draw_lines
+from scorewell.report.outline import presentation
+from scorewell.report.parts import Chart, Legend, Parts, TextTable, cell
+from scorewell.report.sections import Topic
+from scorewell.results.diagnosis import Calibration
+from scorewell.results.evaluation import Evaluation
+from scorewell.results.risk_tables import CalibrationTable, DecisionCurve
+from scorewell.results.values import Estimate
+from scorewell.wording import number, percent
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+_MAX_BANDS = 2
+"""Only the first lines get a shaded interval, since more bands would hide each other."""
+_ROOM_BELOW = 0.25
+"""How far a decision curve shows below zero, as a part of its height. Treating all falls far."""
+
+
+def _parts(result: Evaluation) -> Parts:
+    parts: Parts = {}
+    if result.calibration:
+        parts["calibration"] = _calibration_chart(result, result.calibration)
+    if result.decision:
+        caption = "The model is worth using at the thresholds where it is above both other lines."
+        draw = partial(_draw_decision, result.decision)
+        parts["decision"] = Chart("Decision curve", caption, draw)
+    if result.calibration and result.calibration.table:
+        parts["bands"] = _calibration(result.calibration.table, presentation(result).probabilities)
+    return parts
+
+
+def _calibration_chart(result: Evaluation, calibration: Calibration) -> Chart:
+    subject = presentation(result).probabilities
+    caption = (
+        f"{subject} that mean what they say follow the diagonal. "
+        f"Error {number(calibration.error)}, slope {number(calibration.slope)}, "
+        f"intercept {number(calibration.intercept)}."
+    )
+    return Chart("Calibration", caption, partial(draw_reliability, [("", calibration)]))
+
+
+def cells(
+    values: Sequence[float], lows: Sequence[float | None], highs: Sequence[float | None]
+) -> list[str]:
+    return [
+        cell(Estimate(value) if low == high else Estimate(value, low, high))
+        for value, low, high in zip(values, lows, highs, strict=True)
+    ]
+
+
+def _calibration(table: CalibrationTable, subject: str) -> TextTable:
+    columns = (
+        (
+            f"{percent(start)} to {percent(end)}"
+            for start, end in zip(table.start, table.end, strict=True)
+        ),
+        map(percent, table.share),
+        map(number, table.stated),
+        cells(table.observed, table.low, table.high),
+    )
+    header = ["band", "of the rows", "stated", "observed"]
+    rows = list(map(list, zip(*columns, strict=True)))
+    caption = f"{subject}, against what happened."
+    return TextTable("Calibration by band", header, rows, "<>><", caption)
+
+
+def draw_reliability(curves: Sequence[tuple[object, Calibration]], axes: Axes) -> Legend:
+    """Observed shares against stated probabilities, zoomed in if all of them are small."""
+    draw_guide(axes)
+    for (_, curve), colour in zip(curves[:_MAX_BANDS], COLOURS, strict=False):
+        draw_band(axes, curve.stated, curve.low, curve.high, colour)
+    largest = max(max(*curve.stated, *curve.observed, 1e-6) for _, curve in curves)
+    top = min(1.01, 1.1 * largest)
+    axes.set(xlabel="Stated probability", ylabel="Observed share", xlim=(0, top), ylim=(0, top))
+    lines = [Line(name, curve.stated, curve.observed) for name, curve in curves]
+    return draw_lines(axes, lines, marker="o", markersize=3)
+
+
+def _draw_decision(curve: DecisionCurve, axes: Axes) -> Legend:
+    draw_band(axes, curve.threshold, curve.low, curve.high)
+    named = {
+        "model": curve.net_benefit,
+        "treat all": curve.treat_all,
+        "treat none": curve.treat_none,
+    }
+    top = 1.1 * max(*curve.net_benefit, *curve.treat_all, *filter(None, curve.high), 1e-6)
+    # Beyond the highest score nothing is flagged, so there is nothing to see.
+    last = max(np.flatnonzero(curve.net_benefit), default=len(curve.threshold))
+    end = curve.threshold[min(last + 2, len(curve.threshold) - 1)]
+    axes.set(
+        xlabel="Threshold", ylabel="Net benefit", xlim=(0, end), ylim=(-_ROOM_BELOW * top, top)
+    )
+    return draw_lines(axes, [Line(name, curve.threshold, y) for name, y in named.items()])
+
+
+CALIBRATION = Topic("Whether the probabilities can be believed", _parts)

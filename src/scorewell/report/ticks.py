@@ -1,0 +1,70 @@
+"""Tick labels that are short and few, whatever the size of the values."""
+
+from collections.abc import Sequence
+from math import floor, log10
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+_SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e4, "k"))
+"""From each size up, labels end in its letter. Thousands start late, so that years stay years."""
+_MOST_DECIMALS = 6
+_MOST_STEPS = 7
+_CHARACTERS_ACROSS = 40
+"""How many fit under a page's chart, counting two for the gap after each label."""
+
+
+class _Compact(ticker.Formatter):
+    """Labels such as `1.5M` and `2.0M`, with one suffix and one number of decimals."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:g}"
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        if len(values) < 2:
+            return [self(value) for value in values]
+        largest = max(map(abs, values))
+        size, suffix = next((each for each in _SUFFIXES if largest >= each[0]), (1, ""))
+        scaled = np.divide(values, 1000 ** floor(log10(size) / 3))
+        step = abs(scaled[1] - scaled[0])
+        for decimals in range(_MOST_DECIMALS + 1):
+            if largest < 1e15 and np.allclose(scaled.round(decimals), scaled, 0, step / 100):
+                return [f"{value:z.{decimals}f}{suffix}" if value else "0" for value in scaled]
+        return [
+            f"{value:.{len(str(round(largest / abs(values[1] - values[0]))))}g}" for value in values
+        ]
+
+
+def tidy_ticks(axes: Axes) -> None:
+    """Replace Matplotlib's default ticks of numbers and dates. Any that a chart has set stay."""
+    for axis in (axes.xaxis, axes.yaxis):
+        formatter = axis.get_major_formatter()
+        if isinstance(formatter, dates.AutoDateFormatter):
+            _tidy_dates(axis)
+        elif isinstance(formatter, ticker.ScalarFormatter):
+            axis.set_major_formatter(_Compact())
+            if type(axis.get_major_locator()) is ticker.AutoLocator:
+                _space_out(axis, across=axis is axes.xaxis)
+
+
+def _space_out(axis: Axis, across: bool) -> None:
+    for steps in range(_MOST_STEPS, 0, -1):
+        axis.set_major_locator(ticker.MaxNLocator(steps, steps=[1, 2, 5, 10]))
+        ticks = list(axis.get_majorticklocs())
+        longest = max(map(len, _Compact().format_ticks(ticks)))
+        if not across or steps * (longest + 2) <= _CHARACTERS_ACROSS:
+            return
+
+
+def _tidy_dates(axis: Axis) -> None:
+    """Each label holds enough of its date to be read alone."""
+    untyped: Any = dates
+    locator = untyped.AutoDateLocator(minticks=2, maxticks=4, interval_multiples=False)
+    formatter = untyped.AutoDateFormatter(locator)
+    day, minute = "%Y-%m-%d", "%b %d %H:%M"
+    formatter.scaled = {365: "%Y", 30: "%b %Y", 1: day, 1 / 1440: minute, 1 / 86400: "%H:%M:%S"}
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(formatter)
