@@ -35,6 +35,7 @@ class Tab:
                 executable_path=program, args=_OFFLINE_CHROMIUM
             )
         self.page = self.browser.new_page(**_NO_EMULATION)
+        self.page.set_default_timeout(10_000)
         self.complaints, self.requests = [], []
         self.page.on("console", lambda message: self.complaints.append(message.text))
         self.page.on("pageerror", lambda error: self.complaints.append(str(error)))

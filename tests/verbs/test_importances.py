@@ -126,4 +126,4 @@ def test_they_are_saved_and_shown(model, tmp_path):
     page = (tmp_path / "r.html").read_text()
     for text in (repr(loaded), (tmp_path / "r.md").read_text(), page):
         assert str(own.importances["x0"]) in text
-    assert "How much worse RMSE gets</text>" in page
+    assert "How much worse RMSE gets</p>" in page
