@@ -9,6 +9,7 @@ import typer
 import scorewell as sw
 from scorewell.cli import options as o
 from scorewell.cli.arguments import deciding, fitting_arguments, model_names, verb_arguments
+from scorewell.cli.help import GroupWithHelp
 from scorewell.cli.repeats import StrictCommand
 
 if TYPE_CHECKING:
@@ -16,7 +17,13 @@ if TYPE_CHECKING:
 
     from scorewell.results.base import Result
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=GroupWithHelp,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 
 def _version(wanted: bool) -> None:
@@ -31,7 +38,13 @@ def _scorewell(
         bool, typer.Option("--version", callback=_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Is the model any good? Honest answers, in plain words."""
+    """Is the model any good? Honest answers, in plain words.
+
+    Start with `scorewell demo`. `scorewell COMMAND --help` explains each command.
+
+    The exit status is 0 if all is well, 1 if a requirement is not met or an alert stands, and 2 if
+    the input is bad.
+    """
 
 
 def deliver(result: "Result", outputs: Sequence[str] | None = None, as_json: bool = False) -> None:
@@ -99,7 +112,14 @@ def evaluate(
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Say how good the predictions in a file are."""
+    """Say how good the predictions in a file are.
+
+    \b
+    Examples:
+      scorewell evaluate predictions.csv -o report.html
+      scorewell evaluate test.csv --truth churned --score risk --by region
+      scorewell evaluate test.csv --require 'recall>=0.8'
+    """
     _finish(sw.evaluate(**verb_arguments(locals())), output, as_json)
 
 
@@ -148,7 +168,15 @@ def compare(
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Say which model is best: columns of one file, or one file each."""
+    """Say which of several models is best on the same rows.
+
+    Give one file with a column for each model, or one file for each model.
+
+    \b
+    Examples:
+      scorewell compare test.csv --truth churned --score old --score new
+      scorewell compare old.csv new.csv --key id --champion old --margin 0.01
+    """
     arguments = verb_arguments(locals())
     if metric:
         arguments |= deciding(metric)
@@ -163,16 +191,14 @@ def compare(
 
 @app.command(cls=StrictCommand)
 def monitor(
-    reference: Annotated[
-        str, typer.Argument(metavar="REFERENCE", help="From when all was well; or its profile.")
-    ],
-    current: Annotated[list[str], typer.Argument(metavar="CURRENT...", help="The logs since.")],
+    reference: o.Reference,
+    current: o.Logs,
     truth: o.Truths = None,
     pred: o.Pred = None,
     score: o.Scores = None,
     grade: o.Grades = None,
     feature: o.Watched = None,
-    time: o.Time = None,
+    time: o.LogTime = None,
     weight: o.Weight = None,
     cluster: o.Cluster = None,
     by: o.Segments = None,
@@ -191,32 +217,39 @@ def monitor(
     date_order: o.DateOrder = None,
     every: o.Every = None,
     until: o.Until = None,
-    metric: o.Metrics = None,
+    metric: o.WatchedMetrics = None,
     threshold: o.Level = None,
     tolerance: o.Tolerance = None,
     fail_on: o.FailOn = None,
     name: o.Name = None,
     confidence: o.Confidence = 0.95,
     memory: o.Memory = "1GiB",
-    output: o.Outputs = None,
+    output: o.MonitorOutputs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Check production logs against a reference period. Exits 1 while an alert stands."""
+    """Check production logs against a reference period.
+
+    The logs are cut into windows, and each is tested for worse performance, drift and bad data.
+    The exit status is 1 while an alert stands.
+
+    \b
+    Examples:
+      scorewell monitor reference.csv 'logs/*.csv' --time at -o report.html
+      scorewell monitor profile.json logs --every 1d --until now -o churn.prom
+    """
     _finish(sw.monitor(**verb_arguments(locals())), output, as_json)
 
 
 @app.command(cls=StrictCommand)
 def profile(
-    reference: Annotated[
-        list[str], typer.Argument(metavar="REFERENCE...", help="From when all was well.")
-    ],
+    reference: o.References,
     output: o.ProfilePath,
     truth: o.Truths = None,
     pred: o.Pred = None,
     score: o.Scores = None,
     grade: o.Grades = None,
     feature: o.Watched = None,
-    time: o.Time = None,
+    time: o.LogTime = None,
     weight: o.Weight = None,
     cluster: o.Cluster = None,
     by: o.Segments = None,
@@ -232,11 +265,18 @@ def profile(
     separator: o.Separator = None,
     sheet: o.Sheet = None,
     date_order: o.DateOrder = None,
-    metric: o.Metrics = None,
+    metric: o.WatchedMetrics = None,
     threshold: o.Level = None,
     confidence: o.Confidence = 0.95,
 ) -> None:
-    """Save what is normal in a reference period, for monitor. It holds no rows."""
+    """Save what is normal in a reference period, for monitor.
+
+    The profile holds none of the rows, and monitor takes it in place of them.
+
+    \b
+    Example:
+      scorewell profile reference.csv --time at -o profile.json
+    """
     made = sw.profile(**verb_arguments(locals()))
     made.save(output)
     print(made, *made.notes, f"Saved as {output}.", sep="\n")
@@ -252,8 +292,8 @@ def cross_validate(
     weight: o.Weight = None,
     cluster: o.Cluster = None,
     by: o.By = None,
-    time: o.Time = None,
-    task: o.TaskName = None,
+    time: o.FoldTime = None,
+    task: o.FittedTask = None,
     positive: o.Positive = None,
     label: o.Labels = None,
     encoding: o.Encoding = None,
@@ -274,7 +314,16 @@ def cross_validate(
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Say how well a kind of model predicts a column of a file, or which kind does best."""
+    """Say how well a kind of model predicts a column of a file.
+
+    Each row is predicted by a model that was fitted on other rows. Several kinds of model are
+    compared on the same folds.
+
+    \b
+    Examples:
+      scorewell cross-validate data.csv --truth churned --model boosting
+      scorewell cross-validate data.csv --truth y --model linear --model forest
+    """
     arguments = fitting_arguments(locals())
     from scorewell.verbs.models.from_file import cross_validate_file
 
@@ -293,8 +342,8 @@ def tune(
     feature: o.Inputs = None,
     weight: o.Weight = None,
     cluster: o.Cluster = None,
-    time: o.Time = None,
-    task: o.TaskName = None,
+    time: o.FoldTime = None,
+    task: o.FittedTask = None,
     positive: o.Positive = None,
     label: o.Labels = None,
     encoding: o.Encoding = None,
@@ -318,7 +367,13 @@ def tune(
     output: o.Outputs = None,
     as_json: o.Json = False,
 ) -> None:
-    """Tune a model on a file, and say what it will score on new data."""
+    """Tune a model, and say what it will score on new data.
+
+    \b
+    Examples:
+      scorewell tune data.csv --truth churned --model boosting --seconds 60
+      scorewell tune data.csv --truth y --model forest --save-model m.joblib
+    """
     arguments = fitting_arguments(locals())
     from scorewell.verbs.models.from_file import tune_file
 
@@ -327,11 +382,7 @@ def tune(
 
 
 @app.command(cls=StrictCommand)
-def demo(
-    out: Annotated[
-        str, typer.Option(metavar="DIR", help="Where to write the data and the reports.")
-    ] = "scorewell-demo",
-) -> None:
+def demo(out: o.DemoFolder = "scorewell-demo") -> None:
     """Evaluate real predictions that come with scorewell."""
     from scorewell.cli.demo import run
 

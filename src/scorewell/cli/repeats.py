@@ -3,12 +3,13 @@
 from collections import Counter
 from typing import Any
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperOption
 
+from scorewell.cli.help import CommandWithHelp
 from scorewell.errors import InputError
 
 
-class StrictCommand(TyperCommand):
+class StrictCommand(CommandWithHelp):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for each, times in Counter(given).items():
