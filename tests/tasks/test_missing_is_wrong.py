@@ -90,3 +90,8 @@ def test_a_saved_profile_counts_the_unusable_answers_of_later_logs(tmp_path):
     assert window.metrics["accuracy"].value == 0.5
     with pytest.raises(sw.InputError, match="made with another missing="):
         sw.monitor(sw.profile(reference), logs, missing="wrong")
+
+
+def test_a_missing_grade_is_first_offered_as_a_mistake():
+    with pytest.raises(sw.InputError, match=r"pass missing='wrong' to count .* missing='drop'"):
+        sw.evaluate(grade=[1, 0, None, 1])

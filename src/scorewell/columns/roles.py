@@ -153,7 +153,12 @@ class Columns:
         return replace(self, by_role={**self.by_role, **changes})
 
 
-def _cure_for_gaps(column: Column) -> str:
+def _cure_for_gaps(column: Column, are_grades: bool) -> str:
+    if are_grades:  # Dropping the answers that failed would flatter the model.
+        return (
+            f"pass {option('missing', 'wrong')} to count them as mistakes, or "
+            f"{option('missing', 'drop')} to leave them out"
+        )
     cure, values = f"fix them or pass {option('missing', 'drop')}", column.values
     if column.holds_sets() or (isinstance(values, Labels) and likely_set(values.classes)):
         cure += f", or {option('task', 'multilabel')} if they are rows with no label"
@@ -170,7 +175,8 @@ def complete_rows(models: Sequence[Columns], missing: str) -> Array | None:
     for column in dict.fromkeys(required):  # Models may share columns.
         gap = column.missing(ignored)
         if gap is not None and missing != "drop":
-            column.refuse(gap, "missing value", _cure_for_gaps(column))
+            are_grades = any(column in columns.all("grade") for columns in models)
+            column.refuse(gap, "missing value", _cure_for_gaps(column, are_grades))
         if gap is not None:
             gaps.append(gap)
     return np.flatnonzero(~np.any(gaps, axis=0)) if gaps else None
