@@ -157,3 +157,12 @@ def test_good_scores_at_a_costly_threshold_are_not_told_to_check_their_rows():
     given = SITUATIONS["a good classifier"](np.random.default_rng(0))
     verdict = sw.evaluate(**given, costs={"fp": 1, "fn": 4}, threshold=0.9).verdict
     assert verdict.endswith("so move the threshold before you use it.")
+
+
+def test_scores_beside_a_models_own_labels_allow_another_threshold():
+    truth, labels, scores = [0, 0, 1, 1] * 50, [0, 0, 0, 1] * 50, [0.1, 0.3, 0.4, 0.9] * 50
+    with_scores = sw.evaluate(
+        truth, labels, y_score=scores, require="recall>=0.9", metrics="recall"
+    )
+    assert with_scores.verdict.endswith("move the threshold, or improve the model.")
+    assert sw.evaluate(truth, labels, require="recall>=0.9").verdict.endswith("improve it first.")

@@ -156,7 +156,9 @@ def _to_meet(requirement: Requirement, evidence: Evidence) -> str:
     if requirement.outcome == "falls-short":
         of_labels = [m.name for m in evidence.estimates if m.source.reads == "predictions"]
         named = re.split("[<>]", requirement.text)[0]
-        movable = evidence.task.threshold is not None and named in of_labels
+        task = evidence.task
+        ranks_positives = task.positive is not None and task.has_scores
+        movable = (task.threshold is not None or ranks_positives) and named in of_labels
         cure = "move the threshold, or improve the model" if movable else "improve it first"
         return f"Do not use it as it is: {cure}"
     *figures, last = split_sentences(requirement.message)
