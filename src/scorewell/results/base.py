@@ -47,16 +47,20 @@ class Result:
     suffixes: ClassVar[tuple[str, ...]] = (".json", ".html", ".md")
 
     verdict: str
+    """The conclusion, in a few plain sentences."""
     name: str | None = None
-    """The model's. Unless it is given, it is the option of that name."""
+    """The model's name. Unless it is given, it is the option `name`."""
     findings: list[Finding] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
     confidence: float = 0.95
     notes: list[str] = field(default_factory=list)
     """What was inferred or assumed on the way."""
     sources: list[str] = field(default_factory=list)
+    """The files that were read."""
     options: dict[str, Any] = field(default_factory=dict)
+    """The options that differ from their defaults."""
     version: str = __version__
+    """The release of scorewell that made it."""
     date: str | None = field(default=None, compare=False)
     """The day on which it was made. It has no hour, so a run that is repeated saves the same."""
     _inputs: list[str] = field(default_factory=list, compare=False)
@@ -76,7 +80,7 @@ class Result:
         raise NotImplementedError
 
     def to_frame(self, table: str | None = None) -> "pl.DataFrame":
-        """The main table, or a named one, as a Polars frame."""
+        """The main table, or a named one, as a Polars frame. A wrong name lists the others."""
         import polars as pl
 
         tables = self.tables()
@@ -94,10 +98,15 @@ class Result:
         return {"format": max(formats), "kind": self.kind, **strict}
 
     def to_json(self) -> str:
+        """The text that `save` writes to a `.json` file."""
         return msgspec.json.format(json.dumps(self.to_dict(), allow_nan=False), indent=1)
 
     def save(self, path: PathLike) -> None:
-        """Write the kind of file that the path's ending names. `sw.load` reopens `.json`."""
+        """Write the kind of file that the path's ending names.
+
+        `.html` is a page with charts, `.md` is a summary or a model card, and `.json` is what
+        `sw.load` reopens. A `Monitoring` can also write `.prom`, for Prometheus.
+        """
         target = check_target(path, [*self._inputs, *self.sources], self.suffixes)
         suffix = target.suffix.lower()
         content = self.to_json() + "\n" if suffix == ".json" else _report().render(self, target)

@@ -61,10 +61,12 @@ class Comparison(Result):
     task: str
     rows: int
     metric: str
+    """The one that decides."""
     models: dict[str, Evaluation]
     contenders: list[str]
     """The models that no other contender clearly beats."""
     winner: str | None = None
+    """The name of the best model, or None if the data cannot tell."""
     rows_needed: int | None = None
     """With no winner: about how many more rows would separate the two best, if the gap is real."""
     differences: list[Difference] = field(default_factory=list)

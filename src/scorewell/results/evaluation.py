@@ -131,6 +131,7 @@ class Evaluation(Result, Scored):
     baseline: str | None = None
     """What the baseline is, unless it is the trivial model."""
     dropped: int = 0
+    """How many rows were left out, by `missing="drop"` or `ignore`."""
     positive: Label | None = None
     threshold: float | None = None
     confusion: Confusion | None = None
@@ -144,6 +145,7 @@ class Evaluation(Result, Scored):
     levels: list[LevelResult] = field(default_factory=list)
     """Of predicted quantiles, from the lowest."""
     slices: list[Slice] = field(default_factory=list)
+    """Each group of each `by` column."""
     gaps: list[GapToOthers] = field(default_factory=list)
     weak_slices: list[WeakSlice] = field(default_factory=list)
     calibration: Calibration | None = None
@@ -154,9 +156,12 @@ class Evaluation(Result, Scored):
     scatter: Scatter | None = None
     grades: Grades | None = None
     validation: Validation | None = None
+    """After cross-validation, the scores on training rows beside those on held-out rows."""
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
+    """From `ols`, by the term's name."""
     fit: LinearFit | None = None
     meanings: dict[str, str] = field(default_factory=dict)
+    """What each metric measures, in words."""
     folds: list[Fold] = field(default_factory=list)
     _predictions: dict[str, Array] | None = field(default=None, compare=False)
     """The columns of the out-of-fold predictions. They are not saved."""

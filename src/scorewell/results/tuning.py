@@ -46,6 +46,7 @@ class Tuning(Result):
     """The settings that were chosen; none if the estimator's own are kept."""
     trials: list[Trial]
     score: Estimate | None = None
+    """What to expect of `metric` on new data."""
     scored_by: str | None = None
     """How the rows behind `score` were held out, such as "nested cross-validation"."""
     gain: Difference | None = None
@@ -53,6 +54,7 @@ class Tuning(Result):
     evaluation: Evaluation | None = None
     """The evaluation of the held-out predictions behind `score`."""
     importances: dict[str, float] = field(default_factory=dict)
+    """How much each parameter mattered in the search."""
     remedies: list[Remedy] = field(default_factory=list)
     interrupted: bool = False
     estimator: str | None = None

@@ -13,6 +13,7 @@ class Estimate:
 
     value: float = nan
     low: float | None = None
+    """With `high`, the ends of the interval. They are None if there is none."""
     high: float | None = None
     baseline: float | None = None
     method: str | None = None

@@ -58,56 +58,70 @@ def evaluate(
 ) -> Evaluation:
     """Say how good predictions are, how sure that is, and what a trivial model would score.
 
-    Each column argument is array-like, or the name of a column in `data`.
+    Give the true values, and the predictions or the scores or both. Each column is a list, an
+    array, a series or a tensor, or else the name of a column in `data`. The result is an
+    `Evaluation`: print it, read its `verdict`, look up a metric by name, or `save` it as a report.
 
     Args:
-        y_true: The true classes or amounts. Left out, it is looked for in `data`.
+        y_true: The true classes or amounts. If it is left out, a column with an obvious name, such
+            as `actual`, is found in `data`. So are the predictions and the scores.
         y_pred: The predicted classes or amounts.
-        y_score: The positive class's scores, or a column of scores for each class.
-        grade: Each answer's mark or a judge's score, in place of true values and predictions.
-            Several in a row are samples of one prompt.
-        data: A data frame, a path, a glob or a list of paths.
-        outcomes: Another such table, which has the true values.
+        y_score: The probability or score of the positive class; or one column for each class.
+        grade: Each answer's mark or a judge's score, in place of true values and predictions. If a
+            row has several, they are samples of one prompt.
+        data: The table that holds the named columns: a data frame, a dictionary of columns, a path,
+            a glob or a list of paths.
+        outcomes: A second table that has the true values, if they are not in `data`.
         key: The column that pairs the rows of `data` with those of `outcomes`.
-        task: "binary", "multiclass", "ordinal", "multilabel", "regression", "multioutput",
-            "quantile" or "graded". It is inferred when the values leave no doubt.
-        positive: The class that the model looks for, unless it is 1, true or yes.
-        labels: All the classes, in the order of the columns of `y_score`. Ratings that are words
-            go from the lowest to the highest.
-        quantiles: The level of each column of `y_pred`, such as `[0.1, 0.5, 0.9]`.
-        logits: Whether the scores are logits, which sigmoid or softmax makes probabilities.
+        task: The kind of prediction: "binary", "multiclass", "ordinal", "multilabel", "regression",
+            "multioutput", "quantile" or "graded". It is inferred when the values leave no doubt.
+        positive: The class that the model looks for. You need not give it if it is 1, true or yes.
+        labels: All the classes, in the order of the columns of `y_score`. Ratings that are words go
+            from the lowest to the highest.
+        quantiles: For predicted quantiles, the level of each column of `y_pred`, such as `[0.1,
+            0.5, 0.9]`.
+        logits: Whether the scores are logits. They are then turned into probabilities.
         ignore: Leave out the rows with this true label, such as -100, and count them in `dropped`.
-        sample_weight: Sampling weights. Only their ratios matter.
-        cluster: What rows have in common when they are not independent, such as a patient.
-            For grades, an obvious column of prompts is found unasked, unless this is False.
-        by: One column or a list. Each group gets its own metrics, and gaps between them are tested.
-        features: Columns to search for weak slices and for patterns in the residuals.
-        time: When each row happened. Intervals and tests then allow for dependence along it, and
-            amounts must beat a naive forecast. An obvious column or index is found unasked, unless
-            this is False.
-        series: Which series each row of a forecast belongs to.
-        season: The steps in a cycle. Days, weeks and years are inferred from regular dates.
-        horizon: How many steps ahead the forecast was made; 1 by default.
-        baseline: Your own reference predictions, in place of the trivial model.
-        threshold: The lowest score that is positive; 0.5 by default for probabilities. Or choose
-            it with `"f1"`, or with a goal such as `"precision>=0.9"`.
-        costs: Such as `{"fp": 1, "fn": 20}`. They choose the threshold, and `cost` leads.
+        sample_weight: How much each row counts, if rows were sampled unevenly. Only the ratios
+            matter.
+        cluster: What related rows share, such as a patient. The intervals then allow for such rows
+            being alike. With grades, a column such as `prompt_id` is used unless you pass False.
+        by: A column that puts the rows in groups, such as regions; or a list of them. Each group
+            gets its own metrics, and the gaps between groups are tested.
+        features: Columns to search for rows where the model is weak, and for patterns in its
+            errors.
+        time: When each row happened. Intervals and tests then allow for errors that follow one
+            another, and predicted amounts must beat a naive forecast. A column such as `date`, or
+            an index of times, is used unless you pass False.
+        series: Which series each row of a forecast belongs to, such as a shop.
+        season: How many time steps make a cycle, for the naive forecast. Days, weeks and years are
+            inferred from regular dates.
+        horizon: How many time steps ahead the forecast was made; 1 by default.
+        baseline: Predictions for the model to beat, in place of those of a trivial model.
+        threshold: The lowest score that counts as positive; 0.5 by default for probabilities. To
+            have it chosen, pass `"f1"`, or a goal such as `"precision>=0.9"`.
+        costs: What a false alarm and a miss each cost, such as `{"fp": 1, "fn": 20}`. The cheapest
+            threshold is chosen, and the verdict rests on the metric `cost`.
         n_features: The model's number of features, for `adjusted_r2`.
-        metrics: Compute only these.
-        require: Bars such as `"recall>=0.8"`, which the whole interval must clear: see `passed`.
-        missing: Rows that lack a value are refused (`"error"`), or dropped and counted (`"drop"`).
-            With `"wrong"`, a missing or unusable predicted label or grade is a mistake.
-        name: The model's, for the title of its page and its card.
-        card: What the card says of the model: `predicts`, `use`, `owner`, `data`, `limits` and
-            any other key, in a mapping or a TOML file.
-        confidence: Of the intervals.
-        seed: Decides which rows share a bucket when there are too many to resample singly.
-        encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
-        separator: Of a text file, if it is not found unasked.
-        sheet: Of a workbook.
-        date_order: Whether 03/04/2026 has the day or the month first.
-        memory: Files that would need more than this are read in batches.
-        scheduler: `"local"`, or the address of a Dask scheduler, to share out the batches.
+        metrics: The metrics to compute, such as `["f1", "roc_auc"]`; by default, the usual ones for
+            the task. Each is a name, a `Metric` or a scikit-learn function.
+        require: One or more bars, such as `"recall>=0.8"`. The result's `passed` is true only if
+            each metric's whole interval clears its bar.
+        missing: What to do with a row that lacks a value. `"error"` refuses it, and `"drop"` leaves
+            it out and counts it in `dropped`. `"wrong"` counts a missing or unusable predicted
+            label or grade as a mistake.
+        name: The model's name, which titles its page and its card.
+        card: Your statements for the model card, as a mapping or the path of a TOML file. The usual
+            keys are `predicts`, `use`, `owner`, `data` and `limits`; others are shown too.
+        confidence: The confidence level of the intervals.
+        seed: The seed of anything random, such as which rows are grouped to work out an
+            interval. The same seed gives the same result.
+        encoding: A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        separator: The mark between a text file's cells, if it is not detected.
+        sheet: Which sheet of a workbook to read.
+        date_order: Whether 03/04/2026 has the day first (`"dmy"`) or the month (`"mdy"`).
+        memory: Files that would need more memory than this are read in batches.
+        scheduler: Share those batches out with Dask: `"local"`, or the address of a scheduler.
 
     >>> evaluate([0, 0, 1, 1], y_score=[0.1, 0.4, 0.35, 0.8])["roc_auc"].value
     0.75

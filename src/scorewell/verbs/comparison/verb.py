@@ -69,16 +69,23 @@ def compare(
 ) -> Comparison:
     """Say which model is best on the same rows, or that the data cannot tell.
 
+    The result is a `Comparison`. Its `winner` is None unless one model clearly beats the others.
+
     Args:
-        y_pred: Each model's predictions by name; or columns of `data`, one for each model.
-        y_score: Likewise, each model's scores.
-        grade: Likewise, each model's marks or a judge's scores, if there are no true values.
-        metric: What decides the winner. By default, the headline metric of `evaluate`.
-        data: One table; or a dictionary with a table or a path for each model.
+        y_pred: Each model's predictions, as in `{"old": old, "new": new}`; or a list of columns of
+            `data`, one for each model.
+        y_score: Each model's probabilities or scores, in the same form.
+        grade: Each model's marks or a judge's scores, in the same form, if there are no true
+            values.
+        metric: The metric that decides the winner; by default, the one that `evaluate` would lead
+            with.
+        data: One table for all the models; or a dictionary with a table or a path for each model.
         key: The column that pairs the rows of separate tables. Without it they pair by position.
-        champion: Require every other model to be no worse than this one, the first by default.
-        margin: By how much they may be worse, in the metric's units.
-        require: Bars that every model but the champion must clear.
+        champion: The model to keep up with. The result's `passed` is then true only if every other
+            model is shown to be no worse. With only a `margin`, it is the first model.
+        margin: How much worse than the champion the others may be, in the units of `metric`; 0 by
+            default.
+        require: Bars, such as `"recall>=0.8"`, that every model but the champion must clear.
 
     The other arguments are those of `evaluate`.
 

@@ -26,9 +26,13 @@ _OPTIONS = tuple(each.name for each in fields(Options) if each.name != "metric")
 class Evaluator:
     """Takes batches as they come, and gives what `evaluate` would give for them all.
 
-    It takes the options of `evaluate`, and `update` takes the columns. If every metric is made of
-    counts and sums, its memory stops growing. Otherwise it keeps the rows, and beyond `memory`
-    moves them to a temporary file.
+    Give each batch to `update`, and then ask for the `result`. If every metric is made of counts
+    and sums, as accuracy and RMSE are, its memory stops growing. Otherwise it keeps the rows.
+
+    Args:
+        task: The kind of prediction, as in `evaluate`.
+        memory: Rows that would need more memory than this move to a temporary file.
+        options: Those of `evaluate`, such as `metrics`, `logits` and `require`.
 
     >>> evaluator = Evaluator(task="binary")
     >>> evaluator.update([0, 0], y_score=[0.1, 0.4])

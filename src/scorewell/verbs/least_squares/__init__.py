@@ -42,18 +42,21 @@ def ols(
 ) -> Evaluation:
     """Fit least squares, and evaluate the fit on its own rows.
 
-    `coefficients` maps each term's name, the intercept first, to its estimate.
+    The result is an `Evaluation`. Its `coefficients` map each term's name, the intercept first, to
+    its estimate, and its `fit` has the F test and the like.
 
     Args:
-        X: The columns. Text and categories get a dummy for each level but the first.
+        X: The features. Text and categories become a column of 0 and 1 for each level but the
+            first.
         y: The amounts to fit.
         intercept: Whether to add a constant, if `X` has none of its own.
         errors: The standard errors: "classical", or "robust" to unequal spread (HC3). By default
             they are robust when the residuals call for it. `fit.errors` says which were used.
         cluster: What rows have in common when they are not independent, such as a patient.
-        time: When each row happened. The errors then allow for dependence along it.
+        time: When each row happened. The standard errors then allow for residuals that follow one
+            another.
         name: The model's name, for reports.
-        confidence: Of the intervals.
+        confidence: The confidence level of the intervals.
 
     >>> round(ols([[1], [2], [3], [4]], [3, 5, 7, 9.1]).coefficients["x0"].value, 2)
     2.03

@@ -79,17 +79,29 @@ def cross_validate(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Any:
-    """Evaluate an estimator by its out-of-fold predictions; or compare `{name: estimator}`.
+    """Say how well an estimator predicts rows that it was not fitted on.
+
+    The rows are split into folds, and each fold is predicted by a copy that was fitted on the
+    others. The result is an `Evaluation` of those predictions, or a `Comparison` for several
+    estimators. It needs the `models` extra.
 
     Args:
-        cv: A number of folds, a scikit-learn splitter, or pairs of training and test rows.
-            Folds are shuffled, and stratified for classes.
-        groups: What related rows share. A group is never split, and intervals allow for it.
+        estimator: A model in scikit-learn's style, of which copies are fitted; or a dictionary of
+            them by name, to compare on the same folds.
+        X: The features, as the estimator takes them.
+        y: The true classes or amounts.
+        cv: A number of folds, a scikit-learn splitter, or pairs of training and test rows. Given a
+            number, the rows are shuffled, and each fold gets its share of each class.
+        groups: What related rows share, such as a patient. A group is never split between training
+            and testing, and the intervals allow for its rows being alike.
         repeats: How often to draw the folds anew.
-        time: Train only on rows earlier than those tested. A splitter gets the rows in this order.
-        metric: What decides between several estimators.
-        learning_curve: Also fit on a tenth, a quarter and half of each training fold.
-        by, features: Values, or names of columns of `X`.
+        time: When each row happened. Each model is then trained only on rows earlier than those
+            that it is tested on. A splitter gets the rows in this order.
+        metric: The metric that decides between several estimators.
+        learning_curve: Also fit on a tenth, a quarter and half of each training fold, to show
+            whether more rows would help.
+        by: Groups to report on, as in `evaluate`: their values, or names of columns of `X`.
+        features: Columns to search for rows where the model is weak, in the same form.
         n_jobs: How many fits run at once; by default, one for each core.
 
     The other arguments are those of `evaluate`.

@@ -52,8 +52,8 @@ def profile(
 ) -> Profile:
     """Learn what is normal from a reference period, and keep none of its rows.
 
-    The profile, or the path that its `save` wrote, serves as the reference of `monitor`, whose
-    arguments these are.
+    The result is a `Profile`. Pass it, or the path that its `save` wrote, to `monitor` in place of
+    the reference. The arguments are those of `monitor` and `evaluate`.
 
     >>> rows = {"actual": [0, 0, 1, 1] * 50, "score": [0.1, 0.6, 0.4, 0.9] * 50}
     >>> profile(rows)

@@ -74,23 +74,36 @@ def monitor(
 ) -> Monitoring:
     """Check prediction logs against a reference period, window by window.
 
+    Each window is tested for worse performance, drift and bad data. The result is a `Monitoring`,
+    whose `passed` is false while an alert stands.
+
     Args:
         reference: A frame or files from a time when the model was known to be good; or its
             `profile`, or the path of a saved one.
-        current: The logs since. A row without a true value is pending.
+        current: The logs since then, as a frame or files. A row's true value may still be missing.
         features: The columns to check for drift. By default all the others, except ids and times.
-        time: The column that orders the logs. In the reference, it shows how days differ.
-        by: Columns whose values are each watched as a segment.
-        every: A window's number of rows, or a period such as `"1w"`.
-        until: When the logs are complete up to, such as `"now"`. It finishes the last window.
+        time: The column that says when each row happened. The reference should have it too, to show
+            how much days differ when all is well.
+        by: Columns that put the rows in groups, such as regions. Each group is also watched on its
+            own.
+        every: The size of each window: a number of rows, or a period such as `"1d"` or `"1w"`. With
+            dates it is a week by default.
+        until: The time up to which the logs are complete. On a schedule pass `"now"`, so that the
+            last window counts as finished, and logs that have stopped raise an alert.
         outcomes: A frame or files of true values that came later, joined by the column `key`.
-        key: What names a row. A row that is logged again counts once.
-        metrics: What to watch, in place of the usual two.
-        tolerance: The least change that matters, by kind of alert, metric or column.
-        fail_on: The kinds of alert that decide `passed`; all by default.
-        name: The model's, for the Prometheus label `model`; by default the output file's stem.
-        missing: For the reference. `"wrong"` applies to the logs too.
-        memory: Logs that would need more than this are read a few windows at a time.
+        key: The column of each row's id. A row that is logged again counts once.
+        threshold: The lowest score that counts as positive.
+        metrics: The metrics to watch, in place of the usual ones for the task.
+        tolerance: The least change that raises an alert, by kind of alert, metric or column, such
+            as `{"roc_auc": 0.05, "age": 0.2}`. For a column it is the share of its distribution
+            that moves.
+        fail_on: The kinds of alert that make `passed` false, such as `["performance"]`; all by
+            default.
+        name: The model's name, for reports and the Prometheus label `model`. That label is
+            otherwise the saved file's name.
+        missing: What to do with reference rows that lack a value, as in `evaluate`. Only `"wrong"`
+            applies to the logs too.
+        memory: Logs that would need more memory than this are read a few windows at a time.
 
     The other arguments are those of `evaluate`. Columns are given by name.
 

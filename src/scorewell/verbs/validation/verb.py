@@ -79,12 +79,15 @@ def validate(
     names a column of `X`.
 
     Args:
-        model: Anything with `predict`, `predict_proba` or `decision_function`; or several by name.
+        model: Anything with `predict`, `predict_proba` or `decision_function`; or a dictionary of
+            such models by name.
         X: The test rows, as the model takes them. They are never changed.
         y: Their true classes or amounts.
-        importances: Whether to measure the loss when each feature is shuffled; or which features.
-        metric: What that loss is measured in, and what decides between models.
-        features: Columns to search for weak slices: by default the model's own, or none for False.
+        importances: Whether to measure how much worse the model gets when each feature is shuffled;
+            or a list of the features to measure. False saves most of the time.
+        metric: The metric that importances are measured in, and that decides between models.
+        features: Columns to search for rows where the model is weak. By default they are the
+            model's own features; pass False for none.
 
     The other arguments are those of `evaluate` and `compare`.
 

@@ -75,20 +75,28 @@ def tune(
 ) -> Tuning:
     """Find good settings, and say what they score on rows that the search never saw.
 
-    Args:
-        space: For each parameter a list, or a SciPy or Optuna distribution; or a list of such
-            grids. Common estimators have a built-in one.
-        metric: By default ROC AUC, average precision under imbalance, accuracy or RMSE. With
-            `costs` it is the cost.
-        method: "bayes", "grid", "random" or "halving".
-        trials: The most settings in a search; 30 if there is no other limit.
-        seconds: The time for everything, the final fit included.
-        cv: By default five folds, of which one or two serve where rows are plenty.
-        threshold, costs: As in `evaluate`. The model then predicts its labels by that threshold.
-        estimate: False saves the cost of `score`, which is then None.
-        study: A file that keeps finished trials, so that a stopped run can resume.
+    The result is a `Tuning`. Its `params` are the settings, its `model` is fitted with them on all
+    the rows, and its `score` is what to expect on new data. It needs the `models` extra.
 
-    The other arguments are those of `cross_validate`.
+    Args:
+        estimator: A model in scikit-learn's style. Copies of it are fitted.
+        space: The settings to try, such as `{"max_depth": [3, 6, 9]}`. Each parameter has a list,
+            or a SciPy or Optuna distribution. A list of such dictionaries also works. Common
+            estimators have a built-in space.
+        metric: The metric to tune for. By default it is ROC AUC for two classes (average precision
+            if one is rare), accuracy for more, and RMSE for amounts. With `costs` it is the cost.
+        method: How to search: "bayes", "grid", "random" or "halving".
+        trials: The most settings to try in a search; 30 if there is no other limit.
+        seconds: The time allowed for everything, including the final fit.
+        cv: The folds, as in `cross_validate`. By default there are five, of which only one or two
+            are used if there are plenty of rows.
+        estimate: Whether to score the tuned model on rows that the search never saw. False saves
+            that time, and `score` is then None.
+        study: A file that keeps finished trials, so that a stopped run can resume.
+        threshold: As in `evaluate`. The tuned model then predicts its labels by that threshold.
+        costs: As in `evaluate`. The tuned model then predicts its labels by the cheapest threshold.
+
+    The other arguments are those of `cross_validate` and `evaluate`.
 
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.neighbors import KNeighborsClassifier
