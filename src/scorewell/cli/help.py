@@ -24,8 +24,12 @@ class Heading(StrEnum):
 
 class CommandWithHelp(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        required = [_spelling(each) for each in self.params if each.required]
-        return [*required, "[OPTIONS]"]
+        pieces = []
+        for parameter in self.params:
+            if parameter.required:
+                flag = parameter.opts[:1] if isinstance(parameter, TyperOption) else []
+                pieces += [*flag, str(parameter.metavar)]
+        return [*pieces, "[OPTIONS]"]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         _write_parameters(self.get_params(ctx), formatter)
