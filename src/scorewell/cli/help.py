@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
-from typer.core import TyperCommand, TyperGroup, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 
 class Heading(StrEnum):
@@ -27,7 +27,7 @@ class CommandWithHelp(TyperCommand):
         pieces = []
         for parameter in self.params:
             if parameter.required:
-                flag = parameter.opts[:1] if isinstance(parameter, TyperOption) else []
+                flag = [] if isinstance(parameter, TyperArgument) else parameter.opts[:1]
                 pieces += [*flag, str(parameter.metavar)]
         return [*pieces, "[OPTIONS]"]
 
@@ -55,14 +55,14 @@ def _write_parameters(parameters: list[Any], formatter: Any) -> None:
 
 
 def _heading(parameter: Any) -> str:
-    if not isinstance(parameter, TyperOption):
+    if isinstance(parameter, TyperArgument):
         return Heading.ARGUMENTS
-    return parameter.rich_help_panel or Heading.OTHER
+    return getattr(parameter, "rich_help_panel", None) or Heading.OTHER
 
 
 def _spelling(parameter: Any) -> str:
     """Such as `FILE...`, `--json` or `-o, --output FILE`."""
-    if not isinstance(parameter, TyperOption):
+    if isinstance(parameter, TyperArgument):
         return str(parameter.metavar)
     flags = ", ".join(sorted(parameter.opts, key=len) + parameter.secondary_opts)
     return flags if parameter.is_flag else f"{flags} {parameter.metavar}"
