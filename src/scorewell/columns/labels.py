@@ -22,6 +22,9 @@ EXACT_IN_FLOAT = 2**53
 HEAD = 1024
 """How many rows to look at first, in the hope that they settle a question about the rest."""
 
+FEW_BYTES = 10
+"""With so few classes times bytes in a code, a vector pass for each is the quicker way to count."""
+
 
 class Labels(NamedTuple):
     """`classes` are those that occur, in order. A code is a place in them, or `MISSING`."""
@@ -40,6 +43,8 @@ class Labels(NamedTuple):
         if self.complete and len(self.classes) == 2:
             ones = np.count_nonzero(self.codes)
             return np.array([len(self.codes) - ones, ones])
+        if 0 < len(self.classes) * self.codes.itemsize <= FEW_BYTES and len(self.codes) > CHUNK:
+            return np.array([np.count_nonzero(self.codes == i) for i in range(len(self.classes))])
 
         def task(rows: slice) -> Array:
             count_codes(self.codes[rows], counts := np.zeros(len(self.classes) + 1, np.intp))
@@ -183,6 +188,8 @@ def _encode_range(values: Array, low: int, high: int) -> Labels:
     classes = (np.flatnonzero(used) + low).tolist()
     if low == 0 and len(classes) == len(used):
         return Labels(values, classes)
+    if len(classes) == len(used) <= np.iinfo(np.int8).max:  # Such as 1 to 5 stars.
+        return Labels((values - low).astype(np.int8, copy=False), classes)
     return Labels(look_up(used.cumsum() - 1, values, low), classes)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -140,7 +140,12 @@ class Observations:
         clusters = None if self.clusters is None else encode(self.clusters.codes[which], "cluster")
         times = None if self.times is None else self.times[which]
         series = None if self.series is None else self.series[which]
-        return Observations(self.rows.take(which), clusters, times, series)
+        return Observations(self.rows.map(partial(_pick, which)), clusters, times, series)
+
+
+def _pick(which: Array, values: Array) -> Array:
+    """Some rows by their numbers. A matrix that is in column order stays so."""
+    return values.T.take(which, -1).T if values.flags.f_contiguous else values[which]
 
 
 def is_held_whole(rows: int) -> bool:

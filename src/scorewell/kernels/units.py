@@ -47,12 +47,23 @@ def deal(
 
 
 @kernel
-def place(segments: Array, cursors: Array) -> None:
-    """Replace each row's segment by its place when the rows are in order of segment."""
+def place(segments: Array, cursors: Array, out: Array) -> None:
+    """Find each row's place when the rows are in order of segment."""
     for i in range(len(segments)):
         segment = np.uint64(segments[i])
-        segments[i] = cursors[segment]
+        out[i] = cursors[segment]
         cursors[segment] += 1
+
+
+@kernel
+def tally(
+    segments: Array, truth: Array, pred: Array | None, weight: Array | None, out: Array
+) -> None:
+    """Add each row's weight to `out[segment, true code, predicted code]`."""
+    for i in range(len(segments)):
+        predicted = np.uint64(0 if pred is None else pred[i])
+        row_weight = 1 if weight is None else weight[i]
+        out[np.uint64(segments[i]), np.uint64(truth[i]), predicted] += row_weight
 
 
 @kernel

@@ -13,7 +13,8 @@ from scorewell.summaries.base import Reduction, Summaries, Summary, Value
 from scorewell.summaries.periods import plan_alone
 from scorewell.summaries.sampling import Sampling
 from scorewell.summaries.segments import Layout, blocks
-from scorewell.summaries.units import Units
+from scorewell.summaries.tallies import tally_rows
+from scorewell.summaries.units import Arrangement, Units
 
 
 class Batch(Summaries):
@@ -22,6 +23,7 @@ class Batch(Summaries):
     def __init__(self, rows: Rows, layout: Layout, sampling: Sampling) -> None:
         super().__init__(rows.task, sampling)
         self.rows, self._layout = rows, layout
+        self.in_any_order = rows
 
     @property
     def layout(self) -> Layout:
@@ -29,6 +31,11 @@ class Batch(Summaries):
 
     @property
     def in_memory(self) -> "Batch":
+        return self
+
+    @property
+    def tallied(self) -> "Batch":
+        """Rows with the same weighted sums in each unit, in which equal ones may be merged."""
         return self
 
     @staticmethod
@@ -41,8 +48,15 @@ class Batch(Summaries):
     ) -> "Batch":
         """`groups` and `earlier` are as in `Units.arrange`."""
         rows = replace(observations.rows, weight=sampling.scaled(observations.rows.weight))
-        layout, move = sampling.arrange(observations, units, groups, earlier)
-        return Batch(rows.map(move), layout, sampling)
+        arrangement = sampling.arrange(observations, units, groups, earlier)
+        return Batch.in_units(rows, arrangement, sampling)
+
+    @staticmethod
+    def in_units(rows: Rows, arrangement: Arrangement, sampling: Sampling) -> "Batch":
+        """Rows in the caller's order, with their weights already scaled."""
+        if tally := tally_rows(rows, arrangement):
+            return _TalliedBatch(rows, arrangement, Batch(*tally, sampling))
+        return Batch(rows.map(arrangement.move), arrangement.layout, sampling)
 
     @staticmethod
     def of(observations: Observations, seed: int = 0) -> "Batch":
@@ -96,8 +110,7 @@ class Batch(Summaries):
         return self.once("shared with the reference", without_gaps)
 
     def folds(self, summary: Summary) -> Sequence["Batch"]:
-        fold = self.rows.fold
-        if fold is None or summary.reads != "scores":
+        if summary.reads != "scores" or (fold := self.rows.fold) is None:
             return ()
 
         def apart() -> list[Batch]:
@@ -126,3 +139,20 @@ class Batch(Summaries):
     def both_right(self, other: Summaries) -> int:
         assert isinstance(other, Batch)
         return int(np.count_nonzero(self.task.right(self.rows) & other.task.right(other.rows)))
+
+
+class _TalliedBatch(Batch):
+    """Its tally gives most summaries, so its rows are put in order only if they are asked for."""
+
+    def __init__(self, given: Rows, arrangement: Arrangement, tallied: Batch) -> None:
+        Summaries.__init__(self, given.task, tallied.sampling)
+        self.in_any_order, self._layout = given, arrangement.layout
+        self._arrangement, self._tallied = arrangement, tallied
+
+    @cached_property
+    def rows(self) -> Rows:  # type: ignore[override]
+        return self.in_any_order.map(self._arrangement.move)
+
+    @property
+    def tallied(self) -> Batch:
+        return self._tallied

@@ -31,6 +31,7 @@ class ClassCounts(SumsByUnit[Counts]):
     widens = True
 
     def build(self, batch: Batch) -> Counts:
+        batch = batch.tallied
         rows, classes = batch.rows, len(batch.task.classes)
         pred, codes = _predictions(batch)
         cells = count_classes(rows.truth, pred, rows.weight, codes, batch.layout.edges)
@@ -136,6 +137,7 @@ class ConfusedPairs(Reduction[Pairs]):
     widens = True
 
     def build(self, batch: Batch) -> Pairs:
+        batch = batch.tallied
         pred, codes = _predictions(batch)
         return Pairs.of(batch.rows.truth, pred, batch.rows.weight, codes)
 
@@ -148,9 +150,10 @@ class ConfusedPairs(Reduction[Pairs]):
 
 
 def _powers_by_class(power: int, batch: Batch) -> Array:
-    rows = batch.rows
-    if rows.weight is None:
+    if batch.in_any_order.weight is None:
         return class_weights(batch)
+    rows = batch.rows
+    assert rows.weight is not None
     classes, edges = len(batch.task.classes), batch.layout.group_edges
     return np.asarray(
         count_classes(rows.truth, rows.truth, rows.weight**power, classes, edges).actual

@@ -26,7 +26,12 @@ def _is_no_mark(grades: Array, _: Array) -> Array:
     return np.asarray((grades != 0) & (grades != 1))
 
 
-SCORED_ROWS = LossSums(_is_no_mark)
+class _SumsOfGrades(LossSums):
+    def build(self, batch: Batch) -> Losses:
+        return super().build(batch.tallied)
+
+
+SCORED_ROWS = _SumsOfGrades(_is_no_mark)
 """Its total is zero where every grade is a plain mark."""
 
 
@@ -37,14 +42,14 @@ class GradeSteps(Reduction[Array]):
     scale: Extent
 
     def build(self, batch: Batch) -> Array:
-        rows = batch.rows
+        rows = batch.tallied.rows
         reduce = partial(nearest_steps, float(self.scale.low), float(self.scale.high))
         sums = reduce_segments(reduce, (STEPS + 1,), blocks(len(rows)), (rows.truth, rows.weight))
         return np.asarray(sums.sum(0))
 
 
 @dataclass(frozen=True)
-class GradeSums(LossSums):
+class GradeSums(_SumsOfGrades):
     unseen_row = 0.5
     every_row_differs = False
 

@@ -47,6 +47,7 @@ class RatingSums(SumsByUnit[Ratings]):
     unseen_row = 0.35
 
     def build(self, batch: Batch) -> Ratings:
+        batch = batch.tallied
         rows, positions = batch.rows, positions_of(batch.task)
 
         def reduce(edges: Array, truth: Array, pred: Array, weight: Array, out: Array) -> None:

@@ -16,6 +16,7 @@ from scorewell.columns.survey import Census
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import find_periods
 from scorewell.summaries.sampling import FLAT, Plan, Sampling, Variation, sampling_of, unit_length
+from scorewell.summaries.segments import Layout
 from scorewell.summaries.serial import Tie, long_run, tie_of
 from scorewell.summaries.units import BUCKETS, EXACT_UNITS, Arrangement, Units, affordable_units
 
@@ -108,8 +109,8 @@ class InTime(Sampling):
             first = 0 if earlier is None else int(earlier.sum())
             keys = np.arange(first, first + rows)
         by_period = replace(units, hashed=units.hashed.repeat(periods))
-        layout, move = by_period.arrange(rows, places, keys)
-        return Arrangement(layout._replace(groups=len(units.hashed)), move)
+        arrangement = by_period.arrange(rows, places, keys)
+        return replace(arrangement, layout=Layout(arrangement.layout.edges, len(units.hashed)))
 
     def periods_of(self, observations: Observations) -> Array:
         assert observations.times is not None
@@ -235,9 +236,8 @@ def _with_tie(sampling: InTime, models: Sequence[Observations]) -> InTime:
 
 def _by_unit(arrangement: Arrangement, terms: Array) -> Array:
     """The sums of (series, row) `terms` about their means, arranged like influences."""
-    layout, move = arrangement
-    of_row = np.repeat(np.arange(layout.units), layout.sizes[0])
-    return np.array([np.bincount(of_row, move(own - own.mean()), layout.units) for own in terms])
+    of_row, units = arrangement.segments.astype(np.intp), arrangement.layout.units
+    return np.array([np.bincount(of_row, own - own.mean(), units) for own in terms])
 
 
 def plan_alone(observations: Observations, seed: int = 0) -> Plan:

@@ -4,9 +4,8 @@ Where the units are too many, they are hashed into buckets, which gives the same
 small part of the cost. A row's unit does not depend on how the input is cut into batches.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -38,11 +37,36 @@ def bucket_count(groups: int, classes: int) -> int:
     return min(BUCKETS, quick, affordable_units(groups, classes))
 
 
-class Arrangement(NamedTuple):
-    """`move` puts any column of the rows in the order that `layout` describes."""
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """Where some rows belong in a layout."""
 
     layout: Layout
-    move: Callable[[Array], Array]
+    segments: Array
+    """Each row's `group * units + unit`."""
+    in_order: bool = False
+
+    @cached_property
+    def _places(self) -> Array:
+        places = np.empty_like(self.segments)
+        place(self.segments, self.layout.edges.copy(), places)
+        return places
+
+    def move(self, values: Array) -> Array:
+        """Any column of the rows, in the order that `layout` describes."""
+        if self.in_order:
+            return np.asarray(values)
+        places, out = self._places, np.empty_like(values, order="A")
+        parts = chunks(len(places), max(CHUNK, 32 * len(self.layout.edges)))
+        if values.size == len(values):
+            flat, target = values.reshape(-1), out.reshape(-1)
+            parallel_map(lambda part: scatter(flat[part], places[part], target), parts)
+        elif values.flags.f_contiguous:
+            columns = range(values.shape[1])
+            parallel_map(lambda each: scatter(values[:, each], places, out[:, each]), columns)
+        else:
+            parallel_map(lambda part: scatter_rows(values[part], places[part], out), parts)
+        return out
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,26 +95,10 @@ class Units:
         group_count = len(self.hashed)
         one_each = groups is None and keys is None and earlier is None and not self.hashed[0]
         if one_each and rows == self.count:
-            return Arrangement(Layout(np.arange(rows + 1)), np.asarray)
+            return Arrangement(Layout(np.arange(rows + 1)), np.arange(rows), in_order=True)
 
         seen = np.zeros(group_count, np.uint64) if earlier is None else earlier.astype(np.uint64)
-        places: Array = np.empty(rows, np.uint32 if rows < 2**32 else np.int64)
+        segments: Array = np.empty(rows, np.uint32 if rows < 2**32 else np.int64)
         edges = np.zeros(group_count * self.count + 1, np.int64)
-        deal(groups, keys, self.hashed, self.count, self.seed % 2**63, seen, edges[1:], places)
-        edges = edges.cumsum()
-        place(places, edges.copy())
-
-        def move(values: Array) -> Array:
-            out = np.empty_like(values, order="A")
-            parts = chunks(rows, max(CHUNK, 32 * len(edges)))
-            if values.size == len(values):
-                flat, target = values.reshape(-1), out.reshape(-1)
-                parallel_map(lambda part: scatter(flat[part], places[part], target), parts)
-            elif values.flags.f_contiguous:
-                columns = range(values.shape[1])
-                parallel_map(lambda each: scatter(values[:, each], places, out[:, each]), columns)
-            else:
-                parallel_map(lambda part: scatter_rows(values[part], places[part], out), parts)
-            return out
-
-        return Arrangement(Layout(edges, group_count), move)
+        deal(groups, keys, self.hashed, self.count, self.seed % 2**63, seen, edges[1:], segments)
+        return Arrangement(Layout(edges.cumsum(), group_count), segments)

@@ -133,6 +133,11 @@ class Task(ABC):
         return Rows(self, truth, *self.encode_predictions(columns))
 
     @property
+    def possible_codes(self) -> int:
+        """How many values a row can have, if they are often whole numbers from 0; otherwise 0."""
+        return 0
+
+    @property
     def from_logits(self) -> bool:
         """Whether its probabilities are made from logits, and so its rows have `log_odds`."""
         return False

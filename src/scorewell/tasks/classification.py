@@ -137,6 +137,10 @@ class Classification(Fittable):
     def _labels(self, column: Column) -> Labels:
         return as_labels(column, self.one_hot).labels()
 
+    @property
+    def possible_codes(self) -> int:
+        return len(self.classes)
+
     def encode_truth(self, column: Column) -> Array:
         labels = self._labels(column)
         codes = class_codes(labels, self.classes)

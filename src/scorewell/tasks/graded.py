@@ -83,6 +83,10 @@ class Graded(Task):
         return Extent(self.bottom, self.top)
 
     @property
+    def possible_codes(self) -> int:
+        return int(self.top) + 1
+
+    @property
     def row_error_metric(self) -> Metric:  # type: ignore[override]
         return mean_grade(self.scale)
 

@@ -84,9 +84,9 @@ class Reduced(Summaries):
     def of(totals: Totals, view: View, sample: Observations, places: Array) -> "Reduced":
         """`places` are the sample's among all the rows, so that it is in the same units."""
         keys = view.sampling.keys(sample) if view.sampling.clustered else places
-        layout, move = view.units.arrange(len(sample), None, keys)
+        arrangement = view.units.arrange(len(sample), None, keys)
         rows = replace(sample.rows, weight=view.sampling.scaled(sample.rows.weight))
-        return Reduced(totals.values, Batch(rows.map(move), layout, view.sampling))
+        return Reduced(totals.values, Batch.in_units(rows, arrangement, view.sampling))
 
     @property
     def layout(self) -> Layout:

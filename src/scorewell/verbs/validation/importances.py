@@ -106,7 +106,8 @@ class _Stack:
         self.fitted, self.metric = fitted, metric
         self.shuffles = min(max(STACKED_ROWS // count, FEWEST_SHUFFLES), MOST_SHUFFLES)
         sampling, units = plan_alone(observations, int(rng.integers(2**32)))
-        layout, move = sampling.arrange(observations, units, None, None)
+        arrangement = sampling.arrange(observations, units, None, None)
+        layout, move = arrangement.layout, arrangement.move
         self.method = f"paired jackknife{sampling.method_suffix}, {self.shuffles} shuffles"
         self.sampling = _for_copies(sampling)
         self.layout = Layout(layout.edges * self.shuffles)
