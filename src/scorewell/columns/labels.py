@@ -22,9 +22,6 @@ EXACT_IN_FLOAT = 2**53
 HEAD = 1024
 """How many rows to look at first, in the hope that they settle a question about the rest."""
 
-FEW_BYTES = 10
-"""With so few classes times bytes in a code, a vector pass for each is the quicker way to count."""
-
 
 class Labels(NamedTuple):
     """`classes` are those that occur, in order. A code is a place in them, or `MISSING`."""
@@ -43,8 +40,6 @@ class Labels(NamedTuple):
         if self.complete and len(self.classes) == 2:
             ones = np.count_nonzero(self.codes)
             return np.array([len(self.codes) - ones, ones])
-        if 0 < len(self.classes) * self.codes.itemsize <= FEW_BYTES and len(self.codes) > CHUNK:
-            return np.array([np.count_nonzero(self.codes == i) for i in range(len(self.classes))])
 
         def task(rows: slice) -> Array:
             count_codes(self.codes[rows], counts := np.zeros(len(self.classes) + 1, np.intp))

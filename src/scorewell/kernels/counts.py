@@ -12,6 +12,8 @@ from scorewell.kernels.compile import kernel, vector_kernel
 
 _BLOCK = 1024
 """Values that are binned together. At 8 KiB, they fit in any processor's fastest cache."""
+_FEW_CODES = 12
+"""Up to this many, a vector pass for each is the quicker way to count bytes. A judgement."""
 
 
 @kernel
@@ -38,8 +40,17 @@ def narrow(values: Array, most: int, out: Array) -> bool:
 @kernel
 def count_codes(codes: Array, out: Array) -> None:
     """Count the rows with each code, from -1 up."""
-    for i in range(len(codes)):
-        out[np.uint64(np.int64(codes[i]) + 1)] += 1
+    if codes.itemsize > 1 or len(out) > _FEW_CODES:
+        for i in range(len(codes)):
+            out[np.uint64(np.int64(codes[i]) + 1)] += 1
+        return
+    for start in range(0, len(codes), _BLOCK):
+        block = codes[start : start + _BLOCK]
+        for place in range(len(out)):
+            code, count = np.int8(place - 1), np.int16(0)  # Narrow, so a register holds many.
+            for i in range(len(block)):
+                count = np.int16(count + (block[i] == code))
+            out[place] += count
 
 
 @vector_kernel
