@@ -1,9 +1,11 @@
-"""Pages in real browsers: Chromium, and Firefox through WebDriver BiDi."""
+"""Pages in real browsers, which are Chromium and Firefox."""
 
 import shutil
 from pathlib import Path
 
 import pytest
+
+from tests.report.firefox import FirefoxPage
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 
@@ -11,52 +13,44 @@ LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PAPER = 718
 VIEWS = {"phone": (390, 844), "desk": (1280, 800), "printed": (PAPER, 1000)}
 
-_OFFLINE_CHROMIUM = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-_OFFLINE_FIREFOX = {"network.dns.disabled": True, "network.connectivity-service.enabled": False}
-_NO_EMULATION = dict.fromkeys(
-    ["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null"
-)
+_OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
 
 
 class Tab:
     """One tab, which shows a file in a view. It notes every error and every request."""
 
     def __init__(self, playwright, browser):
-        self.is_firefox = browser == "firefox"
-        names = ["firefox-esr", "firefox"] if self.is_firefox else ["chromium"]
-        if not (program := next(filter(None, map(shutil.which, names)), None)):
+        program = shutil.which(browser) or shutil.which(f"{browser}-esr")
+        if not program:
             pytest.skip(f"{browser} is not installed")
-        if self.is_firefox:
-            self.browser = playwright.firefox.launch(
-                channel="moz-firefox", executable_path=program, firefox_user_prefs=_OFFLINE_FIREFOX
-            )
+        if browser == "firefox":
+            self.page = FirefoxPage(program)
         else:
-            self.browser = playwright.chromium.launch(
-                executable_path=program, args=_OFFLINE_CHROMIUM
-            )
-        self.page = self.browser.new_page(**_NO_EMULATION)
-        self.page.set_default_timeout(10_000)
-        self.complaints, self.requests = [], []
+            self.page = playwright.chromium.launch(
+                executable_path=program, args=_OFFLINE
+            ).new_page()
+        self.complaints, self._requests = [], []
         self.page.on("console", lambda message: self.complaints.append(message.text))
         self.page.on("pageerror", lambda error: self.complaints.append(str(error)))
-        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("request", lambda request: self._requests.append(request.url))
 
     def open(self, path, view="desk", dark=False):
         self.page.goto("about:blank")
         self.complaints.clear()
-        self.requests.clear()
+        self._requests.clear()
         self.page.goto(path.as_uri())
         return self.show(view, dark)
 
     def show(self, view, dark=False):
         width, height = VIEWS[view]
         self.page.set_viewport_size({"width": width, "height": height})
-        if self.is_firefox:
-            self.page.evaluate(_PRETEND, [view == "printed", dark])
-        else:
-            media = "print" if view == "printed" else "screen"
-            self.page.emulate_media(media=media, color_scheme="dark" if dark else "light")
+        media = "print" if view == "printed" else "screen"
+        self.page.emulate_media(media=media, color_scheme="dark" if dark else "light")
         return self.page
+
+    def fetched(self):
+        """The addresses that the page asked for, other than the data that it holds itself."""
+        return {url for url in self._requests if not url.startswith("data:")}
 
     def unfold(self):
         """As the browser has the page do before it prints."""
@@ -66,17 +60,7 @@ class Tab:
         """Text that is cut off, overlaps, leaves the page or is too faint; and bad numbers."""
         return self.page.evaluate(LAYOUT_FAULTS)
 
-
-# Firefox cannot be told to emulate a medium or a theme, so the page's queries are answered for it.
-_PRETEND = """([printed, dark]) => {
-  const answer = (holds) => (holds ? "(min-width: 0px)" : "(max-width: 0px)");
-  for (const sheet of document.styleSheets) {
-    for (const rule of [...sheet.cssRules].filter((rule) => rule.media)) {
-      rule.asked ??= rule.media.mediaText;
-      rule.media.mediaText = rule.asked
-        .replace("(prefers-color-scheme: dark)", answer(dark))
-        .replace("print", answer(printed))
-        .replace("screen", answer(!printed));
-    }
-  }
-}"""
+    def each(self, selector, expression="it.textContent"):
+        """An expression of `it`, for each element that matches."""
+        script = f"(selector) => [...document.querySelectorAll(selector)].map((it) => {expression})"
+        return self.page.evaluate(script, selector)

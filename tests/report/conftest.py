@@ -13,11 +13,11 @@ def playwright():
         yield started
 
 
-@pytest.fixture(scope="package", params=["chromium"])
+@pytest.fixture(scope="package", params=["chromium", "firefox"])
 def tab(request, playwright):
     opened = Tab(playwright, request.param)
     yield opened
-    opened.browser.close()
+    opened.page.close()
 
 
 @pytest.fixture(scope="package")

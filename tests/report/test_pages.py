@@ -21,43 +21,42 @@ def test_nothing_is_clipped_overlapping_or_faint(tab, page_of, name):
         faults[look] = tab.faults()
     assert faults == {look: [] for look in LOOKS}
     assert tab.complaints == []
-    assert set(tab.requests) <= {page_of(name).as_uri()}
+    assert tab.fetched() <= {page_of(name).as_uri()}
     assert page_of(name).stat().st_size < 500_000
 
 
 @every_page
 def test_the_first_screen_has_the_verdict_the_figures_and_a_chart(tab, page_of, name):
     page, result = tab.open(page_of(name)), result_of(name)
-    assert page.text_content(".verdict").split() == result.verdict.split()
-    assert 1 <= page.locator(".key-figures .value").count() <= 4
-    for part in (".verdict", ".key-figures", ".first-screen :is(svg, .rows)"):
-        box = page.locator(part).bounding_box()
-        assert box["y"] + box["height"] <= VIEWS["desk"][1], part
-    assert result.date in page.title()
-    assert result.date in page.text_content("header")
-    assert page.locator("details[open]").count() == 0
+    assert tab.each(".verdict")[0].split() == result.verdict.split()
+    assert 1 <= len(tab.each(".key-figures .value")) <= 4
+    for part in (".verdict", ".key-figures", ".first-screen :is(svg, .rows, .matrix)"):
+        assert tab.each(part, "it.getBoundingClientRect().bottom")[0] <= VIEWS["desk"][1], part
+    assert result.date in page.evaluate("document.title")
+    assert result.date in tab.each("header")[0]
+    assert tab.each("details[open]") == []
 
 
 @every_page
 def test_the_keyboard_reaches_every_section_and_each_findings_evidence(tab, page_of, name):
     page = tab.open(page_of(name), "phone")
-    links = page.locator(".point a")
-    assert links.count() == page.locator(".point").count()
-    for link in links.all():
-        link.press("Enter")
-        evidence = page.locator(link.get_attribute("href"))
-        assert evidence.is_visible()
-        assert 0 <= evidence.bounding_box()["y"] < VIEWS["phone"][1]
+    links = tab.each(".point a", "it.hash")
+    assert len(links) == len(tab.each(".point"))
+    for place, link in enumerate(links):
+        page.evaluate(f"document.querySelectorAll('.point a')[{place}].focus()")
+        page.keyboard.press("Enter")
+        ((visible, top),) = tab.each(link, "[it.checkVisibility(), it.getBoundingClientRect().top]")
+        assert visible
+        assert 0 <= top < VIEWS["phone"][1]
 
-    page = tab.open(page_of(name))
-    last = "document.activeElement.matches('details:last-of-type > summary')"
-    for _ in range(page.locator("a, summary, input, button").count()):
+    tab.open(page_of(name))
+    for _ in tab.each("a, summary, input, button"):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.localName") == "summary":
             page.keyboard.press("Enter")
-        if page.evaluate(last):
+        if not tab.each("details:not([open])"):
             break
-    assert page.locator("details:not([open])").count() == 0
+    assert tab.each("details:not([open])") == []
 
 
 @every_page
@@ -86,6 +85,7 @@ def test_the_theme_follows_the_reader_but_paper_is_white(tab, page_of):
     ],
 )
 def test_the_search_for_faults_finds_them(tab, page_of, style, fault):
-    tab.open(page_of("threshold")).add_style_tag(content=style)
+    page = tab.open(page_of("threshold"))
+    page.evaluate("(style) => document.querySelector('style').append(style)", style)
     tab.unfold()
     assert any(fault in each for each in tab.faults())

@@ -28,10 +28,10 @@ def test_labels_stay_text_in_a_browser(hostile, tab, tmp_path):
         result.save(path := tmp_path / f"{result.kind}.html")
         page = tab.open(path, "phone")
         tab.unfold()
-        assert all(label in page.text_content("main") for label in HOSTILE)
+        assert all(label in tab.each("main")[0] for label in HOSTILE)
         assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
         assert (tab.faults(), tab.complaints) == ([], [])
-        assert set(tab.requests) <= {path.as_uri()}
+        assert tab.fetched() <= {path.as_uri()}
 
 
 def test_labels_stay_text_in_markdown_and_notebooks(hostile, tmp_path):

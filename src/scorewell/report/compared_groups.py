@@ -6,8 +6,17 @@ from collections.abc import Iterator
 
 from scorewell.aliases import Label
 from scorewell.metrics.registry import title
-from scorewell.report.parts import FULL_ROWS, MOST_RANGES, Parts, Range, Ranges, TextTable, cell
-from scorewell.report.sections.groups import BRIEF_GROUPS, group_name, is_clear, shown_groups
+from scorewell.report.parts import (
+    FULL_ROWS,
+    MOST_RANGES,
+    Parts,
+    Range,
+    Ranges,
+    TextTable,
+    cell,
+    is_clear,
+)
+from scorewell.report.sections.groups import BRIEF_GROUPS, group_name, shown_groups
 from scorewell.results.comparison import Comparison
 from scorewell.results.groups import GroupDifference
 from scorewell.wording import p_value

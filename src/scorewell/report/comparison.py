@@ -1,4 +1,4 @@
-"""The tables and charts of a comparison."""
+"""The outline of a comparison: who wins, who is tied and who is beaten."""
 
 from __future__ import annotations
 
@@ -9,15 +9,43 @@ from functools import partial
 from scorewell.metrics.registry import named, title
 from scorewell.report.compared_groups import group_parts, group_tables
 from scorewell.report.drawing import MAX_LINES
-from scorewell.report.outline import Outline, facts, interval_heading, outline, points, summary
-from scorewell.report.parts import BRIEF_ROWS, Chart, Parts, Range, Ranges, Section, TextTable, cell
+from scorewell.report.outline import (
+    Outline,
+    facts,
+    first_of,
+    interval_heading,
+    outline,
+    points,
+    summary,
+)
+from scorewell.report.parts import (
+    BRIEF_ROWS,
+    Chart,
+    KeyFigure,
+    Parts,
+    Point,
+    Range,
+    Ranges,
+    Section,
+    TextTable,
+    Tone,
+    cell,
+    is_clear,
+)
 from scorewell.report.sections.importances import importance_parts, importance_tables
 from scorewell.report.sections.levels import level_charts
 from scorewell.report.sections.metrics import brief_metrics, by_relevance, key_figure
 from scorewell.report.sections.ranking import curve_charts
 from scorewell.report.sections.risks import draw_reliability
 from scorewell.results.comparison import Comparison
-from scorewell.wording import p_value
+from scorewell.results.values import Estimate
+from scorewell.verbs.comparison.champion import compared_by
+from scorewell.wording import p_value, roughly
+
+_MOST_DRAWN = 8
+"""So many models fit on a page's first screen, even with long names."""
+_MOST_EVIDENCE = 4
+"""Once a page has so many charts of single models, it takes none from further models."""
 
 
 @facts.register
@@ -38,15 +66,46 @@ def _summary(result: Comparison) -> Iterator[TextTable]:
 
 @outline.register
 def _outline(result: Comparison) -> Outline:
-    figures = [key_figure(name, model[result.metric]) for name, model in result.models.items()]
+    found, evidence = _points_and_evidence(result)
     sections = [
         Section("The standings", _standings(result)),
-        Section("Every metric", {"best_two": _best_two(result, brief=False)}),
+        Section("The best two, by every metric", {"best_two": _best_two(result, brief=False)}),
         Section("Curves", _curves(result)),
         Section("By group", group_parts(result)),
         Section("Which features they lean on", importance_parts(result.models)),
+        Section("Each model's own faults", evidence),
     ]
-    return Outline(figures[:2], ["differences"], points(result, "standings"), sections)
+    return Outline(list(_key_figures(result)), ["differences"], found, sections)
+
+
+def _key_figures(result: Comparison) -> Iterator[KeyFigure]:
+    leader, rival = result.best_two()
+    metric, role = title(result.metric), "winner" if result.winner else "leader"
+    yield key_figure(f"{role}'s {metric}", result.models[leader][result.metric])
+    gap = result.difference(leader, rival)
+    if not gap.undefined:
+        yield key_figure("its difference from the next best", gap)
+    if not result.winner:
+        yield KeyFigure("models still tied", f"{len(result.contenders)} of {len(result.models)}")
+    if result.rows_needed:
+        rows = f"about {roughly(result.rows_needed)}"
+        yield KeyFigure("more rows to tell", rows, ["if the gap is real"])
+
+
+def _points_and_evidence(result: Comparison) -> tuple[list[Point], Parts]:
+    """A finding about one model links to the part of that model's own report that shows it."""
+    found, evidence = points(result, "standings"), Parts()
+    for name, model in result.models.items():
+        told = {finding.said_of(name).message for finding in model.findings}
+        places = [place for place, point in enumerate(found) if point.message in told]
+        parts = outline(model).on_page if places and len(evidence) < _MOST_EVIDENCE else {}
+        for place in places:
+            shown = first_of(found[place].evidence, parts) or first_of(["metrics"], parts)
+            found[place] = found[place]._replace(evidence=[f"own:{name}:{shown}", "standings"])
+            if shown:
+                part = parts[shown]
+                evidence[f"own:{name}:{shown}"] = replace(part, title=f"{name}: {part.title}")
+    return found, evidence
 
 
 def summary_tables(result: Comparison) -> Iterator[TextTable]:
@@ -56,24 +115,23 @@ def summary_tables(result: Comparison) -> Iterator[TextTable]:
     yield from importance_tables(result.models, brief=True)
 
 
-def _standing(result: Comparison, name: str) -> str:
+def _standing(result: Comparison, name: str) -> tuple[str, Tone]:
     if name == result.winner:
-        return "winner"
+        return "winner", "good"
     if name in result.contenders:
-        return "contender"
-    leader = next(iter(result.models))
-    for other in result.contenders:
-        gap = result.difference(name, other)
-        if gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high:
-            return "beaten" if other == leader else f"beaten by {other}"
-    return "beaten"
+        return "tied for best", "plain"
+    victor = next((x for x in result.contenders if is_clear(result.difference(name, x))), None)
+    return "beaten" if victor in (
+        None,
+        next(iter(result.models)),
+    ) else f"beaten by {victor}", "muted"
 
 
 def _leaderboard(result: Comparison, brief: bool) -> TextTable:
     leader = next(iter(result.models))
     rows = []
     for name, model in result.models.items():
-        row = [name, _standing(result, name), cell(model[result.metric])]
+        row = [name, _standing(result, name)[0], cell(model[result.metric])]
         if name == leader:
             row += ["", ""]
         else:
@@ -89,7 +147,7 @@ def _leaderboard(result: Comparison, brief: bool) -> TextTable:
 
 
 def _best_two(result: Comparison, brief: bool) -> TextTable:
-    leader, runner_up, *_ = result.models
+    leader, runner_up = result.best_two()
     rows = []
     metrics = dict.fromkeys(gap.metric for gap in result.differences)
     relevant = (brief_metrics if brief else by_relevance)(result.models[leader])
@@ -112,15 +170,23 @@ def _best_two(result: Comparison, brief: bool) -> TextTable:
 
 
 def _standings(result: Comparison) -> Parts:
-    leader, *others = result.models
-    values = [Range(name, model[result.metric]) for name, model in result.models.items()]
-    gaps = [Range(name, result.difference(name, leader)) for name in others]
-    overlap = "These intervals can overlap even when one model is clearly better."
-    paired = "The rows are paired, so these are the intervals to judge by."
-    metric = title(result.metric)
+    names = list(result.models)[:_MOST_DRAWN]
+    leader, metric = names[0], title(result.metric)
+    values, gaps = [], []
+    for name in names:
+        gap = Estimate(0.0) if name == leader else result.difference(name, leader)
+        values.append(Range(name, result.models[name][result.metric], *_standing(result, name)))
+        gaps.append(Range(name, gap, *_standing(result, name)))
+    cut = ""
+    if len(names) < len(result.models):
+        cut = f" These are the best {len(names)} of {len(result.models):,} models."
+    overlap = "These intervals can overlap even when one model is clearly better." + cut
+    paired = "A model is beaten if its whole interval is clear of the upright line." + cut
+    known = named(result.metric)
+    measure = f"{compared_by(known) if known else metric}, minus the leader's"
     return {
-        "leaderboard": Ranges("Each model", overlap, metric, values),
-        "differences": Ranges(f"Each model minus {leader}", paired, metric, gaps, 0.0),
+        "differences": Ranges("How far each model is behind", paired, measure, gaps, 0.0),
+        "leaderboard": Ranges("Each model on its own", overlap, metric, values),
         "standings": _leaderboard(result, brief=False),
     }
 

@@ -11,6 +11,7 @@ from scorewell.report.parts import Chart, KeyFigure, Part, Parts, Point, Ranges,
 from scorewell.results.base import Result
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
+from scorewell.results.tuning import Tuning
 from scorewell.results.values import Finding, Requirement
 from scorewell.tasks import TASKS
 from scorewell.tasks.base import Presentation
@@ -32,6 +33,8 @@ class Outline:
     """The names of the charts that could show the verdict, from the best."""
     points: list[Point]
     sections: list[Section]
+    beside: Sequence[str] = ()
+    """The names of any small tables that belong on the first screen too."""
 
     @cached_property
     def parts(self) -> Parts:
@@ -49,6 +52,10 @@ class Outline:
     def lead(self) -> str | None:
         shown = [name for name in self.pictures if name in self.on_page]
         return first_of(self.leads, shown) or next(iter(shown), None)
+
+    @cached_property
+    def first_screen(self) -> list[str]:
+        return [name for name in (self.lead, *self.beside) if name and name in self.parts]
 
     def tables(self) -> list[TextTable]:
         return [part for part in self.parts.values() if isinstance(part, TextTable)]
@@ -126,7 +133,8 @@ def _finding(finding: Finding, figures: str) -> Point:
 def heading(result: Result, kind: str | None = None) -> str:
     """Such as "Model comparison: churn"."""
     words = f"Model {kind or result.kind}"
-    return f"{words}: {result.name}" if result.name else words
+    name = result.name or (result.estimator if isinstance(result, Tuning) else None)
+    return f"{words}: {name}" if name else words
 
 
 def interval_heading(result: Result) -> str:

@@ -120,3 +120,8 @@ def cell(estimate: Estimate) -> str:
     """The value, followed by its interval if it has one."""
     value, interval = estimate.texts()
     return f"{value} {interval}" if interval else value
+
+
+def is_clear(gap: Estimate) -> bool:
+    """Whether a difference's interval leaves out zero."""
+    return gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high

@@ -1,10 +1,10 @@
-"""The tables and charts of a tuning run."""
+"""The outline of a tuning run: which settings to use, what they score, and whether they helped."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,23 +12,32 @@ from scorewell.errors import plural
 from scorewell.metrics.registry import title
 from scorewell.report.drawing import BLUE, GREY, RED, axis_label
 from scorewell.report.outline import Outline, facts, outline, points, summary
-from scorewell.report.parts import Chart, Legend, Parts, Range, Ranges, Section, TextTable
+from scorewell.report.parts import (
+    MOST_RANGES,
+    Chart,
+    KeyFigure,
+    Legend,
+    Parts,
+    Range,
+    Ranges,
+    Section,
+    TextTable,
+    is_clear,
+)
 from scorewell.report.sections.metrics import key_figure
+from scorewell.results.comparison import Difference
 from scorewell.results.tuning import Remedy, Tuning
 from scorewell.results.values import Estimate
-from scorewell.wording import number, percent
+from scorewell.wording import number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _setting_text(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else " ".join(repr(value).split())
-
-
 @facts.register
 def _facts(result: Tuning) -> str:
-    text = f"{plural(result.rows, 'row')}; {result.method} search of "
+    text = f"{result.estimator} on " if result.estimator else ""
+    text += f"{plural(result.rows, 'row')}; {result.method} search of "
     text += plural(len(result.trials), "trial")
     stopped = [trial for trial in result.trials if trial.state == "stopped"]
     if stopped:
@@ -40,36 +49,81 @@ def _facts(result: Tuning) -> str:
 
 @summary.register
 def _summary(result: Tuning) -> Iterator[TextTable]:
-    if result.params:
-        yield _best_settings(result)
+    if (settings := _settings(result)).rows:
+        yield settings
     if result.remedies:
         yield _remedies(result.remedies)
 
 
 @outline.register
 def _outline(result: Tuning) -> Outline:
+    sections = [Section("The search", _search(result))]
+    if result.evaluation:
+        sections += outline(result.evaluation).sections
+    return Outline(
+        list(_key_figures(result)),
+        ["gain", "history"],
+        points(result, "metrics"),
+        sections,
+        beside=["settings"],
+    )
+
+
+def _key_figures(result: Tuning) -> Iterator[KeyFigure]:
+    if result.score:
+        yield key_figure(f"{title(result.metric)} on new data", result.score)
+    kept = "the tuned ones" if result.params else "its own"
+    yield KeyFigure("settings to use", kept, [f"{len(result.trials):,} tried"])
+
+
+def _search(result: Tuning) -> Parts:
+    parts: Parts = {}
+    if result.gain and result.gain.low != result.gain.high:
+        parts["gain"] = _gain(result, result.gain)
+    if (settings := _settings(result)).rows:
+        parts["settings"] = settings
     caption = "These values steered the search, so the best of them is optimistic."
-    parts: Parts = {"history": Chart("Search history", caption, partial(_draw_history, result))}
+    parts["history"] = Chart("Search history", caption, partial(_draw_history, result))
     if result.importances:
         caption = "How much each parameter sets the best trials apart from the rest."
         rows = [Range(name, Estimate(share)) for name, share in result.importances.items()]
-        parts["importance"] = Ranges("What mattered", caption, "Share of the importance", rows, 0)
-    parts |= {table.title: table for table in _summary(result)}
-    sections = [Section("The search", parts)]
-    if result.evaluation:
-        sections += outline(result.evaluation).sections
-    figures = [key_figure(title(result.metric), result.score)] if result.score else []
-    return Outline(figures, ["history"], points(result, "metrics"), sections)
+        measure = "Share of the importance"
+        parts["importance"] = Ranges("What mattered", caption, measure, rows[:MOST_RANGES], 0)
+    if result.remedies:
+        parts["remedies"] = _remedies(result.remedies)
+    return parts
 
 
-def _best_settings(result: Tuning) -> TextTable:
-    importances = {name: percent(share) for name, share in result.importances.items()}
-    header = ["parameter", "value", "importance" if importances else ""]
-    rows = [
-        [name, _setting_text(value), importances.get(name, "")]
-        for name, value in result.params.items()
-    ]
-    return TextTable("Best settings", header, rows, "<<>")
+def _gain(result: Tuning, gain: Difference) -> Ranges:
+    row = Range("Tuned settings minus its own", gain, "no clear change", "muted")
+    if is_clear(gain) and (gain.value > 0) == (result.better == "higher"):
+        row = row._replace(remark="better", tone="good")
+    elif is_clear(gain):
+        row = row._replace(remark="worse", tone="bad")
+    caption = "On rows that the search did not see. The upright line is no change."
+    return Ranges("What tuning gained", caption, title(result.metric), [row], 0.0)
+
+
+def _settings(result: Tuning) -> TextTable:
+    """The settings to use, which are the estimator's own unless the search found better."""
+    own = result.own_params
+    if not result.params:
+        names = dict.fromkeys(name for trial in result.trials for name in trial.params)
+        rows = [[name, _setting(own, name)] for name in names] if own is not None else []
+        caption = "These are the estimator's own values of the parameters that were searched."
+        return TextTable("Settings to use", ["parameter", "value"], rows, "<<", caption)
+    columns = {"value": result.params} | ({} if own is None else {"before": own})
+    rows = [[name, *(_setting(each, name) for each in columns.values())] for name in result.params]
+    return TextTable("Settings to use", ["parameter", *columns], rows, "<" * (1 + len(columns)))
+
+
+def _setting(params: dict[str, Any], name: str) -> str:
+    if name not in params:
+        return "(default)"
+    value = params[name]
+    return (
+        repr(float(f"{value:.4g}")) if isinstance(value, float) else " ".join(repr(value).split())
+    )
 
 
 def _remedies(remedies: list[Remedy]) -> TextTable:

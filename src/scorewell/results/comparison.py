@@ -73,6 +73,11 @@ class Comparison(Result):
     group_differences: list[GroupDifference] = field(default_factory=list)
     """In each group: each challenger minus the champion, and the leader minus each other model."""
 
+    def best_two(self) -> tuple[str, str]:
+        """The winner and the runner-up, or with no winner the best two contenders."""
+        leader, rival, *_ = self.models if self.winner else self.contenders
+        return leader, rival
+
     def difference(self, a: str, b: str, metric: MetricLike = None) -> Difference:
         """`a` minus `b`, by the metric of the comparison unless another is named."""
         a, b = str(a), str(b)

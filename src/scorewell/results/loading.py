@@ -54,8 +54,8 @@ def _without_nulls(saved: object) -> object:
 
 
 def _field(name: str, saved: object) -> object:
-    """Nulls within `params` stay, because None is a real setting of an estimator."""
-    if name == "params":
+    """Nulls among parameters stay, because None is a real setting of an estimator."""
+    if name in ("params", "own_params"):
         return saved
     if name == "confusion" and isinstance(saved, dict) and isinstance(saved.get("labels"), list):
         try:

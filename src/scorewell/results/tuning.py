@@ -59,6 +59,8 @@ class Tuning(Result):
     interrupted: bool = False
     estimator: str | None = None
     """The name of the model's class."""
+    own_params: dict[str, Any] | None = None
+    """The estimator's own values of the parameters that were searched."""
     threshold: float | None = None
     """That by which `model` predicts its labels, if one was given or chosen."""
     _model: Any = field(default=None, compare=False)

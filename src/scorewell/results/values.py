@@ -1,6 +1,6 @@
 """The pieces that every result is made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 from typing import Literal
 
@@ -36,8 +36,15 @@ class Estimate:
             return number(self.value), ""
         step = self.high - self.low
         like = max(abs(self.low), abs(self.high))
+        nearest = min(abs(self.low), abs(self.high))
+        if self.low * self.high > 0 and _shows_as_zero(number(nearest, step, like)):
+            step = nearest  # An interval that leaves out zero must not seem to hold it.
         value, low, high = (number(x, step, like) for x in (self.value, self.low, self.high))
         return value, f"[{low}, {high}]"
+
+
+def _shows_as_zero(text: str) -> bool:
+    return not text.strip("0.")
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,10 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
+
+    def said_of(self, model: str) -> "Finding":
+        """The same, among the findings of several models."""
+        return replace(self, message=f"{model!r}: {self.message}")
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from scorewell.report.parts import (
     Ranges,
     TextTable,
     cell,
+    is_clear,
 )
 from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation, Slice
 from scorewell.results.groups import GapToOthers
-from scorewell.results.values import Estimate
 from scorewell.wording import number, p_value, percent
 
 # These are judgements of what a reader can take in.
@@ -162,10 +162,6 @@ def _clear_gaps(gaps: list[GapToOthers]) -> TextTable:
     caption = "Among many gaps, some exclude zero by chance. The stars allow for that."
     heading = f"The clearest gaps by {gaps[0].column}"
     return TextTable(heading, header, rows, "<<>><>", caption)
-
-
-def is_clear(gap: Estimate) -> bool:
-    return gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
 
 
 GROUPS = Topic("Where it does worse", _parts, _summary)

@@ -6,6 +6,7 @@ from math import isfinite, isnan
 
 from scorewell.checks.of_verbs import FAILS_IN_A_GROUP, LOSES_IN_A_GROUP
 from scorewell.engine.predictions import Predictions
+from scorewell.errors import plural
 from scorewell.inference.paired import differences_by_group
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
@@ -46,7 +47,9 @@ def with_groups(
         advice = f"Keep {b!r} until {a!r} is mended there."
         problems.append(FAILS_IN_A_GROUP.finding(f"{facts} {advice}", worse[0].column))
         text = f"{a!r} no worse than {b!r} by over {margin:g} in any group"
-        requirements.append(Requirement(text, "falls-short", facts))
+        others = f", and in {plural(len(worse) - 1, 'other group')}" if worse[1:] else ""
+        place = where(worse[0].column, worse[0].group)
+        requirements.append(Requirement(text, "falls-short", f"It is worse {place}{others}."))
     for worse in losses:
         advice = f"Weigh that loss against the gain before choosing {leader!r}."
         message = f"{_facts(result, metric, worse)} {advice}"

@@ -20,6 +20,7 @@ from scorewell.wording import number, roughly
 
 POWER = 0.8
 """The chance of settling a tie that `rows_needed` is worked out for."""
+_OTHER_GROUNDS = "Choose on other grounds, such as cost or simplicity"
 ORDERED_ROWS = "ordered-rows"
 ALWAYS_SHOWN = ("invalid-predictions", ORDERED_ROWS)
 """The codes of findings that put the ranking itself in doubt, whichever model they are of."""
@@ -100,22 +101,17 @@ def _findings(ranked: Mapping[str, Evaluation]) -> list[Finding]:
     for place, (name, model) in enumerate(ranked.items()):
         shown = ("problem", "warning") if place == 0 else ("problem",)
         findings += [
-            replace(finding, message=f"{name!r}: {finding.message}")
+            finding.said_of(name)
             for finding in model.findings
             if finding.severity in shown or finding.code in ALWAYS_SHOWN
         ]
     return findings
 
 
-def _best_two(result: Comparison) -> tuple[str, str]:
-    leader, rival, *_ = result.models if result.winner else result.contenders
-    return leader, rival
-
-
 def _concluded(
     result: Comparison, metric: Metric, values: Mapping[str, float], unanswered: Mapping[str, int]
 ) -> Comparison:
-    leader, rival = _best_two(result)
+    leader, rival = result.best_two()
     gap = result.difference(leader, rival)
     if gap.undefined:
         reason = f"for {rival!r}, {gap.undefined}"
@@ -130,13 +126,14 @@ def _concluded(
         verdict += f" Still in contention: {listing(result.contenders)}."
     if metric.ideal is not None:
         how = f"its {metric.distance}, {'on either side' if metric.ideal else 'whatever its sign'}"
-        return replace(result, verdict=f"{verdict} They are judged by {how}.")
+        return replace(result, verdict=f"{verdict} They are judged by {how}. {_OTHER_GROUNDS}.")
     more = _rows_needed(result, gap)
     if more is None or unanswered[leader] > unanswered[rival]:
-        return replace(result, verdict=verdict)
+        return replace(result, verdict=f"{verdict} {_OTHER_GROUNDS}.")
     advice = f"About {roughly(more)} more rows would settle it, if the gap is real."
+    advice += " Until then, take the simplest or cheapest."
     if not within_reach(result.rows + more, result.rows):
-        advice = f"Choose on other grounds, since it would take {roughly(more)} more rows to tell."
+        advice = f"{_OTHER_GROUNDS}, since it would take {roughly(more)} more rows to tell."
     return replace(result, verdict=f"{verdict} {advice}", rows_needed=more)
 
 
@@ -147,7 +144,7 @@ def problems_of(model: Evaluation) -> list[Finding]:
 
 def _reservations(result: Comparison, unanswered: Mapping[str, int]) -> Iterator[str]:
     """What the verdict must add about the leader, and about the rows."""
-    leader, rival = _best_two(result)
+    leader, rival = result.best_two()
     if problems := problems_of(result.models[leader]):
         yield f"But {leader!r} is unfit to use as it is: {fault_of(problems[0].message)}."
     if unanswered[leader] > min(unanswered.values()):

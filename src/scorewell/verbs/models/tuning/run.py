@@ -124,6 +124,9 @@ class Run:
 
     def _described(self, chosen: Record, held_out: HeldOut | None, final: Final) -> Tuning:
         plan, main, threshold = self.plan, self.main, self._threshold(chosen, held_out)
+        trials = list(self._trials(chosen))
+        searched = {name for trial in trials for name in trial.params}
+        own = plan.estimator.get_params()
         result = Tuning(
             verdict="",
             date=today(),
@@ -133,7 +136,8 @@ class Run:
             method=plan.method,
             rows=len(self.data),
             params=final.params,
-            trials=list(self._trials(chosen)),
+            own_params={name: value for name, value in own.items() if name in searched},
+            trials=trials,
             importances=self.main.sampler.importances(),
             confidence=plan.options.confidence,
             threshold=threshold,
