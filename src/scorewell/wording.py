@@ -4,7 +4,7 @@ from math import floor, isfinite, log10
 
 # These limits are judgements of what is easy to read.
 _SMALLEST_FIXED = 1e-4
-_LARGEST_FIXED = 1e12
+_LARGEST_FIXED = 1e16
 """Outside these two sizes, numbers are written with an exponent."""
 _USUAL_DECIMALS = 3
 """From 0.01 to 1, where most metrics lie, so that they line up in a column."""

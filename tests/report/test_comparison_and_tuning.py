@@ -68,3 +68,13 @@ def test_an_own_setting_of_none_survives_saving(tmp_path):
     loaded = sw.load(tmp_path / "tuning.json").own_params
     assert loaded == result_of("tuned").own_params
     assert None in loaded.values()
+
+
+def test_the_verdict_says_whom_a_champions_gate_stops():
+    rng = np.random.default_rng(0)
+    actual = rng.normal(size=500)
+    spreads = {"old": 0.5, "better": 0.2, "worse": 1.0}
+    models = {name: actual + rng.normal(0, spread, 500) for name, spread in spreads.items()}
+    assert sw.compare(actual, models, champion="old").verdict.endswith("'old' stops 'worse'.")
+    del models["worse"]
+    assert sw.compare(actual, models, champion="old").verdict.endswith("lets 'better' through.")

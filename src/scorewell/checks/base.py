@@ -147,5 +147,8 @@ class Evidence:
 
     def findings(self) -> list[Finding]:
         """What all the task's checks find, the gravest first."""
-        found = [finding for check in self.task.checks for finding in self.found_by(check)]
-        return sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity))
+        return gravest_first(each for check in self.task.checks for each in self.found_by(check))
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from scorewell.checks.verdict import fault_of
 from scorewell.errors import plural
 from scorewell.report.outline import Outline, facts, outline, points, presentation, summary
 from scorewell.report.parts import Section, TextTable
@@ -62,8 +63,8 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
 def _outline(result: Evaluation) -> Outline:
     """It leads with the chart of the finding that the verdict rests on, or else with its task's."""
     found = points(result, "metrics")
-    concerns = [point for point in found if point.code and point.level != "note"]
-    leads = [name for point in concerns[:1] for name in point.evidence]
+    quoted = [point for point in found if point.code and fault_of(point.message) in result.verdict]
+    leads = [name for point in quoted[:1] for name in point.evidence]
     return Outline(
         metrics.key_figures(result),
         [*leads, *presentation(result).leads],

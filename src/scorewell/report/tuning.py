@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,6 +33,8 @@ from scorewell.wording import number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_TRIAL_TICKS = 6
 
 
 @facts.register
@@ -72,8 +75,8 @@ def _outline(result: Tuning) -> Outline:
 def _key_figures(result: Tuning) -> Iterator[KeyFigure]:
     if result.score:
         yield key_figure(f"{title(result.metric)} on new data", result.score)
-    kept = "the tuned ones" if result.params else "its own"
-    yield KeyFigure("settings to use", kept, [f"{len(result.trials):,} tried"])
+    best = "a tuned one is kept" if result.params else "its own are kept"
+    yield KeyFigure("settings tried", f"{len(result.trials):,}", [best])
 
 
 def _search(result: Tuning) -> Parts:
@@ -138,15 +141,15 @@ def _remedies(remedies: list[Remedy]) -> TextTable:
 
 def _draw_history(result: Tuning, axes: Axes) -> Legend:
     entries = []
-    for state, label, marker, colour in (
-        ("complete", "all folds", "o", BLUE),
-        ("stopped", "stopped early", "x", GREY),
+    for state, label, colour in (
+        ("complete", "all folds", BLUE),
+        ("stopped", "stopped early", GREY),
     ):
         trials = [trial for trial in result.trials if trial.state == state]
         if trials:
             numbers = [trial.number for trial in trials]
             values = [trial.value for trial in trials]
-            (points,) = axes.plot(numbers, values, marker, color=colour, markersize=4)
+            (points,) = axes.plot(numbers, values, "o", color=colour, markersize=4)
             entries.append((points, label))
     complete = [trial.value if trial.state == "complete" else np.nan for trial in result.trials]
     if result.better == "higher":
@@ -158,5 +161,6 @@ def _draw_history(result: Tuning, axes: Axes) -> Legend:
         best = np.array([complete[distances[: end + 1].argmin()] for end in range(len(complete))])
     (steps,) = axes.step(range(len(best)), best, where="post", color=RED)
     entries.append((steps, "best so far"))
+    axes.set_xticks(range(0, len(best), ceil(len(best) / _TRIAL_TICKS) or 1))
     axes.set(xlabel="Trial", ylabel=axis_label(title(result.metric)))
     return entries

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from scorewell.checks.gate import Criterion, cannot_check, why_not_shown
 from scorewell.engine.predictions import Predictions
-from scorewell.errors import plural
+from scorewell.errors import listing, plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.values import Requirement
@@ -45,6 +45,16 @@ def no_worse(
         return margin_criterion(metric, margin).check(gap, text, subject)
 
     return [judged(name) for name in result.models if name != champion]
+
+
+def gate_outcome(result: Comparison, champion: str) -> str:
+    """The verdict's last sentence. Each requirement's text begins with its model's name."""
+    unmet = [each.text for each in result.requirements if each.outcome != "met"]
+    challengers = [name for name in result.models if name != champion]
+    failing = [name for name in challengers if any(text.startswith(f"{name!r} ") for text in unmet)]
+    if failing:
+        return f"The gate against {champion!r} stops {listing(failing)}."
+    return f"The gate against {champion!r} lets {listing(challengers)} through."
 
 
 def margin_criterion(metric: Metric, margin: float) -> Criterion:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from math import isfinite, isnan
 
+from scorewell.checks.base import gravest_first
 from scorewell.checks.of_verbs import FAILS_IN_A_GROUP, LOSES_IN_A_GROUP
 from scorewell.engine.predictions import Predictions
 from scorewell.errors import plural
@@ -65,7 +66,7 @@ def with_groups(
         result,
         verdict=" ".join([result.verdict, *reservations[:1]]),
         group_differences=[gap for pair in shown for gap in by_pair[pair]],
-        findings=[*problems, *warnings, *result.findings],
+        findings=gravest_first([*problems, *warnings, *result.findings]),
         requirements=[*result.requirements, *requirements],
     )
 

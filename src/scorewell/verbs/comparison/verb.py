@@ -16,7 +16,7 @@ from scorewell.schema.options import Options
 from scorewell.schema.request import Request
 from scorewell.tasks.choosing_metrics import name_of
 from scorewell.verbs.assess import assess
-from scorewell.verbs.comparison.champion import no_worse, why_no_threshold
+from scorewell.verbs.comparison.champion import gate_outcome, no_worse, why_no_threshold
 from scorewell.verbs.comparison.groups import with_groups
 from scorewell.verbs.comparison.pairing import read_models
 from scorewell.verbs.comparison.pairs import differences, paired_test
@@ -124,7 +124,11 @@ def compare_models(
     if champion is not None:
         requirements += no_worse(result, models, deciding, champion, margin or 0.0)
     result = replace(result, requirements=requirements)
-    return with_groups(result, models, deciding, champion, margin or 0.0) if deciding else result
+    if deciding:
+        result = with_groups(result, models, deciding, champion, margin or 0.0)
+    if champion is None:
+        return result
+    return replace(result, verdict=f"{result.verdict} {gate_outcome(result, champion)}")
 
 
 def _compared(models: dict[str, Predictions], options: Options) -> tuple[Comparison, Metric | None]:
