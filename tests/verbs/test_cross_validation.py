@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.feature_selection import RFECV
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import average_precision_score
@@ -27,6 +27,7 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -295,3 +296,31 @@ def test_average_precision_allows_for_its_bias_in_small_folds():
             n_jobs=1,
         )
         assert result["average_precision"].low < true_area < result["average_precision"].value
+
+
+class _AlwaysFirst(KNeighborsClassifier):
+    def predict(self, X):
+        return np.full(len(X), self.classes_[0])
+
+
+@pytest.mark.parametrize("options", [{"positive": "a"}, {"labels": ["c", "a", "b"]}])
+@pytest.mark.parametrize(
+    "model",
+    [
+        KNeighborsClassifier(2),
+        KNeighborsClassifier(2, algorithm="brute"),
+        RandomForestClassifier(2, random_state=0),
+        ExtraTreesClassifier(2, random_state=0),
+        _AlwaysFirst(),
+    ],
+)
+def test_labels_are_the_models_own_even_where_probabilities_tie(model, options):
+    rng = np.random.default_rng(0)
+    X, y, folds = (
+        rng.normal(size=(90, 2)),
+        rng.choice(options.get("labels", ["a", "b"]), 90),
+        KFold(3),
+    )
+    result = sw.cross_validate(model, X, y, folds, n_jobs=1, **options)
+    expected = cross_val_predict(model, X, y, cv=folds)
+    assert result.to_frame("predictions")["predicted"].to_list() == expected.tolist()

@@ -51,8 +51,10 @@ from scorewell.tasks.declared import Declared
 from scorewell.tasks.estimators import (
     class_scores,
     gives_probabilities,
+    most_probable,
     own_classes,
     predictions_of,
+    predicts_most_probable,
     refuse_other_classes,
     score_method,
 )
@@ -361,10 +363,14 @@ class Classification(Fittable):
     ) -> Rows:
         task, pred, score = self.for_estimator(model), None, None
         only_labels = metric is not None and metric.source.reads == "predictions"
-        if metric is None or only_labels:
+        labels_from_scores = metric is None and predicts_most_probable(model)
+        if (metric is None or only_labels) and not labels_from_scores:
             pred = self._predicted_classes(model, features)
         if task.has_scores and not only_labels:
-            score = task._predicted_scores(model, features)
+            scores = finite_predictions(class_scores(model, features, self.classes))
+            score = task.as_scores(scores) if task.probabilities else task.ranking_scores(scores)
+            if labels_from_scores:
+                pred = self.narrowed(most_probable(model, scores, self.classes))
         return Rows(task, rows.truth, pred, score, rows.weight)
 
     def _predicted_classes(self, model: Estimator, features: object) -> Array:
@@ -376,10 +382,6 @@ class Classification(Fittable):
                 f"{type(model).__name__} predicts values that are not classes; check task="
             )
         return self.narrowed(codes)
-
-    def _predicted_scores(self, model: Estimator, features: object) -> Array:
-        scores = finite_predictions(class_scores(model, features, self.classes))
-        return self.as_scores(scores) if self.probabilities else self.ranking_scores(scores)
 
     def ranking_scores(self, decisions: Array) -> Array:
         """An estimator's decision values for every class, in the form of the task's scores."""

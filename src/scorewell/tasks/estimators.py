@@ -15,6 +15,11 @@ from scorewell.tasks.fitting import Estimator
 
 LOWEST_DECISION = -1e30
 """For a class that the model never saw. It is finite, as scores must be, and fits a float32."""
+_PREDICT_MOST_PROBABLE = {
+    "sklearn": ("RandomForestClassifier", "ExtraTreesClassifier", "KNeighborsClassifier"),
+    "lightgbm": ("LGBMClassifier",),
+}
+"""By library. Many others may predict a class that is not their most probable, as `SVC` does."""
 
 
 def score_method(model: Estimator) -> str | None:
@@ -33,6 +38,22 @@ def is_regressor(model: Estimator) -> bool:
 
 def gives_probabilities(model: Estimator) -> bool:
     return score_method(model) == "predict_proba"
+
+
+def predicts_most_probable(model: Estimator) -> bool:
+    """Whether its `predict` is known to give the first of its most probable classes."""
+    kind = type(model)  # A subclass may predict in a way of its own.
+    return (
+        kind.__name__ in _PREDICT_MOST_PROBABLE.get(kind.__module__.partition(".")[0], ())
+        and getattr(model, "weights", "uniform") == "uniform"  # Rounding may break other ties.
+        and not callable(getattr(model, "objective", None))
+    )
+
+
+def most_probable(model: Estimator, scores: Array, classes: Sequence[Label]) -> Array:
+    """Each row's place in `classes`, from the `class_scores`. Ties go by the model's own order."""
+    places = np.asarray(class_places(own_classes(model) or classes, classes))
+    return np.asarray(places[scores[:, places].argmax(1)])
 
 
 def own_classes(model: Estimator) -> list[Label] | None:
