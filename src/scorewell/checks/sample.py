@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,7 @@ CATEGORIES = 63
 MOST_FEATURES = 2_000
 
 
-@dataclass(frozen=True)
-class Feature:
+class Feature(NamedTuple):
     """A code for each row; the last code is for missing values and for rare categories.
 
     A number has `edges`, with code `i` for values above `edges[i - 1]` and up to `edges[i]`.

@@ -170,9 +170,12 @@ class Metric:
 
     def values(self, summaries: Summaries) -> Array:
         """The metric in each group."""
+        return summaries.once(self, lambda: self._values(summaries))
+
+    def _values(self, summaries: Summaries) -> Array:
         if folds := summaries.folds(self.source):
             return mean_over_folds([self.values(fold) for fold in folds])
-        values = summaries.once(self, lambda: self.apply(summaries.total(self.source)))
+        values = self.apply(summaries.total(self.source))
         if values.shape != (summaries.layout.groups,):
             raise InputError(
                 f"the formula of {self.name!r} gives shape {values.shape}; it must keep the "

@@ -223,7 +223,7 @@ def _defined(metric: str | Metric) -> Metric:
 
 def _recorded(value: Any) -> Any:
     """A value as Python's own types, which JSON can hold."""
-    if type(value) in (int, str):
+    if value is None or type(value) in (bool, int, float, str):
         return value
     if isinstance(value, range):
         return list(value)

@@ -214,6 +214,9 @@ def mean_over_folds(values: Sequence[Array] | Array) -> Array:
         return np.asarray(np.where(defined, values, 0).sum(0) / defined.sum(0))
 
 
+_UNKNOWN = object()
+
+
 class Summaries(ABC):
     """The reductions of one model's rows in some groups, each built when it is first needed."""
 
@@ -248,9 +251,9 @@ class Summaries(ABC):
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """The value of `compute`, which is remembered under `key`."""
-        if key not in self._known:
-            self._known.setdefault(key, compute())  # If two threads compute it, both use the first.
-        value: Value = self._known[key]
+        value: Value = self._known.get(key, _UNKNOWN)
+        if value is _UNKNOWN:
+            value = self._known.setdefault(key, compute())  # Two threads both use the first.
         return value
 
     def total(self, summary: Summary) -> Any:

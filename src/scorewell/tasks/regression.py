@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import sqrt
 from typing import Any, Self
 
@@ -55,6 +56,11 @@ FAVOURS_LOW = (
     "These amounts have a long upper tail, so {} rewards predicting too little in total. If "
     "totals matter, use a deviance such as tweedie_deviance."
 )
+
+
+@lru_cache(maxsize=16)
+def _plotted(rows: int, seed: int) -> Array:
+    return np.random.default_rng(seed).choice(rows, min(rows, SCATTER_POINTS), replace=False)
 
 
 def _log_of_truth(truth: Array, pred: Array) -> Array:
@@ -176,9 +182,9 @@ class Regression(Amounts, Fittable):
         )
 
     def scatter(self, evidence: Evidence) -> Scatter:
-        rows, rng = evidence.once(sample_of).rows, np.random.default_rng(evidence.seed)
+        rows = evidence.once(sample_of).rows
         residuals = evidence.once(spread_of).ordered_residuals
-        some = rows.take(rng.choice(len(rows), min(len(rows), SCATTER_POINTS), replace=False))
+        some = rows.take(_plotted(len(rows), evidence.seed))
         count = min(len(rows), QUANTILE_POINTS)
         quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
         return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())

@@ -10,8 +10,9 @@ from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.residuals import HETEROSCEDASTIC
 from scorewell.checks.standing import NO_LEAD
 from scorewell.columns.column import Column, check_indexes, check_lengths
-from scorewell.columns.rows import Observations
-from scorewell.engine.predictions import Settled, in_memory
+from scorewell.columns.rows import Observations, Rows
+from scorewell.columns.survey import Census
+from scorewell.engine.predictions import Origin, Settled, in_memory
 from scorewell.engine.reading import Source, load
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.results.evaluation import Evaluation
@@ -19,7 +20,9 @@ from scorewell.results.fitting import Coefficient, LinearFit
 from scorewell.results.values import Finding
 from scorewell.schema.options import Options
 from scorewell.schema.request import Request, context_columns
+from scorewell.schema.schema import Schema
 from scorewell.summaries.periods import Timing
+from scorewell.tasks.regression import Regression
 from scorewell.verbs.assess import assess
 from scorewell.verbs.least_squares import uncertainty
 from scorewell.verbs.least_squares.collinearity import collinear, variance_inflation
@@ -71,13 +74,20 @@ def ols(
         raise InputError("y is the same in every row, so there is nothing to fit; check the column")
     solution = solve(design_of(X, columns), target, intercept)
 
-    roles = {"y_true": target, "y_pred": solution.pred, "cluster": cluster, "time": time}
-    request = Request.among(roles | {"features": [_titled(column) for column in columns]})
     options = Options(
         task="regression", n_features=len(solution.contrasts), name=name, confidence=confidence
     )
-    has_no_gaps = cluster is None and time is None
-    settled = _settled(request, options if has_no_gaps else replace(options, missing="drop"))
+    features = [_titled(column) for column in columns]
+    if cluster is None and time is None:  # Nothing is then left to read or to check.
+        rows = Rows(Regression(n_features=options.n_features), target, solution.pred)
+        schema, held = (
+            Schema.of(rows.task, Census(len(rows))),
+            Observations(rows, features=features),
+        )
+        settled = Settled(schema, held, Origin(len(rows))).with_stretch()
+    else:
+        roles = {"y_true": target, "y_pred": solution.pred, "cluster": cluster, "time": time}
+        settled = _settled(Request.among(roles | {"features": features}), options)
     model = in_memory({"": settled}, options.seed)[""]
     result = assess(model, options, seeks_slices=False, tests_lead=not solution.constant)
 
@@ -119,7 +129,7 @@ def _check_arguments(errors: str | None, columns: dict[str, ArrayLike]) -> None:
 
 def _settled(request: Request, options: Options) -> Settled:
     """The fit has used every row, so none may be dropped for lacking a cluster or a time."""
-    settled = load({"": Source(request, None)}, options)[""].settled
+    settled = load({"": Source(request, None)}, replace(options, missing="drop"))[""].settled
     if lacking := settled.origin.dropped:
         raise InputError(
             f"the cluster or the time is missing in {plural(lacking, 'row')}; fix or drop the rows"

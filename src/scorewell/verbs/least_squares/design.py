@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from math import ceil
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -35,8 +35,7 @@ MOST_UNTHREADED = 2 * BLOCK_VALUES
 Output = TypeVar("Output")
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     """A column of numbers, which is one term; or a category, with a dummy for each of `levels`."""
 
     name: str
