@@ -58,14 +58,16 @@ def usual_metrics(task: Task) -> list[Metric]:
 def metric_for(task: Task, wanted: MetricLike) -> Metric:
     """The metric that the caller asks for, if the input allows it."""
     (wanted,) = check_metrics([wanted], task.positive)
-    offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
-    lack: str | None = with_article(f"{' or '.join(offering)} task")
-    if task.name in offering:
+    offered = _offers(TASKS[task.name], wanted)
+    if offered:
         metric = task.metric_named(wanted) if isinstance(wanted, str) else task.adopted(wanted)
         if not (lack := task.lacks(metric)):
             return metric
+    else:
+        offering = [name for name, kind in TASKS.items() if _offers(kind, wanted)]
+        lack = with_article(f"{' or '.join(offering)} task")
     name, macro = name_of(wanted), f"{name_of(wanted)}_macro"
-    averaged = task.name not in offering and macro in task.named_metrics()
+    averaged = not offered and macro in task.named_metrics()
     cure = f"try {macro!r}" if averaged else "leave it out"
     raise InputError(f"{name!r} needs {lack}; supply that, or {cure}")
 
