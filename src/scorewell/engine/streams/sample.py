@@ -49,12 +49,12 @@ class Sample:
         first, lacking = self.first, min(STRETCH, self.size) - _count(self.first)
         if lacking > 0:
             first += (rows.take(np.arange(min(lacking, len(rows.lots)))),)
-        drawn, bar = np.flatnonzero(rows.lots < self.bar), self.bar
-        if len(drawn) > self.size:
-            bar = np.partition(rows.lots[drawn], self.size)[self.size]
-            drawn = np.flatnonzero(rows.lots < bar)
-        parts = (*self.parts, rows.take(drawn)) if len(drawn) else self.parts
-        grown = replace(self, first=first, parts=parts, bar=bar)
+        drawn, parts = np.flatnonzero(rows.lots < self.bar), self.parts
+        if len(drawn) == len(rows.lots):
+            parts += (rows._replace(columns=placed(rows.columns)),)
+        elif len(drawn):
+            parts += (rows.take(drawn),)
+        grown = replace(self, first=first, parts=parts)
         return grown.trimmed() if _count(parts) > SPARE * self.size else grown
 
     def merge(self, later: "Sample") -> "Sample":
