@@ -135,9 +135,10 @@ def _exact_around(ranking: Ranking, weights: Array) -> CurveCounts:
         return coarse
     scores, flagged = coarse.thresholds[::-1], (coarse.tp + coarse.fp)[::-1]
     slack = 2 * SLACK * flagged[-1]
-    lows = scores.take(flagged.searchsorted(weights + slack), mode="clip")
-    highs = scores.take(flagged.searchsorted(weights - slack) - 1, mode="clip")
-    between = [scores]
+    below, above = flagged.searchsorted(weights + slack), flagged.searchsorted(weights - slack) - 1
+    lows, highs = scores.take(below, mode="clip"), scores.take(above, mode="clip")
+    # A landmark keeps the neighbours too, and the lowest score gives the totals.
+    between = [lows, highs, scores.take([above - 1, below + 1], mode="clip").ravel(), scores[-1:]]
     for values, _ in ranking:
         starts, stops = values.searchsorted(lows, "right"), values.searchsorted(highs, "left")
         between += [values[start:stop] for start, stop in zip(starts, stops, strict=True)]
