@@ -4,11 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from scorewell.checks.residuals import Parts
 from scorewell.checks.sample import BINS, binned
 from scorewell.columns.column import Column
+from scorewell.columns.logits import sigmoid
 from scorewell.inference.jackknife import unit_influences
+from scorewell.kernels.copies import copy_tops
 from scorewell.kernels.projections import fit_line_then_curve, lagged_products
 from scorewell.summaries.errors import Errors, sum_errors
 from scorewell.summaries.ordered import order_values
@@ -99,3 +102,24 @@ def test_whole_weights_give_the_quantiles_of_repeated_values():
     expected = np.quantile(repeated, shares, method="averaged_inverted_cdf")
     assert order_values(values, weight).quantile(shares) == pytest.approx(expected)
     assert order_values(repeated, None).quantile(shares) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize("width", [2, 7, 8, 101])
+def test_the_top_score_is_the_first_of_the_highest(width, kind):
+    draws = np.random.default_rng(0).normal(size=(200, width))
+    tied, signed_zeros, close = draws.round(), draws * 0, 1 + draws * np.finfo(kind).eps
+    scores = np.vstack([draws, -np.abs(draws), tied, signed_zeros, close]).astype(kind)
+    tops = np.empty(len(scores), np.int32)
+    assert copy_tops(scores, tops, 0)
+    assert np.array_equal(tops, scores.argmax(1))
+    for fault in (np.nan, -np.nan, np.inf, -np.inf):
+        scores[3, -1] = fault
+        assert not copy_tops(scores, tops, 0)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_the_sigmoid_is_scipys_however_large_the_logit(kind):
+    logits = np.append(np.linspace(-60, 60, 70_001), [-1e30, -800, 800, 1e30, np.nan]).astype(kind)
+    np.testing.assert_allclose(sigmoid(logits), expit(logits, dtype=np.float64), rtol=1e-15)

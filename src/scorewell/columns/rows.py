@@ -87,24 +87,28 @@ class Rows:
 
     def scores(self) -> list[tuple[int, Array]]:
         """The code and the `ranked` scores of the positive class, or of each class."""
-        return [(1, self.ranked)] if self.ranked.ndim == 1 else list(enumerate(self._by_class))
+        return [(1, self.ranked)] if self.ranked.ndim == 1 else list(enumerate(self.by_ranking))
 
     @cached_property
-    def _by_class(self) -> Array:
-        """Each class's scores in one piece, which is far quicker to read than a column."""
+    def by_ranking(self) -> Array:
+        """The same scores as the rows of a matrix, which are far quicker to read than columns."""
         scores = self.ranked
-        if not scores.flags.c_contiguous:
-            return scores.T
+        if scores.ndim == 1 or not scores.flags.c_contiguous:
+            return np.ascontiguousarray(np.atleast_2d(scores.T))
         out = np.empty(scores.shape[::-1], scores.dtype)
         parts = chunks(len(scores), max(256, CHUNK // scores.shape[1]))
         parallel_map(lambda part: transpose(scores, part.start, part.stop, out), parts)
         return out
 
-    def marked(self, code: int) -> tuple[Array, int]:
-        """A code for each row, and the one that the rows of a class have."""
-        if self.truth.ndim == 1:
-            return self.truth, code
-        return np.ascontiguousarray(self.truth[:, code]), 1
+    @cached_property
+    def marks(self) -> tuple[Array, Array]:
+        """Codes by (ranking, row), and the code of each ranking's positives.
+
+        Unless a row has several labels, all the rankings share the one run of codes.
+        """
+        count = len(self.by_ranking)
+        codes = np.arange(count) if self.truth.ndim < self.ranked.ndim else np.ones(count, int)
+        return np.ascontiguousarray(np.atleast_2d(self.truth.T)), codes
 
     def residuals(self) -> Array:
         """Actual minus predicted, as a new array."""

@@ -49,6 +49,12 @@ def _row_mask(rows: int) -> int:
 
 
 @kernel
+def in_order_of_value(bits: np.int64) -> np.int64:
+    """From a float's bits, a whole number that sorts as the float does. It is its own inverse."""
+    return bits ^ _ALL_BUT_SIGN if bits < 0 else bits
+
+
+@kernel
 def pack_rows(values: Array, keys: Array) -> None:
     """Whole numbers that sort as the values do, but for low bits that hold each row's number.
 
@@ -57,8 +63,7 @@ def pack_rows(values: Array, keys: Array) -> None:
     mask = _row_mask(len(values))
     for row in range(len(values)):
         value = np.float64(values[row]) + 0.0  # The sum has no negative zero.
-        bits = np.float64(value).view(np.int64)
-        key = bits ^ _ALL_BUT_SIGN if bits < 0 else bits
+        key = in_order_of_value(np.float64(value).view(np.int64))
         keys[row] = ((_ALL_BUT_SIGN if np.isnan(value) else key) & ~mask) | row
 
 
@@ -210,8 +215,16 @@ def rank_sums(
 
 
 @kernel
-def level_contributions(tp: Array, fp: Array, row: float, out: Array) -> None:
-    """Fill the table of `Ranking.contributions` from a curve, from the lowest threshold up.
+def level_contributions(starts: Array, tp: Array, fp: Array, rows: int, out: Array) -> None:
+    """Fill the table of `Contributions` from curves of so many rows, which are end to end."""
+    for ranking in range(len(starts) - 1):
+        own = slice(starts[ranking], starts[ranking + 1])
+        _along_curve(tp[own], fp[own], (tp[own][0] + fp[own][0]) / rows, out[own])
+
+
+@kernel
+def _along_curve(tp: Array, fp: Array, row: float, out: Array) -> None:
+    """One ranking's part of the table, from the lowest threshold up.
 
     `out[level, side, sum]` is what a positive (side 0) or a negative (side 1) row at that level
     adds to the misordered pairs (sum 0) or the precisions (sum 1). `row` is a typical row's weight.

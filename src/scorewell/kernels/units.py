@@ -139,30 +139,39 @@ def _levels(scores: Array, thresholds: Array) -> Array:
 @kernel
 def level_sums(
     edges: Array,
-    codes: Array,
-    score: Array,
+    marks: Array,
+    scores: Array,
     weight: Array | None,
-    code: int,
+    codes: Array,
+    starts: Array,
     thresholds: Array,
     table: Array,
+    rankings: tuple[int, int],
+    segments: tuple[int, int],
     out: Array,
 ) -> None:
-    """For each segment: the weight in and out of a class, and two weighted sums from `table`.
+    """By (ranking, sum, segment): the weight in and out of a class, and two sums from `table`.
 
+    It fills a range of `rankings` and of `segments`. `scores` has a row for each ranking, and so
+    has `marks` unless they share one. Each ranking's levels begin at its place in `starts`.
     `table[level, outside]` holds a pair for the scores from `thresholds[level]` to the next.
     """
-    levels = _levels(score, thresholds)
-    for segment in range(len(edges) - 1):
-        inside = outside = misordered = precision = 0.0
-        for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
-            level = np.uint32(levels[i])
-            row_weight = 1.0 if weight is None else weight[i]
-            other = np.uint64(codes[i] != code)
-            inside += row_weight * (np.uint64(1) - other)
-            outside += row_weight * other
-            misordered += row_weight * table[level, other, 0]
-            precision += row_weight * table[level, other, 1]
-        out[segment, 0] = inside
-        out[segment, 1] = outside
-        out[segment, 2] = misordered
-        out[segment, 3] = precision
+    first, stop = edges[segments[0]], edges[segments[1]]
+    for ranking in range(*rankings):
+        own = slice(starts[ranking], starts[ranking + 1])
+        levels, pairs = _levels(scores[ranking][first:stop], thresholds[own]), table[own]
+        marked, code = marks[ranking % len(marks)], codes[ranking]
+        for segment in range(*segments):
+            inside = outside = misordered = precision = 0.0
+            for i in range(np.uint64(edges[segment]), np.uint64(edges[segment + 1])):
+                level = np.uint32(levels[i - np.uint64(first)])
+                row_weight = 1.0 if weight is None else weight[i]
+                other = np.uint64(marked[i] != code)
+                inside += row_weight * (np.uint64(1) - other)
+                outside += row_weight * other
+                misordered += row_weight * pairs[level, other, 0]
+                precision += row_weight * pairs[level, other, 1]
+            out[ranking, 0, segment] = inside
+            out[ranking, 1, segment] = outside
+            out[ranking, 2, segment] = misordered
+            out[ranking, 3, segment] = precision

@@ -13,7 +13,7 @@ from scorewell.kernels.threads import map_columns, parallel_map
 from scorewell.summaries.base import Reduction, Sorted, Summaries, Summary, without_each
 from scorewell.summaries.batch import Batch
 from scorewell.summaries.of_classes import COUNTS, class_weights, unseen_weights
-from scorewell.summaries.ranking import Contributions, Ranking, Ranks, rank_scores, unit_sums
+from scorewell.summaries.ranking import Contributions, Ranking, Ranks, rank_scores
 from scorewell.summaries.runs import Sides
 
 FEWEST_LEVELS = 256
@@ -21,11 +21,12 @@ FEWEST_LEVELS = 256
 
 
 def _rank(rows: Rows) -> list[Sides]:
-    def of_class(scored: tuple[int, Array]) -> Sides:
-        code, score = scored
-        return rank_scores(*rows.marked(code), score, rows.weight)
+    scores, (marks, codes) = rows.by_ranking, rows.marks
 
-    return map_columns(of_class, rows.scores(), len(rows))
+    def ranking(place: int) -> Sides:
+        return rank_scores(marks[place % len(marks)], codes[place], scores[place], rows.weight)
+
+    return map_columns(ranking, range(len(scores)), len(rows))
 
 
 RANKED_SCORES = Sorted(_rank)
@@ -45,11 +46,12 @@ def rankings(summaries: Summaries, group: int = 0) -> list[Ranking]:
 
 def exact_rankings(summaries: Summaries, group: int = 0) -> list[Ranking]:
     """The same of `Rows.ranked`, which may be log odds."""
-    return [Ranking(*series.sides) for series in summaries[RANKED_SCORES][group]]
+    by_class = summaries[RANKED_SCORES][group]
+    return summaries.once((Ranking, group), lambda: [Ranking(*each.sides) for each in by_class])
 
 
 class RowContributions(Reduction[Array]):
-    """What each unit's rows add to `Ranks`, with the axes (group, ranking, unit, field)."""
+    """What each unit's rows add to `Ranks`, with the axes (group, ranking, field, unit)."""
 
     needs = (RANKED_SCORES,)
 
@@ -57,28 +59,22 @@ class RowContributions(Reduction[Array]):
         levels = max(FEWEST_LEVELS, whole.layout.units + 1)
         rows = np.diff(whole.layout.group_edges)
 
-        def tables(group: int) -> list[Contributions]:
-            exact = exact_rankings(whole, group)
-            return [each.contributions(levels, rows[group]) for each in exact]
+        def table(group: int) -> Contributions:
+            return Contributions.of(exact_rankings(whole, group), levels, rows[group])
 
-        return partial(_contributions, parallel_map(tables, range(len(rows))))
+        return partial(_contributions, parallel_map(table, range(len(rows))))
 
 
-def _contributions(tables: list[list[Contributions]], batch: Batch) -> Array:
-    units = batch.layout.units
+def _contributions(tables: list[Contributions], batch: Batch) -> Array:
+    units, count = batch.layout.units, len(tables[0].starts) - 1
+    sums = np.zeros((len(tables), count, len(Ranks._fields), units))
 
-    def of_group(group: int) -> list[Array]:
-        rows, edges = batch.groups[group], batch.layout.edges[group * units :][: units + 1]
-        edges = edges - edges[0]
+    def of_group(group: int) -> None:
+        edges = batch.layout.edges[group * units :][: units + 1]
+        tables[group].unit_sums(batch.groups[group], edges - edges[0], sums[group])
 
-        def of_class(each: tuple[Contributions, tuple[int, Array]]) -> Array:
-            table, (code, score) = each
-            return unit_sums(table, *rows.marked(code), score, rows.weight, edges)
-
-        classes = list(zip(tables[group], rows.scores(), strict=True))
-        return map_columns(of_class, classes, len(rows))
-
-    return np.array(parallel_map(of_group, range(len(tables))))
+    parallel_map(of_group, range(len(tables)))
+    return sums
 
 
 CONTRIBUTIONS = RowContributions()
@@ -103,7 +99,7 @@ class RankSums(Summary):
 
     def leave_one_out(self, summaries: Summaries) -> Ranks:
         total: Ranks = summaries.total(self)
-        units = Ranks(*summaries[CONTRIBUTIONS].transpose(3, 0, 2, 1))
+        units = Ranks(*summaries[CONTRIBUTIONS].transpose(2, 0, 3, 1))
         # A pair within one unit is counted at both its rows. Such pairs are taken to be typical.
         rate = total.misordered / np.maximum(total.positives * total.negatives, 1e-300)
         counted_twice = rate[:, None] * units.positives * units.negatives

@@ -1,6 +1,7 @@
 """How one class's scores rank among the others'."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import pairwise, product
 from math import fsum
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from scorewell.aliases import Array, Values
 from scorewell.columns.labels import distinct
+from scorewell.columns.rows import Rows
 from scorewell.kernels.ranks import (
     count_equal,
     curve_points,
@@ -19,7 +21,7 @@ from scorewell.kernels.ranks import (
 from scorewell.kernels.threads import CHUNK, SMALL_CHUNK, chunks, parallel_map
 from scorewell.kernels.units import level_sums
 from scorewell.summaries.ordered import Ordered, order_in_place, sorted_keys, spaced
-from scorewell.summaries.segments import reduce_segments
+from scorewell.summaries.segments import spans
 
 _FEW_ROWS = 1 << 16
 """Up to here, one sort of all the rows is quicker than a sort for each class. A judgement."""
@@ -37,14 +39,6 @@ class Ranks(NamedTuple):
 
     def pooled(self, axis: int = 0) -> "Ranks":
         return Ranks._make(field.sum(axis) for field in self)
-
-
-class Contributions(NamedTuple):
-    """What a row adds to `misordered` and `precision`, for each unit of its weight."""
-
-    thresholds: Array
-    table: Array
-    """For the scores from each threshold to the next: (threshold, positive or negative, sum)."""
 
 
 class CurveCounts(NamedTuple):
@@ -94,26 +88,18 @@ class Ranking(NamedTuple):
         rise = (tied - tp) * run / (negatives.beyond(edge, "left").weight - upper.weight)
         return float(ranks.positives * ranks.negatives - ranks.misordered + run * (tp + rise / 2))
 
-    def contributions(self, levels: int, rows: int) -> Contributions:
-        """At about that many levels of score, in a ranking of that many rows."""
-        if not rows:  # A fold may have none of a group's.
-            return Contributions(np.zeros(1, self.positives.values.dtype), np.zeros((1, 2, 2)))
-        thresholds, tp, fp = self.curve(levels)
-        table = np.empty((len(tp), 2, 2))
-        level_contributions(tp, fp, (tp[0] + fp[0]) / rows, table)
-        return Contributions(thresholds, table)
-
     def curve(self, most: int | None = None, through: float | None = None) -> CurveCounts:
         """The curve at every distinct score, or at about `most` of them. Each point is exact.
 
         A thinned curve keeps the point for the threshold `through`.
         """
         sides = [side.values for side in self]
-        if most is not None and sum(map(len, sides)) > most:
+        if most is not None:
+            each = most // 2 if sum(map(len, sides)) > most else most
             if through is None:
-                return CurveCounts(*curve_points(*self.positives, *self.negatives, most // 2))
+                return CurveCounts(*curve_points(*self.positives, *self.negatives, each))
             kept = [v[v.searchsorted(v.dtype.type(through)) :][:1] for v in sides]
-            sides = [spaced(values, most // 2) for values in sides] + kept
+            sides = [spaced(values, each) for values in sides] + kept
         scores = order_in_place([np.concatenate(sides)], None)[0].values
         thresholds = distinct(scores)
         return CurveCounts(thresholds, *(side.at_least(thresholds) for side in self))
@@ -157,18 +143,37 @@ def rank_scores(codes: Array, code: int, score: Array, weight: Array | None) -> 
     return Ranking(*order_in_place((scores[:cut], scores[cut:]), by_side))
 
 
-def unit_sums(
-    contributions: Contributions,
-    codes: Array,
-    code: int,
-    score: Array,
-    weight: Array | None,
-    edges: Array,
-) -> Array:
-    """What each segment adds to the fields of `Ranks`. Exact when each segment is a row."""
-    thresholds, table = contributions
+class Contributions(NamedTuple):
+    """What a row adds to `misordered` and `precision`, for each unit of its weight."""
 
-    def reduce(edges: Array, codes: Array, score: Array, weight: Array | None, out: Array) -> None:
-        level_sums(edges, codes, score, weight, code, thresholds, table, out)
+    starts: Array
+    """Of each ranking's thresholds, which are end to end."""
+    thresholds: Array
+    table: Array
+    """For the scores from each threshold to the next: (threshold, positive or negative, sum)."""
 
-    return reduce_segments(reduce, (4,), edges, (codes, score, weight), SMALL_CHUNK)
+    @staticmethod
+    def of(rankings: Sequence[Ranking], levels: int, rows: int) -> "Contributions":
+        """At about that many levels of score, in rankings of that many rows."""
+        curves = [ranking.curve(levels) for ranking in rankings]
+        starts = np.cumsum([0, *(len(curve.tp) for curve in curves)])
+        thresholds, tp, fp = map(np.concatenate, zip(*curves, strict=True))
+        table = np.empty((len(tp), 2, 2))
+        if rows:  # A fold may have none of a group's.
+            level_contributions(starts, tp, fp, rows, table)
+        return Contributions(starts, thresholds, table)
+
+    def unit_sums(self, rows: Rows, edges: Array, out: Array) -> None:
+        """Fill in what each segment adds to `Ranks`, by (ranking, field, segment).
+
+        It is exact when each segment is a row.
+        """
+        scores, (marks, codes) = rows.by_ranking, rows.marks
+        together = max(1, SMALL_CHUNK // max(1, len(rows)))
+
+        def task(part: tuple[slice, tuple[int, int]]) -> None:
+            some, segments = part
+            rankings = some.start, some.stop
+            level_sums(edges, marks, scores, rows.weight, codes, *self, rankings, segments, out)
+
+        parallel_map(task, list(product(chunks(len(scores), together), spans(edges, SMALL_CHUNK))))

@@ -69,9 +69,14 @@ def reduce_segments(
         parts = (None if column is None else column[start:stop] for column in columns)
         reduce(edges[first : last + 1] - start, *map(_written_out, parts), out[first:last])
 
-    cuts = sorted({*np.searchsorted(edges, np.arange(0, rows, chunk)).tolist(), segments})
-    parallel_map(task, list(pairwise(cuts)))
+    parallel_map(task, spans(edges, chunk))
     return out
+
+
+def spans(edges: Array, chunk: int) -> list[tuple[int, int]]:
+    """Ranges of segments that hold about `chunk` rows each."""
+    firsts = np.searchsorted(edges, np.arange(0, edges[-1], chunk)).tolist()
+    return list(pairwise(sorted({*firsts, len(edges) - 1})))
 
 
 def segments_adjacent(sums: Array) -> Array:

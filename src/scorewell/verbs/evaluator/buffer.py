@@ -10,9 +10,8 @@ import numpy as np
 
 from scorewell.aliases import Array, ArrayLike
 from scorewell.columns.arrays import READABLE, convert, library_of
-from scorewell.columns.column import LARGEST, Column, within
+from scorewell.columns.column import LARGEST, Column
 from scorewell.columns.roles import Columns
-from scorewell.columns.tops import MANY_SCORES
 from scorewell.errors import InputError
 from scorewell.kernels.copies import copy_labels, copy_numbers, copy_tops
 
@@ -66,13 +65,8 @@ class TopSlot(Slot):
         self.out = np.empty(rows, np.int8 if self.row_shape[-1] < 128 else np.int32)
 
     def copy(self, values: Array, row: int) -> bool:
-        width = self.row_shape[-1]
-        if values.ndim > 2:
-            values = values.reshape(-1, width)
-        if width < MANY_SCORES:
-            return copy_tops(values, self.out, row)
-        self.out[row : row + len(values)] = values.argmax(1)
-        return within(values, -LARGEST, LARGEST)
+        scores = values if values.dtype.kind == "f" else values.astype(np.float64)
+        return copy_tops(scores.reshape(-1, self.row_shape[-1]), self.out, row)
 
 
 class Buffer:
