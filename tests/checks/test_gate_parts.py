@@ -79,3 +79,10 @@ def test_on_the_command_line(cli, tmp_path):
     bar = "recall>=0.8 in every group"
     status, output, _ = cli("evaluate", tmp_path / "a.csv", "--by", "region", "--require", bar)
     assert (status, f"FAIL {bar}" in output) == (1, True)
+
+
+def test_a_metric_that_never_has_an_interval_is_not_said_to_need_more_rows():
+    predicted, errors = np.random.default_rng(0).normal(size=(2, 200))
+    result = sw.evaluate(predicted + errors, predicted, require="max_error<=1000")
+    assert not result.passed
+    assert result.verdict.endswith("Require a metric that has an interval.")

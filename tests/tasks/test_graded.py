@@ -160,6 +160,8 @@ def test_a_table_with_true_values_is_not_taken_for_grades():
         ({"grade": [1, -1], "ignore": -1}, "ignore= names a true label"),
         ({"grade": ["C", "P"]}, r"1 unreadable grade \(at row 1: 'P'\)"),
         ({"grade": [["C", "C", "I"], ["?"]]}, r"at row 1: '\?'"),
+        ({"grade": ["C", "F", "C"]}, "letter grades"),
+        ({"grade": ["A", "B", "C"], "missing": "wrong"}, "letter grades"),
         ({"grade": [1, None]}, "1 missing value"),
         ({"grade": [1, np.inf]}, "1 infinite value"),
         ({"grade": np.ones((2, 2, 2))}, "a row for each prompt"),

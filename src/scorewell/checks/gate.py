@@ -86,6 +86,8 @@ def judge(
     if not estimate.undefined and (reason := why_not_shown(metric, summaries)):
         return cannot_check(text, reason)
     requirement = check(estimate)
+    if requirement.outcome == "too-thin" and (reason := metric.inference.untestable):
+        return cannot_check(text, f"{reason}. Require a metric that has an interval.")
     if requirement.outcome != "met" or not unanswered:
         return requirement
     doubted = _stretched(estimate, unanswered_effect(metric, summaries, unanswered), metric.range)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,8 +13,6 @@ from scorewell.cli.help import GroupWithHelp
 from scorewell.cli.repeats import StrictCommand
 
 if TYPE_CHECKING:
-    from io import TextIOWrapper
-
     from scorewell.results.base import Result
 
 app = typer.Typer(
@@ -58,7 +56,8 @@ def deliver(result: "Result", outputs: Sequence[str] | None = None, as_json: boo
     if as_json:
         print(result.to_json())
     else:
-        cast("TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")
+        if hasattr(sys.stdout, "reconfigure"):  # A stream in memory holds any character.
+            sys.stdout.reconfigure(errors="backslashreplace")
         show(result, Console(width=None if sys.stdout.isatty() else 100))
 
 

@@ -10,7 +10,7 @@ from scorewell.columns.arrays import unmixed
 from scorewell.columns.classes import loose_spelling, number_value
 from scorewell.columns.column import Column
 from scorewell.columns.labels import Labels, encode_objects
-from scorewell.errors import option
+from scorewell.errors import InputError, option
 
 _LIST = (list, tuple, np.ndarray)
 _RIGHT = ("correct", "c", "right", "pass", "passed", "success", "true", "t", "yes", "y")
@@ -18,6 +18,8 @@ _WRONG = ("incorrect", "i", "wrong", "fail", "failed", "failure", "false", "f", 
 _GAPS = ("", "na", "n/a", "nan", "null", "none")
 _WORDS = dict.fromkeys(_RIGHT, 1.0) | dict.fromkeys(_WRONG, 0.0) | dict.fromkeys(_GAPS, nan)
 """Inspect's `P`, for partly right, is not among them, as others write it for a pass."""
+
+_SCHOOL_GRADES = frozenset("abcdf")
 
 
 def grade_of(label: Label) -> float | None:
@@ -44,6 +46,7 @@ def as_grades(column: Column, lenient: bool = False) -> Column:
     if lists := _as_lists(column):
         return _of_lists(column, lists, lenient)
     values = _as_labels(column)
+    _refuse_school_grades(column, values)
     grades = [grade_of(label) for label in values.classes]
     codes = values.codes.reshape(column.shape)
     if None in grades and not lenient:
@@ -55,6 +58,16 @@ def as_grades(column: Column, lenient: bool = False) -> Column:
             f"as wrong with {option('missing', 'wrong')}",
         )
     return column.with_values(np.array([*grades, nan], np.float64)[codes])
+
+
+def _refuse_school_grades(column: Column, values: Labels) -> None:
+    """Else a C would be read as correct and an F as false."""
+    words = {loose_spelling(label) for label in values.classes if isinstance(label, str)}
+    if len(words & _SCHOOL_GRADES) > 1 and not words & {"i", "t"}:
+        raise InputError(
+            f"{column.name} seems to hold letter grades, from A to F; give each a number, with the "
+            "best the highest"
+        )
 
 
 def _as_lists(column: Column) -> list[list[object]]:
