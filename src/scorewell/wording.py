@@ -1,11 +1,14 @@
 """Numbers as they appear in sentences and tables."""
 
+from collections.abc import Sequence
 from math import floor, isfinite, log10
 
 # These limits are judgements of what is easy to read.
 _SMALLEST_FIXED = 1e-4
 _LARGEST_FIXED = 1e16
 """Outside these two sizes, numbers are written with an exponent."""
+_SMALLEST_IN_FULL = 1e-8
+"""The lower limit in a table of coefficients, where one exponent would bring in all."""
 _USUAL_DECIMALS = 3
 """From 0.01 to 1, where most metrics lie, so that they line up in a column."""
 _MAX_DECIMALS_FOR_STEP = 3
@@ -36,6 +39,24 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
     if decimals > _USUAL_DECIMALS and round(value, decimals) == 0:
         return "0"  # A long row of zeros would claim a precision that nobody can count.
     return f"{value:z,.{decimals}f}"
+
+
+def significant(values: Sequence[float], digits: int) -> list[str]:
+    """A column's values to so many digits. If one needs an exponent, all have one."""
+    sizes = [abs(value) for value in values if value and isfinite(value)]
+    fixed = all(_SMALLEST_IN_FULL <= size < _LARGEST_FIXED for size in sizes)
+
+    def text(value: float) -> str:
+        if not isfinite(value):
+            return "n/a"
+        if not value:
+            return "0"
+        if not fixed:
+            return f"{value:.{digits - 1}e}"
+        rounded = float(f"{value:.{digits}g}")
+        return f"{value:,.{max(0, _first_decimal(abs(rounded)) + digits - 1)}f}"
+
+    return list(map(text, values))
 
 
 def _first_decimal(size: float) -> int:

@@ -62,6 +62,11 @@ class Totals(Noise):
     def matters(self, here: Array, rest: Array) -> bool:
         return bool(here @ self.seen >= WORSE * (here @ self.expected))
 
+    def measured(self, weak: WeakSlice, inside: Array) -> WeakSlice:
+        rest = super().measured(weak, ~inside)
+        own = super().measured(weak, inside)
+        return replace(own, actual_elsewhere=rest.actual, predicted_elsewhere=rest.predicted)
+
     def message(self, weak: WeakSlice, inside: Array, figures: str) -> str:
         truth, pred = self.rows.truth, self.rows.task.loss_input(self.rows)
         actual, predicted = self.mean(truth, ~inside), self.mean(pred, ~inside)

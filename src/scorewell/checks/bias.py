@@ -1,10 +1,11 @@
 """Whether the predictions are too high or too low in total."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from scorewell.checks.base import Check, Evidence
-from scorewell.checks.residuals import FEWEST_ROWS, shifts
+from scorewell.checks.base import About, Check, Evidence
+from scorewell.checks.residuals import BIAS_CODE, FEWEST_ROWS, shifts
 from scorewell.checks.spread import FEW_NEGATIVE, spread_of
 from scorewell.checks.unusual import OUTLIERS
 from scorewell.columns.rows import ROUNDING
@@ -15,7 +16,6 @@ from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_amounts import ERRORS, SORTED_TRUTHS, Quantiles
 from scorewell.wording import number, percent
 
-CODE = "biased"
 LEAST_BIAS = 0.1
 """The least mean residual that matters, as a part of the RMSE."""
 LEAST_SHORTFALL = 0.05
@@ -69,7 +69,7 @@ def _bias(evidence: Evidence) -> Bias | None:
 
 def _differs(metric: Metric, fair: float, evidence: Evidence) -> bool:
     """Half of the level is for this test, and half for shifts in the bias."""
-    (estimate,) = estimates(metric, evidence.summaries, 1 - evidence.level(CODE) / 2)
+    (estimate,) = estimates(metric, evidence.summaries, 1 - evidence.level(BIAS_CODE) / 2)
     if estimate.low is None or estimate.high is None:  # Every error is the same.
         return len(evidence.summaries) >= FEWEST_ROWS
     return not estimate.low <= fair <= estimate.high
@@ -80,13 +80,12 @@ def _far_off(evidence: Evidence) -> Iterator[str]:
         yield bias.message
 
 
-def _biased(evidence: Evidence) -> Iterator[str]:
+def _biased(evidence: Evidence) -> Iterator[str | About]:
     if (bias := evidence.once(_bias)) and not bias.grave:
         yield bias.message
-    yield from shifts(evidence, evidence.level(CODE) / 2)
+    yield from shifts(evidence)
 
 
-FAR_OFF = Check(CODE, "problem", "The total is far off", _far_off, 10, shown_in=("residuals",))
-BIASED = Check(
-    CODE, "warning", "The errors lean one way", _biased, FAR_OFF.share, shown_in=("residuals",)
-)
+_of_bias = partial(Check, BIAS_CODE, share=10, shown_in=("total", "residuals"), metrics=("bias",))
+FAR_OFF = _of_bias("problem", "The total is far off", _far_off)
+BIASED = _of_bias("warning", "The errors lean one way", _biased)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, logit
 
-from scorewell.checks.base import Check, Evidence
+from scorewell.aliases import Array
+from scorewell.checks.base import About, Check, Evidence
 from scorewell.checks.promises import Promise, share_in_words, tied_share, untied
 from scorewell.checks.sample import sample_of
 from scorewell.columns.levels import in_percent
@@ -19,11 +20,13 @@ from scorewell.errors import option, plural
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
+from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_quantiles import effective_rows, level_totals
 from scorewell.summaries.periods import TimeEffect
 from scorewell.summaries.sampling import FLAT
 from scorewell.wording import percent
 
+CROSSED = "crossed-quantiles"
 CODE = "miscovered"
 # These are judgements.
 LEAST_MISS = 1.25
@@ -106,6 +109,8 @@ def _independent_rows(promise: Promise, evidence: Evidence, tail: float) -> floa
 class Fault(NamedTuple):
     message: str
     grave: bool
+    of_levels: bool
+    """Whether it tells of a single level, and not of a range."""
 
 
 def _fault(evidence: Evidence) -> Fault | None:
@@ -133,7 +138,7 @@ def _fault(evidence: Evidence) -> Fault | None:
     if len(misses) > 1:
         more = plural(len(misses) - 1, "other level" if misses is of_levels else "other range")
         others = f" The share is also wrong for {more}."
-    return Fault(f"{first}{ties}{others} {cure}", grave)
+    return Fault(f"{first}{ties}{others} {cure}", grave, misses is of_levels)
 
 
 def _of_range(miss: Miss) -> tuple[str, str]:
@@ -156,17 +161,22 @@ def _of_level(miss: Miss) -> tuple[str, str]:
     )
 
 
-def _miscovered(grave: bool, evidence: Evidence) -> Iterator[str]:
+def _miscovered(grave: bool, evidence: Evidence) -> Iterator[str | About]:
     if evidence.once(_crossed)[0] > MOSTLY:  # The columns are mixed up, which explains the rest.
         return
     if (fault := evidence.once(_fault)) and fault.grave == grave:
-        yield fault.message
+        yield About("levels", fault.message) if fault.of_levels else fault.message
+
+
+def crossed_shares(summaries: Summaries) -> Array:
+    """For each level but the last, the share of the rows in which it is above the next."""
+    totals = level_totals(summaries)
+    return np.asarray(np.einsum("guk->k", totals.crossed) / totals.weight[..., 0].sum())
 
 
 def _crossed(evidence: Evidence) -> tuple[float, str]:
     """The share of rows for the two neighbouring levels that cross most often, and a sentence."""
-    totals, levels = level_totals(evidence.summaries), evidence.task.levels
-    shares = np.einsum("guk->k", totals.crossed) / totals.weight[..., 0].sum()
+    shares, levels = crossed_shares(evidence.summaries), evidence.task.levels
     worst, pairs = int(shares.argmax()), int(np.count_nonzero(shares))
     if not pairs:
         return 0.0, ""
@@ -193,21 +203,13 @@ def _some_cross(evidence: Evidence) -> Iterator[str]:
         yield f"{words} Sort each row's quantiles, which never raises the pinball loss."
 
 
+_of_crossing = partial(Check, CROSSED, shown_in=("by_level",))
+_of_coverage = partial(Check, CODE, share=60, shown_in=("coverage",))
 COVERAGE_CHECKS = (
-    Check("crossed-quantiles", "problem", "The levels are out of order", _out_of_order),
-    Check(
-        CODE,
-        "problem",
-        "Far too many outcomes are missed",
-        partial(_miscovered, True),
-        60,
-        "coverage",
-    ),
-    Check(
-        CODE, "warning", "Coverage is not as promised", partial(_miscovered, False), 60, "coverage"
-    ),
-    Check(
-        "crossed-quantiles",
+    _of_crossing("problem", "The levels are out of order", _out_of_order),
+    _of_coverage("problem", "Far too many outcomes are missed", partial(_miscovered, True)),
+    _of_coverage("warning", "Coverage is not as promised", partial(_miscovered, False)),
+    _of_crossing(
         "warning",
         "Some quantiles cross",
         _some_cross,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from scorewell.aliases import Label
 from scorewell.checks.base import Evidence, Groups
 from scorewell.checks.gate import Criterion, cannot_check, check_estimate, hidden_by_one_class
 from scorewell.errors import InputError, option
@@ -10,7 +11,7 @@ from scorewell.inference.intervals import class_estimates, estimates
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.registry import METRICS
 from scorewell.results.groups import where
-from scorewell.results.values import Estimate, Requirement
+from scorewell.results.values import Estimate, Laggards, Requirement
 
 MOST_NAMED = 3
 
@@ -19,6 +20,8 @@ class Part(NamedTuple):
     place: str
     """Such as "for class 'cat'"."""
     estimate: Estimate
+    group: tuple[str, Label | None] | None = None
+    """Its column and value, unless it is a class."""
 
 
 def judge_groups(criterion: Criterion, metric: Metric, evidence: Evidence) -> Requirement:
@@ -35,7 +38,9 @@ def _groups(metric: Metric, groups: Groups, confidence: float) -> Iterator[Part]
     hidden = hidden_by_one_class(metric, groups.summaries)
     for group, estimate, one_class in zip(groups.values, found, hidden, strict=True):
         unshown = Estimate(undefined="the true values are all of one class")
-        yield Part(where(groups.column, group), unshown if one_class else estimate)
+        yield Part(
+            where(groups.column, group), unshown if one_class else estimate, (groups.column, group)
+        )
 
 
 def judge_classes(criterion: Criterion, evidence: Evidence) -> Requirement:
@@ -66,14 +71,23 @@ def _judge_all(
             named.append(f"and likewise in {len(found) - MOST_NAMED:,} more")
         return f"{metric.title} is {'; '.join(named)}"
 
+    def laggards(outcome: str) -> Laggards | None:
+        groups: dict[str, list[Label | None]] = {}
+        for part, own in zip(parts, outcomes, strict=True):
+            if part.group and own == outcome:
+                column, value = part.group
+                groups.setdefault(column, []).append(value)
+        return Laggards(metric.name, criterion.level, groups) if groups else None
+
     if "falls-short" in outcomes:
-        return Requirement(text, "falls-short", f"The model falls short: {those('falls-short')}.")
+        message = f"The model falls short: {those('falls-short')}."
+        return Requirement(text, "falls-short", message, laggards("falls-short"))
     if "too-thin" in outcomes:
         message = (
             f"The data is too thin to tell: {those('too-thin')}. Test on more such rows if there "
             "are any, or settle for a lower bar."
         )
-        return Requirement(text, "too-thin", message)
+        return Requirement(text, "too-thin", message, laggards("too-thin"))
     if unanswered:
         message = (
             f"It holds only on the rows that were answered. The model left {unanswered:,} "

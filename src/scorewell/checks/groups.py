@@ -1,6 +1,7 @@
 """Does the model serve some group of a `by` column worse than the others?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from math import isnan
 from typing import NamedTuple
@@ -34,7 +35,14 @@ class Tested(NamedTuple):
 
 
 def gaps_of(evidence: Evidence) -> list[GapToOthers]:
-    return [gap for column in evidence.once(_tested) for each in column for gap in each.gaps]
+    gaps = []
+    for column in evidence.once(_tested):
+        places = {(each.gap.group, each.gap.metric): i for i, each in enumerate(_faults(column))}
+        for gap in (gap for each in column for gap in each.gaps):
+            gaps.append(
+                replace(gap, mention=places.get((gap.group, gap.metric))) if gap.flagged else gap
+            )
+    return gaps
 
 
 def _tested(evidence: Evidence) -> list[list[Tested]]:

@@ -2,10 +2,13 @@
 
 from scorewell.checks.base import Kind
 
-_OF_FOLDS = ("learning_curve", "fit")
+_OF_FOLDS = ("train_and_test",)
 
 COLLINEAR = Kind(
-    "collinear", "warning", "Some columns say the same thing", shown_in=("coefficients",)
+    "collinear",
+    "warning",
+    "Some columns say the same thing",
+    shown_in=("inflation", "coefficients"),
 )
 OVERFIT = Kind("overfit", "warning", "The model learns noise", shown_in=_OF_FOLDS)
 UNDERFIT = Kind("underfit", "warning", "The model learns little", shown_in=_OF_FOLDS)

@@ -9,9 +9,10 @@ from scipy.special import ndtr
 from scorewell.aliases import Array
 from scorewell.checks.base import IN_DOUBT, Check, Evidence
 from scorewell.columns.calendar import as_numbers
-from scorewell.columns.rows import ROUNDING, Rows, is_held_whole
+from scorewell.columns.rows import ROUNDING, Rows, is_held_whole, stretch_rows
 from scorewell.errors import option
 from scorewell.kernels.projections import lagged_products
+from scorewell.results.diagnosis import Runs
 
 LEAST_CORRELATION = 0.1
 FEWEST_ROWS = 20
@@ -24,6 +25,8 @@ SORTED, SORTED_CELLS = 0.9, 0.7
 """A column is sorted, perhaps within groups, if this share of its changes go one way. With only
 the four cells of a confusion matrix, every fourth change goes back to the first."""
 ROWS_FOR_EACH_VALUE = 5
+MOST_RUNS, SHORTEST_RUN = 100, 5
+"""Of neighbouring rows, for a chart. A longer run shows a fainter likeness."""
 
 
 def _neighbours(series: Array, window: int = 1) -> tuple[float, float]:
@@ -55,20 +58,39 @@ def _autocorrelated(evidence: Evidence) -> Iterator[str]:
         )
 
 
-def _ordered_rows(evidence: Evidence) -> Iterator[str]:
+def _ordered_gap(evidence: Evidence) -> Array | None:
+    """The errors of the rows in their order, if neighbours are alike for no known reason."""
     stretch = evidence.stretch
     if stretch is None or stretch.times is not None or stretch.clusters is not None:
-        return
+        return None
     rows = stretch.rows
     for gap in evidence.task.row_gaps(rows):
         if _follows_order(gap) and not _sorting_explains(gap, rows):
-            yield (
-                "The errors of neighbouring rows are alike, as when rows are in time or come in "
-                f"groups, so the intervals may be far too narrow. They allow for that given "
-                f"{option('time')} (a row number will do) or {option('cluster')}. Say when each "
-                "row happened, or which rows belong together."
-            )
-            return
+            return gap
+    return None
+
+
+def _ordered_rows(evidence: Evidence) -> Iterator[str]:
+    if evidence.once(_ordered_gap) is not None:
+        yield (
+            "The errors of neighbouring rows are alike, as when rows are in time or come in "
+            f"groups, so the intervals may be far too narrow. They allow for that given "
+            f"{option('time')} (a row number will do) or {option('cluster')}. Say when each "
+            "row happened, or which rows belong together."
+        )
+
+
+def runs_of(evidence: Evidence) -> Runs | None:
+    """What shows that the rows are ordered, if they were found to be."""
+    gap = evidence.once(_ordered_gap) if evidence.has_done(_ordered_gap) else None
+    if gap is None:
+        return None
+    count = min(MOST_RUNS, len(gap) // SHORTEST_RUN)
+    starts = np.arange(count) * len(gap) // count
+    sums = np.add.reduceat((gap - gap.mean()) / gap.std(), starts)
+    places = stretch_rows(len(evidence.summaries))
+    first_rows = starts if places is None else places[starts]
+    return Runs(first_rows.tolist(), (sums / np.diff(starts, append=len(gap)) ** 0.5).tolist())
 
 
 def _follows_order(gap: Array) -> bool:
@@ -121,8 +143,14 @@ AUTOCORRELATED = Check(
     "Errors follow each other",
     _autocorrelated,
     10,
+    shown_in=("latest", "time"),
     closing="Use it if that is good enough; its errors persist, so lagged features may help.",
 )
 ORDERED_ROWS = Check(
-    "ordered-rows", "warning", "The rows are not independent", _ordered_rows, lead=IN_DOUBT
+    "ordered-rows",
+    "warning",
+    "The rows are not independent",
+    _ordered_rows,
+    lead=IN_DOUBT,
+    shown_in=("runs",),
 )

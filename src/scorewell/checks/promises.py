@@ -120,6 +120,10 @@ class Breaches(RowErrors):
     def row_error(self) -> Array:
         return self.losses
 
+    def measured(self, weak: WeakSlice, inside: Array) -> WeakSlice:
+        here, elsewhere = (self.mean(self.seen, rows) for rows in (inside, ~inside))
+        return replace(weak, missed=here, missed_elsewhere=elsewhere)
+
     def message(self, weak: WeakSlice, inside: Array, figures: str) -> str:
         here, elsewhere = (percent(self.mean(self.seen, rows)) for rows in (inside, ~inside))
         return (

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from scorewell.aliases import Array
-from scorewell.checks.base import FALSE_ALARM, Check, Evidence
+from scorewell.checks.base import FALSE_ALARM, About, Check, Evidence
 from scorewell.checks.sample import Feature, Sample, binned, sample_of
 from scorewell.checks.spread import spread_of
 from scorewell.columns.column import Column
@@ -24,9 +24,11 @@ from scorewell.kernels.projections import (
     sweep,
 )
 from scorewell.kernels.threads import map_columns
+from scorewell.results.diagnosis import Measure, Trend
 from scorewell.summaries.periods import TimeEffect
 from scorewell.wording import number
 
+BIAS_CODE = "biased"
 LEAST_EXPLAINED = 0.015
 """The least share of the residuals' variance that a pattern must account for."""
 LEAST_TILT = 0.25
@@ -41,6 +43,8 @@ FARTHEST_BEND = 3.0
 """In standard deviations. A square term is flat beyond it, so that a few far rows do not decide."""
 NEGLIGIBLE = 1e-10
 """A term that keeps less than this part of a sum of squares follows from the others."""
+TREND_POINTS = 600
+"""Rows kept for the chart of a pattern."""
 
 
 class Pattern(NamedTuple):
@@ -51,6 +55,8 @@ class Pattern(NamedTuple):
     """How many times the least that matters."""
     message: Callable[[], str] = str
     """Few are ever reported, so it is worded only when it is called."""
+    parts: "Parts | None" = None
+    measure: Measure = "residual"
 
 
 SLIGHT = Pattern()
@@ -227,12 +233,22 @@ def _pattern(
     if p_value > FALSE_ALARM:
         return SLIGHT
 
+    as_ratio = (
+        judged.totals is not None and (parts.means(_predicted(sample), sample.weight) > 0).all()
+    )
+    measure: Measure = "ratio" if as_ratio else "residual"
+
     def message() -> str:
-        swing = _swing(sample, parts, as_ratio=judged.totals is not None)
+        words = (
+            "The true total over the predicted one is"
+            if as_ratio
+            else "Actual minus predicted averages"
+        )
+        swing = f"{words} {parts.contrast(_by_part(measure, sample, parts))}"
         fault, cure = (words.format(parts.feature.name) for words in (shape.fault, shape.cure))
         return f"{fault}. {swing}.{sample.caveat} {cure}."
 
-    return Pattern(p_value, size, message)
+    return Pattern(p_value, size, message, parts, measure)
 
 
 def _tilt(parts: Parts, weight: Array, actual: Array, due: Array) -> float:
@@ -241,13 +257,17 @@ def _tilt(parts: Parts, weight: Array, actual: Array, due: Array) -> float:
     return float(np.ptp(ratios) / LEAST_TILT)
 
 
-def _swing(sample: Sample, parts: Parts, as_ratio: bool) -> str:
-    rows, weight = sample.rows, sample.weight
-    predicted = parts.means(rows.task.loss_input(rows), weight)
-    actual = parts.means(rows.truth, weight)
-    if as_ratio and (predicted > 0).all():
-        return f"The true total over the predicted one is {parts.contrast(actual / predicted)}"
-    return f"Actual minus predicted averages {parts.contrast(actual - predicted)}"
+def _predicted(sample: Sample) -> Array:
+    return sample.rows.task.loss_input(sample.rows)
+
+
+def _by_part(measure: Measure, sample: Sample, parts: Parts) -> Array:
+    """The figures that a message quotes, and that its chart shows."""
+    if measure == "size":
+        return parts.means(np.abs(sample.rows.residuals()), sample.weight)
+    actual = parts.means(sample.rows.truth, sample.weight)
+    predicted = parts.means(_predicted(sample), sample.weight)
+    return np.asarray(actual / predicted if measure == "ratio" else actual - predicted)
 
 
 def _spread(
@@ -267,14 +287,14 @@ def _spread(
         return SLIGHT
 
     def message() -> str:
-        errors = parts.means(np.abs(sample.rows.residuals()), sample.weight)
+        errors = _by_part("size", sample, parts)
         usual = "" if totals is None else ", as is usual for such amounts"
         return (
             f"Errors are not equally large everywhere{usual}. The MAE is {parts.contrast(errors)}."
             f"{sample.caveat} Predict quantiles, so that each row has a margin of its own."
         )
 
-    return Pattern(_test(sample, sizes, [], [parts.indicators()]), size, message)
+    return Pattern(_test(sample, sizes, [], [parts.indicators()]), size, message, parts, "size")
 
 
 def _patterns(evidence: Evidence) -> list[Patterns]:
@@ -304,27 +324,68 @@ def _quantiles(ascending: Array, shares: Array) -> list[float]:
     return list((low + (places - below) * (high - low)).tolist())
 
 
-def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Iterator[str]:
+def _largest_clear(patterns: Sequence[Pattern | None], level: float) -> Pattern | None:
     tested = [pattern for pattern in patterns if pattern]
     clear = [each for each in tested if each.p_value < level / len(tested) and each.size >= 1]
-    if clear:
-        yield max(clear, key=lambda pattern: pattern.size).message()
+    return max(clear, key=lambda pattern: pattern.size, default=None)
 
 
-def shifts(evidence: Evidence, level: float) -> Iterator[str]:
+def _reported(evidence: Evidence) -> Patterns:
+    """Of each kind, the one that is a finding. Shifts have half of the level of the bias."""
+    found = _patterns(evidence)
+    return Patterns(
+        _largest_clear([each.shift for each in found], evidence.level(BIAS_CODE) / 2),
+        _largest_clear([each.curve for each in found], evidence.level(NONLINEAR.code)),
+        _largest_clear([each.spread for each in found], evidence.level(HETEROSCEDASTIC.code)),
+    )
+
+
+def _said(pattern: Pattern | None) -> Iterator[About]:
+    if pattern and pattern.parts:
+        yield About(pattern.parts.feature.name, pattern.message())
+
+
+def shifts(evidence: Evidence) -> Iterator[About]:
     """A message if the bias changes with the prediction or a feature."""
-    return _largest_clear([each.shift for each in evidence.once(_patterns)], level)
+    return _said(evidence.once(_reported).shift)
 
 
-def _nonlinear(evidence: Evidence) -> Iterator[str]:
-    curves = [each.curve for each in evidence.once(_patterns)]
-    return _largest_clear(curves, evidence.level(NONLINEAR.code))
+def _nonlinear(evidence: Evidence) -> Iterator[About]:
+    return _said(evidence.once(_reported).curve)
 
 
-def _heteroscedastic(evidence: Evidence, grows: bool) -> Iterator[str]:
+def _heteroscedastic(evidence: Evidence, grows: bool) -> Iterator[About]:
     if evidence.once(spread_of).grows == grows:
-        spreads = [each.spread for each in evidence.once(_patterns)]
-        yield from _largest_clear(spreads, evidence.level(HETEROSCEDASTIC.code))
+        yield from _said(evidence.once(_reported).spread)
+
+
+def trends_of(evidence: Evidence) -> list[Trend]:
+    """What the findings' charts need. A shift and a curve along one feature share a chart."""
+    sample = evidence.once(sample_of)
+    found = {
+        (each.parts.feature.name, each.measure): each.parts
+        for each in evidence.once(_reported)
+        if each and each.parts
+    }
+    return [_trend(measure, sample, parts, evidence.seed) for (_, measure), parts in found.items()]
+
+
+def _trend(measure: Measure, sample: Sample, parts: Parts, seed: int) -> Trend:
+    feature, values = parts.feature, _by_part(measure, sample, parts)
+    names = [feature.describe(*span) for span in parts.spans.tolist()]
+    trend = Trend(feature.name, measure, names, values.tolist())
+    if feature.values is None:
+        return trend
+    centres = parts.means(feature.values, sample.weight)
+    if not np.isfinite(centres).all():  # A part of missing values has no place on an axis.
+        return trend
+    if measure == "ratio":  # One row's ratio says nothing, as most are zero or far off.
+        return replace(trend, centres=centres.tolist())
+    count = len(sample.rows)
+    some = np.random.default_rng(seed).choice(count, min(count, TREND_POINTS), replace=False)
+    some = some[np.isfinite(feature.values[some])]
+    at, residuals = feature.values[some].tolist(), sample.rows.take(some).residuals().tolist()
+    return replace(trend, centres=centres.tolist(), at=at, residuals=residuals)
 
 
 NONLINEAR = Check(
@@ -336,7 +397,8 @@ HETEROSCEDASTIC = Check(
     "The errors vary in size",
     partial(_heteroscedastic, grows=False),
     10,
-    shown_in=("residuals",),
+    shown_in=("sizes", "residuals"),
+    metrics=("mae",),
     closing="Use it if that is good enough, but give each prediction its own margin of error.",
 )
 GROWING_SPREAD = replace(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from scorewell.aliases import Array
-from scorewell.checks.base import Check, Evidence
+from scorewell.checks.base import About, Check, Evidence
 from scorewell.checks.sample import Sample, sample_of
 from scorewell.checks.slice_search import FEWEST_ROWS, search
 from scorewell.columns.rows import Rows, dealer
@@ -163,16 +163,17 @@ def _is_worse(
 def weak_slice(show: Callable[[float], str]) -> Check:
     """`show` writes an error of the task."""
 
-    def run(evidence: Evidence) -> Iterator[str]:
+    def run(evidence: Evidence) -> Iterator[About]:
         for weak, errors, inside in evidence.once(_found):
             error = show(weak.error.value)
             if weak.error.low is not None and weak.error.high is not None:
                 error += f" [{show(weak.error.low)}, {show(weak.error.high)}]"
             title = evidence.task.row_error_metric.title
             figures = f"The {title} there is {error} against {show(weak.elsewhere)} elsewhere"
-            yield (
+            yield About(
+                weak.description,
                 f"{errors.message(weak, inside, figures)} This is {percent(weak.share)} of the "
-                f"rows.{evidence.once(sample_of).caveat} Find out what the model misses there."
+                f"rows.{evidence.once(sample_of).caveat} Find out what the model misses there.",
             )
 
     return Check(
@@ -181,5 +182,5 @@ def weak_slice(show: Callable[[float], str]) -> Check:
         "Some rows do worse than the rest",
         run,
         share=27,
-        shown_in=("weak_slices",),
+        shown_in=("weak_slice",),
     )

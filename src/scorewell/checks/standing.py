@@ -230,5 +230,14 @@ def _cure(standing: Standing, evidence: Evidence) -> str:
     )
 
 
-NO_LEAD = Check("no-better-than-baseline", "problem", "No better than the baseline", _no_lead)
-UNCLEAR_LEAD = Check(NO_LEAD.code, "warning", "Not shown to beat the baseline", _unclear_lead)
+_OF_AMOUNTS = ("time_errors", "time", "predicted")
+NO_LEAD = Check(
+    "no-better-than-baseline",
+    "problem",
+    "No better than the baseline",
+    _no_lead,
+    shown_in=_OF_AMOUNTS,
+)
+UNCLEAR_LEAD = Check(
+    NO_LEAD.code, "warning", "Not shown to beat the baseline", _unclear_lead, shown_in=_OF_AMOUNTS
+)

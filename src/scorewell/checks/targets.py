@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorewell.checks.base import Check, Evidence
+from scorewell.checks.base import About, Check, Evidence
 from scorewell.checks.sample import sample_of
 from scorewell.checks.verdict import fault_of, split_sentences
 from scorewell.errors import listing
@@ -13,6 +13,7 @@ from scorewell.inference.intervals import estimates
 from scorewell.kernels.threads import map_columns
 from scorewell.metrics.catalogue import RMSE
 from scorewell.metrics.targets import MeanOverTargets
+from scorewell.results.values import Finding
 from scorewell.summaries.of_targets import TargetSummaries, targets_of
 
 MOST_MESSAGES = 3
@@ -57,20 +58,26 @@ def evidence_by_target(evidence: Evidence) -> dict[str, Evidence]:
     return {own.name: found for own, found in zip(weakest_first, by_target, strict=True)}
 
 
+def subject_in(target: str, subject: str | None) -> str:
+    """The subject of a finding about one target, given what it would be if that stood alone."""
+    return f"{target}: {subject}" if subject else target
+
+
 def on_each_target(check: Check) -> Check:
     """The check of one amount, run on each target, with like findings said once."""
 
-    def run(evidence: Evidence) -> Iterator[str]:
-        by_message: dict[str, list[str]] = {}
+    def run(evidence: Evidence) -> Iterator[About]:
+        by_finding: dict[Finding, list[str]] = {}
         for name, own in evidence.once(evidence_by_target).items():
-            for message in own.messages(check):
-                by_message.setdefault(message, []).append(name)
-        found = list(by_message.items())
+            for finding in own.found_by(check):
+                by_finding.setdefault(finding, []).append(name)
+        found = list(by_finding.items())
         others = [name for _, names in found[MOST_MESSAGES:] for name in names]
-        for place, (message, names) in enumerate(found[:MOST_MESSAGES]):
-            _, *rest = split_sentences(message)
+        for place, (finding, names) in enumerate(found[:MOST_MESSAGES]):
+            _, *rest = split_sentences(finding.message)
             if others and place == 0:
                 rest.insert(-1, f"There is a like fault for {listing(dict.fromkeys(others))}.")
-            yield " ".join([f"For {listing(names)}, {fault_of(message)}.", *rest])
+            message = " ".join([f"For {listing(names)}, {fault_of(finding.message)}.", *rest])
+            yield About(subject_in(names[0], finding.subject), message)
 
     return replace(check, run=run)

@@ -201,5 +201,11 @@ def _squares(rows: Rows) -> float:
 
 
 OUTLIERS = Check(
-    "outliers", "warning", "A few errors are very large", _outliers, 10, shown_in=("qq",)
+    "outliers",
+    "warning",
+    "A few errors are very large",
+    _outliers,
+    10,
+    shown_in=("qq",),
+    metrics=("max_error",),
 )

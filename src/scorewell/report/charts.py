@@ -31,6 +31,11 @@ _WIDTH, _HEIGHT = 330, 235
 _LEFT_OF_TICKS, _RIGHT, _TOP, _BOTTOM = 28, 20, 10, 40
 _DIGIT_WIDTH = 6.4
 
+_MANY_MARKS = re.compile(
+    r'<use xlink:href="#(?P<shape>\w+)" x="[^"]*" y="[^"]*" style="(?P<style>[^"]*)"/>'
+    r'(?:<use xlink:href="#(?P=shape)" x="[^"]*" y="[^"]*" style="(?P=style)"/>){20,}'
+)
+
 _STYLE: Any = {
     "axes.edgecolor": PALETTE["grey"],
     "axes.grid": True,
@@ -152,7 +157,20 @@ def _inline(document: str) -> str:
     svg = document[document.index("<svg") :]
     svg = re.sub(r"<metadata>.*?</metadata>|<style.*?</style>", "", svg, flags=re.DOTALL)
     svg = re.sub(r"<[^>]*>", _compact_tag, svg)
-    return re.sub(r">\s+<", "><", svg)
+    return _MANY_MARKS.sub(_as_one_line, re.sub(r">\s+<", "><", svg))
+
+
+def _as_one_line(marks: re.Match[str]) -> str:
+    """Like marks as the corners of one unseen line, which takes a seventh of the bytes."""
+    shape, style = marks["shape"], marks["style"]
+    places = re.findall(r' x="([^"]*)" y="([^"]*)"', marks.group())
+    points = " ".join(f"{float(x):.1f},{float(y):.1f}" for x, y in places)
+    name = f"{shape}-{marks.start()}"
+    return (
+        f'<marker id="{name}" markerUnits="userSpaceOnUse" overflow="visible">'
+        f'<use href="#{shape}" style="{style}"/></marker>'
+        f'<polyline points="{points}" style="fill: none; marker: url(#{name})"/>'
+    )
 
 
 def _compact_tag(tag: re.Match[str]) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from scorewell.checks.standing import NO_LEAD
 from scorewell.checks.verdict import fault_of
 from scorewell.errors import plural
 from scorewell.report.outline import Outline, facts, outline, points, presentation, summary
-from scorewell.report.parts import Section, TextTable
+from scorewell.report.parts import Point, Section, TextTable
 from scorewell.report.sections import (
     Topic,
     classes,
@@ -19,8 +20,10 @@ from scorewell.report.sections import (
     metrics,
     ranking,
     risks,
+    slices,
     targets,
     threshold,
+    time,
 )
 from scorewell.results.evaluation import Evaluation
 
@@ -39,7 +42,14 @@ _OF_TASKS = {
 
 def _topics(result: Evaluation) -> list[Topic]:
     own = [_OF_TASKS[name] for name in presentation(result).sections]
-    shared = [groups.GROUPS, importances.IMPORTANCES, fits.FOLDS]
+    shared = [
+        time.TIME,
+        time.RUNS,
+        slices.SLICES,
+        groups.GROUPS,
+        importances.IMPORTANCES,
+        fits.FOLDS,
+    ]
     return [fits.COEFFICIENTS, metrics.METRICS, *own, *shared]
 
 
@@ -61,13 +71,19 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
 
 @outline.register
 def _outline(result: Evaluation) -> Outline:
-    """It leads with the chart of the finding that the verdict rests on, or else with its task's."""
     found = points(result, "metrics")
-    quoted = [point for point in found if point.code and fault_of(point.message) in result.verdict]
-    leads = [name for point in quoted[:1] for name in point.evidence]
     return Outline(
         metrics.key_figures(result),
-        [*leads, *presentation(result).leads],
+        _leads(result, found),
         found,
         [Section(topic.title, topic.parts(result)) for topic in _topics(result)],
     )
+
+
+def _leads(result: Evaluation, found: list[Point]) -> list[str]:
+    """A fit's terms; or the evidence of what the verdict rests on; or else the usual charts."""
+    quoted = [point for point in found if point.code and fault_of(point.message) in result.verdict]
+    standing = [point for point in found if point.code == NO_LEAD.code]
+    unmet = [point for point in found if not point.code and point.level == "problem"]
+    evidence = [name for point in [*quoted, *standing, *unmet][:1] for name in point.evidence]
+    return ["terms", *evidence, "importances", *presentation(result).leads]

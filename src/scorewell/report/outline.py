@@ -55,7 +55,14 @@ class Outline:
 
     @cached_property
     def first_screen(self) -> list[str]:
-        return [name for name in (self.lead, *self.beside) if name and name in self.parts]
+        lead = None if self.brief_lead else self.lead
+        return [name for name in (lead, *self.beside) if name and name in self.parts]
+
+    @property
+    def brief_lead(self) -> Ranges | None:
+        """What stands for a lead that is too long for the first screen."""
+        lead = self.parts.get(self.lead or "")
+        return lead.brief if isinstance(lead, Ranges) else None
 
     def tables(self) -> list[TextTable]:
         return [part for part in self.parts.values() if isinstance(part, TextTable)]
@@ -118,7 +125,7 @@ def _requirement(requirement: Requirement, figures: str) -> Point:
     text, message = requirement.text, requirement.message
     if requirement.outcome == "met":
         return Point("met", "Met", text, message, evidence=[figures])
-    return Point("problem", "Not met", text, message, evidence=[figures])
+    return Point("problem", "Not met", text, message, evidence=[f"bar:{text}", figures])
 
 
 def _finding(finding: Finding, figures: str) -> Point:

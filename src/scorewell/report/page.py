@@ -13,7 +13,7 @@ from scorewell.checks.verdict import split_sentences
 from scorewell.report.card import card_tables
 from scorewell.report.charts import as_svg
 from scorewell.report.outline import facts, first_of, heading, outline, points, provenance, summary
-from scorewell.report.parts import Ranges, TextTable
+from scorewell.report.parts import Ranges, TextTable, written
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 from scorewell.results.evaluation import Evaluation
@@ -23,6 +23,7 @@ _FIGURES = re.compile(r"[-+<*%.,\[\]\de ]{1,48}")
 _WRAPPED_CHARACTERS = 12
 """The least width of a column of text that wraps; `style.css` has it too."""
 _PADDING_CHARACTERS = 2
+_BESIDE_A_TRACK = 42
 _CHARACTERS_ACROSS = {"phone": 44, "paper": 92, "desk": 112}
 """How many fit. Where a table needs more, each of its rows is shown as a list."""
 
@@ -37,7 +38,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    helpers = (as_svg, first_of, _wraps, _too_wide_for, _scale)
+    helpers = (as_svg, first_of, written, _wraps, _too_wide_for, _are_short, _scale)
     environment.globals |= {each.__name__.lstrip("_"): each for each in helpers}
     environment.filters["kind"] = lambda part: type(part).__name__
     return environment
@@ -95,10 +96,18 @@ def _too_wide_for(table: TextTable) -> list[str]:
     return [medium for medium, room in _CHARACTERS_ACROSS.items() if needed > room]
 
 
+def _are_short(ranges: Ranges) -> bool:
+    """Whether a wide screen has room for each row's track between its name and its figures."""
+    names = (cell_len(f"{row.name} {row.remark}") for row in ranges.rows)
+    figures = (len(" ".join(written(row.estimate, ranges.write))) for row in ranges.rows)
+    return not ranges.bars and max(names, default=0) + max(figures, default=0) <= _BESIDE_A_TRACK
+
+
 def _scale(ranges: Ranges) -> Callable[[float | None], str | None]:
     """Gives a value's place along the rows' common track, or None if it has no place."""
     estimates = [row.estimate for row in ranges.rows]
     values = [ranges.guide, *(x for each in estimates for x in (each.value, each.low, each.high))]
+    values += [0.0] if ranges.bars else []
     known = [value for value in values if value is not None and isfinite(value)]
     low, high = min(known, default=0), max(known, default=0)
 

@@ -74,6 +74,12 @@ class Ranges:
     rows: list[Range]
     guide: float | None = None
     """A value to compare them with, which the caption explains."""
+    bars: bool = False
+    """Whether each value is a bar from zero, which suits a few amounts."""
+    write: Callable[[float], str] | None = None
+    """How to write the figures, where a sentence quotes them in a way of its own."""
+    brief: Ranges | None = None
+    """What a first screen shows in its place, if it has more than `MOST_RANGES` rows."""
 
 
 @dataclass(frozen=True)
@@ -125,3 +131,12 @@ def cell(estimate: Estimate) -> str:
 def is_clear(gap: Estimate) -> bool:
     """Whether a difference's interval leaves out zero."""
     return gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
+
+
+def written(estimate: Estimate, write: Callable[[float], str] | None) -> tuple[str, str]:
+    """The value and the interval."""
+    if write is None or estimate.undefined:
+        return estimate.texts()
+    if estimate.low is None or estimate.high is None:
+        return write(estimate.value), ""
+    return write(estimate.value), f"[{write(estimate.low)}, {write(estimate.high)}]"

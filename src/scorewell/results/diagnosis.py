@@ -1,10 +1,14 @@
 """What the diagnosis of a model measures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import nan
+from typing import Literal
 
 from scorewell.results.risk_tables import CalibrationTable
 from scorewell.results.values import Estimate
+
+Measure = Literal["residual", "ratio", "size"]
+"""Actual minus predicted, the true total over the predicted one, or the MAE."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,12 @@ class WeakSlice:
     actual: float | None = None
     predicted: float | None = None
     """For amounts, the mean true value and the mean prediction."""
+    actual_elsewhere: float | None = None
+    predicted_elsewhere: float | None = None
+    """The same in the other rows, if the slice's fault is that its total is off."""
+    missed: float | None = None
+    missed_elsewhere: float | None = None
+    """For quantiles, the share of the outcomes that fall beyond them."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,48 @@ class Scatter:
     actual: list[float]
     predicted: list[float]
     quantiles: list[float]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """What the residuals do along a feature that a finding names."""
+
+    feature: str
+    measure: Measure
+    parts: list[str]
+    """Each part of the rows in words, such as `age > 60`."""
+    values: list[float]
+    """The measure in each part."""
+    centres: list[float] = field(default_factory=list)
+    """The feature's mean in each part, if it is a number."""
+    at: list[float] = field(default_factory=list)
+    residuals: list[float] = field(default_factory=list)
+    """With `at`: some rows to plot, if the feature is a number."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Means of the rows from each of the `starts` to the next."""
+
+    starts: list[float]
+    dated: bool
+    """Whether they are microseconds since 1970, and not the caller's own numbers."""
+    rows: int
+    times: int
+    """How many different times there are in all."""
+    tracks: dict[str, list[float | None]]
+    """By the names of `Task.tracks`."""
+    latest: "Timeline | None" = None
+    """The last times one by one, if the points here each join several."""
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The mean error of each run of neighbouring rows."""
+
+    first_rows: list[int]
+    deviations: list[float]
+    """From the mean of all the runs, in standard errors of independent rows."""
 
 
 @dataclass(frozen=True)

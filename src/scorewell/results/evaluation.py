@@ -11,7 +11,15 @@ from scorewell.errors import InputError, listing
 from scorewell.metric_names import name_for, usual_name
 from scorewell.results.base import RecordMakers, Result
 from scorewell.results.confusion import Confusion
-from scorewell.results.diagnosis import Calibration, Grades, Scatter, WeakSlice
+from scorewell.results.diagnosis import (
+    Calibration,
+    Grades,
+    Runs,
+    Scatter,
+    Timeline,
+    Trend,
+    WeakSlice,
+)
 from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
 from scorewell.results.groups import GapToOthers, GroupGap, gap_between, gap_records
 from scorewell.results.levels import LevelResult
@@ -63,6 +71,11 @@ class TargetResult(Scored):
     rank: int
     """Its place among them, from the one that gains least on its baseline."""
     scatter: Scatter | None = None
+    residuals: "Residuals | None" = None
+    trends: list[Trend] = field(default_factory=list)
+    timeline: Timeline | None = None
+    runs: Runs | None = None
+    """As in an `Evaluation`. Only the weakest targets, and those of findings, have all these."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,6 +167,10 @@ class Evaluation(Result, Scored):
     score_bins: ScoreBins | None = None
     """What `recalibrate` learns from."""
     scatter: Scatter | None = None
+    trends: list[Trend] = field(default_factory=list)
+    timeline: Timeline | None = None
+    runs: Runs | None = None
+    """If the errors follow the rows' order."""
     grades: Grades | None = None
     validation: Validation | None = None
     """After cross-validation, the scores on training rows beside those on held-out rows."""

@@ -65,3 +65,5 @@ class LinearFit:
     """The level that each category's dummies are measured from."""
     variance_inflation: dict[str, float] = field(default_factory=dict)
     """By column: how many times the other columns multiply the variance of its coefficient."""
+    deviations: dict[str, float] = field(default_factory=dict)
+    """Each term's standard deviation, which puts the coefficients on one scale."""

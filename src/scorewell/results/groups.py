@@ -38,6 +38,8 @@ class GapToOthers(GroupGap):
     """For a selection rate: `own` over the highest of any group."""
     flagged: bool = False
     """Whether it is a `group-gap`."""
+    mention: int | None = None
+    """If it is the fault that the findings hold against its group: its place among those."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,8 @@ class LevelResult:
     tied: float
     """The part of that share which is exactly on it."""
     pinball: Estimate
+    crossed: float | None = None
+    """If any quantiles cross: the share of the rows in which this one is above the next."""
 
     def record(self) -> dict[str, object]:
         """A row of a table."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from math import nan
 from typing import Literal
 
+from scorewell.aliases import Label
 from scorewell.wording import number
 
 
@@ -55,7 +56,7 @@ class Finding:
     severity: Literal["problem", "warning", "note"]
     message: str
     subject: str | None = None
-    """The column or target that it is about, if it is about one."""
+    """The column, target or slice that it is about, if it is about one."""
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
@@ -66,9 +67,19 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Laggards:
+    """The groups that do not clear a bar, by their column, and the worst first."""
+
+    metric: str
+    bar: float
+    groups: dict[str, list[Label | None]]
+
+
+@dataclass(frozen=True)
 class Requirement:
     """A bar for the model to clear, and what became of it."""
 
     text: str
     outcome: Literal["met", "falls-short", "too-thin"]
     message: str
+    laggards: Laggards | None = None

@@ -1,7 +1,7 @@
 """What a task is: all that depends on the kind of thing that is predicted."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import Enum
 from typing import Any, ClassVar, NamedTuple, Self
@@ -30,6 +30,7 @@ from scorewell.summaries.runs import Landmark
 from scorewell.summaries.sampling import Sampling
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.naive import BestNaive, Foresight, best_naive
+from scorewell.wording import number
 
 
 class Presentation(NamedTuple):
@@ -49,6 +50,8 @@ class Presentation(NamedTuple):
     """What the calibration chart is of."""
     at_threshold: str = "precision, recall and the confusion matrix"
     """What a threshold would add to a report of scores alone."""
+    write_error: Callable[[float], str] = number
+    """How a weak slice's error is written."""
 
 
 class Reference(NamedTuple):
@@ -310,6 +313,10 @@ class Task(ABC):
 
     def confirm_winner(self, result: Comparison, models: Mapping[str, Summaries]) -> None:  # noqa: B027
         """Ask for the task, if it was inferred and another reading would give another winner."""
+
+    def tracks(self, rows: Rows) -> dict[str, Array]:
+        """Each row's values for the charts along time, by the names that `report` knows."""
+        return {"error": self.row_errors(rows).row_error()}
 
     @abstractmethod
     def in_counts(self, evidence: Evidence) -> str:

@@ -157,6 +157,7 @@ class Binary(Classification):
         key_metrics=("precision", "recall", "average_precision", "accuracy", "roc_auc"),
         baseline="the commonest class, and scores each class by its share of the rows",
         row_error="error rate",
+        write_error=percent,
         probabilities="Probabilities",
     )
 

@@ -94,6 +94,7 @@ class Multiclass(Classification):
         ),
         baseline="the commonest class, and scores each class by its share of the rows",
         row_error="error rate",
+        write_error=percent,
         probabilities="The predicted class's probabilities",
     )
 

@@ -117,6 +117,7 @@ class Multilabel(Task):
         baseline="the same labels: the majority ones for accuracy and Hamming loss, the commonest "
         "for micro averages, and all for the others. It gives every row the same scores",
         row_error="Hamming loss",
+        write_error=percent,
         at_threshold="precision, recall and F1",
     )
 

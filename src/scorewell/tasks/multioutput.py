@@ -10,9 +10,12 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
+from scorewell.checks.order import runs_of
+from scorewell.checks.residuals import trends_of
 from scorewell.checks.slices import RowErrors, weak_slices_of
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
-from scorewell.checks.targets import evidence_by_target, on_each_target
+from scorewell.checks.targets import evidence_by_target, on_each_target, subject_in
+from scorewell.checks.timeline import timeline_of
 from scorewell.columns.column import Column
 from scorewell.columns.facts import BaselineFacts
 from scorewell.columns.headings import paired_headings
@@ -38,7 +41,7 @@ from scorewell.tasks.regression import Regression
 
 MOST_TARGETS = 2_000
 MOST_SCATTERS = 6
-"""This many of the weakest targets keep rows for a chart."""
+"""This many of the weakest targets keep rows for a chart, as do those of findings."""
 
 _USUAL = tuple(map(over_targets, (catalogue.R2, catalogue.MAE, catalogue.RMSE)))
 _OTHERS = tuple(
@@ -76,7 +79,7 @@ class Multioutput(Amounts):
     enough_rows = Regression.enough_rows
     presentation = Presentation(
         sections=("targets",),
-        leads=("predicted",),
+        leads=("latest", "time", "each_target"),
         key_metrics=("r2", "mae", "rmse"),
         baseline="each target's mean, or for absolute errors its median",
         row_error="MAE",
@@ -199,21 +202,35 @@ class Multioutput(Amounts):
         places = range(len(self.names))
         return [gap for place in places for gap in Target().row_gaps(rows.of_target(place))]
 
+    def tracks(self, rows: Rows) -> dict[str, Array]:
+        """Each target has its own."""
+        return {}
+
     def in_counts(self, evidence: Evidence) -> str:
         name, worst = next(iter(evidence.once(evidence_by_target).items()))
         return f"for {name!r}, its weakest target, {worst.task.in_counts(worst)}"
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         results, weak_slices = {}, []
+        subjects = {finding.subject for finding in evaluation.findings}
         for rank, (name, own) in enumerate(evidence.once(evidence_by_target).items()):
             results[name] = TargetResult(
                 rows=evaluation.rows,
                 metrics={metric.name: estimate for metric, estimate in own.estimates.items()},
                 rank=rank,
-                scatter=Target().scatter(own) if rank < MOST_SCATTERS else None,
             )
+            own_subjects = {subject_in(name, each.subject) for each in own.findings()}
+            if rank < MOST_SCATTERS or own_subjects & subjects:
+                results[name] = replace(
+                    results[name],
+                    scatter=Target().scatter(own),
+                    residuals=Target().residuals(own.summaries) if own_subjects else None,
+                    trends=trends_of(own),
+                    timeline=timeline_of(own) if own_subjects or not rank else None,
+                    runs=runs_of(own),
+                )
             weak_slices += [
-                replace(weak, description=f"{name}: {weak.description}")
+                replace(weak, description=subject_in(name, weak.description))
                 for weak in own.once(weak_slices_of)
             ]
         in_order = {name: results[name] for name in self.names}

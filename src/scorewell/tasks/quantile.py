@@ -10,7 +10,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
-from scorewell.checks.coverage import COVERAGE_CHECKS
+from scorewell.checks.coverage import COVERAGE_CHECKS, CROSSED, crossed_shares
 from scorewell.checks.gap_rules import GapRule
 from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
@@ -92,7 +92,7 @@ class Quantile(Amounts):
     enough_rows = "some 200 rows"
     presentation = Presentation(
         sections=("levels",),
-        leads=("coverage",),
+        leads=("latest", "time", "coverage"),
         key_metrics=(
             "coverage_90",
             "width_90",
@@ -231,6 +231,22 @@ class Quantile(Amounts):
         passed = (rows.truth[:, None] > rows.pred) @ np.ones(len(self.levels))
         return [passed, pinball_by_row(rows, rows.pred)]
 
+    def tracks(self, rows: Rows) -> dict[str, Array]:
+        """The middle level stands for the prediction, unless it is a limit of the main range."""
+        assert rows.pred is not None
+        levels, promise = self.levels, Promise.main(self.levels)
+        middle = min(levels, key=lambda level: abs(level - 0.5))
+        shown = {"predicted": middle}
+        if promise.low is not None and promise.high is not None:
+            shown = {"low": promise.low, "high": promise.high}
+            shown |= {} if middle in shown.values() else {"predicted": middle}
+        tracks = {name: rows.pred[:, levels.index(level)] for name, level in shown.items()}
+        if rows.reference is not None:
+            tracks["baseline error"] = pinball_by_row(rows, rows.reference)
+            if "predicted" in shown:
+                tracks["baseline"] = rows.reference[:, levels.index(middle)]
+        return {"actual": rows.truth, **tracks, "error": pinball_by_row(rows, rows.pred)}
+
     def in_counts(self, evidence: Evidence) -> str:
         return how_often(evidence)
 
@@ -242,4 +258,10 @@ class Quantile(Amounts):
             (loss,) = estimates(quantiles.pinball_at(level), summaries, evidence.confidence)
             return LevelResult(level, below, tied_share(quantiles.below(level), summaries), loss)
 
-        return replace(evaluation, levels=list(map(fared, self.levels)))
+        levels = list(map(fared, self.levels))
+        if evidence.finds(CROSSED):
+            shares = [*crossed_shares(summaries).tolist(), None]
+            levels = [
+                replace(each, crossed=share) for each, share in zip(levels, shares, strict=True)
+            ]
+        return replace(evaluation, levels=levels)

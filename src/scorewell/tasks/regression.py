@@ -17,7 +17,7 @@ from scorewell.checks.bias import BIASED, FAR_OFF, has_total
 from scorewell.checks.gap_rules import GapRule, rules_for_amounts
 from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import AUTOCORRELATED, ORDERED_ROWS
-from scorewell.checks.residuals import GROWING_SPREAD, HETEROSCEDASTIC, NONLINEAR
+from scorewell.checks.residuals import GROWING_SPREAD, HETEROSCEDASTIC, NONLINEAR, trends_of
 from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
@@ -100,7 +100,7 @@ class Regression(Amounts, Fittable):
     enough_rows = "some 200 rows"
     presentation = Presentation(
         sections=("errors",),
-        leads=("predicted",),
+        leads=("latest", "time", "predicted"),
         key_metrics=("mae", "relative_mae", "r2", "rmse", "bias"),
         baseline="the mean, or for absolute errors the median",
         row_error="MAE",
@@ -161,15 +161,18 @@ class Regression(Amounts, Fittable):
         residuals = rows.residuals()
         return [residuals, np.abs(residuals)]
 
+    def tracks(self, rows: Rows) -> dict[str, Array]:
+        pred, truth = self.loss_input(rows), rows.truth
+        tracks = {"actual": truth, "predicted": pred}
+        if rows.reference is not None:
+            tracks["baseline"] = rows.reference
+            tracks["baseline error"] = np.abs(truth - rows.reference)
+        return {**tracks, "error": np.abs(truth - pred)}
+
     def in_counts(self, evidence: Evidence) -> str:
         return natural_counts.of_amounts(evidence)
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
-        summaries = evidence.summaries
-        (ordered,) = Quantiles.of(summaries, SORTED_RESIDUALS).groups
-        mean = -catalogue.BIAS.values(summaries).item()
-        deviation = sqrt(max(0, catalogue.MSE.values(summaries).item() - mean * mean))
-        quantiles = ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
         if evidence.headline.squares_errors and evidence.once(spread_of).grows:
             evaluation = replace(evaluation, notes=[*evaluation.notes, GROWING_ERRORS])
         elif evidence.headline.favours_low and evidence.once(spread_of).skewed:
@@ -177,9 +180,17 @@ class Regression(Amounts, Fittable):
             evaluation = replace(evaluation, notes=[*evaluation.notes, note])
         return replace(
             evaluation,
-            residuals=Residuals(mean, deviation, *quantiles),
+            residuals=self.residuals(evidence.summaries),
             scatter=self.scatter(evidence),
+            trends=trends_of(evidence),
         )
+
+    def residuals(self, summaries: Summaries) -> Residuals:
+        (ordered,) = Quantiles.of(summaries, SORTED_RESIDUALS).groups
+        mean = -catalogue.BIAS.values(summaries).item()
+        deviation = sqrt(max(0, catalogue.MSE.values(summaries).item() - mean * mean))
+        quantiles = ordered.quantile(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])).tolist()
+        return Residuals(mean, deviation, *quantiles)
 
     def scatter(self, evidence: Evidence) -> Scatter:
         rows = evidence.once(sample_of).rows

@@ -6,8 +6,10 @@ from scorewell.checks.base import Evidence, Groups
 from scorewell.checks.gate import cannot_check, judge
 from scorewell.checks.gate_parts import judge_classes, judge_groups
 from scorewell.checks.groups import gaps_of
+from scorewell.checks.order import runs_of
 from scorewell.checks.sample import sample_of
 from scorewell.checks.slices import weak_slices_of
+from scorewell.checks.timeline import timeline_of
 from scorewell.checks.verdict import verdict
 from scorewell.engine.predictions import Predictions
 from scorewell.inference.between_groups import loadings
@@ -79,6 +81,8 @@ def assess(
         ],
         gaps=gaps_of(evidence),
         weak_slices=evidence.once(weak_slices_of),
+        timeline=timeline_of(evidence),
+        runs=runs_of(evidence),
         notes=notes,
         options=options.recorded(),
         card=options.statements,

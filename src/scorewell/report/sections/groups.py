@@ -1,12 +1,18 @@
-"""The groups of each `by` column, and the weak slices."""
+"""The groups of each `by` column."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from math import inf, isnan
 
 from scorewell.aliases import Label
+from scorewell.errors import plural
+from scorewell.metrics.registry import named as metric_named
 from scorewell.metrics.registry import title
-from scorewell.report.outline import presentation
+from scorewell.report.group_order import in_order
 from scorewell.report.parts import (
     BRIEF_ROWS,
     FULL_ROWS,
@@ -21,10 +27,14 @@ from scorewell.report.parts import (
 from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation, Slice
 from scorewell.results.groups import GapToOthers
-from scorewell.wording import number, p_value, percent
+from scorewell.results.values import Estimate, Laggards
+from scorewell.wording import number, p_value
 
 # These are judgements of what a reader can take in.
 BRIEF_GROUPS = 2 * BRIEF_ROWS
+_MOST_DRAWN = 31
+"""Enough for the hours of a day, or the days of a month."""
+_FEW_ROWS = 30
 _METRICS_PER_GROUP = 3
 _PREFERRED_METRICS = (
     *("precision", "recall", "f1_macro", "mae", "bias"),
@@ -39,18 +49,67 @@ def columns_of(result: Evaluation) -> list[str]:
 
 
 def shown_groups(
-    result: Evaluation, column: str, most: int, named: Sequence[Label | None] = ()
+    result: Evaluation,
+    column: str,
+    most: int,
+    named: Sequence[Label | None] = (),
+    metric: str | None = None,
 ) -> tuple[list[Slice], str]:
-    """The groups that findings name and then the largest, in their own order; and a caption."""
-    groups = [group for group in result.slices if group.column == column]
+    """The worst groups, those that are named, and then the largest, in order; and a caption.
+
+    Only the very worst is kept on its value alone. Any other must be worse by more than chance.
+    """
+    groups = in_order([group for group in result.slices if group.column == column])
     if len(groups) <= most:
         return groups, ""
-    first = {*named, *(gap.group for gap in result.gaps if gap.flagged and gap.column == column)}
-    ranked = sorted(groups, key=lambda group: (group.value not in first, -group.rows))
-    kept = {group.value for group in ranked[:most]}
-    which = "those that do worse, and the largest" if first else "the largest"
-    caption = f"{most} of {len(groups):,} groups: {which}. The JSON has them all."
+    metrics = dict.fromkeys([metric or _telling_metric(result, column), result.headline])
+    rankings = [_worst_first(result, groups, name) for name in metrics if name in result.metrics]
+    flagged = [gap.group for gap in _flagged(result, column)]
+    clearly = [group.value for ranking in rankings for group, clear in ranking if clear]
+    ranked = dict.fromkeys(
+        [
+            *(group.value for ranking in rankings for group, _ in ranking[:1]),
+            *named,
+            *flagged,
+            *clearly[: most // 2],
+            *(group.value for group in sorted(groups, key=lambda group: -group.rows)),
+        ]
+    )
+    kept = set(list(ranked)[:most])
+    caption = f"{most} of {len(groups):,} groups: those that do worst, and the largest."
     return [group for group in groups if group.value in kept], caption
+
+
+def _worst_first(result: Evaluation, groups: list[Slice], name: str) -> list[tuple[Slice, bool]]:
+    """Each with whether its whole interval is worse than the value of all the rows."""
+    metric, overall = metric_named(name), result[name].value
+
+    def merit(value: float) -> float:
+        if metric and (metric.has_direction or metric.ideal is not None):
+            return float(metric.merit(value))
+        return -abs(value - overall)  # With no direction known, the most unusual is the worst.
+
+    def is_worse(estimate: Estimate) -> bool:
+        if estimate.low is None or estimate.high is None:
+            return False
+        nearest = min(max(overall, estimate.low), estimate.high)
+        return merit(nearest) < merit(overall)
+
+    defined = [group for group in groups if not isnan(group[name].value)]
+    defined.sort(key=lambda group: merit(group[name].value))
+    return [(group, is_worse(group[name])) for group in defined]
+
+
+def _flagged(result: Evaluation, column: str) -> list[GapToOthers]:
+    """In the order in which the findings tell of them."""
+    flagged = [gap for gap in result.gaps if gap.flagged and gap.column == column]
+    return sorted(flagged, key=lambda gap: inf if gap.mention is None else gap.mention)
+
+
+def _telling_metric(result: Evaluation, column: str) -> str:
+    """The one that shows a gap, or else the first that is tested for one."""
+    tested = (gap for gap in result.gaps if gap.column == column and gap.metric in result.metrics)
+    return next((gap.metric for gap in chain(_flagged(result, column), tested)), result.headline)
 
 
 def group_name(value: Label | None) -> str:
@@ -63,9 +122,13 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
 
 
 def _parts(result: Evaluation) -> Parts:
-    parts: Parts = {"weak_slices": _weak_slices(result)} if result.weak_slices else {}
+    parts: Parts = {}
+    for each in result.requirements:
+        if each.laggards:
+            make = partial(_against_the_bar, result, each.text, each.laggards)
+            parts[f"bar:{each.text}"] = _with_brief(make)
     for column in columns_of(result):
-        parts[f"slices:{column}"] = _ranges(result, column)
+        parts[f"slices:{column}"] = _with_brief(partial(_ranges, result, column))
         for name, table in _tables(result, column, brief=False).items():
             parts[f"{name}:{column}"] = table
     return parts
@@ -81,29 +144,47 @@ def _tables(result: Evaluation, column: str, brief: bool) -> dict[str, TextTable
     return tables
 
 
-def _ranges(result: Evaluation, column: str) -> Ranges:
-    """Of the metric that shows a gap, or else the first that is tested for one."""
-    groups, caption = shown_groups(result, column, MOST_RANGES)
-    gaps = [gap for gap in result.gaps if gap.column == column and gap.metric in result.metrics]
-    metric = min(gaps, key=lambda gap: not gap.flagged).metric if gaps else result.headline
-    rows = [Range(group_name(group.value), group[metric]) for group in groups]
-    caption = f"The upright line is all rows. {caption}".strip()
-    return Ranges(f"By {column}", caption, title(metric), rows, result[metric].value)
+def _with_brief(make: Callable[[int], Ranges]) -> Ranges:
+    """`make` is given the most groups to show."""
+    full = make(_MOST_DRAWN)
+    return replace(full, brief=make(MOST_RANGES)) if len(full.rows) > MOST_RANGES else full
 
 
-def _weak_slices(result: Evaluation) -> TextTable:
-    header = ["slice", "share of rows", presentation(result).row_error, "elsewhere"]
-    rows = [
-        [weak.description, percent(weak.share), cell(weak.error), number(weak.elsewhere)]
-        for weak in result.weak_slices
-    ]
-    align = "<><>"
-    if result.weak_slices[0].actual is not None:
-        header, align = [*header, "mean actual", "mean predicted"], f"{align}>>"
-        for row, weak in zip(rows, result.weak_slices, strict=True):
-            row += [number(weak.actual), number(weak.predicted)]
-    caption = "Found in half of the rows, and confirmed in the other half."
-    return TextTable("Weak slices", header, rows, align, caption)
+def _ranges(result: Evaluation, column: str, most: int) -> Ranges:
+    groups, caption = shown_groups(result, column, most)
+    metric, flagged = _telling_metric(result, column), _flagged(result, column)
+    remarks = {gap.group: f"worse {title(gap.metric)}" for gap in flagged}
+    remarks |= {gap.group: "clearly worse" for gap in flagged if gap.metric == metric}
+    tested = {
+        gap.group: gap.own for gap in result.gaps if (gap.column, gap.metric) == (column, metric)
+    }
+    rows = []
+    for group in groups:
+        estimate = group[metric] if metric in result.metrics else Estimate(tested[group.value])
+        row = Range(group_name(group.value), estimate)
+        if group.value in remarks:
+            row = row._replace(remark=remarks[group.value], tone="bad")
+        elif group.rows < _FEW_ROWS:
+            row = row._replace(remark=f"only {plural(group.rows, 'row')}", tone="muted")
+        rows.append(row)
+    overall = result[metric].value if metric in result.metrics else None
+    if overall is not None:
+        caption = f"The upright line is all rows. {caption}".strip()
+    return Ranges(f"By {column}", caption, title(metric), rows, overall)
+
+
+def _against_the_bar(result: Evaluation, text: str, laggards: Laggards, most: int) -> Ranges:
+    rows, captions = [], [f"The upright line is the bar, {laggards.bar:g}."]
+    share = max(most // len(laggards.groups), 2)
+    for column, behind in laggards.groups.items():
+        groups, caption = shown_groups(result, column, share, behind, laggards.metric)
+        captions.append(caption)
+        for group in groups:
+            row = Range(f"{column} = {group_name(group.value)}", group[laggards.metric])
+            rows.append(
+                row._replace(remark="not met", tone="bad") if group.value in behind else row
+            )
+    return Ranges(text, " ".join(captions).strip(), title(laggards.metric), rows, laggards.bar)
 
 
 def _metrics(result: Evaluation, column: str, groups: list[Slice], caption: str) -> TextTable:
@@ -164,4 +245,4 @@ def _clear_gaps(gaps: list[GapToOthers]) -> TextTable:
     return TextTable(heading, header, rows, "<<>><>", caption)
 
 
-GROUPS = Topic("Where it does worse", _parts, _summary)
+GROUPS = Topic("Each group", _parts, _summary)

@@ -50,7 +50,12 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
         ]
         for each in levels
     ]
-    yield TextTable("By level", header, rows, "><><>", caption)
+    align = "><><>"
+    if any(each.crossed for each in levels):
+        header, align = [*header, "above the next"], f"{align}>"
+        for row, each in zip(rows, levels, strict=True):
+            row.append("" if each.crossed is None else percent(each.crossed))
+    yield TextTable("By level", header, rows, align, caption)
 
 
 def _ranges(result: Evaluation) -> Shares:
@@ -73,7 +78,7 @@ def level_charts(models: Mapping[str, Evaluation]) -> Parts:
         return {"coverage": levels}
     caption = "Ranges under the diagonal hold fewer outcomes than they promise."
     ranges = Chart("Coverage of the ranges", caption, partial(_draw, by_range, "in the range"))
-    return {"coverage": ranges, "levels": levels}
+    return {"coverage": ranges, "coverage:levels": levels}
 
 
 def _draw(models: Sequence[tuple[str, Shares]], where: str, axes: Axes) -> Legend:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from math import inf, isnan, log, nan, pi
 from typing import Literal
 
+import numpy as np
+
 from scorewell.aliases import ArrayLike
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.residuals import HETEROSCEDASTIC
@@ -179,7 +181,17 @@ def _linear_fit(solution: Solution, found: Uncertainty, held: Observations) -> L
         clusters=None if held.clusters is None else len(held.clusters.classes),
         references={each.name: str(each.reference) for each in categories},
         variance_inflation=variance_inflation(solution),
+        deviations=_deviations(solution),
     )
+
+
+def _deviations(solution: Solution) -> dict[str, float]:
+    """Of each term but an intercept. With no constant in the model, they are about zero."""
+    lengths = np.hypot.reduce(solution.contrasts @ solution.triangle, initial=0.0)
+    sizes = (lengths / (solution.design.rows - 1) ** 0.5).tolist()
+    intercept = solution.constant if len(solution.constant) == 1 else []
+    terms = enumerate(solution.design.terms)
+    return {name: sizes[place] for place, name in terms if place not in intercept}
 
 
 def _notes(solution: Solution, terms: dict[str, Coefficient], chose_robust: bool) -> Iterator[str]:
