@@ -82,7 +82,7 @@ def test_hours_stand_in_order_and_the_bad_one_is_marked():
     assert names(parts["slices:hour"]) == [row[0] for row in parts["groups:hour"].rows] == hours
     for ranges in (parts["slices:hour"], parts["slices:hour"].brief):
         assert [row.name for row in ranges.rows if row.tone == "bad"] == ["3"]
-    _, bar, _ = evidence(result, "mae<2e+06 in every group")
+    _, bar, _ = evidence(result, "mae<2000000 in every group")
     assert [row.name for row in bar.rows if row.tone == "bad"] == ["hour = 3"]
     assert (bar.guide, len(outline(result).brief_lead.rows)) == (2e6, 12)
 
@@ -92,7 +92,7 @@ def test_hours_stand_in_order_and_the_bad_one_is_marked():
     [
         ["Mon", "Tues", "Fri", "Sun"],
         ["January", "April", "December"],
-        ["-10", "-2", "0.5", "3", "1,000"],
+        ["-10", "-2", "0.5", "3", "1000"],
         ["<18", "18-24", "25-100", "101+"],
         ["week 2", "week 10"],
         ["2025-12-31", "2026-01-02", "2026-01-10"],
@@ -171,7 +171,7 @@ def test_quantiles_in_time_are_a_band():
     result = result_of("quantiles")
     _, legend = as_svg("", outline(result).parts["latest"])
     assert {key.label: key.shape for key in legend}["90% ranges"] == "area"
-    assert evidence(result, "miscoverage")[0] == "coverage"
+    assert evidence(result, "miscovered")[0] == "coverage"
     assert result.verdict[0].isupper()
 
 

@@ -169,7 +169,7 @@ def _miscovered(grave: bool, evidence: Evidence) -> Iterator[str | About]:
 
 
 def crossed_shares(summaries: Summaries) -> Array:
-    """For each level but the last, the share of the rows in which it is above the next."""
+    """For each level, the share of the rows in which it is above the next."""
     totals = level_totals(summaries)
     return np.asarray(np.einsum("guk->k", totals.crossed) / totals.weight[..., 0].sum())
 

@@ -43,7 +43,7 @@ class Criterion(NamedTuple):
     """What every one of must reach it, if not the rows as a whole."""
 
     def __str__(self) -> str:
-        return f"{self.metric}{self.comparison}{self.level:g}{_SCOPES.get(self.scope, '')}"
+        return f"{self.metric}{self.comparison}{self.level:.12g}{_SCOPES.get(self.scope, '')}"
 
     def check(self, estimate: Estimate, text: str, subject: str) -> Requirement:
         """`text` states the requirement, and `subject` names the estimate in the message."""

@@ -185,6 +185,11 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
     return f"No check of its predictions found a fault, so {step}"
 
 
+def is_quoted(message: str, verdict: str) -> bool:
+    """Whether a verdict rests on this finding. It may call the model "it"."""
+    return fault_of(message).removeprefix("the model ") in verdict
+
+
 def fault_of(message: str) -> str:
     """A finding's first sentence, as a clause."""
     return _as_clause(split_sentences(message)[0])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scorewell.checks.standing import NO_LEAD
-from scorewell.checks.verdict import fault_of
+from scorewell.checks.verdict import is_quoted
 from scorewell.errors import plural
 from scorewell.report.outline import Outline, facts, outline, points, presentation, summary
 from scorewell.report.parts import Point, Section, TextTable
@@ -82,7 +82,7 @@ def _outline(result: Evaluation) -> Outline:
 
 def _leads(result: Evaluation, found: list[Point]) -> list[str]:
     """A fit's terms; or the evidence of what the verdict rests on; or else the usual charts."""
-    quoted = [point for point in found if point.code and fault_of(point.message) in result.verdict]
+    quoted = [point for point in found if point.code and is_quoted(point.message, result.verdict)]
     standing = [point for point in found if point.code == NO_LEAD.code]
     unmet = [point for point in found if not point.code and point.level == "problem"]
     evidence = [name for point in [*quoted, *standing, *unmet][:1] for name in point.evidence]

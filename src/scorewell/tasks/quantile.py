@@ -260,7 +260,7 @@ class Quantile(Amounts):
 
         levels = list(map(fared, self.levels))
         if evidence.finds(CROSSED):
-            shares = [*crossed_shares(summaries).tolist(), None]
+            shares = [*crossed_shares(summaries).tolist()[:-1], None]
             levels = [
                 replace(each, crossed=share) for each, share in zip(levels, shares, strict=True)
             ]

@@ -174,7 +174,7 @@ def _ranges(result: Evaluation, column: str, most: int) -> Ranges:
 
 
 def _against_the_bar(result: Evaluation, text: str, laggards: Laggards, most: int) -> Ranges:
-    rows, captions = [], [f"The upright line is the bar, {laggards.bar:g}."]
+    rows, captions = [], [f"The upright line is the bar, {laggards.bar:,.12g}."]
     share = max(most // len(laggards.groups), 2)
     for column, behind in laggards.groups.items():
         groups, caption = shown_groups(result, column, share, behind, laggards.metric)
