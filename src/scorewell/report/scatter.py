@@ -63,8 +63,11 @@ def draw_points(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:
 
 
 def draw_cloud(axes: Axes, x: Array, y: Array, across: Scale, up: Scale) -> Legend:
-    """A point that is off the scales stands at their edge, in another colour."""
-    axes.set(xscale="log" if across.log else "linear", yscale="log" if up.log else "linear")
+    """On axes that have their labels. A point that is off the scales stands at their edge."""
+    if across.log:
+        axes.set(xscale="log", xlabel=f"{axes.get_xlabel()} (log scale)")
+    if up.log:
+        axes.set(yscale="log", ylabel=f"{axes.get_ylabel()} (log scale)")
     axes.margins(_MARGIN)
     off = across.leaves_out(x) | up.leaves_out(y)
     draw_points(axes, x[~off], y[~off])

@@ -78,7 +78,7 @@ def error_charts(result: Evaluation | TargetResult) -> Parts:
             partial(_draw_predicted, scatter),
         ),
         "residuals": Chart(
-            "Errors along the prediction",
+            "Residuals",
             "A level band of even width around zero is healthy." + note,
             partial(_draw_residuals, scatter),
         ),
@@ -131,12 +131,11 @@ def _draw_predicted(scatter: Scatter, axes: Axes) -> Legend:
     x, means = _local_means(predicted, actual)
     across = Scale.of(predicted, log=bool(log))
     up = Scale.of(actual, [across.low, across.high], across.log)
+    axes.set(xlabel="Predicted", ylabel="Actual")
     legend = [*draw_cloud(axes, predicted, actual, across, up)]
     axes.plot(across[:2], across[:2], **GUIDE)
     if log:  # Most skewed amounts are below their mean, so the points alone seem too low.
         legend.insert(0, (_draw_means(axes, across.clip(x), up.clip(means)), "local mean"))
-    scale = " (log scale)" if log else ""
-    axes.set(xlabel=f"Predicted{scale}", ylabel=f"Actual{scale}")
     return legend
 
 
@@ -145,9 +144,9 @@ def _draw_residuals(scatter: Scatter, axes: Axes) -> Legend:
     residuals = np.subtract(scatter.actual, scatter.predicted)
     x, means = _local_means(predicted, residuals)
     across, up = _scale_along(predicted), Scale.of(residuals, [0])
+    axes.set(xlabel="Predicted", ylabel=_RESIDUAL)
     legend = draw_cloud(axes, predicted, residuals, across, up)
     axes.axhline(0, **GUIDE)
-    axes.set(xlabel="Predicted", ylabel=_RESIDUAL)
     return [(_draw_means(axes, across.clip(x), up.clip(means)), "local mean"), *legend]
 
 

@@ -132,9 +132,12 @@ def _train_and_test(validation: Validation) -> Ranges:
     ]
     caption = (
         f"The mean of {validation.folds} folds. A model that learns noise does far better on its "
-        "training rows; one that learns little does badly on both."
+        "training rows; one that learns little does badly on both. The upright line is a "
+        "perfect score."
     )
-    return Ranges("On rows seen and unseen", caption, title(validation.metric), rows, bars=True)
+    return Ranges(
+        "On rows seen and unseen", caption, title(validation.metric), rows, 1.0, bars=True
+    )
 
 
 def _validation(validation: Validation) -> TextTable:

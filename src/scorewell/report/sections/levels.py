@@ -11,7 +11,7 @@ import numpy as np
 from scorewell.columns.levels import central_ranges, in_percent
 from scorewell.metrics.quantiles import coverage
 from scorewell.report.drawing import COLOURS, MAX_LINES, Line, draw_guide, draw_lines
-from scorewell.report.parts import BRIEF_ROWS, Chart, Legend, Parts, TextTable, cell
+from scorewell.report.parts import BRIEF_ROWS, Chart, Legend, Parts, Range, Ranges, TextTable, cell
 from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
@@ -24,9 +24,14 @@ if TYPE_CHECKING:
 Shares = Mapping[float, Estimate]
 """What was observed, by the share that was promised."""
 
+_MOST_AS_BARS = 2
+"""So few ranges would make no curve."""
+
 
 def _parts(result: Evaluation) -> Parts:
     parts = level_charts({"": result})
+    if 0 < len(ranges := _ranges(result)) <= _MOST_AS_BARS:
+        parts["coverage"] = _bars(ranges)
     for table in _tables(result, brief=False):
         parts["by_level"] = table
     return parts
@@ -61,6 +66,16 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
 def _ranges(result: Evaluation) -> Shares:
     names = {held: coverage(held).name for held in central_ranges([e.level for e in result.levels])}
     return {held: result[name] for held, name in names.items() if name in result.metrics}
+
+
+def _bars(ranges: Shares) -> Ranges:
+    rows = []
+    for promised, held in ranges.items():
+        name = f"the {in_percent(promised)}% ranges"
+        rows += [Range(name, held, "held"), Range(name, Estimate(promised), "promised", "muted")]
+    caption = "Ranges that hold less than they promise are too narrow."
+    measure = "Share of the outcomes"
+    return Ranges("Coverage of the ranges", caption, measure, rows, bars=True, write=percent)
 
 
 def level_charts(models: Mapping[str, Evaluation]) -> Parts:

@@ -10,7 +10,7 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
 from scorewell.wording import number, percent
 
-_METHOD = "Found in half of the rows, and confirmed in the other half."
+_METHOD = "A slice is found in half of the rows, and confirmed in the rest."
 _REST = "all other rows"
 
 
@@ -51,7 +51,7 @@ def _picture(result: Evaluation, weak: WeakSlice) -> Ranges:
                 1, Range("what the model expects there", _exactly(weak.expected), "", "muted")
             )
         caption = f"The thin line is the {interval_heading(result)}. {caption}"
-    return Ranges(f"It does worse where {name}", caption, measure, rows, bars=True, write=write)
+    return Ranges(f"A weak slice: {name}", caption, measure, rows, bars=True, write=write)
 
 
 def _exactly(value: float | None) -> Estimate:
