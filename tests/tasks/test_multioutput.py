@@ -136,7 +136,7 @@ def test_it_is_saved_and_drawn(tmp_path):
     for suffix in ("json", "html"):
         result.save(tmp_path / f"result.{suffix}")
     assert sw.load(tmp_path / "result.json") == result
-    assert "Predicted against actual: days" in (tmp_path / "result.html").read_text()
+    assert "days: Predicted against actual" in (tmp_path / "result.html").read_text()
 
 
 def test_a_fitted_model_is_validated_but_not_cross_validated():
