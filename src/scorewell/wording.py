@@ -1,6 +1,7 @@
 """Numbers as they appear in sentences and tables."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from math import floor, isfinite, log10
 
 # These limits are judgements of what is easy to read.
@@ -16,6 +17,7 @@ _MAX_DECIMALS_FOR_STEP = 3
 _ROUNDS_TO_ONE = 5e-4
 _MAX_DECIMALS_NEAR_ONE = 8
 _MAX_PERCENT_DECIMALS = 6
+_MAX_ZEROS = 12
 
 
 def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
@@ -67,6 +69,12 @@ def _first_decimal(size: float) -> int:
 def amount(value: float) -> str:
     """A count, or a sum of weights."""
     return f"{value:,.0f}" if float(value).is_integer() else number(value)
+
+
+def exactly(value: float) -> str:
+    """Every digit and no commas, for a number that the reader may type back."""
+    written = Decimal(repr(float(value))).normalize()
+    return f"{written:zf}" if abs(written.adjusted()) <= _MAX_ZEROS else f"{written:e}"
 
 
 def roughly(count: float) -> str:

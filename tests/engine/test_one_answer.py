@@ -209,7 +209,7 @@ def follows_outline(path, pair, expected):
     Beyond the sample, the values of metrics of ranks are exact, but the points of a curve and each
     row's influence on such a metric are taken from an outline.
     """
-    if "curves" in path:
+    if "curves" in path or "stops" in path or "short_threshold" in path:
         return True
     if "loadings" in path:
         return METRICS[path[-2]].summary in ("ranks", "sizes")

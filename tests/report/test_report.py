@@ -67,6 +67,6 @@ def test_plot_uses_the_given_axes_and_lists_its_kinds():
     result = sw.evaluate(**problem("multiclass", 100, 0))
     axes = matplotlib.figure.Figure().add_subplot()
     assert result.plot("confusion", ax=axes) is axes.figure
-    assert len(axes.images) == 1
+    assert len(axes.patches) > 1
     with pytest.raises(sw.InputError, match="'roc', 'precision_recall'"):
         result.plot("pie")

@@ -74,7 +74,19 @@ def _some_invalid(evidence: Evidence) -> Iterator[str]:
 
 
 INVALID_PREDICTIONS = (
-    Check("invalid-predictions", "problem", "Many answers are missing or invalid", _many_invalid),
-    Check("invalid-predictions", "warning", "Some answers are missing or invalid", _some_invalid),
+    Check(
+        "invalid-predictions",
+        "problem",
+        "Many answers are missing or invalid",
+        _many_invalid,
+        shown_in=("matrix",),
+    ),
+    Check(
+        "invalid-predictions",
+        "warning",
+        "Some answers are missing or invalid",
+        _some_invalid,
+        shown_in=("matrix",),
+    ),
 )
 """One check for each severity, of which at most one finds anything. They suit every task."""

@@ -114,6 +114,19 @@ class Evidence:
     def task(self) -> "Task":
         return self.summaries.task
 
+    @property
+    def holds_every_row(self) -> bool:
+        return len(self.held) == len(self.summaries)
+
+    @property
+    def cross_fitted(self) -> bool:
+        """Whether each row is labelled by a threshold that other rows chose.
+
+        A large input's threshold is chosen on its sample, and then applied to all its rows.
+        """
+        chosen = self.rule is not None and self.task.has_scores and self.task.has_predictions
+        return chosen and self.holds_every_row
+
     def once(self, work: Callable[["Evidence"], Value]) -> Value:
         """What several checks, or a check and the result, both need."""
         if work not in self._known:

@@ -40,7 +40,9 @@ def imbalance(advice: Callable[[Evidence, int], str] | None = None) -> Check:
             )
             yield f"{message} {advice(evidence, rare)}".rstrip() if advice else message
 
-    return Check("imbalance", "note", "One class is rare", run, shown_in=("precision_recall",))
+    return Check(
+        "imbalance", "note", "One class is rare", run, shown_in=("classes", "precision_recall")
+    )
 
 
 def absent_class(effect: str, fatal: bool = False) -> Check:
@@ -55,8 +57,8 @@ def absent_class(effect: str, fatal: bool = False) -> Check:
                 which = f"in {len(absent):,} of the {total:,} classes ({listing(absent, 3)})"
             yield f"No row is truly {which}; {effect}. Test on rows of every class."
 
-    title = "A class has no rows"
+    title, shown_in = "A class has no rows", ("absent", "matrix")
     if fatal:
-        return Check("absent-class", "warning", title, run, lead=IN_DOUBT)
+        return Check("absent-class", "warning", title, run, lead=IN_DOUBT, shown_in=shown_in)
     closing = "Some classes have no rows here, so test on those too before you rely on it for them."
-    return Check("absent-class", "warning", title, run, closing=closing)
+    return Check("absent-class", "warning", title, run, closing=closing, shown_in=shown_in)

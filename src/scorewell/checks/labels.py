@@ -77,6 +77,7 @@ UNPREDICTED_LABELS = Check(
     _unpredicted,
     share=6,
     shown_in=("labels",),
+    metrics=("f1_macro", "recall_macro"),
 )
 
 
@@ -101,7 +102,7 @@ def chance_labels(by_label: ByLabel) -> Check:
             )
 
     title = "Some labels are no better than chance"
-    return Check(CHANCE, "warning", title, run, share=6, shown_in=("labels",))
+    return Check(CHANCE, "warning", title, run, share=6, shown_in=("label_ranking", "labels"))
 
 
 def in_counts(evidence: Evidence) -> str:

@@ -67,6 +67,9 @@ def of_flags(evidence: Evidence) -> str:
     if not cells.actual:
         flags = Tally.of(cells.fp, sum(cells), evidence).out_of("row")
         return f"it flags {flags}, and there is no real case"
+    if evidence.cross_fitted and cells.predicted:  # No one threshold gives these counts.
+        real, found = percent(cells.tp / cells.predicted), percent(cells.tp / cells.actual)
+        return f"{real} of the rows that it flags are real, and it finds {found} of the real cases"
     finds = f"it finds {Tally.of(cells.tp, cells.actual, evidence).out_of('real case')}"
     if not cells.predicted:
         return finds

@@ -83,7 +83,7 @@ def _leaning(evidence: Evidence) -> Iterator[str]:
     )
 
 
-LEANING = replace(BIASED, run=_leaning)
+LEANING = replace(BIASED, run=_leaning, shown_in=("confusion", "matrix"), metrics=("bias", "mae"))
 
 
 @dataclass(frozen=True)

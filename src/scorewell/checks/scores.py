@@ -33,7 +33,16 @@ def inverted_scores(advice: Callable[[Estimate], str]) -> Check:
                 yield f"The scores run the wrong way: ROC AUC is {area}{advice(area)}"
 
     title = "The scores run the wrong way"
-    return Check(INVERTED, "problem", title, run, share=6, shown_in=("roc",), lead=UNFIT)
+    return Check(
+        INVERTED,
+        "problem",
+        title,
+        run,
+        share=6,
+        shown_in=("roc",),
+        metrics=("roc_auc",),
+        lead=UNFIT,
+    )
 
 
 def suspiciously_perfect(*metrics: Metric) -> Check:

@@ -20,9 +20,12 @@ from scorewell.metrics import formulas
 from scorewell.metrics.catalogue import NPV, PRECISION, RECALL, SPECIFICITY
 from scorewell.metrics.definition import Metric
 from scorewell.summaries.counts import Counts
+from scorewell.summaries.of_classes import row_weights
+from scorewell.summaries.of_scores import rankings
 from scorewell.summaries.periods import Timing
-from scorewell.summaries.ranking import Ranking, rank_scores
-from scorewell.wording import number, percent
+from scorewell.summaries.ranking import rank_scores
+from scorewell.summaries.short_thresholds import shortened
+from scorewell.wording import exactly, number, percent
 
 CANDIDATES = 4096
 """About the most thresholds that are tried."""
@@ -146,8 +149,26 @@ def choose_threshold(rule: Rule, observations: Observations, seed: int) -> Choic
         rule = replace(rule, row_weight=row_weight)
     best, met = rule.pick(counts)
     if rule.goal and not met:
-        return Choice(unmet_goal=_out_of_reach(rule.goal, counts.of_class(best), candidates[best]))
+        threshold = shortened(candidates[best], rows.score)
+        return Choice(unmet_goal=_out_of_reach(rule.goal, counts.of_class(best), threshold))
     return Choice(float(candidates[best]), (levels >= _cross_fit(rule, table)[folds]).view(np.int8))
+
+
+def short_threshold(evidence: Evidence) -> float | None:
+    """For two classes: the threshold as a report writes it. The caller's own stays as it is."""
+    threshold, scores = evidence.task.threshold, evidence.held.rows.score
+    if evidence.rule is None or threshold is None or scores is None:
+        return threshold
+    return shortened(threshold, scores, evidence.holds_every_row)
+
+
+def plain_matrix(evidence: Evidence) -> Array:
+    """Where two classes' figures are cross-fitted: what the threshold itself does to the rows."""
+    rows, threshold = evidence.held.rows, evidence.task.threshold
+    assert rows.score is not None
+    assert threshold is not None
+    cells = 2 * rows.truth + (rows.score >= threshold)
+    return np.bincount(cells, rows.weight, 4).reshape(2, 2)
 
 
 def _at_each(by_class: Array) -> Counts:
@@ -186,7 +207,7 @@ def _out_of_reach(goal: Criterion, closest: Counts, threshold: float) -> str:
     cure = "test on more rows" if value >= goal.level else "improve the model"
     return (
         f"No threshold is shown to meet the goal {goal}. It is out of reach, so none is in use. "
-        f"The best case is {threshold:.4g}, with {goal.metric} {number(value)} on these rows. "
+        f"The best case is {exactly(threshold)}, with {goal.metric} {number(value)} on these rows. "
         f"Lower the goal, or {cure}."
     )
 
@@ -201,7 +222,8 @@ GOAL_OUT_OF_REACH = Check(
     "problem",
     "No threshold meets the goal",
     _unmet_goal,
-    shown_in=("precision_recall",),
+    shown_in=("labels", "precision_recall"),
+    metrics=("average_precision", "roc_auc"),
 )
 
 
@@ -212,13 +234,14 @@ def how_to_choose() -> str:
     )
 
 
-def better_threshold(ranking: Ranking, row_weights: Array, f1_now: float, seed: int) -> str:
+def better_threshold(evidence: Evidence, f1_now: float) -> str:
     """What the threshold with the best F1 would buy, cross-fitted; nothing if that is little."""
+    (ranking,), weights = rankings(evidence.summaries), row_weights(evidence.summaries)[0]
     candidates, tp, fp = ranking.curve(512)
-    at_least = np.rint(np.array([fp, tp]) / row_weights[:, None])
+    at_least = np.rint(np.array([fp, tp]) / weights[:, None])
     rows = -np.diff(at_least, append=0).astype(np.int64)
-    dealt = np.random.default_rng(seed).multinomial(rows, np.full(FOLDS, 1 / FOLDS))
-    table = dealt.transpose(2, 0, 1) * row_weights[:, None]
+    dealt = np.random.default_rng(evidence.seed).multinomial(rows, np.full(FOLDS, 1 / FOLDS))
+    table = dealt.transpose(2, 0, 1) * weights[:, None]
     picks = _cross_fit(Rule(), table)
     parts = [_at_each(fold).of_class(pick) for fold, pick in zip(table, picks, strict=True)]
     fitted = Counts._make(np.sum(parts, 0).tolist())
@@ -226,8 +249,12 @@ def better_threshold(ranking: Ranking, row_weights: Array, f1_now: float, seed: 
         return ""
     best, _ = Rule().pick(Counts(tp, fp, tp[0] - tp, fp[0] - fp))
     against = "" if isnan(f1_now) else f" against {number(f1_now)} now"
+    scores = evidence.held.rows.score
+    assert scores is not None
+    threshold = shortened(candidates[best], scores, evidence.holds_every_row)
     return (
-        f"A threshold of {candidates[best]:.3g} would give precision "
+        f"On new rows, a threshold of {exactly(threshold)} should give precision "
         f"{percent(formulas.precision(fitted))}, recall {percent(formulas.recall(fitted))} and F1 "
-        f"{number(formulas.f_score(fitted))}{against}: try {option('threshold', 'f1')}."
+        f"{number(formulas.f_score(fitted))}{against}. Choose the threshold with the best F1, "
+        f"with {option('threshold', 'f1')}."
     )

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from scorewell.checks.base import Check, Evidence
-from scorewell.checks.thresholds import how_to_choose
+from scorewell.checks.thresholds import how_to_choose, plain_matrix, short_threshold
 from scorewell.errors import option
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.catalogue import ROC_AUC
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_classes import CELLS
-from scorewell.wording import percent
+from scorewell.wording import exactly, percent
 
 FEWEST_ROWS = 20
 """Fewer can all get one label by luck."""
@@ -31,10 +31,14 @@ def _useless(evidence: Evidence) -> Iterator[str]:
         return
     if task.has_scores and not scores_rank(evidence):
         return  # No other threshold would help.
-    flagged = "no row" if too_few else "every row"
-    if cells.predicted and cleared:
+    if evidence.cross_fitted:  # The sentence is about the threshold that it names.
+        (tn, fp), (fn, tp) = plain_matrix(evidence).tolist()
+        cells = Counts(tp, fp, fn, tn)
+    flagged = "every row" if cells.predicted else "no row"
+    if cells.predicted and cells.tn + cells.fn:
         flagged = f"{'only ' if too_few else ''}{percent(cells.predicted / sum(cells))} of the rows"
-    subject = "It" if task.threshold is None else f"At the threshold of {task.threshold:.3g} it"
+    threshold = evidence.once(short_threshold)
+    subject = "It" if threshold is None else f"At the threshold of {exactly(threshold)} it"
     real = percent(cells.actual / sum(cells))
     yield f"{subject} flags {flagged}, while {real} are real cases. {_cure(evidence)}"
 
@@ -69,5 +73,10 @@ def _cure(evidence: Evidence) -> str:
 
 
 USELESS_THRESHOLD = Check(
-    "useless-threshold", "problem", "Nearly all rows get one label", _useless, shown_in=("scores",)
+    "useless-threshold",
+    "problem",
+    "Nearly all rows get one label",
+    _useless,
+    shown_in=("scores", "weakest"),
+    metrics=("recall", "precision"),
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD, Lead, Standing, standing_of
+from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.results.values import Requirement
 from scorewell.wording import number
 
@@ -61,6 +62,8 @@ class Concern(NamedTuple):
 def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
     """Three sentences. The first is of the gravest concern, or else of the baseline."""
     standing, counts = evidence.once(standing_of), evidence.task.in_counts(evidence)
+    if evidence.cross_fitted and not evidence.finds(USELESS_THRESHOLD.code):
+        counts = f"by a cross-fitted estimate for new rows, {counts}"
     unmet = [requirement for requirement in requirements if requirement.outcome != "met"]
     unmet.sort(key=lambda requirement: requirement.outcome != "falls-short")
     concern, overall = _gravest(evidence, standing), _brief_figures(standing, evidence)

@@ -26,10 +26,12 @@ from scorewell.report.sections import (
     time,
 )
 from scorewell.results.evaluation import Evaluation
+from scorewell.wording import exactly
 
 _OF_TASKS = {
     "threshold": threshold.THRESHOLD,
     "classes": classes.CLASSES,
+    "ratings": classes.RATINGS,
     "labels": labels.LABELS,
     "ranking": ranking.RANKING,
     "calibration": risks.CALIBRATION,
@@ -58,8 +60,8 @@ def _facts(result: Evaluation) -> str:
     parts = [plural(result.rows, "row"), result.task]
     if result.positive is not None:
         parts.append(f"positive class {result.positive!r}")
-    if result.threshold is not None:
-        parts.append(f"threshold {result.threshold:g}")
+    if result.short_threshold is not None:
+        parts.append(f"threshold {exactly(result.short_threshold)}")
     return ", ".join(parts) + "."
 
 
@@ -72,8 +74,9 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
 @outline.register
 def _outline(result: Evaluation) -> Outline:
     found = points(result, "metrics")
+    of_topics = [figure for topic in _topics(result) for figure in topic.figures(result)]
     return Outline(
-        metrics.key_figures(result),
+        metrics.key_figures(result, of_topics),
         _leads(result, found),
         found,
         [Section(topic.title, topic.parts(result)) for topic in _topics(result)],
@@ -86,4 +89,6 @@ def _leads(result: Evaluation, found: list[Point]) -> list[str]:
     standing = [point for point in found if point.code == NO_LEAD.code]
     unmet = [point for point in found if not point.code and point.level == "problem"]
     evidence = [name for point in [*quoted, *standing, *unmet][:1] for name in point.evidence]
-    return ["terms", *evidence, "importances", *presentation(result).leads]
+    usual = presentation(result)
+    of_headline = usual.leads_of_headlines.get(result.headline, "")
+    return ["terms", *evidence, "importances", of_headline, *usual.leads]

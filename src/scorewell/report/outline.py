@@ -7,7 +7,17 @@ from functools import cached_property, singledispatch
 from scorewell.checks.base import Kind
 from scorewell.checks.of_verbs import KINDS_OF_VERBS
 from scorewell.errors import InputError, listing
-from scorewell.report.parts import Chart, KeyFigure, Part, Parts, Point, Ranges, Section, TextTable
+from scorewell.report.parts import (
+    Chart,
+    Explorer,
+    KeyFigure,
+    Part,
+    Parts,
+    Point,
+    Ranges,
+    Section,
+    TextTable,
+)
 from scorewell.results.base import Result
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
@@ -65,7 +75,8 @@ class Outline:
         return lead.brief if isinstance(lead, Ranges) else None
 
     def tables(self) -> list[TextTable]:
-        return [part for part in self.parts.values() if isinstance(part, TextTable)]
+        parts = (part.table if isinstance(part, Explorer) else part for part in self.parts.values())
+        return [part for part in parts if isinstance(part, TextTable)]
 
 
 def _is_on_page(part: Part) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -82,12 +82,33 @@ class Ranges:
     """What a first screen shows in its place, if it has more than `MOST_RANGES` rows."""
 
 
+class Setting(NamedTuple):
+    """What a page shows for one place of the slider."""
+
+    figures: dict[str, str]
+    """By name, starting with the threshold."""
+    cells: list[str]
+    shades: list[float]
+    mistakes: dict[str, float]
+    """The shares of all the rows that are false alarms (`fp`) and misses (`fn`)."""
+
+
 @dataclass(frozen=True)
 class Explorer:
-    """The threshold slider, which only a page can show."""
+    """Two classes' confusion matrix, which a page's slider shows at other thresholds too."""
 
-    title: str
-    data: dict[str, object]
+    table: TextTable
+    own: Setting
+    """That of the report."""
+    settings: list[Setting]
+    """From the lowest threshold."""
+    start: int
+    """The place among them of the report's own, or of the nearest."""
+    costs: Mapping[str, float]
+
+    @property
+    def title(self) -> str:
+        return self.table.title
 
 
 Part = TextTable | Chart | Ranges | Explorer

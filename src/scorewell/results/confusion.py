@@ -45,6 +45,11 @@ class Confusion:
     strays: list[int | float] | None = None
     """For each class, the weight of the rows whose prediction is no class, which no cell holds."""
 
+    @staticmethod
+    def of_two(labels: list[Label], matrix: Array) -> "Confusion":
+        (tn, fp), (fn, tp) = matrix.tolist()
+        return Confusion(labels, Cells.of(matrix), tn=tn, fp=fp, fn=fn, tp=tp)
+
     @cached_property
     def matrix(self) -> list[list[int | float]]:
         rows: list[list[int | float]] = np.asarray(self).tolist()
@@ -66,29 +71,26 @@ class Confusion:
         actual, predicted, weight = self._arrays
         mistakes = np.flatnonzero(actual != predicted)
         commonest = mistakes[np.argsort(-weight[mistakes], kind="stable")[:count]].tolist()
-        shares = (weight / self._class_weights()[actual])[commonest].tolist()
+        shares = (weight / self.class_weights[actual])[commonest].tolist()
         return [
             (self.labels[actual[cell]], self.labels[predicted[cell]], weight[cell].item(), share)
             for cell, share in zip(commonest, shares, strict=True)
         ]
 
-    def worst(self, count: int) -> "Confusion":
-        """The part of the matrix for the classes that are in the most mistakes."""
-        size = len(self.labels)
-        if size <= count:
-            return self
+    def taken_for(self, place: int) -> list[tuple[int | None, float]]:
+        """The places and weights of one class's mistakes, from the commonest. None is no class."""
         actual, predicted, weight = self._arrays
-        wrong = weight * (actual != predicted)
-        mistakes = np.bincount(actual, wrong, size) + np.bincount(predicted, wrong, size)
-        kept = np.sort(np.argsort(-mistakes, kind="stable")[:count])
-        strays = self.strays and [self.strays[i] for i in kept]
-        return Confusion([self.labels[i] for i in kept], Cells.of(self._among(kept)), strays=strays)
+        own = (actual == place) & (predicted != place)
+        found = list(zip(predicted[own].tolist(), weight[own].tolist(), strict=True))
+        if self.strays and self.strays[place]:
+            found.append((None, self.strays[place]))
+        return sorted(found, key=lambda mistake: -mistake[1])
 
     def shares(self, labels: list[Label]) -> list[list[float]]:
         """The cells of some classes, each as a share of its whole row."""
         places = np.array([self.labels.index(label) for label in labels], int)
-        totals = self._class_weights()[places, None]
-        shares: list[list[float]] = (self._among(places) / np.where(totals, totals, 1)).tolist()
+        totals = self.class_weights[places, None]
+        shares: list[list[float]] = (self.among(places) / np.where(totals, totals, 1)).tolist()
         return shares
 
     @cached_property
@@ -96,8 +98,8 @@ class Confusion:
         cells = self.cells
         return np.array(cells.actual, int), np.array(cells.predicted, int), np.array(cells.weight)
 
-    def _among(self, places: Array) -> Array:
-        """The matrix of some classes."""
+    def among(self, places: Array) -> Array:
+        """The matrix of the classes at these places."""
         actual, predicted, weight = self._arrays
         moved = np.full(len(self.labels), -1)
         moved[places] = np.arange(len(places))
@@ -106,14 +108,15 @@ class Confusion:
         matrix[moved[actual[inside]], moved[predicted[inside]]] = weight[inside]
         return matrix
 
-    def _class_weights(self) -> Array:
+    @cached_property
+    def class_weights(self) -> Array:
         actual, _, weight = self._arrays
         return np.asarray(
             np.bincount(actual, weight, len(self.labels)) + np.array(self.strays or 0)
         )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return np.asarray(self._among(np.arange(len(self.labels))), dtype)
+        return np.asarray(self.among(np.arange(len(self.labels))), dtype)
 
 
 def read_saved(saved: dict[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from scorewell.results.fitting import Coefficient, Fold, LinearFit, Validation
 from scorewell.results.groups import GapToOthers, GroupGap, gap_between, gap_records
 from scorewell.results.levels import LevelResult
 from scorewell.results.recalibration import ScoreBins
-from scorewell.results.risk_tables import DecisionCurve, Gains
+from scorewell.results.risk_tables import DecisionCurve, Gains, Stop
 from scorewell.results.values import Estimate
 
 
@@ -62,6 +62,8 @@ class ClassResult(Scored):
     share: float
     threshold: float | None = None
     """Where each label has its own."""
+    short_threshold: float | None = None
+    """The shortest decimal that flags the same rows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,7 +149,15 @@ class Evaluation(Result, Scored):
     """How many rows were left out, by `missing="drop"` or `ignore`."""
     positive: Label | None = None
     threshold: float | None = None
+    short_threshold: float | None = None
+    """What reports print: a given threshold, or the shortest decimal that acts as a chosen one."""
+    cross_fitted: list[str] = field(default_factory=list)
+    """The metrics for which each row was labelled by the threshold that other rows chose."""
     confusion: Confusion | None = None
+    plain_confusion: Confusion | None = None
+    """Where `confusion` is cross-fitted: what `threshold` itself does to these rows."""
+    stops: list[Stop] = field(default_factory=list)
+    """Other thresholds to try, from one that flags every row."""
     per_class: list[ClassResult] = field(default_factory=list)
     targets: dict[str, TargetResult] = field(default_factory=dict)
     curves: list[Curve] = field(default_factory=list)
@@ -191,6 +201,8 @@ class Evaluation(Result, Scored):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "importances", ByFeature(self.importances))
+        if self.short_threshold is None or self.threshold is None:
+            object.__setattr__(self, "short_threshold", self.threshold)
 
     @property
     def classes(self) -> dict[Label, ClassResult]:

@@ -16,6 +16,7 @@ from scorewell.results.monitoring import Monitoring
 from scorewell.results.tuning import Tuning
 
 _KINDS = {result.kind: result for result in (Evaluation, Comparison, Tuning, Monitoring)}
+_MATRICES = ("confusion", "plain_confusion")
 
 
 def load(path: PathLike) -> Any:
@@ -57,7 +58,7 @@ def _field(name: str, saved: object) -> object:
     """Nulls among parameters stay, because None is a real setting of an estimator."""
     if name in ("params", "own_params"):
         return saved
-    if name == "confusion" and isinstance(saved, dict) and isinstance(saved.get("labels"), list):
+    if name in _MATRICES and isinstance(saved, dict) and isinstance(saved.get("labels"), list):
         try:
             saved = read_saved(saved)
         except (KeyError, TypeError, ValueError) as error:

@@ -6,6 +6,18 @@ Limits = list[float | None]
 
 
 @dataclass(frozen=True)
+class Stop:
+    """What one threshold does to these rows, by weight."""
+
+    score: float
+    """The lowest that is flagged."""
+    threshold: float
+    """The shortest decimal that flags the same rows."""
+    tp: float
+    fp: float
+
+
+@dataclass(frozen=True)
 class Gains:
     """What taking the rows with the highest scores gives, for each tenth of them."""
 

@@ -52,6 +52,8 @@ class Presentation(NamedTuple):
     """What a threshold would add to a report of scores alone."""
     write_error: Callable[[float], str] = number
     """How a weak slice's error is written."""
+    leads_of_headlines: Mapping[str, str] = {}
+    """For a headline metric that has a chart of its own, which then comes before `leads`."""
 
 
 class Reference(NamedTuple):

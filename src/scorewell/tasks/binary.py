@@ -42,6 +42,8 @@ from scorewell.checks.thresholds import (
     better_threshold,
     choose_threshold,
     how_to_choose,
+    plain_matrix,
+    short_threshold,
 )
 from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.columns.classes import binary_pair, label_named
@@ -56,14 +58,14 @@ from scorewell.errors import InputError, listing, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.risk_measures import OF_RISKS
+from scorewell.results.confusion import Confusion
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.recalibration import ScoreBins
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.counts import Counts
-from scorewell.summaries.of_classes import SameLabel, class_weights, row_weights
+from scorewell.summaries.of_classes import SameLabel, class_weights
 from scorewell.summaries.of_risks import BinnedRisks, of_positive_class
-from scorewell.summaries.of_scores import rankings
 from scorewell.summaries.ranking import Ranks
 from scorewell.summaries.runs import Landmark
 from scorewell.summaries.sampling import Sampling
@@ -111,8 +113,7 @@ def _threshold_advice(evidence: Evidence, rare: int) -> str:
     if task.probabilities:
         return how_to_choose()
     f1_now = catalogue.F1.values(summaries).item() if task.has_predictions else nan
-    (ranking,) = rankings(summaries)
-    return better_threshold(ranking, row_weights(summaries)[0], f1_now, evidence.seed)
+    return better_threshold(evidence, f1_now)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +154,8 @@ class Binary(Classification):
     )
     presentation = Presentation(
         sections=("threshold", "ranking", "calibration"),
-        leads=("scores",),
+        leads=("roc", "weakest"),
+        leads_of_headlines={"average_precision": "precision_recall"},
         key_metrics=("precision", "recall", "average_precision", "accuracy", "roc_auc"),
         baseline="the commonest class, and scores each class by its share of the rows",
         row_error="error rate",
@@ -275,11 +277,7 @@ class Binary(Classification):
         task = replace(self, strays=None)  # The predicted labels are no longer used.
         if choice.threshold is None:
             return replace(task, threshold=None, has_predictions=False), choice
-        note = (
-            f"The threshold was chosen {rule}. To allow for that, each row is scored by the "
-            "threshold that the other rows would have chosen."
-        )
-        notes = (*self.notes, note)
+        notes = (*self.notes, f"The threshold was chosen {rule}.")
         return replace(task, threshold=choice.threshold, has_predictions=True, notes=notes), choice
 
     def ranking_headline(self, rare: int) -> Metric:
@@ -358,8 +356,16 @@ class Binary(Classification):
         evaluation = super().add_details(evaluation, evidence)
         if not self.has_scores:
             return evaluation
-        return risk_tables.with_risk_tables(
-            evaluation, evidence.summaries.ranked, evidence.confidence
+        summaries = evidence.summaries.ranked
+        evaluation = risk_tables.with_risk_tables(evaluation, summaries, evidence.confidence)
+        plain = None
+        if evidence.cross_fitted:
+            plain = Confusion.of_two(list(self.classes), plain_matrix(evidence))
+        return replace(
+            evaluation,
+            short_threshold=evidence.once(short_threshold),
+            plain_confusion=plain,
+            stops=risk_tables.stops(summaries, evidence.holds_every_row),
         )
 
     def score_bins(self, evidence: Evidence) -> ScoreBins | None:

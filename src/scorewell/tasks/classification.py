@@ -318,8 +318,7 @@ class Classification(Fittable):
         weight, is_class = weight if scale == 1 else weight * scale, predicted < len(labels)
         cells = Cells(*(each[is_class].tolist() for each in (actual, predicted, weight)))
         if self.positive is not None:
-            (tn, fp), (fn, tp) = Confusion(labels, cells).matrix
-            return Confusion(labels, cells, tn=tn, fp=fp, fn=fn, tp=tp)
+            return Confusion.of_two(labels, np.asarray(Confusion(labels, cells)))
         if self.strays is None or len(labels) == 2:
             return Confusion(labels, cells)
         strays = np.bincount(actual[~is_class], weight[~is_class], len(labels))

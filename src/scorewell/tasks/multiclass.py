@@ -83,7 +83,7 @@ class Multiclass(Classification):
     )
     presentation = Presentation(
         sections=("classes", "ranking", "calibration"),
-        leads=("roc",),
+        leads=("weakest",),
         key_metrics=(
             "accuracy",
             "f1_macro",

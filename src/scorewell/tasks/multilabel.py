@@ -41,6 +41,7 @@ from scorewell.summaries.of_labels import (
     label_shares,
 )
 from scorewell.summaries.of_scores import RANKS
+from scorewell.summaries.short_thresholds import shortened
 from scorewell.tasks.base import Presentation, Task, first_of
 from scorewell.tasks.binary import Binary
 from scorewell.tasks.curves import with_curves
@@ -168,10 +169,7 @@ class Multilabel(Task):
         if not self.has_scores:
             raise InputError(f"choosing thresholds needs scores; pass them as {option('y_score')}")
         thresholds, choice, notes = of_labels.choose_thresholds(rule, held, self.classes, seed)
-        note = (
-            f"Each label's threshold was chosen {rule}. To allow for that, each row is scored by "
-            "the thresholds that the other rows would have chosen."
-        )
+        note = f"Each label's threshold was chosen {rule}."
         return self._at(thresholds, note, *notes), choice
 
     def _marks(self, column: Column) -> Array:
@@ -321,6 +319,12 @@ class Multilabel(Task):
     def next_step(self, evidence: Evidence) -> str | None:
         return None if self.has_predictions else "go on to choose a threshold for each label"
 
+    def _short_thresholds(self, evidence: Evidence) -> list[float]:
+        if evidence.rule is None:
+            return list(self.thresholds)
+        columns = zip(self.thresholds, self.loss_input(evidence.held.rows).T, strict=True)
+        return [shortened(each, scores, evidence.holds_every_row) for each, scores in columns]
+
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         summaries, confidence, by_metric = evidence.summaries, evidence.confidence, {}
         if self.has_predictions:
@@ -331,12 +335,14 @@ class Multilabel(Task):
             for metric in (catalogue.ROC_AUC, catalogue.AVERAGE_PRECISION):
                 by_metric[metric.name] = estimates(metric, evidence.once(_by_label), confidence)
         rows, shares = summaries[CLASS_ROWS][0].tolist(), label_shares(summaries)[0].tolist()
+        short = self._short_thresholds(evidence)
         per_class = [
             ClassResult(
                 label=label,
                 rows=int(rows[code]),
                 share=shares[code],
                 threshold=self.thresholds[code] if self.thresholds else None,
+                short_threshold=short[code] if short else None,
                 metrics={name: by_label[code] for name, by_label in by_metric.items()},
             )
             for code, label in enumerate(self.classes)

@@ -70,6 +70,8 @@ class Ordinal(Multiclass):
         TOO_FEW_ROWS,
     )
     presentation = Multiclass.presentation._replace(
+        sections=("ratings", "ranking", "calibration"),
+        leads=("confusion", "weakest"),
         baseline="the commonest rating, or for MAE the median one, and scores each by its share",
         row_error="MAE",
         key_metrics=("weighted_kappa", "mae", "accuracy", "f1_macro"),

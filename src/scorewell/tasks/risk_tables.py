@@ -1,6 +1,6 @@
 """The gains table and the decision curve of two classes, and the bins of scores of any scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,18 +8,21 @@ import numpy as np
 from scipy.special import expit
 
 from scorewell.aliases import Array
+from scorewell.columns.labels import distinct
 from scorewell.inference.cut_tables import CountsAtCuts, shares_at_cuts
 from scorewell.inference.intervals import too_few_units
 from scorewell.metrics import formulas
+from scorewell.results.deferred import deferred
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.recalibration import ScoreBins
-from scorewell.results.risk_tables import DecisionCurve, Gains, Limits
+from scorewell.results.risk_tables import DecisionCurve, Gains, Limits, Stop
 from scorewell.summaries.base import Summaries, mean_over_folds
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.cuts import SLACK, Cuts, Depths, at_scores, score_landmark
 from scorewell.summaries.of_classes import WEIGHT_SQUARES, class_weights
 from scorewell.summaries.of_scores import RANKS, rankings
 from scorewell.summaries.runs import Landmark
+from scorewell.summaries.short_thresholds import next_below, shortest_between
 from scorewell.tasks.base import Task
 
 ROWS = 10
@@ -28,6 +31,8 @@ RISKS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.075, *(step / 20 for ste
 """The thresholds of the decision curve. The small ones are for rare events."""
 BIN_EDGES = Depths((*expit(np.linspace(-9, 9, 91)).tolist(), 1.0))
 """For scores that are not probabilities. They crowd towards the ends, where risks differ most."""
+RECALLS = (np.arange(100) + 0.5) / 100
+"""Where the slider stops. A threshold is worth trying only at the score of a positive row."""
 
 
 def landmarks(task: Task) -> Sequence[Landmark]:
@@ -133,6 +138,27 @@ def _columns(found: Array) -> tuple[list[float], Limits, Limits]:
     if np.isnan(found).any():
         lows, highs = np.where(np.isnan(found[1:]), None, found[1:]).tolist()  # type: ignore[call-overload]
     return values, lows, highs
+
+
+def stops(summaries: Summaries, whole: bool) -> list[Stop]:
+    """At each step of recall, and at each tenth of the rows. `whole` is as for `next_below`."""
+    (ranking,), scale = rankings(summaries), summaries.sampling.weight_scale
+    positives, negatives = ranking
+    if not (positives.weight and negatives.weight):
+        return []
+    steps = positives.values[positives.holding(RECALLS * positives.weight)]
+    tenths = _tenths(summaries).score[:ROWS].astype(steps.dtype)
+    ends = positives.values[:1], negatives.values[:1]
+    scores = distinct(np.sort(np.concatenate([steps, tenths, *ends])))
+    tp, fp = positives.at_least(scores), negatives.at_least(scores)
+    below = next_below(ranking, scores, whole)
+
+    def make() -> Iterator[Stop]:
+        for place, score in enumerate(scores):
+            threshold = shortest_between(below[place], score)
+            yield Stop(float(score), threshold, float(tp[place] * scale), float(fp[place] * scale))
+
+    return deferred(make, len(scores))
 
 
 def bins_of_scores(summaries: Summaries) -> ScoreBins:

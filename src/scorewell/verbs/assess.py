@@ -57,6 +57,13 @@ def assess(
     )
     task.confirm_verdict(evidence)
     findings, notes = evidence.findings(), settled.notes
+    cross_fitted = []
+    if evidence.cross_fitted:
+        cross_fitted = [each.name for each in metrics if each.source.reads == "predictions"]
+        notes.append(
+            "Cross-fitted figures allow for the choice of threshold: each row is scored by the "
+            "one that the other rows would have chosen."
+        )
     if evidence.has_done(sample_of):
         sampled = len(evidence.once(sample_of).rows)
         if sampled < len(summaries):
@@ -76,6 +83,7 @@ def assess(
         baseline=task.reference and task.reference.description,
         positive=task.positive,
         threshold=task.threshold,
+        cross_fitted=cross_fitted,
         slices=[
             each for groups in evidence.groups for each in _slices(groups, metrics, confidence)
         ],

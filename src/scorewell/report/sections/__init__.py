@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from scorewell.report.parts import Parts, TextTable
+from scorewell.report.parts import KeyFigure, Parts, TextTable
 from scorewell.results.evaluation import Evaluation
 
 
@@ -14,3 +14,5 @@ class Topic(NamedTuple):
     parts: Callable[[Evaluation], Parts]
     summary: Callable[[Evaluation], Iterable[TextTable]] = lambda result: ()
     """Its tables for a terminal or a notebook."""
+    figures: Callable[[Evaluation], Iterable[KeyFigure]] = lambda result: ()
+    """Those of its own that belong among the key figures."""

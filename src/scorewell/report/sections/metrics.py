@@ -46,9 +46,14 @@ def where_the_rest_are(hidden: int) -> str:
     return f"For {plural(hidden, 'more metric')}, {how}."
 
 
-def key_figures(result: Evaluation) -> list[KeyFigure]:
+def key_figures(result: Evaluation, others: list[KeyFigure]) -> list[KeyFigure]:
     defined = [name for name in by_relevance(result) if not result[name].undefined]
-    return [key_figure(title(name), result[name]) for name in defined[:_KEY_FIGURES]]
+    names = defined[: _KEY_FIGURES - len(others)]
+    return [key_figure(_marked(title(name), name, result), result[name]) for name in names] + others
+
+
+def _marked(label: str, name: str, result: Evaluation) -> str:
+    return f"{label} (cross-fitted)" if name in result.cross_fitted else label
 
 
 def key_figure(label: str, estimate: Estimate) -> KeyFigure:
@@ -68,7 +73,8 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
     for name in brief_metrics(result):
         estimate = result[name]
         value, interval = estimate.texts()
-        rows.append([name, value, estimate.undefined or interval or "none", _baseline(estimate)])
+        label = _marked(name, name, result)
+        rows.append([label, value, estimate.undefined or interval or "none", _baseline(estimate)])
     header = ["metric", "value", interval_heading(result), "baseline"]
     caption = where_the_rest_are(len(result.metrics) - len(rows))
     yield _with_any_baseline(result, TextTable("Metrics", header, rows, "<><>", caption, 0))
@@ -85,7 +91,8 @@ def _parts(result: Evaluation) -> Parts:
         elif not interval:
             remarks.append(estimate.method)  # It says why there is no interval.
         meaning = "; ".join(remark for remark in remarks if remark)
-        rows.append([title(name), value, interval, _baseline(estimate), meaning])
+        label = _marked(title(name), name, result)
+        rows.append([label, value, interval, _baseline(estimate), meaning])
     caption = ""
     if result.baseline:
         caption = f"The baseline is that of {result.baseline}."

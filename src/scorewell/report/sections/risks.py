@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scorewell.report.drawing import COLOURS, Line, draw_band, draw_guide, draw_lines
+from scorewell.report.drawing import COLOURS, RED, Line, draw_band, draw_guide, draw_lines
 from scorewell.report.outline import presentation
 from scorewell.report.parts import Chart, Legend, Parts, TextTable, cell
 from scorewell.report.sections import Topic
@@ -44,11 +44,22 @@ def _parts(result: Evaluation) -> Parts:
 def _calibration_chart(result: Evaluation, calibration: Calibration) -> Chart:
     subject = presentation(result).probabilities
     caption = (
-        f"{subject} that mean what they say follow the diagonal. "
+        f"{subject} mean what they say where they follow the diagonal. "
         f"Error {number(calibration.error)}, slope {number(calibration.slope)}, "
         f"intercept {number(calibration.intercept)}."
     )
-    return Chart("Calibration", caption, partial(draw_reliability, [("", calibration)]))
+    return Chart("Calibration", caption, partial(_draw_calibration, calibration))
+
+
+def _draw_calibration(calibration: Calibration, axes: Axes) -> Legend:
+    """The dots are the table's bands, of which a finding quotes one."""
+    draw_reliability([("", calibration)], axes, marker="")
+    if (table := calibration.table) is None:
+        return []
+    (dots,) = axes.plot(table.stated, table.observed, "o", color=RED, markersize=4, clip_on=False)
+    top = max(axes.get_xlim()[1], *table.stated, *table.observed)
+    axes.set(xlim=(0, top), ylim=(0, top))
+    return [(axes.lines[-2], "smoothed, with its interval"), (dots, "bands of rows")]
 
 
 def cells(
@@ -76,7 +87,9 @@ def _calibration(table: CalibrationTable, subject: str) -> TextTable:
     return TextTable("Calibration by band", header, rows, "<>><", caption)
 
 
-def draw_reliability(curves: Sequence[tuple[object, Calibration]], axes: Axes) -> Legend:
+def draw_reliability(
+    curves: Sequence[tuple[object, Calibration]], axes: Axes, marker: str = "o"
+) -> Legend:
     """Observed shares against stated probabilities, zoomed in if all of them are small."""
     draw_guide(axes)
     for (_, curve), colour in zip(curves[:_MAX_BANDS], COLOURS, strict=False):
@@ -85,7 +98,7 @@ def draw_reliability(curves: Sequence[tuple[object, Calibration]], axes: Axes) -
     top = min(1.01, 1.1 * largest)
     axes.set(xlabel="Stated probability", ylabel="Observed share", xlim=(0, top), ylim=(0, top))
     lines = [Line(name, curve.stated, curve.observed) for name, curve in curves]
-    return draw_lines(axes, lines, marker="o", markersize=3)
+    return draw_lines(axes, lines, marker=marker, markersize=3)
 
 
 def _draw_decision(curve: DecisionCurve, axes: Axes) -> Legend:

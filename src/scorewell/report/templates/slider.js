@@ -1,23 +1,35 @@
 const element = (id) => document.getElementById(id);
-const percent = (share) => (Number.isNaN(share) ? "n/a" : (100 * share).toFixed(1) + "%");
+const within = (selector) => [...element("explorer").querySelectorAll(selector)];
+const slider = element("slider");
+let shown = own;
 
-function update() {
-  const place = element("slider").valueAsNumber;
-  const [positives, negatives] = [curve.tp[0], curve.fp[0]];
-  const [tp, fp] = [curve.tp[place], curve.fp[place]];
-  const cells = { tp, fp, fn: positives - tp, tn: negatives - fp };
-  for (const [name, count] of Object.entries(cells)) {
-    const share = count / (name === "tp" || name === "fn" ? positives : negatives);
-    element(name).textContent = count.toLocaleString("en", { maximumSignificantDigits: 8 });
-    element(name).style.setProperty("--shade", share);
-  }
-  const cost = element("cost-fp").value * fp + element("cost-fn").value * cells.fn;
-  element("threshold").textContent = curve.thresholds[place];
-  element("precision").textContent = percent(tp / (tp + fp));
-  element("recall").textContent = percent(tp / positives);
-  element("cost").textContent = (cost / (positives + negatives)).toLocaleString("en", { maximumSignificantDigits: 3 });
+function show(setting) {
+  const [figures, cells, shades] = (shown = setting);
+  const outputs = within("[data-figure]");
+  for (const output of outputs) output.textContent = figures[output.dataset.figure];
+  within("td").forEach((cell, place) => {
+    cell.textContent = cells[place];
+    cell.style.setProperty("--shade", shades[place]);
+  });
+  const spoken = outputs.map((output) => `${output.dataset.figure} ${output.textContent}`);
+  slider.setAttribute("aria-valuetext", spoken.join(", "));
+  const isOwn = figures.Threshold === own[0].Threshold;
+  element("own-caption").hidden = !isOwn;
+  element("tried-caption").hidden = isOwn;
+  showCost();
 }
 
-element("explorer").addEventListener("input", update);
-element("explorer").hidden = false;
-update();
+function showCost() {
+  const mistakes = shown[3];
+  const cost = element("cost-fp").value * mistakes.fp + element("cost-fn").value * mistakes.fn;
+  element("cost").textContent = cost.toLocaleString("en", { maximumSignificantDigits: 3 });
+}
+
+slider.addEventListener("input", () => show(settings[slider.valueAsNumber]));
+element("reset").addEventListener("click", () => {
+  slider.value = slider.defaultValue;
+  show(own);
+});
+for (const input of within(".costs input")) input.addEventListener("input", showCost);
+for (const controls of within(".controls, .costs")) controls.hidden = false;
+show(own);

@@ -6,9 +6,11 @@ from scorewell.checks.calibration import calibrate
 from scorewell.columns.rows import Observations, Rows
 from scorewell.results.tuning import Remedy
 from scorewell.summaries.batch import Batch
+from scorewell.summaries.short_thresholds import shortened
 from scorewell.tasks.fitting import fittable
 from scorewell.verbs.models.fitting import score
 from scorewell.verbs.models.tuning.search import Search
+from scorewell.wording import exactly
 
 
 def remedies(search: Search) -> list[Remedy]:
@@ -21,8 +23,9 @@ def remedies(search: Search) -> list[Remedy]:
     ways = {"as it is": unweighted, 'class_weight="balanced"': balanced}
     recall, precision = fittable(unweighted.task).imbalance_metrics()
     moved = fittable(unweighted.task).matching_recall(unweighted, score(recall, balanced))
-    if moved is not None:
-        ways[f"threshold moved to {moved.task.threshold:.3g}"] = moved
+    if moved is not None and moved.task.threshold is not None and moved.score is not None:
+        threshold = shortened(moved.task.threshold, moved.score)
+        ways[f"threshold moved to {exactly(threshold)}"] = moved
     return [
         Remedy(name, score(recall, rows), score(precision, rows), _calibration_error(rows))
         for name, rows in ways.items()
