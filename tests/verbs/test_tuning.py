@@ -115,6 +115,7 @@ def test_large_data_is_scored_on_a_hold_out_and_imbalance_is_weighed():
     assert (result.metric, result.evaluation.rows) == ("average_precision", 2400)
     plain, balanced, moved = result.remedies
     assert plain.recall < balanced.recall == pytest.approx(moved.recall, abs=0.01)
+    assert len(moved.name.removeprefix("threshold moved to ")) <= len("0.012345")
     assert balanced.calibration_error > 5 * moved.calibration_error
 
 

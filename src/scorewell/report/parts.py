@@ -97,6 +97,7 @@ class Setting(NamedTuple):
 class Explorer:
     """Two classes' confusion matrix, which a page's slider shows at other thresholds too."""
 
+    title: str
     table: TextTable
     own: Setting
     """That of the report."""
@@ -105,10 +106,6 @@ class Explorer:
     start: int
     """The place among them of the report's own, or of the nearest."""
     costs: Mapping[str, float]
-
-    @property
-    def title(self) -> str:
-        return self.table.title
 
 
 Part = TextTable | Chart | Ranges | Explorer

@@ -160,9 +160,10 @@ def _explorer(result: Evaluation, stops: list[Stop]) -> Explorer:
             f"{example.figures['Flagged']}, the nearest to as many as are positive."
         )
         table = replace(_table(result, example, caption), title="An example threshold")
-        return Explorer(table, example, settings, start, costs)
+        return Explorer(table.title, table, example, settings, start, costs)
     setting = _setting("as predicted" if threshold is None else exactly(threshold), own)
-    return Explorer(_matrix(result, result.confusion), setting, settings, start, costs)
+    table = _matrix(result, result.confusion)
+    return Explorer(table.title, table, setting, settings, start, costs)
 
 
 def _draw_scores(result: Evaluation, axes: Axes) -> Legend:
