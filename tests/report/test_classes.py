@@ -19,14 +19,14 @@ def test_the_worst_of_300_classes_is_named_with_the_class_that_takes_its_rows():
     result, worst, taker = result_of("300 classes"), f"{LONG} 7", f"{LONG} 298"
     labels = result.confusion.labels
     row = result.confusion.matrix[labels.index(worst)]
-    taken = f"{taker} in {row[labels.index(taker)]} of {sum(row)} rows"
+    taken = f"{taker} ({row[labels.index(taker)]} of {sum(row)} rows)"
     report = outline(result)
     first = report.parts[report.lead].rows[0]
     assert (first.name, first.remark) == (worst, f"taken for {taken}")
     assert f"class {worst}" in report.figures[-1].remarks
     assert f"| {worst} | {sum(row)} | {first.estimate} |" in as_markdown(result)
     assert taken in as_markdown(result)
-    assert "298 in" in " ".join(str(result).split())
+    assert "298 (30 of 38 rows)" in " ".join(str(result).split())
 
     matrix = report.parts["matrix"]
     assert [row[0] for row in matrix.rows[:2]] == [f"#1 {worst}", f"#2 {taker}"]
@@ -48,8 +48,8 @@ def test_thin_and_empty_classes_do_not_hide_the_worst_and_strays_are_named():
     answers = ["unsure"] * 20 + truth[20:750] + [names[1]] * 13
     report = outline(sw.evaluate(truth, answers, labels=names, missing="wrong"))
     first, second = report.parts["weakest"].rows[:2]
-    assert (first.name, first.remark) == ("topic 0", "taken for (no class) in 20 of 30 rows")
-    assert second.remark == "taken for topic 1 in 1 of 1 row"
+    assert (first.name, first.remark) == ("topic 0", "taken for (no class) (20 of 30 rows)")
+    assert second.remark == "taken for topic 1 (1 of 1 row)"
     assert report.parts["absent"].rows == [["2 of 40", "'topic 38', 'topic 39'"]]
     assert report.parts["matrix"].header[-2:] == ["rest", "(no class)"]
 

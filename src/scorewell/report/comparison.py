@@ -21,6 +21,7 @@ from scorewell.report.outline import (
 from scorewell.report.parts import (
     BRIEF_ROWS,
     Chart,
+    Explorer,
     KeyFigure,
     Parts,
     Point,
@@ -104,6 +105,8 @@ def _points_and_evidence(result: Comparison) -> tuple[list[Point], Parts]:
             found[place] = found[place]._replace(evidence=[f"own:{name}:{shown}", "standings"])
             if shown:
                 part = parts[shown]
+                if isinstance(part, Explorer):  # A page has room for one slider only.
+                    part = part.table
                 evidence[f"own:{name}:{shown}"] = replace(part, title=f"{name}: {part.title}")
     return found, evidence
 

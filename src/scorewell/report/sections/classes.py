@@ -74,7 +74,7 @@ def _main_mistake(confusion: Confusion, place: int) -> tuple[int | None, float] 
 
 
 def _taken_for(result: Evaluation, place: int) -> str:
-    """Such as "cat in 12 of 40 rows", or nothing for a class with no mistakes."""
+    """Such as "cat (12 of 40 rows)", or nothing for a class with no mistakes."""
     confusion = result.confusion
     assert confusion is not None
     if not (main := _main_mistake(confusion, place)):
@@ -83,8 +83,8 @@ def _taken_for(result: Evaluation, place: int) -> str:
     (taker, weight), whole = main, confusion.class_weights[place]
     name = NO_CLASS if taker is None else str(confusion.labels[taker])
     if whole != result.per_class[place].rows or result.cross_fitted:
-        return f"{name} in {percent(weight / whole)} of its rows"
-    return f"{name} in {amount(weight)} of {plural(int(whole), 'row')}"
+        return f"{name} ({percent(weight / whole)} of its rows)"
+    return f"{name} ({amount(weight)} of {plural(int(whole), 'row')})"
 
 
 def on_one_screen(rows: list[Range]) -> list[Range]:
