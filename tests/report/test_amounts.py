@@ -244,3 +244,15 @@ def test_validating_leads_with_importances_and_overfitting_shows_both_sides(rng)
     _, picture, message = evidence(sw.cross_validate(DecisionTreeRegressor(), X, y), "overfit")
     for row in picture.rows:
         assert f"{number(row.estimate.value)} on {row.name.split()[0]}" in message
+
+
+def test_a_sample_of_many_series_has_no_close_up_and_is_the_same_in_batches(rng, tmp_path):
+    time, series = np.indices((300, 700)).reshape(2, -1)
+    actual = series + rng.normal(size=len(time))
+    rows = pl.DataFrame({"actual": actual, "predicted": series + 0.1, "t": time, "series": series})
+    rows.write_parquet(path := tmp_path / "rows.parquet")
+    whole = sw.evaluate(data=rows, time="t").timeline
+    assert (whole.rows, whole.times, whole.latest) == (200_000, 300, None)
+    batched = sw.evaluate(data=path, time="t", memory="10MB").timeline
+    for name, track in whole.tracks.items():  # The baseline's own sums are rounded differently.
+        assert batched.tracks[name] == pytest.approx(track, rel=1e-12)

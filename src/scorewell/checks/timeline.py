@@ -47,7 +47,10 @@ def timeline_of(evidence: Evidence) -> Timeline | None:
     if count == len(all_times) or "actual" not in tracks:
         return whole
     last = all_times[-POINTS:]
-    return replace(whole, latest=along(last, np.flatnonzero(times >= last[0])))
+    latest = along(last, np.flatnonzero(times >= last[0]))
+    if latest.rows > POINTS and not evidence.once(sample_of).whole:
+        return whole  # Each time's mean would only show which of its rows were drawn.
+    return replace(whole, latest=latest)
 
 
 def _means(values: Array, points: Array, weight: Array | None, totals: Array) -> list[float | None]:

@@ -1,5 +1,7 @@
 """What the diagnosis of a model measures."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
@@ -86,8 +88,8 @@ class Timeline:
     times: int
     """How many different times there are in all."""
     tracks: dict[str, list[float | None]]
-    """By the names of `Task.tracks`."""
-    latest: "Timeline | None" = None
+    """Such as `actual`, `predicted`, `baseline` and `error`. None is a gap."""
+    latest: Timeline | None = None
     """The last times one by one, if the points here each join several."""
 
 

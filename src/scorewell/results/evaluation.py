@@ -66,6 +66,21 @@ class ClassResult(Scored):
     """The shortest decimal that flags the same rows."""
 
 
+@dataclass(frozen=True)
+class Residuals:
+    """How actual minus predicted is spread."""
+
+    mean: float = nan
+    std: float = nan
+    min: float = nan
+    q05: float = nan
+    q25: float = nan
+    median: float = nan
+    q75: float = nan
+    q95: float = nan
+    max: float = nan
+
+
 @dataclass(frozen=True, kw_only=True)
 class TargetResult(Scored):
     """One of several amounts, on its own."""
@@ -73,7 +88,7 @@ class TargetResult(Scored):
     rank: int
     """Its place among them, from the one that gains least on its baseline."""
     scatter: Scatter | None = None
-    residuals: "Residuals | None" = None
+    residuals: Residuals | None = None
     trends: list[Trend] = field(default_factory=list)
     timeline: Timeline | None = None
     runs: Runs | None = None
@@ -101,21 +116,6 @@ class Curve:
     recall: list[float]
     false_positive_rate: list[float]
     precision: list[float]
-
-
-@dataclass(frozen=True)
-class Residuals:
-    """How actual minus predicted is spread."""
-
-    mean: float = nan
-    std: float = nan
-    min: float = nan
-    q05: float = nan
-    q25: float = nan
-    median: float = nan
-    q75: float = nan
-    q95: float = nan
-    max: float = nan
 
 
 def _columns(table: object, needs: str) -> dict[str, object]:

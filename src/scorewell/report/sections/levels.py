@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scorewell.checks.promises import share_in_words
 from scorewell.columns.levels import central_ranges, in_percent
 from scorewell.metrics.quantiles import coverage
 from scorewell.report.drawing import COLOURS, MAX_LINES, Line, draw_guide, draw_lines
@@ -48,7 +49,7 @@ def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     rows = [
         [
             f"{in_percent(each.level)}%",
-            cell(each.below),
+            share_in_words(each.below),
             percent(each.tied),
             cell(each.pinball),
             number(each.pinball.baseline, like=each.pinball.value),

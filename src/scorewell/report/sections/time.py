@@ -54,7 +54,7 @@ def time_charts(result: Evaluation, whole: Timeline | None) -> Parts:
     if latest := whole.latest:
         caption = f"{baseline}The last {len(latest.starts)} of {whole.times:,} times."
         caption += " Each point is a mean of the rows at its time." if _joins_rows(latest) else ""
-        caption += " The rows are a random part of them all." if whole.rows < result.rows else ""
+        caption += " Only a random part of the rows is drawn." if whole.rows < result.rows else ""
         parts["latest"] = Chart("The latest forecasts", caption, _forecast(result, latest))
     caption = f"{baseline}{note.strip()}".strip()
     parts["time"] = Chart("Actual and predicted along time", caption, _forecast(result, whole))
