@@ -77,6 +77,24 @@ def exactly(value: float) -> str:
     return f"{written:zf}" if abs(written.adjusted()) <= _MAX_ZEROS else f"{written:e}"
 
 
+def between(low: float | None, high: float | None) -> str:
+    """The values over `low` and up to `high`. None is no limit."""
+    if low is None:
+        return "any value" if high is None else f"up to {limit(high)}"
+    if high is None:
+        return f"over {limit(low)}"
+    if low == high:
+        return limit(high)
+    return f"{limit(low, high - low)} to {limit(high, high - low)}"
+
+
+def limit(value: float, width: float = 0.0) -> str:
+    """One end of a range of this width."""
+    if float(value).is_integer() and abs(value) < _LARGEST_FIXED:
+        return f"{value:z,.0f}"
+    return number(value, width)
+
+
 def roughly(count: float) -> str:
     """A count to two significant digits."""
     rounded = float(f"{count:.2g}")

@@ -19,9 +19,13 @@ LOSES_IN_A_GROUP = Kind(
     FAILS_IN_A_GROUP.code, "warning", "The winner is worse for a group", shown_in=("groups",)
 )
 SELECTIVE_LABELS = Kind(
-    "selective-labels", "warning", "The labelled rows are not typical", shown_in=("rows",)
+    "selective-labels",
+    "warning",
+    "The labelled rows are not typical",
+    shown_in=("selection", "rows"),
 )
 CONCEPT_CHANGE = Kind("concept-change", "warning", "The scores no longer mean what they did")
+"""It is shown in the chart of the estimated metric, which goes by that metric's name."""
 
 KINDS_OF_VERBS = (
     COLLINEAR,

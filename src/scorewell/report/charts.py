@@ -12,9 +12,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from scorewell.errors import InputError, listing
-from scorewell.report.drawing import PALETTE, draw_ranges
+from scorewell.report.drawing import PALETTE, draw_ranges, draw_shares
 from scorewell.report.outline import first_of, outline
-from scorewell.report.parts import Chart, Legend, Ranges
+from scorewell.report.parts import Chart, Legend, Ranges, Shares
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 
@@ -98,6 +98,8 @@ def plot(result: Result, kind: str | None, axes: Axes | None) -> Figure:
     chart = report.pictures[name]
     if isinstance(chart, Ranges):
         chart = Chart(chart.title, chart.caption, partial(draw_ranges, chart))
+    elif isinstance(chart, Shares):
+        chart = Chart(chart.title, chart.caption, partial(draw_shares, chart))
     with _styled():
         if axes is None:
             from matplotlib import pyplot

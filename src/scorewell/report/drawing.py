@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from scorewell.report.parts import Legend, Ranges, Tone
+from scorewell.report.parts import Legend, Ranges, Shares, Tone
 from scorewell.report.terminal import printable
+from scorewell.wording import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +35,7 @@ MAX_LINES = len(COLOURS)
 GUIDE: Any = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (4, 3))}
 """The style of a line to compare with."""
 
-_DASHES = ("-", "--", ":") * 2
+DASHES = ("-", "--", ":") * 2
 _TONES: dict[Tone, str] = {"plain": BLUE, "good": GREEN, "bad": RED, "muted": GREY}
 _NAME_CHARACTERS = 28
 
@@ -54,7 +55,7 @@ def axis_label(text: object) -> str:
 def draw_lines(axes: Axes, lines: Sequence[Line], **style: Any) -> Legend:
     """Each line in its own colour and dashes. A lone line needs no legend."""
     legend = []
-    for line, colour, dashes in zip(lines, COLOURS, _DASHES, strict=False):
+    for line, colour, dashes in zip(lines, COLOURS, DASHES, strict=False):
         (handle,) = axes.plot(
             line.x, line.y, color=colour, linestyle=dashes, linewidth=1.7, **style
         )
@@ -71,6 +72,17 @@ def draw_band(axes: Axes, x: Any, low: Any, high: Any, colour: str = BLUE) -> No
     """An interval along a line. A limit that is None leaves a gap."""
     limits = [[float("nan") if each is None else each for each in side] for side in (low, high)]
     axes.fill_between(x, limits[0], limits[1], color=colour, alpha=0.18, linewidth=0)
+
+
+def draw_shares(shares: Shares, axes: Axes) -> Legend:
+    names, before, after = zip(*shares.rows, strict=True)
+    places = range(len(names))
+    upper = axes.barh(places, before, -0.4, align="edge", color=GREY)
+    lower = axes.barh(places, after, 0.4, align="edge", color=BLUE)
+    axes.set_yticks(places, [textwrap.fill(printable(name), _NAME_CHARACTERS) for name in names])
+    axes.xaxis.set_major_formatter(lambda share, _: percent(share))
+    axes.set(xlabel="Share of rows", ylim=(len(names) - 0.4, -0.6))
+    return [(upper[0], shares.before), (lower[0], shares.after)]
 
 
 def draw_ranges(ranges: Ranges, axes: Axes) -> None:

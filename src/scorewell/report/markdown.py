@@ -12,6 +12,7 @@ from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
+from scorewell.results.monitoring import Monitoring
 from scorewell.results.values import Finding, Requirement
 
 _MARKUP = "|".join(
@@ -62,6 +63,23 @@ def _summary(result: Comparison) -> Iterator[str]:
         yield from _captioned(table)
     method = " ".join([facts(result), *result.notes])
     yield escaped(f"How this was made: scorewell {result.version}, {method}")
+
+
+@_blocks.register
+def _incidents(result: Monitoring) -> Iterator[str]:
+    report = outline(result)
+    yield from _opening("#", heading(result), result)
+    yield escaped(facts(result))
+    yield "\n".join(
+        f"- {escaped(label)}: **{escaped(value)}** {escaped('; '.join(remarks))}".rstrip()
+        for label, value, remarks in report.figures
+    )
+    points = (
+        f"- **{point.status}: {escaped(point.title)}.** {escaped(point.message)}"
+        for point in report.points
+    )
+    yield from ("## Incidents and findings", "\n".join(points) or "None.")
+    yield from _sections([*report.tables(), provenance(result)])
 
 
 def _opening(level: str, title: str, result: Result) -> list[str]:

@@ -13,9 +13,10 @@ from scorewell.report.parts import (
     KeyFigure,
     Part,
     Parts,
+    Picture,
     Point,
-    Ranges,
     Section,
+    Shares,
     TextTable,
 )
 from scorewell.results.base import Result
@@ -51,8 +52,8 @@ class Outline:
         return {name: part for section in self.sections for name, part in section.parts.items()}
 
     @cached_property
-    def pictures(self) -> dict[str, Chart | Ranges]:
-        return {name: part for name, part in self.parts.items() if isinstance(part, Chart | Ranges)}
+    def pictures(self) -> dict[str, Picture]:
+        return {name: part for name, part in self.parts.items() if isinstance(part, Picture)}
 
     @cached_property
     def on_page(self) -> Parts:
@@ -75,7 +76,10 @@ class Outline:
         return lead.brief if isinstance(lead, Ranges) else None
 
     def tables(self) -> list[TextTable]:
-        parts = (part.table if isinstance(part, Explorer) else part for part in self.parts.values())
+        parts = (
+            part.table if isinstance(part, Explorer | Shares) else part
+            for part in self.parts.values()
+        )
         return [part for part in parts if isinstance(part, TextTable)]
 
 

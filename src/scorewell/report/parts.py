@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from scorewell.results.values import Estimate
+from scorewell.wording import percent
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -93,6 +94,29 @@ class Setting(NamedTuple):
     """The shares of all the rows that are false alarms (`fp`) and misses (`fn`)."""
 
 
+class Share(NamedTuple):
+    name: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Shares:
+    """How two sets of rows divide among named bins, as pairs of bars."""
+
+    title: str
+    caption: str
+    before: str
+    """What the first set is."""
+    after: str
+    rows: list[Share]
+
+    @property
+    def table(self) -> TextTable:
+        rows = [[row.name, percent(row.before), percent(row.after)] for row in self.rows]
+        return TextTable(self.title, ["value", self.before, self.after], rows, "<>>", self.caption)
+
+
 @dataclass(frozen=True)
 class Explorer:
     """Two classes' confusion matrix, which a page's slider shows at other thresholds too."""
@@ -108,7 +132,8 @@ class Explorer:
     costs: Mapping[str, float]
 
 
-Part = TextTable | Chart | Ranges | Explorer
+Picture = Chart | Ranges | Shares
+Part = TextTable | Picture | Explorer
 Parts = dict[str, Part]
 """By name. One of several of a kind is named `kind:subject`, such as `slices:region`."""
 

@@ -1,6 +1,8 @@
 """The result of `monitor`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from math import isfinite
 from typing import Literal, get_args
 
 from scorewell.results.base import RecordMakers, Result
@@ -17,6 +19,15 @@ AlertKind = Literal[
 ]
 ALERT_KINDS: tuple[AlertKind, ...] = get_args(AlertKind)
 """From the gravest."""
+COLUMN_KINDS: tuple[AlertKind, ...] = ("feature", "prediction", "data-quality")
+"""Those whose subject is a column, in the order in which a verdict names them."""
+NAMED_COLUMNS = 3
+"""The most columns that a verdict names as having moved, and the most that it names as faulty."""
+ALL_ROWS = "the logs"
+"""The name of the only window of logs that are not cut up."""
+
+Topic = tuple[AlertKind, str, str | None]
+"""A kind of alert, its subject and its segment."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Alert:
 
 @dataclass(frozen=True)
 class Distribution:
-    """The shares of a column's rows in each bin: in the reference, and at its latest alert."""
+    """The shares of a column's rows in each bin: as usual, and at an incident's latest alert."""
 
     column: str
     window: int
@@ -43,6 +54,51 @@ class Distribution:
     before: list[float]
     after: list[float]
     segment: str | None = None
+    kind: AlertKind | None = None
+    """The incident's."""
+    span: int = 1
+    """How many windows, up to `window`, the alert rests on."""
+    ranges: list[tuple[float | None, float | None]] = field(default_factory=list)
+    """For amounts: the limits of each bin but that of missing values. None is no limit."""
+
+
+@dataclass(frozen=True)
+class History:
+    """The figure that some incidents are about, in each window. None is a gap."""
+
+    kind: AlertKind
+    subject: str
+    segment: str | None
+    values: list[float | None]
+    low: list[float | None] = field(default_factory=list)
+    high: list[float | None] = field(default_factory=list)
+    usual: list[float | None] = field(default_factory=list)
+    """What the alerts compare each value with, which allows for the window's days and hours."""
+    reference: Estimate | None = None
+    """For a metric: its value in the segment's part of the reference."""
+    shares: bool = False
+    """Whether the values are shares of rows."""
+
+    @staticmethod
+    def of(topic: Topic, estimates: Sequence[Estimate | None], reference: Estimate) -> "History":
+        """Of a metric."""
+        known = [each if each and isfinite(each.value) else None for each in estimates]
+        return History(
+            *topic,
+            values=[each.value if each else None for each in known],
+            low=[each.low if each else None for each in known],
+            high=[each.high if each else None for each in known],
+            reference=reference,
+        )
+
+    def estimate(self, window: int) -> Estimate | None:
+        if (value := self.values[window]) is None:
+            return None
+        return Estimate(value, self.low[window], self.high[window]) if self.low else Estimate(value)
+
+    @property
+    def topic(self) -> Topic:
+        return self.kind, self.subject, self.segment
 
 
 @dataclass(frozen=True)
@@ -57,6 +113,23 @@ class Incident:
     message: str
     ongoing: bool
     segment: str | None = None
+
+    @property
+    def topic(self) -> Topic:
+        return self.kind, self.subject, self.segment
+
+
+def leading(incidents: Sequence[Incident]) -> list[Incident]:
+    """The ongoing incidents that a verdict opens with: of the gravest kind, or of any column."""
+    for kinds in (*([kind] for kind in ALERT_KINDS if kind not in COLUMN_KINDS), COLUMN_KINDS):
+        if found := ongoing(incidents, *kinds):
+            return found
+    return []
+
+
+def ongoing(incidents: Sequence[Incident], *kinds: AlertKind) -> list[Incident]:
+    """Those of these kinds that go on, kind by kind."""
+    return [each for kind in kinds for each in incidents if each.ongoing and each.kind == kind]
 
 
 @dataclass(frozen=True)
@@ -78,6 +151,35 @@ class Window:
     """For each column, the share of its distribution that has moved."""
     selective: bool = False
     """Whether its labelled rows are unlike the others, so that its metrics are not the whole's."""
+    counter: str | None = None
+    """The time column, if that holds numbers and `name` is one of them."""
+
+    @property
+    def row_range(self) -> tuple[int, int] | None:
+        """Its first and its last row, if windows are counts of rows."""
+        if not self.name.startswith("rows "):
+            return None
+        _, first, _, last = self.name.replace(",", "").split()
+        return int(first), int(last)
+
+    @property
+    def label(self) -> str:
+        """Such as `2026-03-02`, `batch = 7` or `rows 0 to 999`."""
+        return f"{self.counter} = {self.name}" if self.counter else self.name
+
+    @property
+    def phrase(self) -> str:
+        """What follows "in" in a sentence."""
+        if self.row_range or self.name == ALL_ROWS:
+            return self.name
+        return f"the window of {self.label}"
+
+    @property
+    def start(self) -> str:
+        """What follows "since" in a sentence."""
+        if self.row_range:
+            return f"row {self.row_range[0]:,}"
+        return "the reference" if self.name == ALL_ROWS else self.label
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -96,6 +198,9 @@ class Monitoring(Result):
     distributions: list[Distribution] = field(default_factory=list)
     fail_on: list[str] | None = None
     """The kinds of alert that decide `passed`, unless all do."""
+    histories: list[History] = field(default_factory=list)
+    selection: Distribution | None = None
+    """In the latest selective window: the predictions of all rows, and of the labelled ones."""
 
     @property
     def passed(self) -> bool:
@@ -111,6 +216,8 @@ class Monitoring(Result):
                 {
                     "column": each.column,
                     "segment": each.segment,
+                    "kind": each.kind,
+                    "window": each.window,
                     "bin": name,
                     "before": a,
                     "after": b,

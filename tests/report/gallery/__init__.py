@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from tests.report.gallery import amounts, classes, verbs
+from tests.report.gallery import amounts, classes, monitoring, verbs
 
-PAGES = classes.PAGES | amounts.PAGES | verbs.PAGES
+PAGES = classes.PAGES | amounts.PAGES | monitoring.PAGES | verbs.PAGES
 
 
 @cache

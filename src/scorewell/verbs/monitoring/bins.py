@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from scorewell.columns.labels import Labels, distinct, look_up
 from scorewell.kernels.counts import bin_counts, code_counts
 from scorewell.summaries.segments import reduce_segments
 from scorewell.verbs.monitoring.selection import Selection
+from scorewell.wording import between
 
 # These are judgements. benchmarks/alarms.py checks the alerts that result.
 QUANTILE_BINS = 32
@@ -29,6 +31,8 @@ MOST_SHOWN = 20
 """The values of a column that nobody named are kept and shown only if it has no more."""
 SINGLE_PRECISION = 2.0**-22
 """A cut is moved up by this part of itself, so that a value keeps its bin as a float32."""
+BELOW_ZERO = 1e-300
+"""A cut this far below zero leaves zero a bin of its own."""
 
 
 @dataclass(frozen=True)
@@ -123,13 +127,17 @@ class Bins:
             common = (self.categories or [])[:COMMON_CATEGORIES]
             hidden = (f"category {rank}" for rank in range(1, len(common) + 1))
             return [*(hidden if self.private else map(str, common)), "rare values", "new values"]
-        cuts = self.cuts.astype(np.float32).tolist()
         if self.codes:
-            return [
-                *(f"{cut:.0f}" if cut % 1 != 0.5 else "new" for cut in np.round(cuts, 1)),
-                "new",
-            ]
-        return [*(f"up to {cut:.4g}" for cut in cuts), f"over {cuts[-1]:.4g}"]
+            return [*(f"{cut:.0f}" if cut % 1 != 0.5 else "new" for cut in self.cuts), "new"]
+        return [between(low, high) for low, high in self.ranges()]
+
+    def ranges(self) -> list[tuple[float | None, float | None]]:
+        """For amounts: each bin's limits, as they were before `above` moved them."""
+        if self.cuts is None or self.codes:
+            return []
+        cuts = np.where(self.cuts <= -BELOW_ZERO * 2, self.cuts, self.cuts.clip(0))
+        unmoved = cuts / (1 + SINGLE_PRECISION * np.sign(cuts))
+        return list(pairwise([None, *(float(f"{cut:.14g}") for cut in unmoved), None]))
 
 
 def count_bins(values: Array, edges: Array, cuts: Array) -> Histogram:
@@ -162,7 +170,7 @@ def _of_numbers(numbers: Array, times: Array | None) -> Bins:
     inner = sample[np.arange(1, QUANTILE_BINS) * (len(sample) - 1) // QUANTILE_BINS]
     far = [lowest - span, highest + span]
     if lowest >= 0 and lowest - span < 0 < sample[-1]:
-        far = [-1e-300, 0, sample[sample.searchsorted(0, "right")] / 4, highest + span]
+        far = [-BELOW_ZERO, 0, sample[sample.searchsorted(0, "right")] / 4, highest + span]
     if times is not None and not few and _on_many_days(times[numbers == highest]):
         far[-1] = highest + BEYOND_CEILING * span
     inner = values[:-1] if few else inner[inner < highest]

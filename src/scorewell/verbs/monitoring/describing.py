@@ -1,9 +1,11 @@
 """Say how a column has changed."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from scorewell.aliases import Array
-from scorewell.results.monitoring import Distribution
+from scorewell.results.monitoring import AlertKind, Distribution
 from scorewell.verbs.monitoring.bins import Histogram
 from scorewell.verbs.monitoring.drift import (
     ColumnNorm,
@@ -14,7 +16,8 @@ from scorewell.verbs.monitoring.drift import (
     new_share,
     usual_shares,
 )
-from scorewell.wording import number, percent
+from scorewell.verbs.monitoring.evidence import Change
+from scorewell.wording import limit, number, percent
 
 MOSTLY_ONE_WAY = 0.4
 """Values have shifted, and not spread, if the other way has under this part of the movement."""
@@ -36,11 +39,12 @@ def describe_drift(norm: ColumnNorm, sums: Array) -> str:
     share, running = float(moved(norm, seen)[0]), (now - was).cumsum()
     most, inner = int((now - was).argmax()), np.flatnonzero(before.bins)[1:-1]
     if most in inner and (now - was)[most] >= ONE_BIN * (now - was).clip(0).sum():
-        low, high = norm.bins.cuts[most - 1 : most + 1]
-        return (
-            f"piled up: values between {low:.4g} and {high:.4g} went from {percent(was[most])} to "
-            f"{percent(now[most])} of rows"
-        )
+        low, high = norm.bins.ranges()[most]
+        assert low is not None
+        assert high is not None
+        ends = f"{limit(low, high - low)} and {limit(high, high - low)}"
+        shares = f"from {percent(was[most])} to {percent(now[most])} of rows"
+        return f"piled up: values between {ends} went {shares}"
     down, up = running.max(), -running.min()
     if min(down, up) >= MOSTLY_ONE_WAY * max(down, up):
         verb = "widened" if running.argmax() < running.argmin() else "narrowed"
@@ -71,16 +75,27 @@ def describe_news(norm: ColumnNorm, sums: Array) -> str:
     return f"has new values, outside the reference's range, in {share} of rows; check its unit"
 
 
-def distribution(norm: ColumnNorm, sums: Array, window: int, segment: str | None) -> Distribution:
-    """The column's bins that have any rows, and its gaps, in the reference and in some windows."""
-    after = Counted.unpack(sums[None]).counts.packed[0]
-    was, now = (each[:-1] / max(each[:-1].sum(), 1e-300) for each in (norm.reference, after))
+def before_and_after(
+    norm: ColumnNorm, change: Change, kind: AlertKind, segment: str | None
+) -> Distribution:
+    """Before is what is usual on such days and hours, as it is in the alert's message."""
+    windows = Counted.unpack(change.sums[None])
+    _, gone = missing_shares(norm, change.sums)
+    usual = np.append(usual_shares(norm, Seen.of(norm, windows)) * (1 - gone), gone)
+    shares = distribution(norm, change.window, usual, windows.counts.packed[0, :-1])
+    return replace(shares, kind=kind, segment=segment, span=change.span)
+
+
+def distribution(norm: ColumnNorm, window: int, before: Array, after: Array) -> Distribution:
+    """Of the bins that have any rows. Both arrays have each bin's rows, and then the missing."""
+    was, now = (np.nan_to_num(each / each.sum()).round(6) for each in (before, after))
     used, names = np.flatnonzero(was + now), [*norm.bins.names(), "missing"]
+    ranges = norm.bins.ranges()
     return Distribution(
         column=norm.name,
         window=window,
         bins=[names[place] for place in used],
-        before=was[used].round(6).tolist(),
-        after=now[used].round(6).tolist(),
-        segment=segment,
+        before=was[used].tolist(),
+        after=now[used].tolist(),
+        ranges=[ranges[place] for place in used if place < len(ranges)],
     )

@@ -268,6 +268,12 @@ def new_share(norm: ColumnNorm, sums: Array) -> float:
     return float(share_in(norm, sums, _NEW).value.item())
 
 
+def faulty(seen: Seen, repeats: Array) -> Array:
+    """By window: the share of rows that are missing, new or stuck, whichever is the largest."""
+    gone, new = seen.value[:, _MISSING], seen.value[:, _NEW]
+    return np.asarray(np.fmax(gone, np.fmax(new, repeats / seen.rows[:, _NEW])))
+
+
 def stuck(norm: ColumnNorm, packed: Array, repeats: Array) -> Array:
     """P-values for holding one value too often. `repeats` is its rows, where that is suspected."""
     found, suspects = np.ones(len(packed)), np.flatnonzero(repeats)

@@ -7,7 +7,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.metrics.definition import Metric
-from scorewell.results.monitoring import Alert, AlertKind, Distribution
+from scorewell.results.monitoring import Alert, AlertKind
 from scorewell.verbs.monitoring import calibration, describing, drift, label_free, performance
 from scorewell.verbs.monitoring.drift import ColumnNorm
 from scorewell.verbs.monitoring.evidence import Change, significance_levels, span_phrase
@@ -31,8 +31,10 @@ class Judge:
     tolerances: Tolerances
     estimable: Metric | None
     segment: str | None = None
-    distributions: dict[str, Distribution] = field(default_factory=dict)
-    """Of each column that has alerted, as of its latest alert."""
+    changes: dict[tuple[AlertKind, str, int], tuple[ColumnNorm, Change]] = field(
+        default_factory=dict
+    )
+    """What each column's alerts rest on, by their kind, column and window."""
 
     def _levels(self, family: str, tests: int) -> Array:
         return self.share * significance_levels(family, tests, len(self.finished))
@@ -82,13 +84,10 @@ class Judge:
         ):
             found.append((kind, change, describing.describe_drift(norm, change.sums)))
         for own_kind, change, words in found:
+            self.changes[own_kind, norm.name, change.window] = norm, change
             yield Alert(
                 change.window, own_kind, norm.name, f"{norm.name} {words}{span_phrase(change)}."
             )
-        if found:
-            _, latest, _ = max(found, key=lambda each: each[1].window)
-            shown = describing.distribution(norm, latest.sums, latest.window, self.segment)
-            self.distributions[norm.name] = shown
 
     def _watch(self, metric: Metric) -> performance.Watch:
         norm = self.measures.norms.metrics[metric.name]

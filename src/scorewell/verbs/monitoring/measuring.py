@@ -11,6 +11,7 @@ from scorewell.aliases import Array
 from scorewell.columns.rows import Observations, Rows
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
+from scorewell.results.monitoring import Distribution
 from scorewell.results.values import Estimate
 from scorewell.schema.options import Options
 from scorewell.summaries.batch import Batch
@@ -18,6 +19,7 @@ from scorewell.summaries.sampling import Clusters, Sampling
 from scorewell.summaries.units import Units
 from scorewell.verbs.monitoring.bins import Histogram
 from scorewell.verbs.monitoring.calibration import Outcomes
+from scorewell.verbs.monitoring.describing import distribution
 from scorewell.verbs.monitoring.drift import STUCK, ColumnNorm, Counted, Seen
 from scorewell.verbs.monitoring.logs import Logs, Predicted
 from scorewell.verbs.monitoring.norms import Norms, most_repeated
@@ -49,6 +51,8 @@ class Measures:
         self.norms, self.options = norms, options
         self.metrics = [metric for metric in metrics if metric.name in norms.metrics]
         self.estimates: list[dict[str, Estimate]] = []
+        self.selection: Distribution | None = None
+        """In the latest selective window: the predictions of all rows, and of the labelled."""
         self._parts: dict[object, list[Array]] = defaultdict(list)
         self._seen: dict[str, Seen] = {}
 
@@ -108,15 +112,23 @@ class Measures:
         if not (some * others).any():
             return found
         for norm in self.norms.columns[:predictions]:
-            whole, part = (
-                norm.bins.histograms(stretch.values[norm.name], rows, None).bins.cumsum(1)
+            of_all, of_labelled = (
+                norm.bins.histograms(stretch.values[norm.name], rows, None)
                 for rows in (usable, labelled)
             )
+            whole, part = of_all.bins.cumsum(1), of_labelled.bins.cumsum(1)
             with np.errstate(all="ignore"):
                 gap = np.abs(part / part[:, -1:] - whole / whole[:, -1:]).max(1)
                 apart = gap * (some + others) / others
                 p_value = 2 * np.exp(-2 * apart**2 / (1 / some + 1 / others))
-            found |= (gap >= SELECTIVE_GAP) & (p_value < SELECTIVE_LEVEL)
+            selective = (gap >= SELECTIVE_GAP) & (p_value < SELECTIVE_LEVEL)
+            found |= selective
+            if selective.any():
+                last = int(np.flatnonzero(selective)[-1])
+                window = len(self.estimates) + last
+                if self.selection is None or window > self.selection.window:
+                    counts = of_all.packed[last, :-1], of_labelled.packed[last, :-1]
+                    self.selection = distribution(norm, window, *counts)
         return found
 
     def _add_labelled(self, logs: Logs, predicted: Predicted | None, labelled: Selection) -> None:

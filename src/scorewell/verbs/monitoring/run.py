@@ -1,7 +1,7 @@
 """One run of the monitor: the logs' windows, measured and judged against a profile."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +12,10 @@ from scorewell.columns.classes import class_codes
 from scorewell.columns.column import Column
 from scorewell.errors import plural
 from scorewell.metrics.definition import Metric
-from scorewell.results.monitoring import Alert, Distribution, Window
+from scorewell.results.monitoring import Alert, Distribution, History, Incident, Topic, Window
 from scorewell.results.values import Estimate, Finding
 from scorewell.schema.options import Options
-from scorewell.verbs.monitoring import drift, label_free, performance, volume
+from scorewell.verbs.monitoring import describing, drift, histories, label_free, performance, volume
 from scorewell.verbs.monitoring.evidence import significance_levels
 from scorewell.verbs.monitoring.judging import Judge
 from scorewell.verbs.monitoring.logs import Logs, flat_columns
@@ -51,13 +51,19 @@ class Run:
         self._plain: list[Window] = []
         self._dirt: list[Array] = []
         self._bounds: list[Array] = []
+        self._judges: dict[str | None, Judge] = {}
+        """By segment. None stands for all the rows."""
+        self._histories: dict[Topic, History] = {}
+        """Of what no judge measures: the rows, and their dirt."""
 
     def add(self, logs: Logs, cuts: Windows) -> None:
         """The next stretch of whole windows."""
         start, windows = len(self._plain), Selection(cuts.edges, cuts.order)
         check_count(start + len(cuts.names))
+        counter = self.setup.one("time") if cuts.by_value else None
         for place, (name, rows) in enumerate(zip(cuts.names, windows.sizes.tolist(), strict=True)):
-            self._plain.append(Window(start + place, name, rows, 0, bool(cuts.finished[place])))
+            finished = bool(cuts.finished[place])
+            self._plain.append(Window(start + place, name, rows, 0, finished, counter=counter))
         stretch = Stretch(logs, windows, self._days(logs, cuts), self._values(logs))
         self.whole.add(stretch, self._predictions)
         for segment, measures in zip(self.profile.segments, self.segments, strict=True):
@@ -139,13 +145,13 @@ class Run:
         main = self.whole.metrics[0]
         return performance.conclusive(main, self.profile.norms.metrics[main.name], found[main.name])
 
-    def judge(self, tolerances: Tolerances) -> tuple[list[Alert], list[Distribution]]:
+    def judge(self, tolerances: Tolerances) -> list[Alert]:
         """All the rows get half of the chance of a false alarm, and any segments share the rest."""
         finished = np.array([window.finished for window in self._plain])
         share = 0.5 if self.segments else 1.0
         whole = Judge(self.whole, finished, share, tolerances, self.estimable)
         overall = {(a.window, a.kind, a.subject): a for a in whole.alerts(self._predictions)}
-        distributions, within = list(whole.distributions.values()), defaultdict(list)
+        self._judges[None], within = whole, defaultdict(list)
         for segment, measures in zip(self.profile.segments, self.segments, strict=True):
             judge = Judge(
                 measures,
@@ -158,9 +164,7 @@ class Run:
             for alert in judge.alerts(self._predictions):
                 if alert.subject != segment.column:
                     within[alert.window, alert.kind, alert.subject].append((segment, alert))
-            distributions += [
-                each for each in judge.distributions.values() if each.column != segment.column
-            ]
+            self._judges[str(segment)] = judge
         alerts = []
         for topic in overall | within:
             local = self._local(within[topic])
@@ -170,7 +174,20 @@ class Run:
             for segment, alert in local or within[topic]:
                 message = f"Where {segment}, {alert.message}"
                 alerts.append(replace(alert, segment=str(segment), message=message))
-        return alerts, distributions
+        return alerts
+
+    def distributions(self, incidents: Sequence[Incident]) -> Iterator[Distribution]:
+        """One for each incident of a watched column."""
+        for each in incidents:
+            changes = self._judges[each.segment].changes
+            if found := changes.get((each.kind, each.subject, each.last)):
+                yield describing.before_and_after(*found, each.kind, each.segment)
+
+    def histories(self, incidents: Sequence[Incident]) -> Iterator[History]:
+        for topic in dict.fromkeys(each.topic for each in incidents):
+            measures = self._judges[topic[2]].measures
+            if found := self._histories.get(topic) or histories.history(topic, measures):
+                yield found
 
     def _local(self, found: list[tuple[Segment, Alert]]) -> list[tuple[Segment, Alert]]:
         """Those of the `by` columns in which at most half of the segments have the alert."""
@@ -188,6 +205,9 @@ class Run:
             bounds, least = np.concatenate(self._bounds), tolerances.of("volume")
             level = significance_levels("volume", 1, len(windows))
             yield from volume.row_alerts(self.profile.pace, windows, bounds, least, level)
+            usual = volume.usual_rows(self.profile.pace, windows, bounds, least)
+            rows = histories.of_rows(windows, usual)
+            self._histories[rows.topic] = rows
             days = float(np.diff(bounds.view(np.int64)).max()) / (24 * HOUR)
         yield from volume.label_alerts(windows, days, tolerances.given.get(LABELS))
 
@@ -203,10 +223,15 @@ class Run:
             MISLABELLED: (one("y_true"), "is no known class, or has outcomes that disagree,"),
             UNWEIGHTED: (one("sample_weight"), "is missing, infinite or negative"),
         }
+        logged = np.array([window.rows for window in self._plain]) + dirt[:, :2].sum(1)
+        shares = dirt / logged[:, None]
+        for kind, (column, _) in faults.items():
+            if column and dirt[:, kind].max() >= FEWEST_DIRTY:
+                dirty = histories.of_shares(("data-quality", column, None), shares[:, kind])
+                self._histories[dirty.topic] = dirty
         for window in ready:
             for kind, (column, fault) in faults.items():
-                count = int(dirt[window.index, kind])
-                share = count / (window.rows + dirt[window.index, :2].sum())
+                count, share = int(dirt[window.index, kind]), shares[window.index, kind]
                 if column and count >= FEWEST_DIRTY and share >= tolerances.of("data-quality"):
                     text = f"{column} {fault} in {plural(count, 'row')} ({percent(share)})."
                     yield Alert(window.index, "data-quality", column, text)
@@ -218,7 +243,7 @@ class Run:
         if selective := [window for window in windows if window.selective]:
             latest = selective[-1]
             yield SELECTIVE_LABELS.finding(
-                f"In {plural(len(selective), 'window')}, the latest being {latest.name}, the "
+                f"In {plural(len(selective), 'window')}, the latest being {latest.label}, the "
                 "labelled rows have other predictions than the rest, as when flagged rows are "
                 "reviewed first. Their metrics say nothing of the whole, so they raise no alert. "
                 "Wait for the other labels, or label a random sample."
@@ -237,9 +262,9 @@ class Run:
         if contradicting:
             latest = windows[max(contradicting)]
             yield CONCEPT_CHANGE.finding(
-                "The relation between inputs and outcome changed, first in window "
-                f"{min(contradicting)}. In window {latest.index} the scores alone estimated "
-                f"{metric.title} at {number(latest.estimated[metric.name].value)}, but the labels "
-                f"show {latest.metrics[metric.name]}. Do not rely on the estimate until the model "
-                "is refitted."
+                "The relation between inputs and outcome changed, first in "
+                f"{windows[min(contradicting)].phrase}. In {latest.phrase} the scores alone "
+                f"estimated {metric.title} at {number(latest.estimated[metric.name].value)}, but "
+                f"the labels show {latest.metrics[metric.name]}. Do not rely on the estimate until "
+                "the model is refitted."
             )

@@ -14,7 +14,7 @@ from scorewell.io.tables import CachedTable, files_in, is_empty, without_empty_f
 from scorewell.metrics.definition import Metric
 from scorewell.results.base import today
 from scorewell.results.files import full_paths
-from scorewell.results.monitoring import Alert, Monitoring, Window
+from scorewell.results.monitoring import ALL_ROWS, Alert, Monitoring, Window
 from scorewell.schema.options import Options, parse_memory
 from scorewell.schema.request import Request
 from scorewell.verbs.monitoring.profiles import Profile
@@ -31,7 +31,7 @@ ADVISED_DAYS = 28
 """Of reference, which show each weekday four times."""
 FEWEST_MATCHED = 0.5
 """Outcomes go astray if under this part of them, and of the logs' rows, are matched."""
-_NO_WINDOW = Window(0, "the logs", rows=0, labelled=0, finished=True)
+_NO_WINDOW = Window(0, ALL_ROWS, rows=0, labelled=0, finished=True)
 _NO_ROWS = Alert(0, "volume", "rows", "The logs have no rows at all.")
 
 
@@ -174,7 +174,7 @@ def monitor(
                 raise InputError(f"{logs.label} has no rows with a usable time; {cure}")
             raise InputError("the logs have no rows; check that they are still being written")
         windows = run.windows()
-        alerts, distributions = run.judge(tolerances)
+        alerts = run.judge(tolerances)
         alerts += [
             *run.volume_alerts(windows, tolerances),
             *run.dirt_alerts(sieve.waiting, tolerances),
@@ -187,9 +187,18 @@ def monitor(
         *_unused_until(until, run),
         *_notes(known, logs, late, run.dirty_rows() + sieve.waiting.sum(), sieve),
     ]
-    return result(
-        windows, alerts, paths, findings=findings, distributions=distributions, notes=notes
-    )
+    return _with_evidence(result(windows, alerts, paths, findings=findings, notes=notes), run)
+
+
+def _with_evidence(result: Monitoring, run: Run) -> Monitoring:
+    """And the figures that show its incidents."""
+    with np.errstate(all="ignore"):
+        return replace(
+            result,
+            distributions=list(run.distributions(result.incidents)),
+            histories=list(run.histories(result.incidents)),
+            selection=run.whole.selection,
+        )
 
 
 def _outcomes(outcomes: Data, known: Profile, request: Request) -> tuple[CachedTable | None, int]:

@@ -7,16 +7,24 @@ from typing import NamedTuple
 
 from scorewell.errors import plural
 from scorewell.metrics.definition import Metric
-from scorewell.results.monitoring import ALERT_KINDS, Alert, AlertKind, Incident, Window
+from scorewell.results.monitoring import (
+    ALERT_KINDS,
+    NAMED_COLUMNS,
+    Alert,
+    Incident,
+    Topic,
+    Window,
+    leading,
+    ongoing,
+)
 from scorewell.results.values import Estimate
 from scorewell.verbs.monitoring.performance import plainly_worse
 
-# These three are judgements.
+# These two are judgements.
 _MAX_QUIET_WINDOWS = 1
 """An incident goes on across this many windows without an alert, which may be mere misses."""
 _ENOUGH_LABELS = 0.9
 """A window with this share of the labels of the one that showed a fall could show it too."""
-_MAX_NAMED_COLUMNS = 3
 _DATA_FIRST = "check the data before the model"
 """The advice while data quality alerts too, since retraining does not mend a broken column."""
 
@@ -45,7 +53,7 @@ def incidents(
 def _runs(alerts: Sequence[Alert], windows: Sequence[Window]) -> list[list[Alert]]:
     """The alerts of each kind and subject, split at quiet spells. Empty windows are not counted."""
     position = list(accumulate(window.rows > 0 for window in windows))
-    by_topic: dict[tuple[AlertKind, str, str | None], list[Alert]] = defaultdict(list)
+    by_topic: dict[Topic, list[Alert]] = defaultdict(list)
     for alert in alerts:
         by_topic[alert.kind, alert.subject, alert.segment].append(alert)
     runs = []
@@ -81,16 +89,16 @@ def _incident(
         enough = _ENOUGH_LABELS * windows[latest.window].labelled
         later = [window for window in windows[latest.window + 1 :] if window.finished]
         telling = (each for each in later if not (each.selective or still_worse(each)))
-        ongoing = not any(window.conclusive or window.labelled >= enough for window in telling)
+        goes_on = not any(window.conclusive or window.labelled >= enough for window in telling)
     else:
-        ongoing = latest.window >= (_newest_finished(windows) or 0)
+        goes_on = latest.window >= (_newest_finished(windows) or 0)
     return Incident(
         run[0].window,
         latest.window,
         latest.kind,
         latest.subject,
         latest.message,
-        ongoing,
+        goes_on,
         latest.segment,
     )
 
@@ -118,17 +126,13 @@ def verdict(
     """The most serious thing that is going on, and where to look."""
     newest, measured = _newest_finished(windows), _newest_measured(windows)
 
-    def ongoing(kind: AlertKind) -> list[Incident]:
-        return [incident for incident in incidents if incident.ongoing and incident.kind == kind]
-
     def since(some: Sequence[Incident]) -> str:
-        start = windows[min(incident.first for incident in some)]
-        return f"since window {start.index} ({start.name})"
+        return f"since {windows[min(incident.first for incident in some)].start}"
 
-    falls, shortfalls, surprises = ongoing("performance"), ongoing("volume"), ongoing("calibration")
-    estimated_falls = ongoing("estimated-performance")
-    drifts = ongoing("feature") + ongoing("prediction")
-    faults = ongoing("data-quality")
+    falls, shortfalls = ongoing(incidents, "performance"), ongoing(incidents, "volume")
+    surprises = ongoing(incidents, "calibration")
+    estimated_falls = ongoing(incidents, "estimated-performance")
+    drifts, faults = ongoing(incidents, "feature", "prediction"), ongoing(incidents, "data-quality")
     hints = _where_to_look(drifts, faults)
     if shortfalls:
         also = f" Performance also fell {since(falls)}." if falls else ""
@@ -149,8 +153,7 @@ def verdict(
             f"{estimated_falls[0].message}{hints}"
         )
     standing = _standing(windows, newest, measured, reference)
-    changes = drifts + faults
-    if changes:
+    if changes := leading(incidents):
         conjunction = "but" if standing.holds else "and"
         return f"Inputs moved {since(changes)}, {conjunction} {standing.clause}.{hints}"
     text = f"No change that matters shows in the newest window, and {standing.clause}."
@@ -176,7 +179,7 @@ def _subjects(some: Sequence[Incident]) -> str:
             for each in some
         )
     )
-    shown, more = ", ".join(named[:_MAX_NAMED_COLUMNS]), len(named) - _MAX_NAMED_COLUMNS
+    shown, more = ", ".join(named[:NAMED_COLUMNS]), len(named) - NAMED_COLUMNS
     return f"{shown} and {more:,} more" if more > 0 else shown
 
 
@@ -196,12 +199,11 @@ def _standing(
         after = windows[measured].metrics[metric.name]
         if plainly_worse(metric, before, after):
             clause = (
-                f"{metric.title} is worse in window {measured}, at {after} against {before}, "
-                "though by too little or too briefly for an alert"
+                f"{metric.title} is worse in {windows[measured].phrase}, at {after} against "
+                f"{before}, though by too little or too briefly for an alert"
             )
             return _Standing(False, clause)
     if measured == newest:
         return _Standing(True, "performance holds")
-    return _Standing(
-        True, f"performance held up to window {measured}, the last with labels that show it"
-    )
+    last = windows[measured].phrase
+    return _Standing(True, f"performance held up to {last}, the last with labels that show it")

@@ -74,13 +74,23 @@ def _unrest(counts: Array, expected: Array, fitted: int) -> float:
     return max(float((squares - expected.sum()) / (expected**2).sum()), LEAST_UNREST)
 
 
+def usual_rows(pace: Pace | None, windows: Sequence[Window], bounds: Array, least: float) -> Array:
+    """By window; 0 where it is not known."""
+    if pace:
+        return pace.expected(bounds)
+    return _from_earlier(np.array([window.rows for window in windows], float), _days(bounds), least)
+
+
+def _days(bounds: Array) -> Array:
+    return np.asarray(np.diff(bounds.view(np.int64)) / (24 * HOUR))
+
+
 def row_alerts(
     pace: Pace | None, windows: Sequence[Window], bounds: Array, least: float, level: Array
 ) -> Iterator[Alert]:
     """`bounds` are the windows' starts and the last one's end. `least` is a share that is lost."""
-    rows = np.array([window.rows for window in windows], float)
-    days = np.diff(bounds.view(np.int64)) / (24 * HOUR)
-    expected = pace.expected(bounds) if pace else _from_earlier(rows, days, least)
+    rows, days = np.array([window.rows for window in windows], float), _days(bounds)
+    expected = usual_rows(pace, windows, bounds, least)
     day_unrest, hour_unrest = (pace.day_unrest, pace.hour_unrest) if pace else (UNKNOWN_UNREST, 0)
 
     def test(sums: Array) -> Evidence:

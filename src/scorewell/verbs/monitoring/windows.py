@@ -10,6 +10,7 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.errors import InputError, option
+from scorewell.results.monitoring import ALL_ROWS
 
 MOST_WINDOWS = 10_000
 """More than this nearly always means a stray time or a mistyped period."""
@@ -38,6 +39,8 @@ class Windows(NamedTuple):
     """The indexes that sort the rows by time, or None if they are already sorted."""
     bounds: Array | None = None
     """For periods of the calendar: each one's start, and the end of the last."""
+    by_value: bool = False
+    """Whether each holds one value of a time that is a number."""
 
 
 class _Unit(NamedTuple):
@@ -85,7 +88,7 @@ def cut(
     elif every is not None:
         windows = _by_period(times, every, until)
     elif times is None:
-        windows = Windows(np.array([0, rows]), ["the logs"], np.array([True]))
+        windows = Windows(np.array([0, rows]), [ALL_ROWS], np.array([True]))
     elif _are_dates(times):
         windows = _by_period(times, _DEFAULT_PERIOD, until)
     else:
@@ -131,7 +134,7 @@ def _by_value(times: Array) -> Windows:
     values, starts = np.unique(times, return_index=True)
     check_count(len(values))
     names = [f"{value:.15g}" for value in values]
-    return Windows(np.append(starts, len(times)), names, np.ones(len(values), bool))
+    return Windows(np.append(starts, len(times)), names, np.ones(len(values), bool), by_value=True)
 
 
 def _by_period(times: Array | None, every: int | str, until: str | datetime | None) -> Windows:

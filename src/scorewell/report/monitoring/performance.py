@@ -1,0 +1,139 @@
+"""Metrics and outcomes along time, for all the rows or for a segment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from scorewell.metrics.registry import title
+from scorewell.report.drawing import BLUE, GREEN, GREY, GUIDE, axis_label
+from scorewell.report.monitoring.incidents import where
+from scorewell.report.monitoring.timelines import Timeline, judged, stored, troubled
+from scorewell.report.monitoring.windows import estimated_metrics, main_metrics
+from scorewell.report.outline import interval_heading
+from scorewell.report.parts import Chart, Legend, Parts, Range, Ranges, Tone
+from scorewell.results.monitoring import AlertKind, History, Incident, Monitoring, Topic
+from scorewell.results.values import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+KINDS: tuple[AlertKind, AlertKind] = ("performance", "estimated-performance")
+"""Those that are about a metric."""
+_MEASURED, _ESTIMATED = "measured with labels", "estimated without labels"
+_OBSERVED, _EXPECTED = "what happened", "what the predictions led one to expect"
+
+
+def name_of(topic: Topic) -> str:
+    """Such as `roc_auc`, or `calibration:region = north`."""
+    kind, subject, segment = topic
+    name = subject if kind in KINDS else kind
+    return f"{name}:{segment}" if segment else name
+
+
+def histories(
+    result: Monitoring, metric: str, segment: str | None
+) -> tuple[History | None, History | None]:
+    """Of the measured metric, and of its estimate. A segment has only those of its incidents."""
+    measured, estimated = (stored(result, (kind, metric, segment)) for kind in KINDS)
+    if segment is None:
+        reference, windows = result.reference[metric], result.windows
+        values = [None if each.selective else each.metrics.get(metric) for each in windows]
+        measured = measured or History.of((KINDS[0], metric, None), values, reference)
+        values = [each.estimated.get(metric) for each in windows]
+        estimated = History.of((KINDS[1], metric, None), values, reference)
+    return _unless_blank(result, measured), _unless_blank(result, estimated)
+
+
+def _unless_blank(result: Monitoring, history: History | None) -> History | None:
+    if history and any(history.estimate(window.index) for window in judged(result)):
+        return history
+    return None
+
+
+def parts(result: Monitoring, featured: Sequence[Incident]) -> Parts:
+    found: Parts = {}
+    on_page = [*main_metrics(result), *estimated_metrics(result)]
+    topics = [each.topic for each in featured if each.kind in (*KINDS, "calibration")]
+    topics += [(KINDS[0], metric, None) for metric in dict.fromkeys(on_page)]
+    others = [(KINDS[0], metric, None) for metric in result.reference]
+    for topic in [*topics, *others]:
+        if name_of(topic) in found:
+            continue
+        part = _of_outcomes(result, topic) if topic[0] not in KINDS else _of_metric(result, topic)
+        if topic not in topics and part:
+            part = replace(part, on_page=False) if isinstance(part, Chart) else None
+        if part:
+            found[name_of(topic)] = part
+    return found
+
+
+def _of_metric(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
+    _, metric, segment = topic
+    measured, estimated = histories(result, metric, segment)
+    if (either := measured or estimated) is None or either.reference is None:
+        return None
+    heading = title(metric) + where(segment)
+    heading = heading[0].upper() + heading[1:]
+    windows = judged(result)
+    if len(windows) == 1:
+        rows = [Range("The reference", either.reference, tone="muted")]
+        for history, how in ((measured, _MEASURED), (estimated, _ESTIMATED)):
+            if history and (estimate := history.estimate(windows[0].index)):
+                tone: Tone = "bad" if troubled(result, [history.topic]) else "plain"
+                rows.append(Range(f"In {windows[0].phrase}", estimate, how, tone))
+        caption = f"Each value has its {interval_heading(result)}."
+        return Ranges(heading, caption, title(metric), rows, either.reference.value)
+    caption = f"The band along a line is its {interval_heading(result)}."
+    if segment is None and any(window.selective for window in windows):
+        caption += " Windows whose labels are selective have no measured value."
+    return Chart(heading, caption, partial(_draw_metric, result, measured, estimated))
+
+
+def _draw_metric(
+    result: Monitoring, measured: History | None, estimated: History | None, axes: Axes
+) -> Legend:
+    timeline, main = Timeline(axes, judged(result)), measured or estimated
+    assert main is not None
+    assert main.reference is not None
+    legend = []
+    timeline.band(main.low, main.high, BLUE if measured else GREEN)
+    if estimated:
+        legend.append((timeline.line(estimated.values, GREEN, ":"), _ESTIMATED))
+    if measured:
+        legend.insert(0, (timeline.line(measured.values, BLUE), _MEASURED))
+    legend.append((axes.axhline(main.reference.value, **GUIDE), f"reference, {main.reference}"))
+    axes.set_ylabel(axis_label(title(main.subject)))
+    topics = [(kind, main.subject, main.segment) for kind in KINDS]
+    return [*legend, *timeline.shade(troubled(result, topics), "incident")]
+
+
+def _of_outcomes(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
+    if (history := stored(result, topic)) is None:
+        return None
+    heading = f"Outcomes against the predictions{where(history.segment)}"
+    measure = "Share of rows with the outcome" if history.shares else "Mean true value"
+    caption = "What is expected allows for any bias that the model already had in the reference."
+    window, *later = judged(result)
+    if later:
+        return Chart(heading, caption, partial(_draw_outcomes, result, history, measure))
+    observed, expected = history.values[window.index], history.usual[window.index]
+    rows = [
+        Range(_EXPECTED.capitalize(), Estimate(expected or 0), tone="muted"),
+        Range(_OBSERVED.capitalize(), Estimate(observed or 0), tone="bad"),
+    ]
+    return Ranges(heading, caption, measure, rows)
+
+
+def _draw_outcomes(result: Monitoring, history: History, measure: str, axes: Axes) -> Legend:
+    timeline = Timeline(axes, judged(result))
+    legend = [
+        (timeline.line(history.values, BLUE), _OBSERVED),
+        (timeline.line(history.usual, GREY, "--"), _EXPECTED),
+    ]
+    axes.set_ylabel(measure)
+    if history.shares:
+        timeline.in_percent()
+    return [*legend, *timeline.shade(troubled(result, [history.topic]), "incident")]
