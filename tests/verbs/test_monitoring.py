@@ -72,7 +72,7 @@ def test_a_continuing_change_is_one_incident(draw):
         10,
         [(2, 11, True)],
     )
-    assert result.verdict.startswith("Inputs moved since window 2")
+    assert result.verdict.startswith("Inputs moved since row 2,000")
     assert "performance holds" in result.verdict
 
 
@@ -295,4 +295,4 @@ def test_a_few_labels_do_not_end_a_fall(draw):
         actual=pl.when(pl.int_range(2000) < 1030).then("actual")
     )
     result = sw.monitor(draw(5000), logs, every=1000)
-    assert result.verdict.startswith("Performance fell since window 0")
+    assert result.verdict.startswith("Performance fell since the reference")

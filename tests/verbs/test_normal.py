@@ -123,7 +123,7 @@ def test_logs_that_collapse_or_stop(dated):
     collapsed = watch(reference, logs.filter(~late | (CHANCE < 0.05)))
     assert min(alert.window for alert in collapsed.alerts if alert.kind == "volume") == 10
     stopped = watch(reference, logs.filter(~late), until="2025-04-01")
-    assert stopped.verdict.startswith("Data is missing since window 10 (2025-03-13)")
+    assert stopped.verdict.startswith("Data is missing since 2025-03-13")
     assert [each.ongoing for each in stopped.incidents if each.kind == "volume"] == [True]
     assert "performance h" not in stopped.verdict
 

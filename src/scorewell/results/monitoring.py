@@ -118,6 +118,10 @@ class Incident:
     def topic(self) -> Topic:
         return self.kind, self.subject, self.segment
 
+    def undated(self, windows: Sequence["Window"]) -> str:
+        """The message, without the name of its window."""
+        return self.message.removeprefix(f"{windows[self.last].name}: ")
+
 
 def leading(incidents: Sequence[Incident]) -> list[Incident]:
     """The ongoing incidents that a verdict opens with: of the gravest kind, or of any column."""

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from scorewell.errors import plural
 from scorewell.metrics.registry import title
-from scorewell.report.monitoring import columns, incidents, performance, volume, windows
+from scorewell.report.monitoring import drift, incidents, performance, volume, windows
+from scorewell.report.monitoring.changes import before_and_after
 from scorewell.report.monitoring.incidents import where
 from scorewell.report.outline import Outline, facts, outline, points, summary
 from scorewell.report.parts import BRIEF_ROWS, FULL_ROWS, KeyFigure, Parts, Section, TextTable
@@ -32,12 +33,11 @@ def _summary(result: Monitoring) -> Iterator[TextTable]:
 @outline.register
 def _outline(result: Monitoring) -> Outline:
     featured = incidents.featured(result.incidents)
-    changes = columns.before_and_after(result, featured)
+    changes = before_and_after(result, featured)
 
     def evidence(incident: Incident) -> list[str]:
-        """The parts that could show it. A result of an older release lacks the best."""
         if incident.kind in COLUMN_KINDS:
-            return [*changes.names.get(incident, ()), "drift", "windows"]
+            return [changes.names.get(incident, "columns"), "windows"]
         if incident.kind == "volume":
             return ["rows"]
         return [performance.name_of(incident.topic), "windows"]
@@ -55,7 +55,7 @@ def _outline(result: Monitoring) -> Outline:
         [
             Section("Performance over time", performance.parts(result, featured)),
             Section("What changed", changes.parts),
-            Section("Columns over time", columns.over_time(result)),
+            Section("Columns over time", drift.over_time(result)),
             Section("Rows and labels", volume.parts(result)),
             Section(incidents.TITLE, listed),
             Section(windows.TITLE, {"windows": windows.table(result, brief=False)}),
@@ -112,7 +112,7 @@ def _metric_figure(result: Monitoring, history: History, window: int) -> KeyFigu
     if history.usual and (usual := number(history.usual[window])) != before:
         against += f", or {usual} at such times"
     return KeyFigure(
-        label, value, [*filter(None, [interval]), against, result.windows[window].label]
+        label, value, [*filter(None, [interval]), against, f"in {result.windows[window].phrase}"]
     )
 
 
@@ -120,7 +120,7 @@ def _standing(result: Monitoring) -> Iterator[KeyFigure]:
     count = sum(each.ongoing for each in result.incidents)
     ended = len(result.incidents) - count
     yield KeyFigure("Ongoing incidents", f"{count:,}", [f"{ended:,} ended"] if ended else [])
-    if first := leading(result.incidents):
+    if (first := leading(result.incidents)) and len(result.windows) > 1:
         earliest = min(first, key=lambda each: each.first)
         start = result.windows[earliest.first].start
         yield KeyFigure("Since", start, [incidents.title_of(earliest)])

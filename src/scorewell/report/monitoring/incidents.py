@@ -7,7 +7,7 @@ from typing import Literal
 from scorewell.errors import plural
 from scorewell.metrics.registry import title
 from scorewell.report.parts import FULL_ROWS, Point, TextTable
-from scorewell.results.monitoring import AlertKind, Incident, Monitoring, Window
+from scorewell.results.monitoring import ALL_ROWS, AlertKind, Incident, Monitoring, Window
 
 TITLE = "Incidents"
 _MOST_ONGOING, _MOST_IN_ALL, _MOST_ENDED = 10, 8, 3
@@ -98,15 +98,16 @@ def as_points(
 def _story(result: Monitoring, incident: Incident) -> str:
     first, last = result.windows[incident.first], result.windows[incident.last]
     latest = _latest_alert(result, incident)
-    if first is last:
-        return f"In {last.phrase}: {latest}"
-    return f"Began in {first.phrase}. Latest alert, in {last.phrase}: {latest}"
+    if incident.ongoing and first is not last:
+        return f"Since {first.start}. In {last.phrase}: {latest}"
+    if first is not last:
+        return f"From {stretch(first, last)}. In the last of those windows: {latest}"
+    return latest if last.name == ALL_ROWS else f"In {last.phrase}: {latest}"
 
 
 def _latest_alert(result: Monitoring, incident: Incident) -> str:
     """Its message, without the date and the segment, which are given beside it."""
-    undated = incident.message.removeprefix(f"{result.windows[incident.last].name}: ")
-    return undated.removeprefix(f"Where {incident.segment}, ")
+    return incident.undated(result.windows).removeprefix(f"Where {incident.segment}, ")
 
 
 def table(result: Monitoring, most: int) -> TextTable:

@@ -16,6 +16,7 @@ from scorewell.report.outline import interval_heading
 from scorewell.report.parts import Chart, Legend, Parts, Range, Ranges, Tone
 from scorewell.results.monitoring import AlertKind, History, Incident, Monitoring, Topic
 from scorewell.results.values import Estimate
+from scorewell.wording import number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,19 +55,18 @@ def _unless_blank(result: Monitoring, history: History | None) -> History | None
 
 
 def parts(result: Monitoring, featured: Sequence[Incident]) -> Parts:
-    found: Parts = {}
-    on_page = [*main_metrics(result), *estimated_metrics(result)]
+    """Metrics that have no place on the page are still there for `plot`."""
     topics = [each.topic for each in featured if each.kind in (*KINDS, "calibration")]
-    topics += [(KINDS[0], metric, None) for metric in dict.fromkeys(on_page)]
-    others = [(KINDS[0], metric, None) for metric in result.reference]
-    for topic in [*topics, *others]:
-        if name_of(topic) in found:
-            continue
-        part = _of_outcomes(result, topic) if topic[0] not in KINDS else _of_metric(result, topic)
-        if topic not in topics and part:
-            part = replace(part, on_page=False) if isinstance(part, Chart) else None
-        if part:
-            found[name_of(topic)] = part
+    main = [*main_metrics(result), *estimated_metrics(result)]
+    topics += [("performance", metric, None) for metric in main]
+    found: Parts = {}
+    for name, topic in {name_of(topic): topic for topic in topics}.items():
+        if part := (_of_metric if topic[0] in KINDS else _of_outcomes)(result, topic):
+            found[name] = part
+    for metric in result.reference:
+        part = None if metric in found else _of_metric(result, ("performance", metric, None))
+        if isinstance(part, Chart):
+            found[metric] = replace(part, on_page=False)
     return found
 
 
@@ -86,7 +86,7 @@ def _of_metric(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
                 rows.append(Range(f"In {windows[0].phrase}", estimate, how, tone))
         caption = f"Each value has its {interval_heading(result)}."
         return Ranges(heading, caption, title(metric), rows, either.reference.value)
-    caption = f"The band along a line is its {interval_heading(result)}."
+    caption = f"The band is each window's {interval_heading(result)}."
     if segment is None and any(window.selective for window in windows):
         caption += " Windows whose labels are selective have no measured value."
     return Chart(heading, caption, partial(_draw_metric, result, measured, estimated))
@@ -105,9 +105,13 @@ def _draw_metric(
     if measured:
         legend.insert(0, (timeline.line(measured.values, BLUE), _MEASURED))
     legend.append((axes.axhline(main.reference.value, **GUIDE), f"reference, {main.reference}"))
+    if len({number(each) for each in main.usual if each is not None}) > 1:
+        legend.append((timeline.line(main.usual, GREY, width=0.8), "usual at such times"))
     axes.set_ylabel(axis_label(title(main.subject)))
     topics = [(kind, main.subject, main.segment) for kind in KINDS]
-    return [*legend, *timeline.shade(troubled(result, topics), "incident")]
+    if not (windows := troubled(result, topics)):
+        timeline.calm()
+    return [*legend, *timeline.shade(windows, "incident")]
 
 
 def _of_outcomes(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
@@ -119,10 +123,11 @@ def _of_outcomes(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
     window, *later = judged(result)
     if later:
         return Chart(heading, caption, partial(_draw_outcomes, result, history, measure))
-    observed, expected = history.values[window.index], history.usual[window.index]
+    figures = {_EXPECTED: history.usual[window.index], _OBSERVED: history.values[window.index]}
     rows = [
-        Range(_EXPECTED.capitalize(), Estimate(expected or 0), tone="muted"),
-        Range(_OBSERVED.capitalize(), Estimate(observed or 0), tone="bad"),
+        Range(name.capitalize(), Estimate(value))
+        for name, value in figures.items()
+        if value is not None
     ]
     return Ranges(heading, caption, measure, rows)
 

@@ -23,8 +23,10 @@ Values = Sequence[float | None]
 _MOST_DOTS = 30
 _MOST_LABELS = 4
 """With no more windows than this, such as years, each has its own tick."""
-_MOST_STEPS = 120
+MOST_STEPS = 120
 """More windows than this are drawn several to a step, which keeps a page small."""
+_CALM_MARGIN = 0.4
+"""As a part of the values' range."""
 _DATE = re.compile(r"\d{4}-\d\d")
 
 
@@ -49,7 +51,7 @@ class Timeline:
     def __init__(self, axes: Axes, windows: Sequence[Window]) -> None:
         self.axes, self._indexes = axes, [window.index for window in windows]
         self._places = _set_axis(axes, windows)
-        self._starts = np.arange(0, len(windows), -(-len(windows) // _MOST_STEPS))
+        self._starts = np.arange(0, len(windows), -(-len(windows) // MOST_STEPS))
         """The first window of each step."""
         gaps = np.diff(self._places) if len(windows) > 1 else np.ones(1)
         lefts = self._places - np.append(gaps[0], gaps)[: len(windows)] / 2
@@ -104,6 +106,14 @@ class Timeline:
             for start, stop in self._edges[changes].reshape(-1, 2)
         ]
         return [(spans[0], label)]
+
+    def calm(self) -> None:
+        """Widen the scale, so that noise does not fill it; but not across 0 or 1."""
+        lowest, highest = self.axes.dataLim.intervaly
+        if (room := _CALM_MARGIN * (highest - lowest)) > 0:
+            bottom = max(lowest - room, 0) if lowest > 0 else lowest - room
+            top = min(highest + room, 1) if highest < 1 else highest + room
+            self.axes.set_ylim(bottom, top)
 
     def in_percent(self) -> None:
         self.axes.yaxis.set_major_formatter(lambda share, _: percent(share))

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from scorewell.report.drawing import BLUE, GREY, PALETTE
-from scorewell.report.monitoring.columns import as_shares
-from scorewell.report.monitoring.timelines import Timeline, stored, troubled
+from scorewell.report.monitoring.changes import as_shares
+from scorewell.report.monitoring.timelines import MOST_STEPS, Timeline, stored, troubled
 from scorewell.report.parts import Chart, Legend, Parts
 from scorewell.results.monitoring import Monitoring
 
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 def parts(result: Monitoring) -> Parts:
-    caption = "" if result.windows[-1].finished else "The last window is unfinished."
+    remarks = [] if result.windows[-1].finished else ["The last window is unfinished."]
+    if len(result.windows) > MOST_STEPS:
+        remarks.append("Each step is the mean of several windows.")
+    caption = " ".join(remarks)
     found: Parts = {"rows": Chart("Rows in each window", caption, partial(_draw, result))}
     if selection := result.selection:
         title = f"{selection.column!r} in all rows and in the labelled ones"

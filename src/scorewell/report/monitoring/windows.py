@@ -15,7 +15,7 @@ def estimated_metrics(result: Monitoring) -> list[str]:
 
 
 def main_metrics(result: Monitoring, brief: bool = False) -> list[str]:
-    """The first metric and those of incidents; and unless it is `brief`, others if there is room."""
+    """The first metric and those of incidents; then, unless it is `brief`, others."""
     watched = list(result.reference)
     alerting = [each.subject for each in result.incidents if each.kind == "performance"]
     names = list(dict.fromkeys([*watched[:1], *alerting, *([] if brief else watched)]))

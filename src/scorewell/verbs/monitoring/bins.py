@@ -128,7 +128,10 @@ class Bins:
             hidden = (f"category {rank}" for rank in range(1, len(common) + 1))
             return [*(hidden if self.private else map(str, common)), "rare values", "new values"]
         if self.codes:
-            return [*(f"{cut:.0f}" if cut % 1 != 0.5 else "new" for cut in self.cuts), "new"]
+            names = [
+                f"new, under {cut + 0.5:.0f}" if cut % 1 else f"{cut:.0f}" for cut in self.cuts
+            ]
+            return [*names, f"new, over {names[-1]}"]
         return [between(low, high) for low, high in self.ranges()]
 
     def ranges(self) -> list[tuple[float | None, float | None]]:

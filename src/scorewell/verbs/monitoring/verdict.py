@@ -9,6 +9,7 @@ from scorewell.errors import plural
 from scorewell.metrics.definition import Metric
 from scorewell.results.monitoring import (
     ALERT_KINDS,
+    ALL_ROWS,
     NAMED_COLUMNS,
     Alert,
     Incident,
@@ -129,6 +130,10 @@ def verdict(
     def since(some: Sequence[Incident]) -> str:
         return f"since {windows[min(incident.first for incident in some)].start}"
 
+    def latest_alert(some: Sequence[Incident]) -> str:
+        window, message = windows[some[0].last], some[0].undated(windows)
+        return message if window.name == ALL_ROWS else f"In {window.phrase}: {message}"
+
     falls, shortfalls = ongoing(incidents, "performance"), ongoing(incidents, "volume")
     surprises = ongoing(incidents, "calibration")
     estimated_falls = ongoing(incidents, "estimated-performance")
@@ -136,21 +141,21 @@ def verdict(
     hints = _where_to_look(drifts, faults)
     if shortfalls:
         also = f" Performance also fell {since(falls)}." if falls else ""
-        lead = f"Data is missing {since(shortfalls)}: check the pipeline."
-        return f"{lead} {shortfalls[0].message}{also}{hints}"
+        lead = f"Data is missing {since(shortfalls)}; check the pipeline."
+        return f"{lead} {latest_alert(shortfalls)}{also}{hints}"
     if newest is None:
         return "No window has finished yet, so nothing has been checked."
     if falls:
         advice = _DATA_FIRST if faults else "consider retraining"
-        return f"Performance fell {since(falls)}: {advice}. {falls[0].message}{hints}"
+        return f"Performance fell {since(falls)}; {advice}. {latest_alert(falls)}{hints}"
     if surprises:
         lead = f"Outcomes have parted from the predictions {since(surprises)}"
         advice = _DATA_FIRST if faults else "recalibrate or retrain"
-        return f"{lead}: {advice}. {surprises[0].message}{hints}"
+        return f"{lead}; {advice}. {latest_alert(surprises)}{hints}"
     if estimated_falls:
         return (
             f"Performance may have fallen {since(estimated_falls)}; labels will tell. "
-            f"{estimated_falls[0].message}{hints}"
+            f"{latest_alert(estimated_falls)}{hints}"
         )
     standing = _standing(windows, newest, measured, reference)
     if changes := leading(incidents):
