@@ -196,7 +196,7 @@ def test_late_labels_from_the_command_line(draw, cli, tmp_path, monkeypatch):
     assert found["windows"][0]["metrics"]["roc_auc"]["value"] == pytest.approx(
         roc_auc_score(logs["actual"][:1000], logs["score"][:1000])
     )
-    assert found["verdict"].startswith("Performance fell since window 1")
+    assert found["verdict"].startswith("Performance fell since row 1,000")
     assert sw.load("m.json").to_dict() == found
     families = {
         f.name: f.samples for f in text_string_to_metric_families((tmp_path / "m.prom").read_text())
@@ -295,4 +295,4 @@ def test_a_few_labels_do_not_end_a_fall(draw):
         actual=pl.when(pl.int_range(2000) < 1030).then("actual")
     )
     result = sw.monitor(draw(5000), logs, every=1000)
-    assert result.verdict.startswith("Performance fell since the reference")
+    assert result.verdict.startswith("Performance fell since row 0")

@@ -144,7 +144,7 @@ def test_labels_may_lag_but_not_stop():
         return watch(reference, logs.with_columns(known), **options)
 
     assert labelled_for(34).passed
-    assert "performance held up to window 33" in labelled_for(34).verdict
+    assert "performance held up to the window of 2025-04-05" in labelled_for(34).verdict
     assert topics(labelled_for(20)) == {("volume", "labels")}
     assert labelled_for(20, tolerance={"labels": 30}).passed
 
@@ -288,11 +288,11 @@ def test_windows_of_one_labelled_row_are_not_said_to_lack_labels():
     assert "the labels are too few" in result.verdict
 
 
-def test_the_chart_says_when_its_alerts_are_of_a_segment(tmp_path):
+def test_the_page_shows_the_segment_that_alerts(tmp_path):
     reference, logs = (rows.with_columns(shop=pl.int_range(pl.len()) % 4) for rows in periods())
     logs = logs.with_columns(score=pl.when(shop=0).then(SCORE.shuffle(0)).otherwise(SCORE))
     watch(reference, logs, by="shop", every="1w").save(tmp_path / "report.html")
-    assert "some alerts are of one segment" in (tmp_path / "report.html").read_text()
+    assert "<h2>ROC AUC where shop = 0</h2>" in (tmp_path / "report.html").read_text()
 
 
 def test_a_handful_of_reference_rows_cannot_show_that_performance_holds():

@@ -68,8 +68,8 @@ class History:
 
     kind: AlertKind
     subject: str
-    segment: str | None
-    values: list[float | None]
+    segment: str | None = None
+    values: list[float | None] = field(default_factory=list)
     low: list[float | None] = field(default_factory=list)
     high: list[float | None] = field(default_factory=list)
     usual: list[float | None] = field(default_factory=list)

@@ -89,6 +89,8 @@ def _of_metric(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
     caption = f"The band is each window's {interval_heading(result)}."
     if segment is None and any(window.selective for window in windows):
         caption += " Windows whose labels are selective have no measured value."
+    if segment is None and any(e.segment and e.subject == metric for e in result.incidents):
+        caption += " The lines are of all rows, though some alerts are of one segment."
     return Chart(heading, caption, partial(_draw_metric, result, measured, estimated))
 
 

@@ -112,13 +112,13 @@ def _whole_windows(
 
     for frame in frames:
         waiting = frame if waiting is None else stacked_frames([waiting, frame])
-        edges, names, finished, _, bounds = windows_of(waiting, last=False)
+        edges, names, finished, _, bounds, by_value = windows_of(waiting, last=False)
         closed_edges = edges[:-1]
         if closed_rows := int(closed_edges.max()):
             bounds = None if bounds is None else bounds[:-1]
             yield (
                 waiting[:closed_rows],
-                Windows(closed_edges, names[:-1], finished[:-1], None, bounds),
+                Windows(closed_edges, names[:-1], finished[:-1], None, bounds, by_value),
             )
             waiting, earlier = waiting[closed_rows:], earlier + closed_rows
     if waiting is not None:

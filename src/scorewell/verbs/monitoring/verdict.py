@@ -198,17 +198,19 @@ def _standing(
         return _Standing(False, "the labels are too selective to show performance")
     if measured is None and not any(each.finished and each.labelled for each in windows):
         return _Standing(False, "performance cannot be measured without labelled predictions")
-    if measured is None or not windows[measured].conclusive:
-        return _Standing(False, "the labels are too few to show how the model performs")
+    too_few = _Standing(False, "the labels are too few to show how the model performs")
+    if measured is None:
+        return too_few
+    window = windows[measured]
     for metric, before in reference.items():
-        after = windows[measured].metrics[metric.name]
+        after = window.metrics[metric.name]
         if plainly_worse(metric, before, after):
-            clause = (
-                f"{metric.title} is worse in {windows[measured].phrase}, at {after} against "
-                f"{before}, though by too little or too briefly for an alert"
-            )
-            return _Standing(False, clause)
+            worse = f"{metric.title} is worse in {window.phrase}, at {after} against {before}"
+            why = "by too little or too briefly" if window.conclusive else "not yet clearly enough"
+            return _Standing(False, f"{worse}, though {why} for an alert")
+    if not window.conclusive:
+        return too_few
     if measured == newest:
         return _Standing(True, "performance holds")
-    last = windows[measured].phrase
+    last = window.phrase
     return _Standing(True, f"performance held up to {last}, the last with labels that show it")
