@@ -174,7 +174,7 @@ def test_the_terminal_shows_the_metric_that_fell_and_the_last_labelled_window():
 def test_a_healthy_run_has_no_points_and_leads_with_its_metric():
     report = outline(result_of("healthy_logs"))
     assert (report.points, report.lead) == ([], "roc_auc")
-    assert report.figures[0].remarks[-1] == "in the window of 2026-03-23"  # The last finished one.
+    assert report.figures[0].remarks[-1] == "2026-03-23"  # The last finished one.
 
 
 def test_the_evidence_is_saved_and_an_old_result_draws_without_it(tmp_path):

@@ -105,14 +105,14 @@ def _metric_figure(result: Monitoring, history: History, window: int) -> KeyFigu
     assert estimate is not None
     assert reference is not None
     value, interval = estimate.texts()
-    label, before = title(history.subject) + where(history.segment), number(reference.value)
+    label = title(history.subject) + where(history.segment)
     if history.kind == "estimated-performance":
         label += ", estimated without labels"
-    against = f"reference {before}"
-    if history.usual and (usual := number(history.usual[window])) != before:
-        against += f", or {usual} at such times"
+    against = f"reference {number(reference.value)}"
+    if performance.is_unusual(history, window):
+        against += f", or {number(history.usual[window])} at such times"
     return KeyFigure(
-        label, value, [*filter(None, [interval]), against, f"in {result.windows[window].phrase}"]
+        label, value, [*filter(None, [interval]), against, result.windows[window].label]
     )
 
 

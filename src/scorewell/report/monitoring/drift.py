@@ -42,8 +42,8 @@ _LEAST_SCALE = 0.3
 _MOVED = "Share that has moved"
 _FAULTY = "Share of faulty rows"
 _MEANING = (
-    "How much of each column's distribution has moved from the reference. Chance alone moves a "
-    "little, and more in a small window."
+    "How much of each column's distribution has moved from the reference. Chance and ordinary "
+    "days move some of it, which is no incident."
 )
 _MEANING_OF_FAULTS = "A row is faulty if its value is missing, new, stuck or unusable."
 

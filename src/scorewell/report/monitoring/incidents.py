@@ -88,7 +88,7 @@ def as_points(
         points.append(point)
     if more := len(result.incidents) - len(shown):
         going_on = sum(each.ongoing for each in result.incidents) - sum(e.ongoing for e in shown)
-        message = f"Ongoing: {going_on:,}. Ended: {more - going_on:,}."
+        message = f"Still going on: {going_on:,}." if going_on else "None is still going on."
         points.append(
             Point("note", "Also", plural(more, "other incident"), message, "", ["incidents"])
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import isclose
 from typing import TYPE_CHECKING
 
 from scorewell.metrics.registry import title
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 KINDS: tuple[AlertKind, AlertKind] = ("performance", "estimated-performance")
 """Those that are about a metric."""
+_SAME = 0.005
+"""Values that differ by under this part of their size would be one line on a chart."""
 _MEASURED, _ESTIMATED = "measured with labels", "estimated without labels"
 _OBSERVED, _EXPECTED = "what happened", "what the predictions led one to expect"
 
@@ -52,6 +55,14 @@ def _unless_blank(result: Monitoring, history: History | None) -> History | None
     if history and any(history.estimate(window.index) for window in judged(result)):
         return history
     return None
+
+
+def is_unusual(history: History, window: int) -> bool:
+    """Whether the reference's metric was otherwise on the window's days of the week and hours."""
+    usual = history.usual[window] if history.usual else None
+    if usual is None or history.reference is None:
+        return False
+    return not isclose(usual, history.reference.value, rel_tol=_SAME)
 
 
 def parts(result: Monitoring, featured: Sequence[Incident]) -> Parts:
@@ -106,8 +117,10 @@ def _draw_metric(
         legend.append((timeline.line(estimated.values, GREEN, ":"), _ESTIMATED))
     if measured:
         legend.insert(0, (timeline.line(measured.values, BLUE), _MEASURED))
-    legend.append((axes.axhline(main.reference.value, **GUIDE), f"reference, {main.reference}"))
-    if len({number(each) for each in main.usual if each is not None}) > 1:
+    legend.append(
+        (axes.axhline(main.reference.value, **GUIDE), f"reference, {number(main.reference.value)}")
+    )
+    if any(is_unusual(main, window.index) for window in result.windows):
         legend.append((timeline.line(main.usual, GREY, width=0.8), "usual at such times"))
     axes.set_ylabel(axis_label(title(main.subject)))
     topics = [(kind, main.subject, main.segment) for kind in KINDS]

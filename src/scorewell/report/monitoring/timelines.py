@@ -77,6 +77,8 @@ class Timeline:
         kept = self._extremes(own)
         known = np.pad(np.isfinite(own[kept]), 1)
         dotted = known[1:-1] & ((len(own) <= _MOST_DOTS) | ~(known[:-2] | known[2:]))
+        if len(own) > MOST_STEPS:  # It goes up and down within each step.
+            width /= 2
         style: Any = {"color": colour, "linestyle": dashes, "linewidth": width}
         (line,) = self.axes.plot(
             self._places[kept], own[kept], marker="o", markersize=3, markevery=dotted, **style

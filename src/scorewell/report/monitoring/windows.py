@@ -35,7 +35,7 @@ def table(result: Monitoring, brief: bool) -> TextTable:
     measured = [window for window in result.windows if window.metrics]
     if measured and measured[-1].index < shown[0].index:  # Labels can lag far behind.
         shown = [measured[-1], *shown[1:]]
-    rows = [_row(window, metrics, estimated) for window in shown]
+    rows = [_row(window, metrics, estimated) for window in (shown if brief else shown[::-1])]
     caption = ""
     if not brief and len(shown) < len(result.windows):
         caption = f"The result's JSON has all {len(result.windows):,} windows."

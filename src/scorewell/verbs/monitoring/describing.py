@@ -29,8 +29,9 @@ def describe_drift(norm: ColumnNorm, sums: Array) -> str:
     """As the predicate of a sentence."""
     windows = Counted.unpack(sums[None])
     seen, after, before = Seen.of(norm, windows), Histogram(windows.counts.packed[0]), norm.before
-    was, now, names = usual_shares(norm, seen), after.bins / after.present, norm.bins.names()
+    was, now = usual_shares(norm, seen), after.bins / after.present
     if norm.discrete:
+        names = norm.bins.names()
         most = int((np.abs(now - was) / np.sqrt(now + was + 1e-9) * (was > 0)).argmax())
         which = f"its {names[most]}" if norm.bins.private else f"the value {names[most]!r}"
         shares = f"from {percent(was[most])} to {percent(now[most])} of rows"
