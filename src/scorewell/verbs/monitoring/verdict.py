@@ -163,7 +163,7 @@ def verdict(
         return f"Inputs moved {since(changes)}, {conjunction} {standing.clause}.{hints}"
     text = f"No change that matters shows in the newest window, and {standing.clause}."
     if incidents:
-        text += f" {plural(len(incidents), 'earlier incident')} ended."
+        text += f" The {plural(len(incidents), 'earlier incident')} ended."
     return text
 
 
