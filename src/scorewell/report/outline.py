@@ -15,6 +15,7 @@ from scorewell.report.parts import (
     Parts,
     Picture,
     Point,
+    Ranges,
     Section,
     Shares,
     TextTable,

@@ -118,10 +118,12 @@ def _picture(result: Monitoring, traces: list[_Trace]) -> Chart | Ranges:
     rows = []
     for trace in traces:
         value = trace.values[windows[0].index]
-        row = Range(trace.name, Estimate() if value is None else Estimate(value))
+        row = Range(
+            trace.name, Estimate(undefined="no values") if value is None else Estimate(value)
+        )
         alerting = troubled(result, [trace.topic])
         rows.append(row._replace(remark="alert", tone="bad") if alerting else row)
-    return Ranges(title, f"{caption} The line is at zero.", measure, rows, 0)
+    return Ranges(title, caption, measure, rows, bars=True, write=percent)
 
 
 def _meaning(traces: list[_Trace]) -> str:

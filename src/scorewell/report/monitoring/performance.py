@@ -17,7 +17,7 @@ from scorewell.report.outline import interval_heading
 from scorewell.report.parts import Chart, Legend, Parts, Range, Ranges, Tone
 from scorewell.results.monitoring import AlertKind, History, Incident, Monitoring, Topic
 from scorewell.results.values import Estimate
-from scorewell.wording import number
+from scorewell.wording import number, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -144,7 +144,8 @@ def _of_outcomes(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
         for name, value in figures.items()
         if value is not None
     ]
-    return Ranges(heading, caption, measure, rows)
+    write = percent if history.shares else None
+    return Ranges(heading, caption, measure, rows, bars=True, write=write)
 
 
 def _draw_outcomes(result: Monitoring, history: History, measure: str, axes: Axes) -> Legend:
