@@ -125,7 +125,7 @@ def as_svg(salt: str, chart: Chart) -> tuple[str, list[Key]]:
         legend = _draw(chart, axes)
         labels = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
         figure.subplots_adjust(
-            left=(_LEFT_OF_TICKS + _DIGIT_WIDTH * max(map(len, labels), default=0)) / _WIDTH,
+            left=(_LEFT_OF_TICKS + max(map(_width, labels), default=0)) / _WIDTH,
             right=1 - max(_RIGHT, _overhang(axes)) / _WIDTH,
             top=1 - _TOP / _HEIGHT,
             bottom=_BOTTOM / _HEIGHT,
@@ -134,12 +134,17 @@ def as_svg(salt: str, chart: Chart) -> tuple[str, list[Key]]:
     return _inline(stream.getvalue()), [_key(handle, label) for handle, label in legend]
 
 
+def _width(label: str) -> float:
+    """A per cent sign is half as wide again as a digit."""
+    return _DIGIT_WIDTH * (len(label) + label.count("%") / 2)
+
+
 def _overhang(axes: Axes) -> float:
     """The most that a long label, such as a date, can reach beyond the right end of its axis."""
     (start, end), ticks = axes.get_xlim(), list(axes.get_xticks())
     labels = axes.xaxis.get_major_formatter().format_ticks(ticks)
     reaches = (
-        _DIGIT_WIDTH * len(label) / 2 - (end - tick) / (end - start) * _WIDTH / 2
+        _width(label) / 2 - (end - tick) / (end - start) * _WIDTH / 2
         for tick, label in zip(ticks, labels, strict=True)
         if start <= tick <= end
     )
