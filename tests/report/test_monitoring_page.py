@@ -167,7 +167,8 @@ def test_a_plain_fall_that_raises_no_alert_is_not_put_down_to_few_labels():
 def test_the_terminal_shows_the_metric_that_fell_and_the_last_labelled_window():
     logs = days(0, 40).with_columns(score=SCORE**6, actual=pl.when(~from_day(32)).then("actual"))
     *_, table = summary(watch(logs, every="1d"))
-    assert table.header[3:] == ["ROC AUC", "balanced accuracy", "ROC AUC estimated without labels"]
+    assert table.header[3:] == ["ROC AUC", "balanced accuracy", "estimated ROC AUC"]
+    assert "estimated without labels" in table.caption
     assert [row[0] for row in table.rows if row[3]] == ["reference", "2026-02-05"]
 
 

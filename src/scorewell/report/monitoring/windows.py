@@ -25,7 +25,8 @@ def main_metrics(result: Monitoring, brief: bool = False) -> list[str]:
 def table(result: Monitoring, brief: bool) -> TextTable:
     metrics, estimated = main_metrics(result, brief), estimated_metrics(result)
     header = ["window", "rows", "labelled", *map(title, metrics)]
-    header += [f"{title(name)} estimated without labels" for name in estimated]
+    how = "" if brief else ", without labels"  # A terminal has room only in the caption.
+    header += [f"estimated {title(name)}{how}" for name in estimated]
     align = "<>>" + "<" * len(metrics) + ">" * len(estimated)
     reference = ["reference", f"{result.reference_rows:,}", ""]
     reference += [cell(result.reference[name]) for name in metrics]
@@ -36,14 +37,16 @@ def table(result: Monitoring, brief: bool) -> TextTable:
     if measured and measured[-1].index < shown[0].index:  # Labels can lag far behind.
         shown = [measured[-1], *shown[1:]]
     rows = [_row(window, metrics, estimated) for window in (shown if brief else shown[::-1])]
-    caption = ""
+    remarks = [] if shown[-1].finished else ["* Not checked, as it is unfinished."]
+    if brief and estimated:
+        remarks.append("The last column is estimated without labels.")
     if not brief and len(shown) < len(result.windows):
-        caption = f"The result's JSON has all {len(result.windows):,} windows."
-    return TextTable(TITLE, header, [reference, *rows], align, caption)
+        remarks.append(f"The result's JSON has all {len(result.windows):,} windows.")
+    return TextTable(TITLE, header, [reference, *rows], align, " ".join(remarks))
 
 
 def _row(window: Window, metrics: list[str], estimated: list[str]) -> list[str]:
-    heading = window.label if window.finished else f"{window.label} (unfinished)"
+    heading = window.label if window.finished else f"{window.label}*"
     labelled = percent(window.labelled / window.rows) if window.rows else ""
     if window.selective:
         labelled += " (selective)"
