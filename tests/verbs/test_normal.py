@@ -317,3 +317,14 @@ def test_one_row_a_day_is_worth_less_when_errors_last():
 
     assert sum(bool(alerts(seed, 0)) for seed in range(20)) <= 2
     assert all(alerts(seed, 4) for seed in range(5))
+
+
+@pytest.mark.parametrize("days", [4, 5])
+def test_a_reference_of_a_few_days_still_shows_a_collapse(days):
+    for seed in range(15):
+        rng = np.random.default_rng(seed)
+        day, risk = np.arange(days + 2).repeat(300), rng.beta(1, 1, 300 * (days + 2))
+        score = np.where(day < days, risk, 1 - risk)
+        rows = pl.DataFrame({"day": day, "actual": rng.random(len(day)) < risk, "score": score})
+        result = sw.monitor(rows.filter(day < days), rows.filter(day >= days), time="day")
+        assert "performance" in {alert.kind for alert in result.alerts}

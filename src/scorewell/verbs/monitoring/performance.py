@@ -6,7 +6,7 @@ from math import inf, isfinite
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from scorewell.aliases import Array
 from scorewell.inference.intervals import estimates
@@ -31,6 +31,9 @@ FAR_TAILS = 0.999
 """Alerts are decided far out, so standard errors are read from an interval at this level."""
 CONCLUSIVE = 5
 """A window has enough labels if it rules out this many times the least change that matters."""
+COLLAPSE = 10
+"""A few days leave it open that days differ by any amount. That doubt is no excuse for a fall of
+this many times the least that matters."""
 FEWEST_REFERENCE_ROWS = 30
 """From this size a reference can show that performance holds, and a flawless one is exact."""
 _TINY = 1e-300
@@ -161,6 +164,8 @@ class Watch(NamedTuple):
         error = np.sqrt(of_rows + unrest * stretch**2)
         loss = metric.merit(expected) - metric.merit(value)
         p_value = spread.tail(loss / error, (of_rows + unrest) / max(norm.usual.variance[0], _TINY))
+        if norm.usual.rests_on_few_days:
+            p_value = np.where(loss >= COLLAPSE * self.least, ndtr(-loss / error), p_value)
         if metric.ideal is not None:  # It can get worse on either side.
             p_value = np.minimum(2 * p_value, 1)
         size = (loss - SURE * np.sqrt(unrest)) / self.least

@@ -18,6 +18,7 @@ CYCLE_LEVEL = 0.1
 """Of the test for a cycle. It is lax, since a false cycle only adds a little noise."""
 FEWEST_DAYS = 4
 """With fewer, the reference cannot show how days differ."""
+FREEDOM_OF_A_WEEK = 6
 FEWEST_FOR_WEEKS = 14
 LONGEST_MEMORY = 7
 """In days. A slower wander is a change, unless the reference is long enough to show it."""
@@ -84,6 +85,11 @@ class Usual:
     """The reference's own `Exposure.pairs`."""
     weekly: Cycle | None = None
     daily: Cycle | None = None
+
+    @property
+    def rests_on_few_days(self) -> bool:
+        """Whether the variation between days was learnt from no more than a week's worth."""
+        return bool(self.likeness[_DAYS].any() and self.freedom[_DAYS] <= FREEDOM_OF_A_WEEK)
 
     def spread(self, exposure: Exposure) -> Expectation:
         expected = np.tile(self.mean, (len(exposure.rows), 1))
