@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 import scorewell as sw
 
@@ -93,6 +93,13 @@ def undeclared_time(rng):
     return {"y_true": 10 * level + errors, "y_pred": 10 * level}
 
 
+def ranges(rng, width=1.0):
+    """An 80% range and a median, which are the true ones at a width of 1."""
+    centre, levels = rng.normal(100, 20, 3000), [0.1, 0.5, 0.9]
+    quantiles = centre[:, None] + 5 * width * ndtri(levels)
+    return {"y_true": rng.normal(centre, 5), "y_pred": quantiles, "quantiles": levels}
+
+
 SITUATIONS = {
     "a good classifier": risks,
     "scores with no threshold": lambda rng: rescored(risks(rng), lambda risk: 1000 * risk),
@@ -123,6 +130,9 @@ SITUATIONS = {
     "a forecast that lags": lagging_forecast,
     "a good forecast": good_forecast,
     "rows in time, with no time given": undeclared_time,
+    "true quantiles": ranges,
+    "ranges that are a little narrow": lambda rng: ranges(rng, 0.85),
+    "ranges that are far too narrow": lambda rng: ranges(rng, 0.3),
 }
 
 

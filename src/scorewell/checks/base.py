@@ -1,7 +1,7 @@
 """What a check is, what it is given, and how checks share one chance of a false alarm."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -35,9 +35,10 @@ class Kind:
     code: str
     severity: Literal["problem", "warning", "note"]
     title: str
-    shown_in: tuple[str, ...] = field(default=(), kw_only=True)
+    _: KW_ONLY
+    shown_in: tuple[str, ...] = ()
     """The parts of a report that could be its evidence, from the best."""
-    metrics: tuple[str, ...] = field(default=(), kw_only=True)
+    metrics: tuple[str, ...] = ()
     """Those that bear on it, which a report then puts among the first."""
 
     def finding(self, message: str, subject: str | None = None) -> Finding:
@@ -59,6 +60,7 @@ class Check(Kind):
     """Gives the message of each finding: what is wrong, the evidence, and what to do."""
     share: int = 0
     """Its claim on the chance of a false alarm, against those of its task's other checks."""
+    _: KW_ONLY
     lead: str = ""
     """How a verdict that it leads begins, if not as is usual for its severity. The verdict goes on
     with the message's first sentence, and ends with its last."""
@@ -66,6 +68,13 @@ class Check(Kind):
     """For a warning that is too mild to lead the verdict: a sentence to end it with."""
     needs_groups: bool = False
     """If so, it leaves its share to the other checks when there is no `by`."""
+
+    def findings(self, evidence: "Evidence") -> Iterator[Finding]:
+        for found in self.run(evidence):
+            if isinstance(found, About):
+                yield self.finding(found.message, found.subject)
+            else:
+                yield self.finding(found)
 
 
 class Groups(NamedTuple):
@@ -145,10 +154,7 @@ class Evidence:
 
     def found_by(self, check: Check) -> list[Finding]:
         if check not in self._known:
-            self._known[check] = [
-                check.finding(each) if isinstance(each, str) else check.finding(**each._asdict())
-                for each in check.run(self)
-            ]
+            self._known[check] = list(check.findings(self))
         found: list[Finding] = self._known[check]
         return found
 
