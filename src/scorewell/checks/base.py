@@ -103,6 +103,8 @@ class Evidence:
     seed: int
     stretch: Observations | None = None
     """Some of the rows in their order, unless that means nothing."""
+    sampled: Array | None = None
+    """The `sampled_rows` of those held, if they have been drawn already."""
     threshold_given: bool = False
     """Whether the caller has set the threshold, or said how to choose it."""
     rule: "Rule | None" = None

@@ -106,7 +106,7 @@ def sample_of(evidence: Evidence) -> Sample:
         raise InputError(
             f"{option('features')} takes at most {MOST_FEATURES:,} columns; pass fewer"
         )
-    some = sampled_rows(len(held), evidence.seed)
+    some = sampled_rows(len(held), evidence.seed) if evidence.sampled is None else evidence.sampled
     if some is None:
         whole = len(held) == len(evidence.summaries)
         return Sample(held, map_columns(binned, columns, len(held)), whole)

@@ -69,6 +69,8 @@ class Settled:
     unmet_goal: str | None = None
     stretch: Observations | None = None
     """The `stretch_rows`, if the rows' order means anything."""
+    sampled: Array | None = None
+    """The `sampled_rows` of those held, if they have been drawn already."""
 
     @property
     def task(self) -> Task:
@@ -96,7 +98,8 @@ class Settled:
             return self
         task, choice = self.task.choose_threshold(options.rule, self.held, options.seed)
         held = replace(self.held, rows=replace(self.held.rows, task=task, pred=choice.pred))
-        return Settled(replace(self.schema, task=task), held, self.origin, choice.unmet_goal)
+        schema = replace(self.schema, task=task)
+        return replace(self, schema=schema, held=held, unmet_goal=choice.unmet_goal)
 
 
 def chooses_threshold(task: Task, options: Options) -> bool:

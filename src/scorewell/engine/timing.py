@@ -34,12 +34,10 @@ def with_time(
     if first.held.times is None:
         _refuse_without_time(first, options)
         return dict(models)
-    samples = _samples(models, options.seed)
-    models = _with_sampling(models, samples)
+    models, sample = _with_sampling(models, options.seed)
     census = first.schema.census
     if not first.task.looks_back or first.task.reference or census.times is None:
         return models
-    sample = samples[0]
     assert sample.times is not None
     calendar = Calendar.of(sample.times, np.array(census.times), len(sample) / census.rows)
     scale = MomentScale(calendar, len(census.series or [None]))
@@ -59,33 +57,32 @@ def with_time(
 
 def with_dependence(models: Mapping[str, Settled], seed: int) -> dict[str, Settled]:
     """For rows that are no forecast of one series after another, such as those of folds."""
-    return _with_sampling(models, _samples(models, seed))
+    return _with_sampling(models, seed)[0]
 
 
 def _with_sampling(
-    models: Mapping[str, Settled], samples: list[Observations]
-) -> dict[str, Settled]:
-    schema = next(iter(models.values())).schema
-    sampling, notes = in_time(schema.sampling, samples, schema.census.rows), []
+    models: Mapping[str, Settled], seed: int
+) -> tuple[dict[str, Settled], Observations]:
+    """The models, and the first one's sample."""
+    first = next(iter(models.values()))
+    some = None if first.held.times is None else sampled_rows(len(first.held), seed)
+    samples = [model.held if some is None else model.held.only(some) for model in models.values()]
+    sampling, notes = in_time(first.schema.sampling, samples, first.schema.census.rows), []
     if isinstance(sampling, InTime) and len(sampling.starts) < FEW_TIMES:
         notes.append(
             f"The rows have fewer than {FEW_TIMES} different times, so the intervals may not hold "
             "for other times."
         )
-    return {
+    timed = {
         name: replace(
             model,
             schema=replace(model.schema, sampling=sampling),
             origin=replace(model.origin, notes=[*model.origin.notes, *notes]),
+            sampled=some,
         )
         for name, model in models.items()
     }
-
-
-def _samples(models: Mapping[str, Settled], seed: int) -> list[Observations]:
-    held = [model.held for model in models.values()]
-    some = None if held[0].times is None else sampled_rows(len(held[0]), seed)
-    return held if some is None else [each.only(some) for each in held]
+    return timed, samples[0]
 
 
 def _refuse_without_time(model: Settled, options: Options) -> None:

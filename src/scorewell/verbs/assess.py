@@ -40,6 +40,7 @@ def assess(
         summaries=summaries,
         held=settled.held,
         stretch=settled.stretch,
+        sampled=settled.sampled,
         estimates={metric: estimates(metric, summaries, confidence)[0] for metric in metrics},
         headline=options.headline(task, task.class_shares(summaries), metrics),
         confidence=confidence,
