@@ -5,7 +5,7 @@ import pytest
 
 import scorewell as sw
 from scorewell.report.markdown import as_markdown
-from scorewell.report.outline import outline
+from scorewell.report.outline import first_of, outline
 from scorewell.report.page import as_page
 from tests.report.gallery import result_of
 from tests.report.gallery.classes import LONG
@@ -81,3 +81,21 @@ def test_a_matrix_keeps_its_columns_under_their_headings(tab, page_of, name, vie
     heading, *rows = tab.each(".matrix tr", lefts)
     assert heading == sorted(set(heading))
     assert rows == [heading] * len(rows)
+
+
+def test_ratings_that_lean_link_to_their_matrix():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(1, 6, 2000)
+    rated = np.minimum(truth + (rng.random(2000) < 0.6), 5)
+    report = outline(sw.evaluate(truth, rated, task="ordinal"))
+    (leaning,) = [point for point in report.points if point.code == "biased"]
+    assert first_of(leaning.evidence, report.on_page) == "confusion"
+
+
+def test_the_mae_of_a_weak_slice_of_ratings_is_no_percentage():
+    rng = np.random.default_rng(0)
+    truth, shop = rng.integers(1, 6, 2000), rng.choice(list("abcd"), 2000)
+    rated = np.where(shop == "a", 6 - truth, truth)
+    result = sw.evaluate(truth, rated, task="ordinal", features={"shop": shop})
+    mae = f"{np.abs(truth - rated)[shop == 'a'].mean():.2f}"
+    assert outline(result).parts["weak_slices"].rows[0][2].startswith(f"{mae} [")

@@ -1,6 +1,6 @@
 """Find where the model does worse than it should: search half the rows, confirm on the rest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -160,27 +160,25 @@ def _is_worse(
     return bool(stdtr(freedom, -(here @ excess - allowance) / (factor * variance) ** 0.5) < level)
 
 
-def weak_slice(show: Callable[[float], str]) -> Check:
-    """`show` writes an error of the task."""
+def _weak_slices(evidence: Evidence) -> Iterator[About]:
+    write, title = evidence.task.presentation.write_error, evidence.task.row_error_metric.title
+    for weak, errors, inside in evidence.once(_found):
+        error = write(weak.error.value)
+        if weak.error.low is not None and weak.error.high is not None:
+            error += f" [{write(weak.error.low)}, {write(weak.error.high)}]"
+        figures = f"The {title} there is {error} against {write(weak.elsewhere)} elsewhere"
+        yield About(
+            weak.description,
+            f"{errors.message(weak, inside, figures)} This is {percent(weak.share)} of the "
+            f"rows.{evidence.once(sample_of).caveat} Find out what the model misses there.",
+        )
 
-    def run(evidence: Evidence) -> Iterator[About]:
-        for weak, errors, inside in evidence.once(_found):
-            error = show(weak.error.value)
-            if weak.error.low is not None and weak.error.high is not None:
-                error += f" [{show(weak.error.low)}, {show(weak.error.high)}]"
-            title = evidence.task.row_error_metric.title
-            figures = f"The {title} there is {error} against {show(weak.elsewhere)} elsewhere"
-            yield About(
-                weak.description,
-                f"{errors.message(weak, inside, figures)} This is {percent(weak.share)} of the "
-                f"rows.{evidence.once(sample_of).caveat} Find out what the model misses there.",
-            )
 
-    return Check(
-        WEAK_SLICE,
-        "warning",
-        "Some rows do worse than the rest",
-        run,
-        share=27,
-        shown_in=("weak_slice",),
-    )
+WEAK_SLICES = Check(
+    WEAK_SLICE,
+    "warning",
+    "Some rows do worse than the rest",
+    _weak_slices,
+    27,
+    shown_in=("weak_slice",),
+)

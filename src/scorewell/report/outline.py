@@ -29,11 +29,7 @@ from scorewell.tasks import TASKS
 from scorewell.tasks.base import Presentation
 from scorewell.wording import percent
 
-_KINDS = {
-    (kind.code, kind.severity): kind
-    for kinds in (KINDS_OF_VERBS, *(task.checks for task in TASKS.values()))
-    for kind in kinds
-}
+_KINDS = [*KINDS_OF_VERBS, *(check for task in TASKS.values() for check in task.checks)]
 
 
 @dataclass(frozen=True)
@@ -123,17 +119,21 @@ def presentation(result: Evaluation | Comparison) -> Presentation:
     return TASKS[result.task].presentation
 
 
-def kind_of(finding: Finding) -> Kind:
-    """A result of another release may have a finding that this one does not know."""
-    unknown = Kind(finding.code, finding.severity, finding.code)
-    return _KINDS.get((finding.code, finding.severity), unknown)
+def kind_of(finding: Finding, result: Result) -> Kind:
+    """Tasks may show one code in different ways, so the result's own task comes first."""
+    judged = result.evaluation if isinstance(result, Tuning) else result
+    task = TASKS.get(judged.task) if isinstance(judged, Evaluation | Comparison) else None
+    for kind in (*(task.checks if task else ()), *_KINDS):
+        if (kind.code, kind.severity) == (finding.code, finding.severity):
+            return kind
+    return Kind(finding.code, finding.severity, finding.code)  # It is from another release.
 
 
 def points(result: Result, figures: str) -> list[Point]:
     """Its requirements and findings. `figures` names the part that is evidence of last resort."""
     return [
         *(_requirement(each, figures) for each in result.requirements),
-        *(_finding(each, figures) for each in result.findings),
+        *(_finding(each, kind_of(each, result), figures) for each in result.findings),
     ]
 
 
@@ -144,8 +144,7 @@ def _requirement(requirement: Requirement, figures: str) -> Point:
     return Point("problem", "Not met", text, message, evidence=[f"bar:{text}", figures])
 
 
-def _finding(finding: Finding, figures: str) -> Point:
-    kind = kind_of(finding)
+def _finding(finding: Finding, kind: Kind, figures: str) -> Point:
     evidence = [*kind.shown_in, figures]
     if finding.subject is not None:
         evidence = [*(f"{name}:{finding.subject}" for name in kind.shown_in), *evidence]

@@ -32,7 +32,7 @@ from scorewell.checks.scores import (
     inverted_scores,
     suspiciously_perfect,
 )
-from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.slices import WEAK_SLICES, RowErrors
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.thresholds import (
     CHOOSE_A_THRESHOLD,
@@ -147,7 +147,7 @@ class Binary(Classification):
         *GROUP_GAPS,
         miscalibration("are positive"),
         ORDERED_ROWS,
-        weak_slice(percent),
+        WEAK_SLICES,
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,

@@ -15,7 +15,7 @@ from scorewell.checks.gap_rules import GapRule
 from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
-from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.slices import WEAK_SLICES, RowErrors
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.column import Column
 from scorewell.columns.facts import BaselineFacts, Expect, Extent
@@ -32,7 +32,6 @@ from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_grades import GradeSteps
 from scorewell.tasks.base import Presentation, Reference, Task, first_of
 from scorewell.tasks.declared import Declared
-from scorewell.wording import number
 
 USUAL_TOPS = (1, 5, 10, 20, 100)
 """The highest grades of the scales that judges use. A larger scale ends at a power of ten."""
@@ -62,7 +61,7 @@ class Graded(Task):
     checks = (
         *GROUP_GAPS,
         ORDERED_ROWS,
-        weak_slice(number),
+        WEAK_SLICES,
         *INVALID_PREDICTIONS,
         NO_LEAD,
         UNCLEAR_LEAD,

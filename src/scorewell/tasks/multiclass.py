@@ -16,7 +16,7 @@ from scorewell.checks.hidden_order import other_verdict, other_winner
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, inverted_scores, suspiciously_perfect
-from scorewell.checks.slices import weak_slice
+from scorewell.checks.slices import WEAK_SLICES
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.classes import FEW_CLASSES
 from scorewell.columns.logits import chances_and_log_odds
@@ -76,7 +76,7 @@ class Multiclass(Classification):
         *GROUP_GAPS,
         miscalibration("are right"),
         ORDERED_ROWS,
-        weak_slice(percent),
+        WEAK_SLICES,
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,

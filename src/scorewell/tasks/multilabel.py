@@ -16,7 +16,7 @@ from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, suspiciously_perfect
-from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.slices import WEAK_SLICES, RowErrors
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.thresholds import GOAL_OUT_OF_REACH, Choice, Rule
 from scorewell.columns import sets
@@ -105,7 +105,7 @@ class Multilabel(Task):
         of_labels.UNPREDICTED_LABELS,
         *GROUP_GAPS,
         ORDERED_ROWS,
-        weak_slice(percent),
+        WEAK_SLICES,
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,

@@ -17,7 +17,7 @@ from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.ratings import LEANING, Distances, in_steps
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import LABELS_AS_SCORES, suspiciously_perfect
-from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.slices import WEAK_SLICES, RowErrors
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.classes import class_places
 from scorewell.columns.column import Column
@@ -64,7 +64,7 @@ class Ordinal(Multiclass):
         *GROUP_GAPS,
         miscalibration("are right"),
         ORDERED_ROWS,
-        weak_slice(number),
+        WEAK_SLICES,
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,
@@ -74,6 +74,7 @@ class Ordinal(Multiclass):
         leads=("confusion", "weakest"),
         baseline="the commonest rating, or for MAE the median one, and scores each by its share",
         row_error="MAE",
+        write_error=number,
         key_metrics=("weighted_kappa", "mae", "accuracy", "f1_macro"),
     )
 

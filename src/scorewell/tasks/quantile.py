@@ -16,7 +16,7 @@ from scorewell.checks.groups import GROUP_GAPS
 from scorewell.checks.order import ORDERED_ROWS
 from scorewell.checks.promises import Breaches, Promise, coverage_gap, how_often, tied_share
 from scorewell.checks.sample_size import TOO_FEW_ROWS
-from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.slices import WEAK_SLICES, RowErrors
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.columns.classes import FEW_CLASSES, usual_pair
 from scorewell.columns.column import Column
@@ -40,7 +40,6 @@ from scorewell.tasks.base import Presentation, first_of
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.naive import BestNaive, Foresight
 from scorewell.tasks.naive_quantiles import best_naive_quantiles, pinball_by_row
-from scorewell.wording import number
 
 
 def checked_levels(given: object) -> list[float]:
@@ -84,7 +83,7 @@ class Quantile(Amounts):
         *GROUP_GAPS,
         ORDERED_ROWS,
         *INVALID_PREDICTIONS,
-        weak_slice(number),
+        WEAK_SLICES,
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,

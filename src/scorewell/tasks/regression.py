@@ -21,7 +21,7 @@ from scorewell.checks.residuals import GROWING_SPREAD, HETEROSCEDASTIC, NONLINEA
 from scorewell.checks.sample import sample_of
 from scorewell.checks.sample_size import TOO_FEW_ROWS
 from scorewell.checks.scores import suspiciously_perfect
-from scorewell.checks.slices import RowErrors, weak_slice
+from scorewell.checks.slices import WEAK_SLICES, RowErrors
 from scorewell.checks.spread import spread_of
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD
 from scorewell.checks.unusual import OUTLIERS
@@ -42,7 +42,6 @@ from scorewell.tasks.amounts import Amounts
 from scorewell.tasks.base import Presentation, first_of
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.fitting import Estimator, Fittable, finite_predictions
-from scorewell.wording import number
 
 SCATTER_POINTS = 800
 """Rows kept for the charts: enough to show a shape, and few enough for a small page."""
@@ -91,7 +90,7 @@ class Regression(Amounts, Fittable):
         AUTOCORRELATED,
         ORDERED_ROWS,
         *INVALID_PREDICTIONS,
-        weak_slice(number),
+        WEAK_SLICES,
         NO_LEAD,
         UNCLEAR_LEAD,
         TOO_FEW_ROWS,

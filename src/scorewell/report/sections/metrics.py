@@ -22,7 +22,7 @@ _BRIEF_METRICS = 5
 
 def by_relevance(result: Evaluation) -> list[str]:
     """The headline, those that bear on a finding, those that the task favours, and the rest."""
-    of_findings = [name for finding in result.findings for name in kind_of(finding).metrics]
+    of_findings = [name for each in result.findings for name in kind_of(each, result).metrics]
     favoured = () if "metrics" in result.options else presentation(result).key_metrics
     names = dict.fromkeys([result.headline, *of_findings, *favoured, *result.metrics])
     return [name for name in names if name in result.metrics]
