@@ -120,13 +120,12 @@ def presentation(result: Evaluation | Comparison) -> Presentation:
 
 
 def kind_of(finding: Finding, result: Result) -> Kind:
-    """Tasks may show one code in different ways, so the result's own task comes first."""
+    """Tasks may show one code in different ways, so the result's own task has the last word."""
     judged = result.evaluation if isinstance(result, Tuning) else result
     task = TASKS.get(judged.task) if isinstance(judged, Evaluation | Comparison) else None
-    for kind in (*(task.checks if task else ()), *_KINDS):
-        if (kind.code, kind.severity) == (finding.code, finding.severity):
-            return kind
-    return Kind(finding.code, finding.severity, finding.code)  # It is from another release.
+    kinds = {(kind.code, kind.severity): kind for kind in (*_KINDS, *(task.checks if task else ()))}
+    of_another_release = Kind(finding.code, finding.severity, finding.code)
+    return kinds.get((finding.code, finding.severity), of_another_release)
 
 
 def points(result: Result, figures: str) -> list[Point]:
