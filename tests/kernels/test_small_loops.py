@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from scorewell.checks.residuals import Parts
+from scorewell.checks.feature_parts import Parts
 from scorewell.checks.sample import BINS, binned
 from scorewell.columns.column import Column
 from scorewell.columns.logits import sigmoid

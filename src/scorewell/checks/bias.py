@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from scorewell.checks.base import About, Check, Evidence
-from scorewell.checks.residuals import BIAS_CODE, FEWEST_ROWS, shifts
+from scorewell.checks.patterns import FEWEST_ROWS
+from scorewell.checks.residuals import BIAS_CODE, bias_level, shifts
 from scorewell.checks.spread import FEW_NEGATIVE, spread_of
 from scorewell.checks.unusual import OUTLIERS
 from scorewell.columns.rows import ROUNDING
@@ -68,8 +69,7 @@ def _bias(evidence: Evidence) -> Bias | None:
 
 
 def _differs(metric: Metric, fair: float, evidence: Evidence) -> bool:
-    """Half of the level is for this test, and half for shifts in the bias."""
-    (estimate,) = estimates(metric, evidence.summaries, 1 - evidence.level(BIAS_CODE) / 2)
+    (estimate,) = estimates(metric, evidence.summaries, 1 - bias_level(evidence))
     if estimate.low is None or estimate.high is None:  # Every error is the same.
         return len(evidence.summaries) >= FEWEST_ROWS
     return not estimate.low <= fair <= estimate.high
