@@ -18,6 +18,7 @@ _ROUNDS_TO_ONE = 5e-4
 _MAX_DECIMALS_NEAR_ONE = 8
 _MAX_PERCENT_DECIMALS = 6
 _MAX_ZEROS = 12
+"""Beyond so many, a number that is written exactly takes an exponent."""
 
 
 def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:

@@ -1,6 +1,7 @@
 """Rows for which the model gave no answer, or one that is no class."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from scorewell.aliases import Label
 from scorewell.checks.base import Check, Evidence
@@ -73,20 +74,9 @@ def _some_invalid(evidence: Evidence) -> Iterator[str]:
         yield _message(evidence)
 
 
+_of_answers = partial(Check, "invalid-predictions", shown_in=("matrix",))
 INVALID_PREDICTIONS = (
-    Check(
-        "invalid-predictions",
-        "problem",
-        "Many answers are missing or invalid",
-        _many_invalid,
-        shown_in=("matrix",),
-    ),
-    Check(
-        "invalid-predictions",
-        "warning",
-        "Some answers are missing or invalid",
-        _some_invalid,
-        shown_in=("matrix",),
-    ),
+    _of_answers("problem", "Many answers are missing or invalid", _many_invalid),
+    _of_answers("warning", "Some answers are missing or invalid", _some_invalid),
 )
 """One check for each severity, of which at most one finds anything. They suit every task."""

@@ -37,11 +37,12 @@ class Tested(NamedTuple):
 def gaps_of(evidence: Evidence) -> list[GapToOthers]:
     gaps = []
     for column in evidence.once(_tested):
-        places = {(each.gap.group, each.gap.metric): i for i, each in enumerate(_faults(column))}
-        for gap in (gap for each in column for gap in each.gaps):
-            gaps.append(
-                replace(gap, mention=places.get((gap.group, gap.metric))) if gap.flagged else gap
-            )
+        faults = enumerate(_faults(column))
+        places = {(fault.gap.group, fault.gap.metric): place for place, fault in faults}
+        for tested in column:
+            for gap in tested.gaps:
+                mention = places.get((gap.group, gap.metric))
+                gaps.append(replace(gap, mention=mention) if gap.flagged else gap)
     return gaps
 
 

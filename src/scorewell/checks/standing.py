@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import partial
 from math import isfinite
 from typing import NamedTuple
 
@@ -230,14 +231,6 @@ def _cure(standing: Standing, evidence: Evidence) -> str:
     )
 
 
-_OF_AMOUNTS = ("time_errors", "time", "predicted")
-NO_LEAD = Check(
-    "no-better-than-baseline",
-    "problem",
-    "No better than the baseline",
-    _no_lead,
-    shown_in=_OF_AMOUNTS,
-)
-UNCLEAR_LEAD = Check(
-    NO_LEAD.code, "warning", "Not shown to beat the baseline", _unclear_lead, shown_in=_OF_AMOUNTS
-)
+_of_lead = partial(Check, "no-better-than-baseline", shown_in=("time_errors", "time", "predicted"))
+NO_LEAD = _of_lead("problem", "No better than the baseline", _no_lead)
+UNCLEAR_LEAD = _of_lead("warning", "Not shown to beat the baseline", _unclear_lead)

@@ -24,9 +24,10 @@ FEWEST_POINTS = 4
 def timeline_of(evidence: Evidence) -> Timeline | None:
     if evidence.held.times is None:
         return None
-    sample = evidence.once(sample_of).observations
-    assert sample.times is not None
-    times, rows = as_numbers(sample.times), sample.rows
+    sample = evidence.once(sample_of)
+    stamps, rows = sample.observations.times, sample.rows
+    assert stamps is not None
+    times, dated = as_numbers(stamps), stamps.dtype.kind == "M"
     all_times = distinct(times if (times[1:] >= times[:-1]).all() else np.sort(times))
     tracks = evidence.task.tracks(rows)
     if len(all_times) < 2 or not tracks:
@@ -37,7 +38,6 @@ def timeline_of(evidence: Evidence) -> Timeline | None:
         weight = None if rows.weight is None else rows.weight[which]
         totals = np.bincount(points, weight)
         means = {name: _means(own[which], points, weight, totals) for name, own in tracks.items()}
-        dated = sample.times is not None and sample.times.dtype.kind == "M"
         return Timeline(starts.astype(float).tolist(), dated, len(points), len(all_times), means)
 
     count = len(all_times) if len(all_times) <= MOST_TIMES else POINTS
@@ -48,7 +48,7 @@ def timeline_of(evidence: Evidence) -> Timeline | None:
         return whole
     last = all_times[-POINTS:]
     latest = along(last, np.flatnonzero(times >= last[0]))
-    if latest.rows > POINTS and not evidence.once(sample_of).whole:
+    if latest.rows > POINTS and not sample.whole:
         return whole  # Each time's mean would only show which of its rows were drawn.
     return replace(whole, latest=latest)
 

@@ -20,6 +20,8 @@ _WORDS = dict.fromkeys(_RIGHT, 1.0) | dict.fromkeys(_WRONG, 0.0) | dict.fromkeys
 """Inspect's `P`, for partly right, is not among them, as others write it for a pass."""
 
 _SCHOOL_GRADES = frozenset("abcdf")
+_ONLY_MARKS = frozenset("it")
+"""Incorrect and true. Beside either, C and F are marks too."""
 
 
 def grade_of(label: Label) -> float | None:
@@ -63,7 +65,7 @@ def as_grades(column: Column, lenient: bool = False) -> Column:
 def _refuse_school_grades(column: Column, values: Labels) -> None:
     """Else a C would be read as correct and an F as false."""
     words = {loose_spelling(label) for label in values.classes if isinstance(label, str)}
-    if len(words & _SCHOOL_GRADES) > 1 and not words & {"i", "t"}:
+    if len(words & _SCHOOL_GRADES) > 1 and not words & _ONLY_MARKS:
         raise InputError(
             f"{column.name} seems to hold letter grades, from A to F; give each a number, with the "
             "best the highest"

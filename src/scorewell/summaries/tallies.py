@@ -18,6 +18,8 @@ from scorewell.summaries.units import Arrangement
 ROWS_FOR_A_CELL = 4
 """With fewer, merging saves too little. A judgement that affects only speed."""
 MOST_CODES = np.iinfo(np.int8).max
+_FEWEST_IN_A_CHUNK, _CHUNK_ROWS_FOR_A_CELL = 2 * CHUNK, 8
+"""Each chunk fills a table of its own, which must cost little beside reading its rows."""
 
 
 def tally_rows(rows: Rows, arrangement: Arrangement) -> tuple[Rows, Layout] | None:
@@ -36,7 +38,8 @@ def tally_rows(rows: Rows, arrangement: Arrangement) -> tuple[Rows, Layout] | No
         tally(arrangement.segments[part], truth[part], some.pred, some.weight, out)
         return out
 
-    first, *others = parallel_map(count, chunks(len(rows), max(2 * CHUNK, 8 * cells)))
+    parts = chunks(len(rows), max(_FEWEST_IN_A_CHUNK, _CHUNK_ROWS_FOR_A_CELL * cells))
+    first, *others = parallel_map(count, parts)
     kinds = np.indices(shape[1:], rows.truth.dtype).reshape(2, -1)
     actual, predicted = np.tile(kinds, shape[0])
     weight = sum(others, first).ravel()

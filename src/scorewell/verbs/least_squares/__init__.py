@@ -82,10 +82,8 @@ def ols(
     features = [_titled(column) for column in columns]
     if cluster is None and time is None:  # Nothing is then left to read or to check.
         rows = Rows(Regression(n_features=options.n_features), target, solution.pred)
-        schema, held = (
-            Schema.of(rows.task, Census(len(rows))),
-            Observations(rows, features=features),
-        )
+        schema = Schema.of(rows.task, Census(len(rows)))
+        held = Observations(rows, features=features)
         settled = Settled(schema, held, Origin(len(rows))).with_stretch()
     else:
         roles = {"y_true": target, "y_pred": solution.pred, "cluster": cluster, "time": time}
