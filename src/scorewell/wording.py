@@ -96,6 +96,11 @@ def limit(value: float, width: float = 0.0) -> str:
     return number(value, width)
 
 
+def capitalised(words: str) -> str:
+    """Unlike `str.capitalize`, it leaves "MAE" as it is."""
+    return words[:1].upper() + words[1:]
+
+
 def roughly(count: float) -> str:
     """A count to two significant digits."""
     rounded = float(f"{count:.2g}")

@@ -8,7 +8,7 @@ from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD, Lead, Standing, standing_of
 from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.results.values import Requirement
-from scorewell.wording import number
+from scorewell.wording import capitalised, number
 
 _OPENINGS = {"problem": UNFIT, "warning": "Use the model with care"}
 _CLAIMS = {
@@ -208,4 +208,4 @@ def _as_clause(sentence: str) -> str:
 
 
 def _sentences(*clauses: str) -> str:
-    return " ".join(f"{each[0].upper()}{each[1:].removesuffix('.')}." for each in clauses)
+    return " ".join(f"{capitalised(each).removesuffix('.')}." for each in clauses)

@@ -30,6 +30,7 @@ from scorewell.report.parts import (
     Section,
     TextTable,
     Tone,
+    belonging_to,
     cell,
     is_clear,
 )
@@ -107,7 +108,7 @@ def _points_and_evidence(result: Comparison) -> tuple[list[Point], Parts]:
                 part = parts[shown]
                 if isinstance(part, Explorer):  # A page has room for one slider only.
                     part = part.table
-                evidence[f"own:{name}:{shown}"] = replace(part, title=f"{name}: {part.title}")
+                evidence[f"own:{name}:{shown}"] = belonging_to(name, part)
     return found, evidence
 
 
@@ -124,10 +125,10 @@ def _standing(result: Comparison, name: str) -> tuple[str, Tone]:
     if name in result.contenders:
         return "tied for best", "plain"
     victor = next((x for x in result.contenders if is_clear(result.difference(name, x))), None)
-    return "beaten" if victor in (
-        None,
-        next(iter(result.models)),
-    ) else f"beaten by {victor}", "muted"
+    leader = next(iter(result.models))
+    if victor in (None, leader):
+        return "beaten", "muted"
+    return f"beaten by {victor}", "muted"
 
 
 def _leaderboard(result: Comparison, brief: bool) -> TextTable:

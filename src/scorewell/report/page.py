@@ -24,6 +24,7 @@ _WRAPPED_CHARACTERS = 12
 """The least width of a column of text that wraps; `style.css` has it too."""
 _PADDING_CHARACTERS = 2
 _BESIDE_A_TRACK = 42
+"""The most characters of a name and its figures that leave room for a track on their line."""
 _CHARACTERS_ACROSS = {"phone": 44, "paper": 92, "desk": 112}
 """How many fit. Where a table needs more, each of its rows is shown as a list."""
 
@@ -38,8 +39,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    helpers = (as_svg, first_of, written, _wraps, _too_wide_for, _are_short, _scale)
-    environment.globals |= {each.__name__.lstrip("_"): each for each in helpers}
+    environment.globals.update(as_svg=as_svg, first_of=first_of, written=written, scale=_scale)
+    environment.globals.update(wraps=_wraps, too_wide_for=_too_wide_for, are_short=_are_short)
     environment.filters["kind"] = lambda part: type(part).__name__
     return environment
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from scorewell.results.values import Estimate
@@ -39,6 +39,13 @@ class TextTable:
     """The index of a row to stress."""
     shades: list[list[float]] | None = None
     """The depth of each cell's background, from 0 to 1. The first column has none."""
+
+    @staticmethod
+    def of_columns(
+        title: str, columns: Mapping[str, Iterable[str]], align: str, caption: str
+    ) -> TextTable:
+        rows = [list(row) for row in zip(*columns.values(), strict=True)]
+        return TextTable(title, list(columns), rows, align, caption)
 
 
 @dataclass(frozen=True)
@@ -165,9 +172,14 @@ class Point(NamedTuple):
     """The names of the parts that could show it, from the best."""
 
 
-def cell(estimate: Estimate) -> str:
+def belonging_to(name: str, part: Part) -> Part:
+    """The part of one model or target, for a page that has several."""
+    return replace(part, title=f"{name}: {part.title}")
+
+
+def cell(estimate: Estimate, write: Callable[[float], str] | None = None) -> str:
     """The value, followed by its interval if it has one."""
-    value, interval = estimate.texts()
+    value, interval = written(estimate, write)
     return f"{value} {interval}" if interval else value
 
 

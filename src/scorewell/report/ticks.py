@@ -9,8 +9,8 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-_SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e4, "k"))
-"""From each size up, labels end in its letter. Thousands start late, so that years stay years."""
+_SUFFIXES = ((1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))
+"""From each size up: a unit and its letter. Thousands start late, so that years stay years."""
 _MOST_DECIMALS = 6
 _MOST_STEPS = 7
 _FAR_FROM_ZERO = 10_000
@@ -18,6 +18,10 @@ _FAR_FROM_ZERO = 10_000
 _MOST_POWERS = 6
 _CHARACTERS_ACROSS = 40
 """How many fit under a page's chart, counting two for the gap after each label."""
+
+
+def _unit_for(size: float) -> tuple[float, str]:
+    return next(((unit, suffix) for least, unit, suffix in _SUFFIXES if size >= least), (1, ""))
 
 
 class _Compact(ticker.Formatter):
@@ -30,8 +34,8 @@ class _Compact(ticker.Formatter):
         if len(values) < 2:
             return [self(value) for value in values]
         largest = max(map(abs, values))
-        size, suffix = next((each for each in _SUFFIXES if largest >= each[0]), (1, ""))
-        scaled = np.divide(values, 1000 ** floor(log10(size) / 3))
+        unit, suffix = _unit_for(largest)
+        scaled = np.divide(values, unit)
         step = abs(scaled[1] - scaled[0])
         for decimals in range(_MOST_DECIMALS + 1):
             if largest < 1e15 and np.allclose(scaled.round(decimals), scaled, 0, step / 100):
@@ -103,8 +107,8 @@ def _tidy_logs(axis: Axis) -> None:
 
 
 def _alone(value: float) -> str:
-    size, suffix = next((each for each in _SUFFIXES if value >= each[0]), (1, ""))
-    return f"{value / 1000 ** floor(log10(size) / 3):g}{suffix}"
+    unit, suffix = _unit_for(value)
+    return f"{value / unit:g}{suffix}"
 
 
 def _tidy_dates(axis: Axis) -> None:

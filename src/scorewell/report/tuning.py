@@ -124,9 +124,9 @@ def _setting(params: dict[str, Any], name: str) -> str:
     if name not in params:
         return "(default)"
     value = params[name]
-    return (
-        repr(float(f"{value:.4g}")) if isinstance(value, float) else " ".join(repr(value).split())
-    )
+    if isinstance(value, float):
+        return repr(float(f"{value:.4g}"))
+    return " ".join(repr(value).split())
 
 
 def _remedies(remedies: list[Remedy]) -> TextTable:

@@ -88,17 +88,21 @@ class Confusion:
 
     def shares(self, labels: list[Label]) -> list[list[float]]:
         """The cells of some classes, each as a share of its whole row."""
-        places = np.array([self.labels.index(label) for label in labels], int)
-        totals = self.class_weights[places, None]
-        shares: list[list[float]] = (self.among(places) / np.where(totals, totals, 1)).tolist()
+        places = [self.labels.index(label) for label in labels]
+        shares: list[list[float]] = self.as_shares(places, self.among(places)).tolist()
         return shares
+
+    def as_shares(self, places: list[int], weights: Array) -> Array:
+        """A row of weights for the class at each place, as shares of all its rows."""
+        totals = self.class_weights[places, None]
+        return np.asarray(weights / np.where(totals, totals, 1))
 
     @cached_property
     def _arrays(self) -> tuple[Array, Array, Array]:
         cells = self.cells
         return np.array(cells.actual, int), np.array(cells.predicted, int), np.array(cells.weight)
 
-    def among(self, places: Array) -> Array:
+    def among(self, places: list[int]) -> Array:
         """The matrix of the classes at these places."""
         actual, predicted, weight = self._arrays
         moved = np.full(len(self.labels), -1)
@@ -116,7 +120,7 @@ class Confusion:
         )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return np.asarray(self.among(np.arange(len(self.labels))), dtype)
+        return np.asarray(self.among(list(range(len(self.labels)))), dtype)
 
 
 def read_saved(saved: dict[str, Any]) -> dict[str, Any]:

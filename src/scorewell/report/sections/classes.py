@@ -34,6 +34,7 @@ _MATRIX_CLASSES_OF_MANY = 10
 _CHART_RATINGS = 15
 _FULL_MISTAKES = 8
 _SCATTERED = 3
+"""A class that is taken equally often for so many others has no main mistake."""
 _LINES_ON_A_SCREEN = 26
 _LINE_CHARACTERS = 52
 """Beside a range's figures, on a desk's first screen."""
@@ -102,9 +103,8 @@ def _ranges(result: Evaluation, order: list[int]) -> Ranges:
         rows.append(Range(str(each.label), each["recall"], remark))
     rows = on_one_screen(rows)
     caption = _order_caption(result, len(rows), len(order))
-    return Ranges(
-        "The weakest classes", caption, "recall: the share of its rows that are right", rows
-    )
+    measure = "recall: the share of its rows that are right"
+    return Ranges("The weakest classes", caption, measure, rows)
 
 
 def _class_table(result: Evaluation, order: list[int], brief: bool) -> TextTable:
@@ -118,9 +118,8 @@ def _class_table(result: Evaluation, order: list[int], brief: bool) -> TextTable
         columns[name] = [cell(each[name]) for each in classes]
     if len(result.per_class) > 2:
         columns["most often taken for"] = [_taken_for(result, place) for place in shown]
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
     caption = _order_caption(result, len(shown), len(order))
-    return TextTable("Classes", list(columns), rows, "<>".ljust(len(columns), "<"), caption)
+    return TextTable.of_columns("Classes", columns, "<>" + "<" * (len(columns) - 2), caption)
 
 
 def absent_table(result: Evaluation, noun: str) -> Parts:
@@ -171,10 +170,9 @@ def _parts(result: Evaluation, in_order: bool = False) -> Parts:
         return {}
     places, size = _in_matrix(result, confusion, in_order), len(confusion.labels)
     whole_scale = in_order and size <= _CHART_RATINGS
+    drawn = list(range(size)) if whole_scale else places
     parts: Parts = {
-        "confusion": matrix_chart(
-            confusion, list(range(size)) if whole_scale else places, whole_scale
-        ),
+        "confusion": matrix_chart(confusion, drawn, on_page=whole_scale),
         "matrix": matrix_table(confusion, places),
     }
     if size > _MATRIX_CLASSES and (mistakes := _mistakes(confusion)).rows:

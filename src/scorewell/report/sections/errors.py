@@ -107,10 +107,8 @@ def total_chart(result: Evaluation | TargetResult) -> Parts:
         }
     if not bias:
         return {}
-    rows, caption = (
-        [Range("all rows", bias, tone="bad")],
-        "It should be on the upright line, at zero.",
-    )
+    rows = [Range("all rows", bias, tone="bad")]
+    caption = "It should be on the upright line, at zero."
     return {"total": Ranges("The mean error", caption, "Predicted minus actual", rows, 0.0)}
 
 
@@ -133,7 +131,7 @@ def _draw_predicted(scatter: Scatter, axes: Axes) -> Legend:
     up = Scale.of(actual, [across.low, across.high], across.log)
     axes.set(xlabel="Predicted", ylabel="Actual")
     legend = [*draw_cloud(axes, predicted, actual, across, up)]
-    axes.plot(across[:2], across[:2], **GUIDE)
+    axes.plot([across.low, across.high], [across.low, across.high], **GUIDE)
     if log:  # Most skewed amounts are below their mean, so the points alone seem too low.
         legend.insert(0, (_draw_means(axes, across.clip(x), up.clip(means)), "local mean"))
     return legend
@@ -173,9 +171,8 @@ def _extremes(trend: Trend) -> list[int]:
 
 
 def _title(trend: Trend) -> str:
-    return (
-        f"{'The size of the errors' if trend.measure == 'size' else 'Errors'} along {trend.feature}"
-    )
+    subject = "The size of the errors" if trend.measure == "size" else "Errors"
+    return f"{subject} along {trend.feature}"
 
 
 def _along(trend: Trend) -> Chart:
@@ -214,9 +211,8 @@ def _by_part(trend: Trend) -> Ranges:
         return ranges
     ordered, half = sorted(rows, key=lambda row: row.estimate.value), MOST_RANGES // 2
     caption += f" The lowest and the highest of {len(rows)}."
-    return replace(
-        ranges, brief=replace(ranges, rows=ordered[:half] + ordered[-half:], caption=caption)
-    )
+    brief = replace(ranges, rows=ordered[:half] + ordered[-half:], caption=caption)
+    return replace(ranges, brief=brief)
 
 
 ERRORS = Topic("The errors", _parts, _summary)

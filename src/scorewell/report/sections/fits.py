@@ -57,10 +57,10 @@ def _terms(result: Evaluation, fit: LinearFit) -> Ranges:
             rows.append(Range(name, Estimate(term.value * deviation), "not tested", "muted"))
             continue
         effect = Estimate(term.value * deviation, term.low * deviation, term.high * deviation)
-        unclear = not is_clear(effect)
-        rows.append(
-            Range(name, effect, "could be zero", "muted") if unclear else Range(name, effect)
-        )
+        if is_clear(effect):
+            rows.append(Range(name, effect))
+        else:
+            rows.append(Range(name, effect, "could be zero", "muted"))
     rows.sort(key=lambda row: (row.tone == "muted", -abs(row.estimate.value)))
     caption = "How far the prediction moves if one term alone rises by its standard deviation."
     if len(rows) > MOST_RANGES:

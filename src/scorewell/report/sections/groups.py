@@ -35,6 +35,7 @@ BRIEF_GROUPS = 2 * BRIEF_ROWS
 _MOST_DRAWN = 31
 """Enough for the hours of a day, or the days of a month."""
 _FEW_ROWS = 30
+"""A smaller group is drawn in grey."""
 _METRICS_PER_GROUP = 3
 _PREFERRED_METRICS = (
     *("precision", "recall", "f1_macro", "mae", "bias"),
@@ -181,9 +182,9 @@ def _against_the_bar(result: Evaluation, text: str, laggards: Laggards, most: in
         captions.append(caption)
         for group in groups:
             row = Range(f"{column} = {group_name(group.value)}", group[laggards.metric])
-            rows.append(
-                row._replace(remark="not met", tone="bad") if group.value in behind else row
-            )
+            if group.value in behind:
+                row = row._replace(remark="not met", tone="bad")
+            rows.append(row)
     return Ranges(text, " ".join(captions).strip(), title(laggards.metric), rows, laggards.bar)
 
 

@@ -20,7 +20,8 @@ def importance_tables(models: Mapping[str, Evaluation], brief: bool) -> Iterator
     measured = [(name, model) for name, model in models.items() if model.importances]
     if not measured:
         return
-    measured, (_, first) = measured[: _BRIEF_MODELS if brief else None], measured[0]
+    measured = measured[: _BRIEF_MODELS if brief else None]
+    _, first = measured[0]
     features = list(dict.fromkeys(name for _, model in measured for name in model.importances))
     shown = features[: _BRIEF_FEATURES if brief else FULL_ROWS]
     metric = title(first.importance_metric or first.headline)

@@ -54,10 +54,9 @@ def _table(result: Evaluation, brief: bool) -> TextTable:
     }
     if result.threshold is None and labels[0].threshold is not None:
         columns["threshold"] = [_threshold(each) for each in labels]
-    align = "<".ljust(len(columns), ">") + "<" * len(metrics)
+    align = "<" + ">" * (len(columns) - 1) + "<" * len(metrics)
     columns |= {name: [cell(each[name]) for each in labels] for name in metrics}
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    return TextTable("Labels", list(columns), rows, align, caption)
+    return TextTable.of_columns("Labels", columns, align, caption)
 
 
 def _ranges(result: Evaluation, metric: str, heading: str) -> Ranges:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Shares = Mapping[float, Estimate]
 """What was observed, by the share that was promised."""
 
+_BRIEF_LEVELS = 5
+"""An odd number, so that the middle one is among them."""
 _MOST_AS_BARS = 2
 """So few ranges would make no curve."""
 
@@ -41,8 +43,9 @@ def _parts(result: Evaluation) -> Parts:
 def _tables(result: Evaluation, brief: bool) -> Iterator[TextTable]:
     levels, caption = result.levels, "Each level is the share of outcomes that should be below it."
     if brief and len(levels) > BRIEF_ROWS:
-        caption = f"5 of {len(levels)} levels. The report has them all."
-        levels = [levels[place] for place in np.linspace(0, len(levels) - 1, 5).round().astype(int)]
+        caption = f"{_BRIEF_LEVELS} of {len(levels)} levels. The report has them all."
+        places = np.linspace(0, len(levels) - 1, _BRIEF_LEVELS).round().astype(int)
+        levels = [levels[place] for place in places]
     if len(levels) <= (1 if brief else 0):  # A summary's metrics say it all for a lone level.
         return
     header = ["level", "at or below", "on it", "pinball", "baseline"]

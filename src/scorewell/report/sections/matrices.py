@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.cells import cell_len
 
-from scorewell.aliases import Array
 from scorewell.report.drawing import GREY, PALETTE
 from scorewell.report.parts import Chart, TextTable
 from scorewell.report.terminal import printable
@@ -48,21 +47,16 @@ def _numbered(names: list[str]) -> list[str]:
     return [f"{number} {name}" for number, name in zip(_numbers(names), names, strict=True)]
 
 
-def _shares(confusion: Confusion, places: list[int], weights: Array) -> Array:
-    totals = confusion.class_weights[places, None]
-    return np.asarray(weights / np.where(totals, totals, 1))
-
-
 def _whole_percent(share: float) -> str:
     return "<1" if 0 < share < 0.005 else f"{100 * share:.0f}"
 
 
 def matrix_table(confusion: Confusion, places: list[int]) -> TextTable:
     """Each row adds up to its class, with columns for the other classes and for strays."""
-    names, weights = _names(confusion, places), confusion.among(np.array(places))
+    names, weights = _names(confusion, places), confusion.among(places)
     further, remarks = {}, []
     if len(places) < len(confusion.labels):
-        elsewhere = {*range(len(confusion.labels))} - {*places}
+        elsewhere = set(range(len(confusion.labels))) - set(places)
         further["rest"] = [
             sum(weight for taker, weight in confusion.taken_for(place) if taker in elsewhere)
             for place in places
@@ -74,7 +68,7 @@ def matrix_table(confusion: Confusion, places: list[int]) -> TextTable:
     if confusion.strays and any(confusion.strays):
         further[NO_CLASS] = [confusion.strays[place] for place in places]
     weights = np.column_stack([weights, *further.values()])
-    shares, columns = _shares(confusion, places, weights), weights.shape[1]
+    shares, columns = confusion.as_shares(places, weights), weights.shape[1]
     cells = [[amount(weight) for weight in row] for row in weights.tolist()]
     if not all(_fit(row, columns, _CHARACTERS_ACROSS) for row in cells):
         cells = [[_whole_percent(share) for share in row] for row in shares.tolist()]
@@ -110,8 +104,8 @@ def _draw(
 ) -> None:
     from matplotlib.patches import Rectangle
 
-    weights, size = confusion.among(np.array(places)), len(places)
-    shares = _shares(confusion, places, weights)
+    weights, size = confusion.among(places), len(places)
+    shares = confusion.as_shares(places, weights)
     filled = [(row, column) for row, column in np.argwhere(weights).tolist()]
     texts = [amount(weights[cell]) for cell in filled]
     if not _fit(texts, size, _AXIS_CHARACTERS):

@@ -140,8 +140,7 @@ def _gains(result: Evaluation, gains: Gains) -> TextTable:
         if flagged != columns["top"]:
             columns["which flags"] = flagged
             caption += " Rows at the edge of a tenth count in part, but a threshold flags them all."
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    return TextTable("Gains", list(columns), rows, "<" * len(columns), caption)
+    return TextTable.of_columns("Gains", columns, "<" * len(columns), caption)
 
 
 def _draw_gains(gains: Gains, axes: Axes) -> Legend:

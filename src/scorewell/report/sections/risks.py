@@ -72,19 +72,15 @@ def cells(
 
 
 def _calibration(table: CalibrationTable, subject: str) -> TextTable:
-    columns = (
-        (
-            f"{percent(start)} to {percent(end)}"
-            for start, end in zip(table.start, table.end, strict=True)
-        ),
-        map(percent, table.share),
-        map(number, table.stated),
-        cells(table.observed, table.low, table.high),
-    )
-    header = ["band", "of the rows", "stated", "observed"]
-    rows = list(map(list, zip(*columns, strict=True)))
+    bands = zip(table.start, table.end, strict=True)
+    columns = {
+        "band": [f"{percent(start)} to {percent(end)}" for start, end in bands],
+        "of the rows": [percent(share) for share in table.share],
+        "stated": [number(stated) for stated in table.stated],
+        "observed": cells(table.observed, table.low, table.high),
+    }
     caption = f"{subject}, against what happened."
-    return TextTable("Calibration by band", header, rows, "<>><", caption)
+    return TextTable.of_columns("Calibration by band", columns, "<>><", caption)
 
 
 def draw_reliability(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from scorewell.report.outline import interval_heading, presentation
-from scorewell.report.parts import FULL_ROWS, Parts, Range, Ranges, TextTable, written
+from scorewell.report.parts import FULL_ROWS, Parts, Range, Ranges, TextTable, cell
 from scorewell.report.sections import Topic
 from scorewell.results.diagnosis import WeakSlice
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
-from scorewell.wording import number, percent
+from scorewell.wording import capitalised, number, percent
 
 _METHOD = "A slice is found in half of the rows, and confirmed in the rest."
 _REST = "all other rows"
@@ -31,30 +31,32 @@ def _picture(result: Evaluation, weak: WeakSlice) -> Ranges:
     look, name = presentation(result), weak.description
     share, rest = (f"{percent(each)} of the rows" for each in (weak.share, 1 - weak.share))
     caption, write = _METHOD, look.write_error
-    measure = look.row_error[0].upper() + look.row_error[1:]
+    measure = capitalised(look.row_error)
     if weak.actual_elsewhere is not None:
         measure, write = "Mean amount", number
         rows = [
-            Range(name, _exactly(weak.actual), "actual", "bad"),
-            Range(name, _exactly(weak.predicted), "predicted", "muted"),
-            Range(_REST, _exactly(weak.actual_elsewhere), "actual"),
-            Range(_REST, _exactly(weak.predicted_elsewhere), "predicted", "muted"),
+            Range(name, _as_estimate(weak.actual), "actual", "bad"),
+            Range(name, _as_estimate(weak.predicted), "predicted", "muted"),
+            Range(_REST, _as_estimate(weak.actual_elsewhere), "actual"),
+            Range(_REST, _as_estimate(weak.predicted_elsewhere), "predicted", "muted"),
         ]
     elif weak.missed is not None:
         measure, write = "Outcomes beyond the limits", percent
-        here = Range(name, _exactly(weak.missed), share, "bad")
-        rows = [here, Range(_REST, _exactly(weak.missed_elsewhere), rest)]
+        here = Range(name, _as_estimate(weak.missed), share, "bad")
+        rows = [here, Range(_REST, _as_estimate(weak.missed_elsewhere), rest)]
     else:
-        rows = [Range(name, weak.error, share, "bad"), Range(_REST, _exactly(weak.elsewhere), rest)]
+        rows = [
+            Range(name, weak.error, share, "bad"),
+            Range(_REST, _as_estimate(weak.elsewhere), rest),
+        ]
         if weak.expected is not None:
-            rows.insert(
-                1, Range("what the model expects there", _exactly(weak.expected), "", "muted")
-            )
+            expected = Range("what the model expects there", Estimate(weak.expected), tone="muted")
+            rows.insert(1, expected)
         caption = f"The thin line is the {interval_heading(result)}. {caption}"
     return Ranges(f"A weak slice: {name}", caption, measure, rows, bars=True, write=write)
 
 
-def _exactly(value: float | None) -> Estimate:
+def _as_estimate(value: float | None) -> Estimate:
     return Estimate() if value is None else Estimate(value)
 
 
@@ -65,7 +67,7 @@ def _table(result: Evaluation) -> TextTable:
         [
             weak.description,
             percent(weak.share),
-            " ".join(written(weak.error, look.write_error)).strip(),
+            cell(weak.error, look.write_error),
             look.write_error(weak.elsewhere),
         ]
         for weak in slices

@@ -17,6 +17,7 @@ from scorewell.report.parts import (
     Range,
     Ranges,
     TextTable,
+    belonging_to,
     cell,
 )
 from scorewell.report.sections import Topic
@@ -35,9 +36,7 @@ def _parts(result: Evaluation) -> Parts:
         own = error_charts(target) | time_charts(result, target.timeline)
         for key, part in (own | order_charts(target.runs) | total_chart(target)).items():
             kind, _, subject = key.partition(":")
-            charts[f"{kind}:{subject_in(name, subject)}"] = replace(
-                part, title=f"{name}: {part.title}"
-            )
+            charts[f"{kind}:{subject_in(name, subject)}"] = belonging_to(name, part)
     weakest = [name for name, _ in result.weakest_targets()[:_MOST_SCATTERS]]
     wanted = {first_of(point.evidence, charts) for point in points(result, "")}
     wanted |= {f"predicted:{name}" for name in weakest}

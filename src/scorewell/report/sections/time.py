@@ -15,6 +15,7 @@ from scorewell.report.parts import Chart, Legend, Parts
 from scorewell.report.sections import Topic
 from scorewell.results.diagnosis import Runs, Timeline
 from scorewell.results.evaluation import Evaluation
+from scorewell.wording import capitalised
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -28,13 +29,13 @@ _BASELINE: Any = {"color": PALETTE["amber"], "linewidth": 1.2, "linestyle": "--"
 
 
 def order_charts(runs: Runs | None) -> Parts:
+    if not runs:
+        return {}
     caption = (
         "Each point is the mean error of a run of neighbouring rows. If the rows were "
         "independent, about 19 points in 20 would lie in the band, with no drift."
     )
-    return (
-        {"runs": Chart("Errors along the rows", caption, partial(_draw_runs, runs))} if runs else {}
-    )
+    return {"runs": Chart("Errors along the rows", caption, partial(_draw_runs, runs))}
 
 
 def time_charts(result: Evaluation, whole: Timeline | None) -> Parts:
@@ -45,8 +46,7 @@ def time_charts(result: Evaluation, whole: Timeline | None) -> Parts:
     note = _averaging(whole)
     if whole.rows < result.rows:
         note += f" It is drawn from a random {whole.rows:,} rows."
-    error = presentation(result).row_error
-    error = error[0].upper() + error[1:]
+    error = capitalised(presentation(result).row_error)
     errors = Chart(f"{error} along time", note.strip(), partial(_draw_errors, whole, error))
     if "actual" not in whole.tracks:
         return {"error_in_time": errors}
