@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from scorewell.report.parts import Legend, Ranges, Shares, Tone
@@ -70,8 +71,8 @@ def draw_guide(axes: Axes, slope: float = 1.0, through: tuple[float, float] = (0
 
 def draw_band(axes: Axes, x: Any, low: Any, high: Any, colour: str = BLUE) -> None:
     """An interval along a line. A limit that is None leaves a gap."""
-    limits = [[float("nan") if each is None else each for each in side] for side in (low, high)]
-    axes.fill_between(x, limits[0], limits[1], color=colour, alpha=0.18, linewidth=0)
+    lows, highs = np.array([low, high], float)
+    axes.fill_between(x, lows, highs, color=colour, alpha=0.18, linewidth=0)
 
 
 def draw_shares(shares: Shares, axes: Axes) -> Legend:
@@ -79,9 +80,9 @@ def draw_shares(shares: Shares, axes: Axes) -> Legend:
     places = range(len(names))
     upper = axes.barh(places, before, -0.4, align="edge", color=GREY)
     lower = axes.barh(places, after, 0.4, align="edge", color=BLUE)
-    axes.set_yticks(places, [textwrap.fill(printable(name), _NAME_CHARACTERS) for name in names])
+    _name_rows(axes, names)
     axes.xaxis.set_major_formatter(lambda share, _: percent(share))
-    axes.set(xlabel="Share of rows", ylim=(len(names) - 0.4, -0.6))
+    axes.set(xlabel="Share of rows")
     return [(upper[0], shares.before), (lower[0], shares.after)]
 
 
@@ -93,6 +94,12 @@ def draw_ranges(ranges: Ranges, axes: Axes) -> None:
         axes.plot(estimate.value, place, "o", color=colour)
     if ranges.guide is not None:
         axes.axvline(ranges.guide, **GUIDE)
-    names = [textwrap.fill(printable(row.name), _NAME_CHARACTERS) for row in ranges.rows]
-    axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel=printable(ranges.measure), ylim=(len(names) - 0.4, -0.6))
+    _name_rows(axes, [row.name for row in ranges.rows])
+    axes.set(xlabel=printable(ranges.measure))
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """From the top down."""
+    wrapped = [textwrap.fill(printable(name), _NAME_CHARACTERS) for name in names]
+    axes.set_yticks(range(len(names)), wrapped)
+    axes.set_ylim(len(names) - 0.4, -0.6)

@@ -19,6 +19,8 @@ FULL_ROWS = 100
 """The same limit in a full report. The JSON has every row."""
 MOST_RANGES = 12
 """The same limit for `Ranges`, which must fit on a page's first screen."""
+KEY_FIGURES = 4
+"""So many fit across a page."""
 
 Tone = Literal["plain", "good", "bad", "muted"]
 Legend = Sequence[tuple["Artist", object]]

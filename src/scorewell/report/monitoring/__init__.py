@@ -8,11 +8,17 @@ from scorewell.report.monitoring import drift, incidents, performance, volume, w
 from scorewell.report.monitoring.changes import before_and_after
 from scorewell.report.monitoring.incidents import where
 from scorewell.report.outline import Outline, facts, outline, points, summary
-from scorewell.report.parts import BRIEF_ROWS, FULL_ROWS, KeyFigure, Parts, Section, TextTable
+from scorewell.report.parts import (
+    BRIEF_ROWS,
+    FULL_ROWS,
+    KEY_FIGURES,
+    KeyFigure,
+    Parts,
+    Section,
+    TextTable,
+)
 from scorewell.results.monitoring import COLUMN_KINDS, History, Incident, Monitoring, leading
 from scorewell.wording import number
-
-_KEY_FIGURES = 4
 
 
 @facts.register
@@ -73,7 +79,7 @@ def _leads(result: Monitoring, evidence: Callable[[Incident], list[str]]) -> lis
 
 def _key_figures(result: Monitoring) -> list[KeyFigure]:
     figures = [*_performance(result), *_standing(result)]
-    return [*figures, _checked(result)][:_KEY_FIGURES]
+    return [*figures, _checked(result)][:KEY_FIGURES]
 
 
 def _performance(result: Monitoring) -> Iterator[KeyFigure]:
@@ -111,9 +117,8 @@ def _metric_figure(result: Monitoring, history: History, window: int) -> KeyFigu
     against = f"reference {number(reference.value)}"
     if performance.is_unusual(history, window):
         against += f", or {number(history.usual[window])} at such times"
-    return KeyFigure(
-        label, value, [*filter(None, [interval]), against, result.windows[window].label]
-    )
+    remarks = [interval] if interval else []
+    return KeyFigure(label, value, [*remarks, against, result.windows[window].label])
 
 
 def _standing(result: Monitoring) -> Iterator[KeyFigure]:

@@ -104,11 +104,10 @@ def _most_moved(result: Monitoring) -> list[str]:
 
 
 def _picture(result: Monitoring, traces: list[_Trace]) -> Chart | Ranges:
-    title, measure, caption = "How far the columns have moved", _MOVED, _meaning(traces)
+    title, caption = "How far the columns have moved", _meaning(traces)
     if len(traces) == 1:
         title = f"{traces[0].name}, window by window"
-    if caption == _MEANING_OF_FAULTS:
-        measure = _FAULTY
+    measure = _FAULTY if all(trace.of_faults for trace in traces) else _MOVED
     windows = judged(result)
     if len(windows) > 1:
         recent = _recent(result, traces)
@@ -118,9 +117,8 @@ def _picture(result: Monitoring, traces: list[_Trace]) -> Chart | Ranges:
     rows = []
     for trace in traces:
         value = trace.values[windows[0].index]
-        row = Range(
-            trace.name, Estimate(undefined="no values") if value is None else Estimate(value)
-        )
+        estimate = Estimate(undefined="no values") if value is None else Estimate(value)
+        row = Range(trace.name, estimate)
         alerting = troubled(result, [trace.topic])
         rows.append(row._replace(remark="alert", tone="bad") if alerting else row)
     return Ranges(title, caption, measure, rows, bars=True, write=percent)

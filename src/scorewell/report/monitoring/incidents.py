@@ -8,6 +8,7 @@ from scorewell.errors import plural
 from scorewell.metrics.registry import title
 from scorewell.report.parts import FULL_ROWS, Point, TextTable
 from scorewell.results.monitoring import ALL_ROWS, AlertKind, Incident, Monitoring, Window
+from scorewell.wording import capitalised
 
 TITLE = "Incidents"
 _MOST_ONGOING, _MOST_IN_ALL, _MOST_ENDED = 10, 8, 3
@@ -61,7 +62,7 @@ def title_of(incident: Incident) -> str:
         return _TITLES_OF_VOLUME[incident.subject]
     metric = title(incident.subject)
     words = _TITLES[incident.kind].format(metric=metric, column=incident.subject)
-    return words[0].upper() + words[1:] + where(incident.segment)
+    return capitalised(words) + where(incident.segment)
 
 
 def stretch(first: Window, last: Window) -> str:

@@ -17,7 +17,7 @@ from scorewell.report.outline import interval_heading
 from scorewell.report.parts import Chart, Legend, Parts, Range, Ranges, Tone
 from scorewell.results.monitoring import AlertKind, History, Incident, Monitoring, Topic
 from scorewell.results.values import Estimate
-from scorewell.wording import number, percent
+from scorewell.wording import capitalised, number, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,7 +72,9 @@ def parts(result: Monitoring, featured: Sequence[Incident]) -> Parts:
     topics += [("performance", metric, None) for metric in main]
     found: Parts = {}
     for name, topic in {name_of(topic): topic for topic in topics}.items():
-        if part := (_of_metric if topic[0] in KINDS else _of_outcomes)(result, topic):
+        kind, _, _ = topic
+        part = _of_metric(result, topic) if kind in KINDS else _of_outcomes(result, topic)
+        if part:
             found[name] = part
     for metric in result.reference:
         part = None if metric in found else _of_metric(result, ("performance", metric, None))
@@ -86,8 +88,7 @@ def _of_metric(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
     measured, estimated = histories(result, metric, segment)
     if (either := measured or estimated) is None or either.reference is None:
         return None
-    heading = title(metric) + where(segment)
-    heading = heading[0].upper() + heading[1:]
+    heading = capitalised(title(metric)) + where(segment)
     windows = judged(result)
     if len(windows) == 1:
         rows = [Range("The reference", either.reference, tone="muted")]
@@ -117,9 +118,8 @@ def _draw_metric(
         legend.append((timeline.line(estimated.values, GREEN, ":"), _ESTIMATED))
     if measured:
         legend.insert(0, (timeline.line(measured.values, BLUE), _MEASURED))
-    legend.append(
-        (axes.axhline(main.reference.value, **GUIDE), f"reference, {number(main.reference.value)}")
-    )
+    reference = main.reference.value
+    legend.append((axes.axhline(reference, **GUIDE), f"reference, {number(reference)}"))
     if any(is_unusual(main, window.index) for window in result.windows):
         legend.append((timeline.line(main.usual, GREY, width=0.8), "usual at such times"))
     axes.set_ylabel(axis_label(title(main.subject)))
@@ -140,7 +140,7 @@ def _of_outcomes(result: Monitoring, topic: Topic) -> Chart | Ranges | None:
         return Chart(heading, caption, partial(_draw_outcomes, result, history, measure))
     figures = {_EXPECTED: history.usual[window.index], _OBSERVED: history.values[window.index]}
     rows = [
-        Range(name.capitalize(), Estimate(value))
+        Range(capitalised(name), Estimate(value))
         for name, value in figures.items()
         if value is not None
     ]

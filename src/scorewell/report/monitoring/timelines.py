@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class Timeline:
     def __init__(self, axes: Axes, windows: Sequence[Window]) -> None:
         self.axes, self._indexes = axes, [window.index for window in windows]
         self._places = _set_axis(axes, windows)
-        self._starts = np.arange(0, len(windows), -(-len(windows) // MOST_STEPS))
+        self._starts = np.arange(0, len(windows), ceil(len(windows) / MOST_STEPS))
         """The first window of each step."""
         gaps = np.diff(self._places) if len(windows) > 1 else np.ones(1)
         lefts = self._places - np.append(gaps[0], gaps)[: len(windows)] / 2

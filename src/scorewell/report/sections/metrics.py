@@ -9,15 +9,14 @@ from math import isnan
 from scorewell.errors import on_command_line, option, plural
 from scorewell.metrics.registry import title
 from scorewell.report.outline import interval_heading, kind_of, presentation
-from scorewell.report.parts import KeyFigure, Parts, TextTable
+from scorewell.report.parts import KEY_FIGURES, KeyFigure, Parts, TextTable
 from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
 from scorewell.wording import number
 
-# These are judgements of what a reader can take in.
-_KEY_FIGURES = 4
 _BRIEF_METRICS = 5
+"""A judgement of what a reader can take in."""
 
 
 def by_relevance(result: Evaluation) -> list[str]:
@@ -48,7 +47,7 @@ def where_the_rest_are(hidden: int) -> str:
 
 def key_figures(result: Evaluation, others: list[KeyFigure]) -> list[KeyFigure]:
     defined = [name for name in by_relevance(result) if not result[name].undefined]
-    names = defined[: _KEY_FIGURES - len(others)]
+    names = defined[: KEY_FIGURES - len(others)]
     return [key_figure(_marked(title(name), name, result), result[name]) for name in names] + others
 
 

@@ -44,12 +44,12 @@ def of_rows(windows: Sequence[Window], usual: Array) -> History:
 
 
 def _of_metric(topic: Topic, measures: Measures) -> History:
-    name, selective = topic[1], measures["selective"]
+    _, name, _ = topic
     norm = measures.norms.metrics[name]
     _, spread = norm.unrest(measures.labelled_exposure())
     estimates = [
         None if unfair else found.get(name)
-        for found, unfair in zip(measures.estimates, selective, strict=True)
+        for found, unfair in zip(measures.estimates, measures["selective"], strict=True)
     ]
     usual = _listed(norm.estimate.value + spread.expected)
     return replace(History.of(topic, estimates, norm.estimate), usual=usual)

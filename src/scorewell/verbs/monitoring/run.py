@@ -185,7 +185,8 @@ class Run:
 
     def histories(self, incidents: Sequence[Incident]) -> Iterator[History]:
         for topic in dict.fromkeys(each.topic for each in incidents):
-            measures = self._judges[topic[2]].measures
+            _, _, segment = topic
+            measures = self._judges[segment].measures
             if found := self._histories.get(topic) or histories.history(topic, measures):
                 yield found
 
@@ -208,7 +209,7 @@ class Run:
             usual = volume.usual_rows(self.profile.pace, windows, bounds, least)
             rows = histories.of_rows(windows, usual)
             self._histories[rows.topic] = rows
-            days = float(np.diff(bounds.view(np.int64)).max()) / (24 * HOUR)
+            days = float(volume.days_in_each(bounds).max())
         yield from volume.label_alerts(windows, days, tolerances.given.get(LABELS))
 
     def dirt_alerts(self, after: Array, tolerances: Tolerances) -> Iterator[Alert]:

@@ -78,10 +78,12 @@ def usual_rows(pace: Pace | None, windows: Sequence[Window], bounds: Array, leas
     """By window; 0 where it is not known."""
     if pace:
         return pace.expected(bounds)
-    return _from_earlier(np.array([window.rows for window in windows], float), _days(bounds), least)
+    return _from_earlier(
+        np.array([window.rows for window in windows], float), days_in_each(bounds), least
+    )
 
 
-def _days(bounds: Array) -> Array:
+def days_in_each(bounds: Array) -> Array:
     return np.asarray(np.diff(bounds.view(np.int64)) / (24 * HOUR))
 
 
@@ -89,7 +91,7 @@ def row_alerts(
     pace: Pace | None, windows: Sequence[Window], bounds: Array, least: float, level: Array
 ) -> Iterator[Alert]:
     """`bounds` are the windows' starts and the last one's end. `least` is a share that is lost."""
-    rows, days = np.array([window.rows for window in windows], float), _days(bounds)
+    rows, days = np.array([window.rows for window in windows], float), days_in_each(bounds)
     expected = usual_rows(pace, windows, bounds, least)
     day_unrest, hour_unrest = (pace.day_unrest, pace.hour_unrest) if pace else (UNKNOWN_UNREST, 0)
 
