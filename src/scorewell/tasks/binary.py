@@ -322,11 +322,18 @@ class Binary(Classification):
             return [RANKING, RISKS, FALSE_ALARMS, MISSES, SELECTION]
         return [FALSE_ALARMS, MISSES, MISTAKES, SELECTION]
 
+    def _labelled(self, rows: Rows) -> Rows:
+        """With no threshold, as many rows are flagged as are positive."""
+        if rows.pred is not None:
+            return rows
+        score = self.loss_input(rows)
+        return replace(rows, pred=_flagged(score, np.quantile(score, 1 - rows.truth.mean())))
+
     def row_errors(self, rows: Rows) -> RowErrors:
-        if rows.pred is None:  # With no threshold, flag as many rows as are positive.
-            score = self.loss_input(rows)
-            rows = replace(rows, pred=_flagged(score, np.quantile(score, 1 - rows.truth.mean())))
-        return super().row_errors(rows)
+        return super().row_errors(self._labelled(rows))
+
+    def tracks(self, rows: Rows) -> dict[str, Array]:
+        return {"error": (rows.truth != self._labelled(rows).pred).astype(np.float64)}
 
     def row_gaps(self, rows: Rows) -> list[Array]:
         (size,) = super().row_gaps(rows)
