@@ -65,6 +65,10 @@ def test_each_finding_has_a_title_and_a_chart_or_table_of_its_own(name):
     for point in report.points:
         assert point.title != point.code
         assert first_of(point.evidence, report.on_page)
+        # A comparison has room for the charts of only a few of its models.
+        *own, _last_resort = point.evidence
+        if point.code and own and result_of(name).kind != "comparison":
+            assert first_of(own, report.on_page), point.code
 
 
 def test_the_theme_follows_the_reader_but_paper_is_white(tab, page_of):
