@@ -29,7 +29,7 @@ def option(name: str, value: object = None) -> str:
     """Spell an option as the caller would type it: `missing='drop'` or `--missing drop`."""
     if on_command_line.get():
         flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-        return flag if value is None else f"{flag} {shlex.quote(str(value))}"
+        return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
     return f"{name}=" if value is None else f"{name}={value!r}"
 
 

@@ -95,3 +95,11 @@ def test_an_option_of_one_value_is_refused_twice(cli, tmp_path, arguments, cause
     status, _, error = cli(*(part.format(path) for part in arguments.split()))
     assert status == 2
     assert cause in error
+
+
+def test_advice_to_pass_a_flag_works_as_it_is_written(cli, tmp_path):
+    path = tmp_path / "logits.csv"
+    path.write_text("truth,score\n" + "0,-2\n1,3\n1,-1\n0,1\n" * 20)
+    _, out, _ = cli("evaluate", path)
+    assert "pass --logits." in " ".join(out.split())
+    assert cli("evaluate", path, "--logits")[0] == 0

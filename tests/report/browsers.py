@@ -10,7 +10,7 @@ from tests.report.firefox import FirefoxPage
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 
 # The width of A4 paper within its margins, in CSS pixels.
-PAPER = 718
+PAPER = 703
 VIEWS = {"phone": (390, 844), "desk": (1280, 800), "printed": (PAPER, 1000)}
 
 _OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]

@@ -159,7 +159,8 @@ def test_windows_go_by_dates_rows_or_values(options, since, axis, tmp_path):
 def test_a_plain_fall_that_raises_no_alert_is_not_put_down_to_few_labels():
     week = ((pl.col("day") - START).dt.total_days() // 7).alias("week")
     reference, logs = (rows.with_columns(week) for rows in (days(-28, 28), days(0, 7)))
-    result = sw.monitor(reference, logs.with_columns(score=1 - SCORE), time="week", features="age")
+    flipped = pl.when(pl.int_range(pl.len()) % 4 == 0).then(1 - SCORE).otherwise(SCORE)
+    result = sw.monitor(reference, logs.with_columns(score=flipped), time="week", features="age")
     assert result.alerts == []  # Four weeks say little of how weeks vary.
     assert "ROC AUC is worse in the window of week = 0" in result.verdict
 

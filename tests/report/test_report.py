@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 
 import scorewell as sw
 from tests.problems import TASKS, problem
+from tests.report.gallery import result_of
 
 matplotlib.use("agg")
 
@@ -70,3 +71,15 @@ def test_plot_uses_the_given_axes_and_lists_its_kinds():
     assert len(axes.patches) > 1
     with pytest.raises(sw.InputError, match="'roc', 'precision_recall'"):
         result.plot("pie")
+
+
+def test_a_plot_of_ranges_keeps_what_tells_its_rows_apart():
+    axes = matplotlib.figure.Figure().add_subplot()
+    result_of("tie").plot("differences", ax=axes)
+    assert axes.get_yticklabels()[-1].get_text().endswith("(beaten)")
+
+
+def test_markdown_gives_a_finding_its_title_and_its_code(tmp_path):
+    result_of("tie").save(path := tmp_path / "tie.md")
+    (line,) = [line for line in path.read_text().splitlines() if line.endswith("(miscalibrated)")]
+    assert line.startswith("- **Warning: The probabilities do not mean what they say.**")

@@ -328,3 +328,9 @@ def test_a_reference_of_a_few_days_still_shows_a_collapse(days):
         rows = pl.DataFrame({"day": day, "actual": rng.random(len(day)) < risk, "score": score})
         result = sw.monitor(rows.filter(day < days), rows.filter(day >= days), time="day")
         assert "performance" in {alert.kind for alert in result.alerts}
+
+
+def test_a_small_window_with_every_label_is_not_said_to_lack_them():
+    reference, logs = periods(days=5)
+    verdict = watch(reference.drop("at"), logs.head(40).drop("at"), time=None, every=None).verdict
+    assert re.search(r"the rows are too few to judge performance: .* is 0\.", verdict)

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _INCHES_ALONE = (5.5, 4.2)
-_LEGEND_CHARACTERS = 36
+_SHORT_LABEL, _LEGEND_CHARACTERS = 16, 56
+_UNDER_THE_AXES: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.2)}
 
 # A page's chart is laid out by these sizes in points, which takes half the time of measuring it.
 _WIDTH, _HEIGHT = 330, 235
@@ -106,12 +107,19 @@ def plot(result: Result, kind: str | None, axes: Axes | None) -> Figure:
 
             _, axes = pyplot.subplots(figsize=_INCHES_ALONE, layout="constrained")
         if legend := _draw(chart, axes):
-            # Matplotlib hides labels that start with an underscore, so they are set afterwards.
-            box = axes.legend([handle for handle, _ in legend], ["x"] * len(legend))
-            for text, (_, label) in zip(box.get_texts(), legend, strict=True):
-                text.set_text(textwrap.fill(printable(str(label)), _LEGEND_CHARACTERS))
+            _draw_legend(legend, axes)
         axes.set_title(printable(chart.title), wrap=True)
     return cast("Figure", axes.figure)
+
+
+def _draw_legend(legend: Legend, axes: Axes) -> None:
+    """Under the axes if its labels are long enough to hide the data."""
+    labels = [printable(str(label)) for _, label in legend]
+    place = _UNDER_THE_AXES if max(map(len, labels)) > _SHORT_LABEL else {}
+    # Matplotlib hides labels that start with an underscore, so they are set afterwards.
+    box = axes.legend([handle for handle, _ in legend], ["x"] * len(legend), **place)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set_text(textwrap.fill(label, _LEGEND_CHARACTERS))
 
 
 def as_svg(salt: str, chart: Chart) -> tuple[str, list[Key]]:

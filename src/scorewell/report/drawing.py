@@ -89,12 +89,15 @@ def draw_shares(shares: Shares, axes: Axes) -> Legend:
 def draw_ranges(ranges: Ranges, axes: Axes) -> None:
     for place, row in enumerate(ranges.rows):
         estimate, colour = row.estimate, _TONES[row.tone]
+        if ranges.bars:
+            axes.barh(place, estimate.value, 0.5, color=colour, alpha=0.3)
         if estimate.low is not None and estimate.high is not None:
             axes.plot([estimate.low, estimate.high], [place, place], color=colour, linewidth=2)
         axes.plot(estimate.value, place, "o", color=colour)
     if ranges.guide is not None:
         axes.axvline(ranges.guide, **GUIDE)
-    _name_rows(axes, [row.name for row in ranges.rows])
+    names = [f"{row.name} ({row.remark})" if row.remark else row.name for row in ranges.rows]
+    _name_rows(axes, names)
     axes.set(xlabel=printable(ranges.measure))
 
 

@@ -6,14 +6,13 @@ from functools import singledispatch
 
 from scorewell.report.card import card_tables
 from scorewell.report.comparison import summary_tables
-from scorewell.report.outline import facts, heading, outline, provenance
-from scorewell.report.parts import TextTable
+from scorewell.report.outline import facts, heading, outline, points, provenance
+from scorewell.report.parts import Point, TextTable
 from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 from scorewell.results.comparison import Comparison
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.monitoring import Monitoring
-from scorewell.results.values import Finding, Requirement
 
 _MARKUP = "|".join(
     [
@@ -57,8 +56,8 @@ def _card(result: Evaluation) -> Iterator[str]:
 def _summary(result: Comparison) -> Iterator[str]:
     """Short enough for a comment on a pull request."""
     yield from _opening("###", heading(result), result)
-    if points := [*map(_requirement, result.requirements), *map(_finding, result.findings)]:
-        yield "\n".join(points)
+    if found := _list(points(result, "")):
+        yield found
     for table in summary_tables(result):
         yield from _captioned(table)
     method = " ".join([facts(result), *result.notes])
@@ -74,11 +73,7 @@ def _incidents(result: Monitoring) -> Iterator[str]:
         f"- {escaped(label)}: **{escaped(value)}** {escaped('; '.join(remarks))}".rstrip()
         for label, value, remarks in report.figures
     )
-    points = (
-        f"- **{point.status}: {escaped(point.title)}.** {escaped(point.message)}"
-        for point in report.points
-    )
-    yield from ("## Incidents and findings", "\n".join(points) or "None.")
+    yield from ("## Incidents and findings", _list(report.points) or "None.")
     yield from _sections([*report.tables(), provenance(result)])
 
 
@@ -87,9 +82,10 @@ def _opening(level: str, title: str, result: Result) -> list[str]:
 
 
 def _conclusions(result: Result) -> Iterator[str]:
-    if result.requirements:
-        yield from ("## Requirements", "\n".join(map(_requirement, result.requirements)))
-    yield from ("## Findings", "\n".join(map(_finding, result.findings)) or "None.")
+    found, required = points(result, ""), len(result.requirements)
+    if required:
+        yield from ("## Requirements", _list(found[:required]))
+    yield from ("## Findings", _list(found[required:]) or "None.")
 
 
 def _sections(shown: Iterable[TextTable]) -> Iterator[str]:
@@ -104,13 +100,13 @@ def _captioned(table: TextTable) -> Iterator[str]:
         yield escaped(table.caption)
 
 
-def _requirement(requirement: Requirement) -> str:
-    outcome = "Met" if requirement.outcome == "met" else "Not met"
-    return f"- **{outcome}: {escaped(requirement.text)}.** {escaped(requirement.message)}"
-
-
-def _finding(finding: Finding) -> str:
-    return f"- **{finding.code}** ({finding.severity}): {escaped(finding.message)}"
+def _list(found: Iterable[Point]) -> str:
+    lines = []
+    for point in found:
+        code = f" ({escaped(point.code)})" if point.code else ""
+        title = f"{point.status}: {escaped(point.title)}."
+        lines.append(f"- **{title}** {escaped(point.message)}{code}")
+    return "\n".join(lines)
 
 
 def _table(table: TextTable) -> str:

@@ -68,7 +68,8 @@ def as_page(result: Result) -> str:
         card = card_tables(result)
     report = outline(result)
     title = heading(result, "card" if card else None)
-    files = [PurePath(source).name for source in result.sources[:1]]
+    first_and_last = [*result.sources[:1], *result.sources[1:][-1:]]
+    files = [PurePath(source).name for source in first_and_last]
     figures = [f"{figure.label} {figure.value}" for figure in report.figures[:1]]
     tab = [*([] if result.name else files), title, *figures, result.date]
     return _render(

@@ -160,7 +160,8 @@ def verdict(
     standing = _standing(windows, newest, measured, reference)
     if changes := leading(incidents):
         conjunction = "but" if standing.holds else "and"
-        return f"Inputs moved {since(changes)}, {conjunction} {standing.clause}.{hints}"
+        change = "look faulty" if faults else "moved"
+        return f"Inputs {change} {since(changes)}, {conjunction} {standing.clause}.{hints}"
     text = f"No change that matters shows in the newest window, and {standing.clause}."
     if incidents:
         text += f" The {plural(len(incidents), 'earlier incident')} ended."
@@ -208,8 +209,12 @@ def _standing(
             worse = f"{metric.title} is worse in {window.phrase}, at {after} against {before}"
             why = "by too little or too briefly" if window.conclusive else "not yet clearly enough"
             return _Standing(False, f"{worse}, though {why} for an alert")
-    if not window.conclusive:
+    if not window.conclusive and window.labelled < _ENOUGH_LABELS * window.rows:
         return too_few
+    if not window.conclusive:
+        metric, before = next(iter(reference.items()))
+        figures = f"{metric.title} is {window.metrics[metric.name]} against {before}"
+        return _Standing(False, f"the rows are too few to judge performance: {figures}")
     if measured == newest:
         return _Standing(True, "performance holds")
     last = window.phrase
