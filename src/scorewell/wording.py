@@ -17,8 +17,10 @@ _MAX_DECIMALS_FOR_STEP = 3
 _ROUNDS_TO_ONE = 5e-4
 _MAX_DECIMALS_NEAR_ONE = 8
 _MAX_PERCENT_DECIMALS = 6
-_MAX_ZEROS = 12
-"""Beyond so many, a number that is written exactly takes an exponent."""
+_SMALLEST_EXACT, _LARGEST_EXACT = 1e-6, 1e13
+"""Outside these, a number that is written exactly takes an exponent."""
+_MAX_ZEROS = 20
+"""Beyond so many it does so even among numbers that have none."""
 
 
 def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
@@ -72,10 +74,19 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if float(value).is_integer() else number(value)
 
 
-def exactly(value: float) -> str:
-    """Every digit and no commas, for a number that the reader may type back."""
+def exactly(value: float, like: float = 0.0) -> str:
+    """Every digit and no commas, for a number that the reader may type back.
+
+    Those of one column are given a typical one to be `like`, so that they have one style.
+    """
     written = Decimal(repr(float(value))).normalize()
-    return f"{written:zf}" if abs(written.adjusted()) <= _MAX_ZEROS else f"{written:e}"
+    fixed = not value or _SMALLEST_EXACT <= abs(like or value) < _LARGEST_EXACT
+    return f"{written:zf}" if fixed and abs(written.adjusted()) <= _MAX_ZEROS else f"{written:e}"
+
+
+def class_name(label: object) -> str:
+    """Such as "class 3", unless the label has that word already."""
+    return str(label) if str(label).lower().startswith("class") else f"class {label}"
 
 
 def between(low: float | None, high: float | None) -> str:

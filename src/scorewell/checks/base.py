@@ -40,6 +40,8 @@ class Kind:
     """The parts of a report that could be its evidence, from the best."""
     metrics: tuple[str, ...] = ()
     """Those that bear on it, which a report then puts among the first."""
+    misleading: tuple[str, ...] = ()
+    """The metrics that it says not to judge by, which are then no key figures."""
 
     def finding(self, message: str, subject: str | None = None) -> Finding:
         return Finding(self.code, self.severity, message, subject)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import nan
+from math import isfinite, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -148,10 +148,11 @@ def miscalibration(event: str) -> Check:
         if not evidence.finds(INVERTED):
             (stated, observed), result = found.worst, found.result
             where = " in Python" if on_command_line.get() else ""
+            slope = f", and the slope {number(result.slope)}" if isfinite(result.slope) else ""
             yield (
                 f"The probabilities are {_faults(result)}: of rows given about {percent(stated)}, "
-                f"{percent(observed)} {event}. The calibration error is {number(result.error)}, "
-                f"and the slope {number(result.slope)}. {_gain(found.bins, evidence)} The result's "
+                f"{percent(observed)} {event}. The calibration error is {number(result.error)}"
+                f"{slope}. {_gain(found.bins, evidence)} The result's "
                 f"recalibrate(scores) corrects them{where}. Recalibrate the probabilities before "
                 "using them as risks."
             )
@@ -170,7 +171,7 @@ def _gain(bins: ScoreBins, evidence: Evidence) -> str:
     change = f"by about {number(gain)}"
     for metric, estimate in evidence.estimates.items():
         if metric.source == LOG_LOSS.source:
-            change = f"from {number(estimate.value)} to about {number(estimate.value - gain, gain)}"
+            change = f"from {estimate.texts()[0]} to about {number(estimate.value - gain, gain)}"
     return f"On new rows, a correction would lower the log loss {change}."
 
 

@@ -40,9 +40,8 @@ def imbalance(advice: Callable[[Evidence, int], str] | None = None) -> Check:
             )
             yield f"{message} {advice(evidence, rare)}".rstrip() if advice else message
 
-    return Check(
-        "imbalance", "note", "One class is rare", run, shown_in=("classes", "precision_recall")
-    )
+    title, shown_in = "One class is rare", ("classes", "precision_recall")
+    return Check("imbalance", "note", title, run, shown_in=shown_in, misleading=("accuracy",))
 
 
 def absent_class(effect: str, fatal: bool = False) -> Check:

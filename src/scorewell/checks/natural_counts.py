@@ -6,6 +6,7 @@ import numpy as np
 
 from scorewell.checks.base import Evidence
 from scorewell.checks.bias import has_total
+from scorewell.checks.lagging_class import lagging_class
 from scorewell.errors import plural
 from scorewell.metrics import catalogue
 from scorewell.metrics.risk_measures import at_depth
@@ -97,13 +98,22 @@ def of_classes(evidence: Evidence) -> str:
     overall, present = f"it gets {right.out_of('row')} right", np.flatnonzero(counts.actual)
     if len(present) < 2 or not counts.fn.any():
         return overall
+    recalls = counts.tp[present] / counts.actual[present]
+    if lagging := evidence.once(lagging_class):
+        part, whole = counts.tp[lagging.place], counts.actual[lagging.place]
+        which = "its weakest class," if part / whole == recalls.min() else "the class"
+        but = "but only" if part else "but"
+        return (
+            f"{overall}, {but} {Tally.of(part, whole, evidence).out_of('row')} of {which} "
+            f"{evidence.task.classes[lagging.place]!r}, {lagging.mistake}"
+        )
     if len(present) > MOST_CLASSES:
         missed = int((counts.tp[present] == 0).sum())
         if len(evidence.summaries) < ROWS_IN_A_CLASS * len(present):
             return overall
         classes = plural(len(present), "class")
         return f"{overall}, and none in {missed:,} of the {classes}" if missed else overall
-    weakest = present[(counts.tp[present] / counts.actual[present]).argmin()]
+    weakest = present[recalls.argmin()]
     own = Tally.of(counts.tp[weakest], counts.actual[weakest], evidence)
     label = evidence.task.classes[weakest]
     return f"{overall}, and {own.out_of('row')} of its weakest class, {label!r}"
@@ -117,9 +127,10 @@ def of_amounts(evidence: Evidence) -> str:
     if has_total(summaries) and truths.quantile(0.5).item() == 0:  # Only totals can be right.
         ratio = 1 + catalogue.BIAS.values(summaries).item() / mean
         return f"{few}it predicts {100 * ratio:z,.0f} in total for every 100 that occur"
-    misses = f"{few}it misses by {number(size)} on average"
+    mae = evidence.estimates.get(catalogue.MAE)
+    misses = f"{few}it misses by {mae.texts()[0] if mae else number(size)} on average"
     if has_total(summaries):
         misses += f", or {percent(size / mean)} of the mean true value"
     if (median := evidence.estimates.get(catalogue.MEDIAN_ERROR)) and size:
-        misses += f", and by {number(median.value)} or less in half of the rows"
+        misses += f", and by {median.texts()[0]} or less in half of the rows"
     return misses

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
-from scorewell.errors import option
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.catalogue import ROC_AUC
 from scorewell.metrics.definition import Metric
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.of_scores import exact_rankings
-from scorewell.wording import number
 
 INVERTED = "inverted-scores"
 CLEARLY_BELOW_CHANCE = 0.45
@@ -61,7 +59,7 @@ def _nearly_perfect(metrics: tuple[Metric, ...], evidence: Evidence) -> Iterator
         return  # The baseline is nearly perfect too, as when series differ widely in size.
     if estimate.value >= NEARLY_PERFECT and (estimate.low is None or estimate.low > 0.9):
         yield (
-            f"The model's {metric.title} is {number(estimate.value)}, which real problems seldom "
+            f"The model's {metric.title} is {estimate.texts()[0]}, which real problems seldom "
             "allow. Check that no feature leaks the answer, and that these rows were not used in "
             "training."
         )
@@ -86,7 +84,8 @@ def _labels_as_scores(evidence: Evidence) -> Iterator[str]:
     if evidence.task.has_scores and scores_are_labels(evidence.summaries):
         yield (
             "The scores take only two values, so they are labels, and ROC AUC is just balanced "
-            f"accuracy. Pass probabilities or decision values as {option('y_score')}."
+            "accuracy. Use the model's probabilities or decision values. If these are its "
+            "probabilities, as with a fully grown tree, choose a model that gives finer ones."
         )
 
 
@@ -96,5 +95,5 @@ LABELS_AS_SCORES = Check(
     "The scores are really labels",
     _labels_as_scores,
     shown_in=("roc",),
-    closing="The scores are really labels, so pass probabilities before you judge its ranking.",
+    closing="The scores are really labels, so get finer ones before you judge its ranking.",
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import partial
-from math import isfinite
+from math import isclose, isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from scorewell.metrics.deviances import TWEEDIE_DEVIANCE
 from scorewell.results.values import Estimate
 from scorewell.summaries.base import Summaries
 from scorewell.summaries.batch import Batch
+from scorewell.summaries.of_classes import class_shares
 
 FEW_GAPS = 0.05
 """The share of a large input that a baseline may lack before the sample is asked to confirm a lead.
@@ -31,6 +32,8 @@ A judgement: the sample has less power than all the rows, and so few gaps seldom
 SLIGHT = 0.1
 """A score's lead is slight within this part of the way from the baseline to a perfect model. A
 judgement: it is a ROC AUC of 0.55."""
+LARGE = 0.4
+"""A lead of this part of that way is large. A judgement: it is a ROC AUC of 0.7."""
 
 
 class Lead(Enum):
@@ -59,6 +62,8 @@ class Standing(NamedTuple):
     """Which rows it is of, in words, unless it is of them all."""
     slight: bool = False
     """Whether even the better end of the interval is close to the baseline."""
+    could_lead: bool = False
+    """Whether it trails, but on so few rows that it could have a large lead."""
 
     @property
     def in_question(self) -> bool:
@@ -160,12 +165,10 @@ def _judged(
     baseline = task.describe_baseline(summaries, metric)
     slight = _is_slight(metric, estimate, estimate.baseline)
     if metric.merit(estimate.value - estimate.baseline) <= 1e-12 * abs(estimate.baseline):
-        return Standing(metric, estimate, Lead.NONE, baseline, slight=slight)
+        could_lead = _could_lead(metric, estimate, summaries, confidence)
+        return Standing(metric, estimate, Lead.NONE, baseline, slight=slight, could_lead=could_lead)
     clear, gap = _clears(metric, estimate, estimate.baseline), None
-    paired = metric.source.pairs_with_baseline or task.uses_reference(metric)
-    if paired and task.has_baseline_model(metric) and not metric.inference.untestable:
-        test = difference(metric, summaries, task.baseline(summaries, metric), confidence)
-        tested = Estimate(test.value, test.low, test.high)
+    if tested := _paired_gap(metric, summaries, confidence):
         if _clears(metric, tested, 0) != clear:
             clear, gap = not clear, tested
     elif estimate.low is None and metric.better == "higher" and estimate.value == metric.range[1]:
@@ -173,6 +176,35 @@ def _judged(
         clear = not (metric.inference.untestable or too_few_units(summaries)[0])
     lead = Lead.CLEAR if clear else Lead.UNCLEAR
     return Standing(metric, estimate, lead, baseline, gap, slight=slight)
+
+
+def _paired_gap(metric: Metric, summaries: Summaries, confidence: float) -> Estimate | None:
+    """The difference from the baseline, where that varies with the rows too."""
+    task = summaries.task
+    paired = metric.source.pairs_with_baseline or task.uses_reference(metric)
+    if not paired or not task.has_baseline_model(metric) or metric.inference.untestable:
+        return None
+    test = difference(metric, summaries, task.baseline(summaries, metric), confidence)
+    return Estimate(test.value, test.low, test.high)
+
+
+def _could_lead(
+    metric: Metric, estimate: Estimate, summaries: Summaries, confidence: float
+) -> bool:
+    """Never of a model that equals the baseline, which most likely answers as that does."""
+    baseline = estimate.baseline
+    if baseline is None or isclose(estimate.value, baseline):
+        return False
+    large = LARGE * max(metric.merit(end - baseline) for end in metric.range)
+
+    def reaches(figure: Estimate, start: float) -> bool:
+        ends = (end for end in (figure.low, figure.high) if end is not None)
+        return any(metric.merit(end - start) > large for end in ends)
+
+    if not reaches(estimate, baseline):
+        return False
+    gap = _paired_gap(metric, summaries, confidence)
+    return gap is None or reaches(gap, 0)
 
 
 def _is_slight(metric: Metric, estimate: Estimate, baseline: float) -> bool:
@@ -222,6 +254,11 @@ def _cure(standing: Standing, evidence: Evidence) -> str:
         return "Use the baseline until the model beats it."
     if standing.metric.better == "lower" and standing.estimate.baseline == 0:
         return "Test on rows whose true values differ."
+    if evidence.finds("absent-class") and np.count_nonzero(class_shares(evidence.summaries)) < 2:
+        return "No model could on rows of one class, so test on rows of every class."
+    if standing.could_lead:
+        units = evidence.summaries.sampling.unit
+        return f"These {units} are too few to tell a good model from a bad one, so test on more."
     of_threshold = evidence.task.has_scores and standing.metric.source.reads == "predictions"
     if of_threshold and not evidence.rule and scores_rank(evidence):
         return "Its scores do rank the rows, so move the threshold before you use it."
@@ -232,5 +269,5 @@ def _cure(standing: Standing, evidence: Evidence) -> str:
 
 
 _of_lead = partial(Check, "no-better-than-baseline", shown_in=("time_errors", "time", "predicted"))
-NO_LEAD = _of_lead("problem", "No better than the baseline", _no_lead)
+NO_LEAD = _of_lead("problem", "No better than the baseline on these rows", _no_lead)
 UNCLEAR_LEAD = _of_lead("warning", "Not shown to beat the baseline", _unclear_lead)

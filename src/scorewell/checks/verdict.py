@@ -8,7 +8,7 @@ from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD, Lead, Standing, standing_of
 from scorewell.checks.useless_threshold import USELESS_THRESHOLD
 from scorewell.results.values import Requirement
-from scorewell.wording import capitalised, number
+from scorewell.wording import capitalised
 
 _OPENINGS = {"problem": UNFIT, "warning": "Use the model with care"}
 _CLAIMS = {
@@ -73,7 +73,7 @@ def verdict(evidence: Evidence, requirements: Sequence[Requirement]) -> str:
     if unmet and not standing.in_question:
         first = f"the model {_failure(unmet)}{_shortfall(unmet[0])}"
         return _sentences(first, f"{counts}; {overall}", _to_meet(unmet[0], evidence))
-    if concern and not concern.check.lead and standing.lead is Lead.NONE:
+    if concern and not concern.check.lead and standing.lead is Lead.NONE and _claim(standing):
         first = f"the model {_CLAIMS[Lead.NONE]}{standing.rows} and unfit to use: {concern.fault}"
         return _sentences(first, f"{counts}; {_values(standing, evidence)}", concern.advice)
     if concern:
@@ -107,9 +107,14 @@ def _figures(standing: Standing, evidence: Evidence) -> str:
             text = f"the model cannot be judged by {name}, because {estimate.undefined}"
         return text + _headline_aside(standing, evidence)
     claim = "the data cannot tell whether the model beats the baseline"
-    if standing.lead is not Lead.UNCLEAR:
-        claim = f"the model {_CLAIMS[standing.lead]}"
+    if shown := _claim(standing):
+        claim = f"the model {shown}"
     return f"{claim}{standing.rows}: {_values(standing, evidence)}"
+
+
+def _claim(standing: Standing) -> str | None:
+    """What the rows show of the lead, if they can tell."""
+    return None if standing.could_lead else _CLAIMS.get(standing.lead)
 
 
 def _values(standing: Standing, evidence: Evidence) -> str:
@@ -121,17 +126,17 @@ def _brief_figures(standing: Standing, evidence: Evidence) -> str:
     """The standing as an afterthought."""
     if standing.lead is Lead.NOT_MEASURED:
         return _figures(standing, evidence)
-    claim = _CLAIMS.get(standing.lead, "is not shown to beat the baseline")
+    claim = _claim(standing) or "is not shown to beat the baseline"
     figures = f"{standing.metric.title} {_against_baseline(standing)}"
     return f"overall it {claim}{standing.rows} ({figures}){_headline_aside(standing, evidence)}"
 
 
 def _against_baseline(standing: Standing) -> str:
     estimate = standing.estimate
-    baseline = f"against {number(estimate.baseline)} for {standing.baseline}"
+    baseline = f"against {estimate.baseline_text()} for {standing.baseline}"
     if standing.gap is None:
         return f"{estimate}, {baseline}"
-    return f"{number(estimate.value)}, {baseline}, a difference of {standing.gap}"
+    return f"{estimate.texts()[0]}, {baseline}, a difference of {standing.gap}"
 
 
 def _headline_aside(standing: Standing, evidence: Evidence) -> str:
@@ -182,6 +187,8 @@ def _next_step(evidence: Evidence, standing: Standing, has_requirements: bool) -
     closings = [c.closing for c in evidence.task.checks if c.closing and evidence.messages(c)]
     if closings:
         return closings[-1]  # Tasks list `too-few-rows` last, and it qualifies the others.
+    if caveat := evidence.task.caveat(evidence):
+        return f"It meets your requirements, but {caveat}" if has_requirements else caveat
     if has_requirements:
         return "It meets your requirements, and no check of its predictions speaks against using it"
     step = evidence.task.next_step(evidence) or "use it if that is good enough for your purpose"

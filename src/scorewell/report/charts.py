@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from rich.cells import cell_len
+
 from scorewell.errors import InputError, listing
 from scorewell.report.drawing import PALETTE, draw_ranges, draw_shares
 from scorewell.report.outline import first_of, outline
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _INCHES_ALONE = (5.5, 4.2)
+_INCHES_OF_TITLES, _INCHES_OF_LINE = 1.0, 0.19
+_CHARACTERS_BESIDE = 10
+"""A figure of the usual size has room for so many beside its axes."""
 _SHORT_LABEL, _LEGEND_CHARACTERS = 16, 56
 _UNDER_THE_AXES: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.2)}
 
@@ -102,6 +107,7 @@ def plot(result: Result, kind: str | None, axes: Axes | None) -> Figure:
     elif isinstance(chart, Shares):
         chart = Chart(chart.title, chart.caption, partial(draw_shares, chart))
     with _styled():
+        is_alone = axes is None
         if axes is None:
             from matplotlib import pyplot
 
@@ -109,7 +115,21 @@ def plot(result: Result, kind: str | None, axes: Axes | None) -> Figure:
         if legend := _draw(chart, axes):
             _draw_legend(legend, axes)
         axes.set_title(printable(chart.title), wrap=True)
+        if is_alone:
+            _make_room_for_names(axes)
     return cast("Figure", axes.figure)
+
+
+def _make_room_for_names(axes: Axes) -> None:
+    """Enlarge the figure until the labels down its side fit whole."""
+    names = [label.get_text().split("\n") for label in axes.get_yticklabels()]
+    longest = max((cell_len(line) for lines in names for line in lines), default=0)
+    lines = len(names) * max(map(len, names), default=0)
+    width, height = _INCHES_ALONE
+    cast("Figure", axes.figure).set_size_inches(
+        width + max(longest - _CHARACTERS_BESIDE, 0) * _DIGIT_WIDTH / 72,
+        max(height, _INCHES_OF_TITLES + lines * _INCHES_OF_LINE),
+    )
 
 
 def _draw_legend(legend: Legend, axes: Axes) -> None:

@@ -53,6 +53,11 @@ def axis_label(text: object) -> str:
     return label if len(label) <= _NAME_CHARACTERS else label[: _NAME_CHARACTERS - 1] + "…"
 
 
+def wrapped(name: str) -> str:
+    """A user's text, whole, in lines that fit beside an axis."""
+    return textwrap.fill(printable(name), _NAME_CHARACTERS)
+
+
 def draw_lines(axes: Axes, lines: Sequence[Line], **style: Any) -> Legend:
     """Each line in its own colour and dashes. A lone line needs no legend."""
     legend = []
@@ -103,6 +108,5 @@ def draw_ranges(ranges: Ranges, axes: Axes) -> None:
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:
     """From the top down."""
-    wrapped = [textwrap.fill(printable(name), _NAME_CHARACTERS) for name in names]
-    axes.set_yticks(range(len(names)), wrapped)
+    axes.set_yticks(range(len(names)), list(map(wrapped, names)))
     axes.set_ylim(len(names) - 0.4, -0.6)

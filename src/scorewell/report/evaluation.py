@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from scorewell.checks.classes import rare_class
 from scorewell.checks.standing import NO_LEAD
 from scorewell.checks.verdict import is_quoted
 from scorewell.errors import plural
@@ -91,4 +94,13 @@ def _leads(result: Evaluation, found: list[Point]) -> list[str]:
     evidence = [name for point in [*quoted, *standing, *unmet][:1] for name in point.evidence]
     usual = presentation(result)
     of_headline = usual.leads_of_headlines.get(result.headline, "")
-    return ["terms", *evidence, "importances", of_headline, *usual.leads]
+    of_rare = "precision_recall" if _has_rare_positives(result) else ""
+    return ["terms", *evidence, "importances", of_rare, of_headline, *usual.leads]
+
+
+def _has_rare_positives(result: Evaluation) -> bool:
+    if result.positive is None or not result.curves:
+        return False
+    curve = result.threshold_curves[0]
+    weights = np.array([curve.negatives, curve.positives])
+    return rare_class(weights / weights.sum()) == 1

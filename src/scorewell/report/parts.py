@@ -159,6 +159,8 @@ class KeyFigure(NamedTuple):
     value: str
     remarks: Sequence[str] = ()
     """Short lines under the value, such as its interval."""
+    beside: Sequence[str] = ()
+    """The metrics that must be key figures with it."""
 
 
 class Point(NamedTuple):

@@ -9,6 +9,8 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from scorewell.wording import exactly
+
 _SUFFIXES = ((1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))
 """From each size up: a unit and its letter. Thousands start late, so that years stay years."""
 _MOST_DECIMALS = 6
@@ -16,6 +18,8 @@ _MOST_STEPS = 7
 _FAR_FROM_ZERO = 10_000
 """In spans of an axis. From there on, labels would need six digits or more to differ."""
 _MOST_POWERS = 6
+_SHORT_LABELS = 1e-4
+"""Below this, only the powers of ten have room for their labels."""
 _CHARACTERS_ACROSS = 40
 """How many fit under a page's chart, counting two for the gap after each label."""
 
@@ -101,12 +105,14 @@ def _tidy_logs(axis: Axis) -> None:
         axis.set_major_locator(ticker.MaxNLocator(_MOST_POWERS - 1, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(_Compact())
         return
-    steps = (1.0, 3.0) if high < 300 * low else (1.0,)
+    steps = (1.0, 3.0) if high < 300 * low and low > _SHORT_LABELS else (1.0,)
     axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=_MOST_POWERS))
-    axis.set_major_formatter(lambda value, _: _alone(value))
+    axis.set_major_formatter(lambda value, _: _alone(value, low))
 
 
-def _alone(value: float) -> str:
+def _alone(value: float, lowest: float) -> str:
+    if value < 1:
+        return exactly(float(f"{value:g}"), like=lowest)
     unit, suffix = _unit_for(value)
     return f"{value / unit:g}{suffix}"
 

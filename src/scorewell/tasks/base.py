@@ -324,6 +324,10 @@ class Task(ABC):
     def in_counts(self, evidence: Evidence) -> str:
         """What the model does, as a clause of the verdict."""
 
+    def caveat(self, evidence: Evidence) -> str | None:
+        """A weakness that `in_counts` names and no finding does, with its advice, as a clause."""
+        return None
+
     def next_step(self, evidence: Evidence) -> str | None:
         """What is left to do before a model with no fault can be used, as a clause."""
         return None

@@ -14,6 +14,7 @@ from scorewell.checks.base import Evidence
 from scorewell.checks.calibration import calibration_of
 from scorewell.checks.classes import rare_class
 from scorewell.checks.gap_rules import MISTAKES, RANKING, GapRule
+from scorewell.checks.lagging_class import lagging_class
 from scorewell.checks.slices import RowErrors
 from scorewell.columns.classes import class_codes, refuse_uncoded
 from scorewell.columns.column import Column
@@ -287,6 +288,11 @@ class Classification(Fittable):
 
     def in_counts(self, evidence: Evidence) -> str:
         return natural_counts.of_classes(evidence)
+
+    def caveat(self, evidence: Evidence) -> str | None:
+        if self.positive is not None or not evidence.once(lagging_class):
+            return None
+        return "that class is far behind the rest, so look at its rows before you rely on the model"
 
     def add_details(self, evaluation: Evaluation, evidence: Evidence) -> Evaluation:
         summaries = evidence.summaries

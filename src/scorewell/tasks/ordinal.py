@@ -185,6 +185,9 @@ class Ordinal(Multiclass):
     def in_counts(self, evidence: Evidence) -> str:
         return in_steps(evidence)
 
+    def caveat(self, evidence: Evidence) -> None:
+        """A rating that is seldom exactly right may still be close."""
+
     def watched_metrics(self) -> list[Metric]:
         return [WEIGHTED_KAPPA, RATING_MAE, catalogue.ACCURACY]
 

@@ -26,7 +26,7 @@ from scorewell.report.sections import Topic
 from scorewell.report.sections.matrices import NO_CLASS, matrix_chart, matrix_table
 from scorewell.results.confusion import Confusion
 from scorewell.results.evaluation import Evaluation
-from scorewell.wording import amount, percent
+from scorewell.wording import amount, class_name, percent
 
 # These are judgements of what a reader can take in.
 _MATRIX_CLASSES = 12
@@ -80,7 +80,7 @@ def _taken_for(result: Evaluation, place: int) -> str:
     assert confusion is not None
     if not (main := _main_mistake(confusion, place)):
         takers = len(confusion.taken_for(place))
-        return f"{takers:,} classes alike" if takers else ""
+        return f"{takers:,} different classes" if takers else ""
     (taker, weight), whole = main, confusion.class_weights[place]
     name = NO_CLASS if taker is None else str(confusion.labels[taker])
     if whole != result.per_class[place].rows or result.cross_fitted:
@@ -186,7 +186,7 @@ def _figures(result: Evaluation) -> Iterator[KeyFigure]:
         weakest = result.per_class[weakest_first(result)[0]]
         value, interval = weakest["recall"].texts()
         if weakest["recall"].value < 1:
-            yield KeyFigure("lowest recall", value, [interval, f"class {weakest.label}"])
+            yield KeyFigure("lowest recall", value, [interval, class_name(weakest.label)])
 
 
 CLASSES = Topic("Classes, and what they are taken for", _parts, _summary, _figures)

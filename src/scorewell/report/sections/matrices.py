@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.cells import cell_len
 
-from scorewell.report.drawing import GREY, PALETTE
+from scorewell.report.drawing import GREY, PALETTE, wrapped
 from scorewell.report.parts import Chart, TextTable
 from scorewell.report.terminal import printable
 from scorewell.results.confusion import Confusion
@@ -122,6 +122,6 @@ def _draw(
         axes.add_artist(Rectangle(corner, 1, 1, fill=False, edgecolor=GREY, linewidth=0.8))
     step = 1 if _fit(across, size, _AXIS_CHARACTERS) else 2
     axes.set_xticks(range(0, size, step), list(map(printable, across[::step])))
-    axes.set_yticks(range(size), list(map(printable, down)))
+    axes.set_yticks(range(size), list(map(wrapped, down)))
     axes.set(xlabel="Predicted", ylabel="Actual", xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5))
     axes.grid(False)

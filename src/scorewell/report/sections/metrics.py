@@ -13,7 +13,6 @@ from scorewell.report.parts import KEY_FIGURES, KeyFigure, Parts, TextTable
 from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
-from scorewell.wording import number
 
 _BRIEF_METRICS = 5
 """A judgement of what a reader can take in."""
@@ -46,7 +45,11 @@ def where_the_rest_are(hidden: int) -> str:
 
 
 def key_figures(result: Evaluation, others: list[KeyFigure]) -> list[KeyFigure]:
-    defined = [name for name in by_relevance(result) if not result[name].undefined]
+    misleading = {name for each in result.findings for name in kind_of(each, result).misleading}
+    first = [result.headline, *(name for figure in others for name in figure.beside)]
+    rest = [name for name in by_relevance(result) if name not in misleading]
+    wanted = [name for name in dict.fromkeys([*first, *rest]) if name in result.metrics]
+    defined = [name for name in wanted if not result[name].undefined]
     names = defined[: KEY_FIGURES - len(others)]
     return [key_figure(_marked(title(name), name, result), result[name]) for name in names] + others
 
@@ -59,12 +62,8 @@ def key_figure(label: str, estimate: Estimate) -> KeyFigure:
     value, interval = estimate.texts()
     remarks = [interval] if interval else []
     if estimate.baseline is not None and not isnan(estimate.baseline):
-        remarks.append(f"baseline {_baseline(estimate)}")
+        remarks.append(f"baseline {estimate.baseline_text()}")
     return KeyFigure(label, value, remarks)
-
-
-def _baseline(estimate: Estimate) -> str:
-    return number(estimate.baseline, like=0 if estimate.undefined else abs(estimate.value))
 
 
 def _summary(result: Evaluation) -> Iterator[TextTable]:
@@ -73,7 +72,9 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
         estimate = result[name]
         value, interval = estimate.texts()
         label = _marked(name, name, result)
-        rows.append([label, value, estimate.undefined or interval or "none", _baseline(estimate)])
+        rows.append(
+            [label, value, estimate.undefined or interval or "none", estimate.baseline_text()]
+        )
     header = ["metric", "value", interval_heading(result), "baseline"]
     caption = where_the_rest_are(len(result.metrics) - len(rows))
     yield _with_any_baseline(result, TextTable("Metrics", header, rows, "<><>", caption, 0))
@@ -91,7 +92,7 @@ def _parts(result: Evaluation) -> Parts:
             remarks.append(estimate.method)  # It says why there is no interval.
         meaning = "; ".join(remark for remark in remarks if remark)
         label = _marked(title(name), name, result)
-        rows.append([label, value, interval, _baseline(estimate), meaning])
+        rows.append([label, value, interval, estimate.baseline_text(), meaning])
     caption = ""
     if result.baseline:
         caption = f"The baseline is that of {result.baseline}."

@@ -14,7 +14,7 @@ from scorewell.report.drawing import MAX_LINES, RED, Line, draw_band, draw_guide
 from scorewell.report.parts import Chart, Legend, Parts, TextTable
 from scorewell.report.sections import Topic
 from scorewell.report.sections.risks import cells
-from scorewell.report.sections.threshold import own_counts, own_name
+from scorewell.report.sections.threshold import own_counts, own_name, typical_threshold
 from scorewell.results.evaluation import Curve, Evaluation
 from scorewell.results.risk_tables import Gains
 from scorewell.summaries.counts import Counts
@@ -135,7 +135,8 @@ def _gains(result: Evaluation, gains: Gains) -> TextTable:
     # Means over folds are not what any one threshold gives.
     if len(result.folds) <= 1 and all(score in at_score for score in gains.threshold):
         stops, every = [at_score[score] for score in gains.threshold], result.stops[0]
-        columns["threshold"] = [exactly(stop.threshold) for stop in stops]
+        typical = typical_threshold(result.stops)
+        columns["threshold"] = [exactly(stop.threshold, like=typical) for stop in stops]
         flagged = [percent((stop.tp + stop.fp) / (every.tp + every.fp)) for stop in stops]
         if flagged != columns["top"]:
             columns["which flags"] = flagged

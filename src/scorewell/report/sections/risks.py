@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from math import ceil, isfinite, log10
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scorewell.report.drawing import COLOURS, RED, Line, draw_band, draw_guide, draw_lines
+from scorewell.report.drawing import COLOURS, GUIDE, RED, Line, draw_band, draw_lines
 from scorewell.report.outline import presentation
 from scorewell.report.parts import Chart, Legend, Parts, TextTable, cell
 from scorewell.report.sections import Topic
@@ -26,6 +27,9 @@ _MAX_BANDS = 2
 """Only the first lines get a shaded interval, since more bands would hide each other."""
 _ROOM_BELOW = 0.25
 """How far a decision curve shows below zero, as a part of its height. Treating all falls far."""
+_CROWDED = 0.03
+"""An even scale hides the rows if half of them lie within this part of it from one end."""
+_MOST_DECADES = 3
 
 
 def _parts(result: Evaluation) -> Parts:
@@ -43,11 +47,13 @@ def _parts(result: Evaluation) -> Parts:
 
 def _calibration_chart(result: Evaluation, calibration: Calibration) -> Chart:
     subject = presentation(result).probabilities
-    caption = (
-        f"{subject} mean what they say where they follow the diagonal. "
-        f"Error {number(calibration.error)}, slope {number(calibration.slope)}, "
-        f"intercept {number(calibration.intercept)}."
-    )
+    named = {
+        "Error": calibration.error,
+        "slope": calibration.slope,
+        "intercept": calibration.intercept,
+    }
+    figures = [f"{name} {number(value)}" for name, value in named.items() if isfinite(value)]
+    caption = f"{subject} mean what they say where they follow the diagonal. {', '.join(figures)}."
     return Chart("Calibration", caption, partial(_draw_calibration, calibration))
 
 
@@ -59,7 +65,29 @@ def _draw_calibration(calibration: Calibration, axes: Axes) -> Legend:
     (dots,) = axes.plot(table.stated, table.observed, "o", color=RED, markersize=4, clip_on=False)
     top = max(axes.get_xlim()[1], *table.stated, *table.observed)
     axes.set(xlim=(0, top), ylim=(0, top))
+    middle = table.stated[np.searchsorted(np.cumsum(table.share), 0.5)]
+    if middle < _CROWDED * top:
+        _stretch(axes, 0, min(table.stated), top)
+    elif middle > 1 - _CROWDED:
+        _stretch(axes, 1, 1 - max(table.stated), top)
     return [(axes.lines[-2], "smoothed, with its interval"), (dots, "bands of rows")]
+
+
+def _stretch(axes: Axes, end: int, nearest: float, top: float) -> None:
+    """Give both axes a log scale of the distance from 0 or 1, with room for that end itself."""
+    decades = min(
+        int(np.ceil(-np.log10(max(nearest, 1e-300)))), _MOST_DECADES + int(-np.log10(top))
+    )
+    even = 10.0**-decades / 2
+    scale = (lambda p: np.arcsinh((p - end) / even), lambda x: end + even * np.sinh(x))
+    distances = [0, *(10.0**-power for power in range(decades + 1))]
+    ticks = [tick for distance in distances if (tick := abs(end - distance)) <= top]
+    axes.set_xscale("function", functions=scale)
+    axes.set_yscale("function", functions=scale)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(ticks, list(map(percent, ticks)))
+        axis.set_label_text(f"{axis.get_label_text()} (log scale)")
+    axes.set(xlim=(0, top), ylim=(0, top))
 
 
 def cells(
@@ -87,7 +115,7 @@ def draw_reliability(
     curves: Sequence[tuple[object, Calibration]], axes: Axes, marker: str = "o"
 ) -> Legend:
     """Observed shares against stated probabilities, zoomed in if all of them are small."""
-    draw_guide(axes)
+    axes.plot([0, 1], [0, 1], **GUIDE)  # Unlike `draw_guide`, this suits any scale.
     for (_, curve), colour in zip(curves[:_MAX_BANDS], COLOURS, strict=False):
         draw_band(axes, curve.stated, curve.low, curve.high, colour)
     largest = max(max(*curve.stated, *curve.observed, 1e-6) for _, curve in curves)

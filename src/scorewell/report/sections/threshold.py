@@ -11,7 +11,7 @@ import numpy as np
 
 from scorewell.metrics import formulas
 from scorewell.report.drawing import GUIDE, Line, draw_lines
-from scorewell.report.parts import Chart, Explorer, Legend, Parts, Setting, TextTable
+from scorewell.report.parts import Chart, Explorer, KeyFigure, Legend, Parts, Setting, TextTable
 from scorewell.report.sections import Topic
 from scorewell.report.sections.classes import class_parts
 from scorewell.report.sections.matrices import matrix_chart, matrix_table
@@ -19,7 +19,7 @@ from scorewell.results.confusion import Confusion
 from scorewell.results.evaluation import Evaluation
 from scorewell.results.risk_tables import Stop
 from scorewell.summaries.counts import Counts
-from scorewell.wording import amount, exactly, number, percent
+from scorewell.wording import amount, class_name, exactly, number, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +29,8 @@ _SKEWED = 30
 _MOST_DECADES = 4
 _SUM_DIGITS = 12
 """Sums of weights differ beyond these by the order in which they were added."""
+_MOST_AS_SHARES = 100
+"""Fractions that add up to no more than this count nothing, so they are given as shares."""
 
 
 def _counts(confusion: Confusion | None) -> Counts | None:
@@ -66,6 +68,23 @@ def _stops(result: Evaluation) -> list[Stop]:
     return [Stop(at, at, tp * curve.positives, fp * curve.negatives) for at, tp, fp in points][::-1]
 
 
+def typical_threshold(stops: list[Stop]) -> float:
+    """The one in whose style they are all written."""
+    return float(np.median([abs(stop.threshold) for stop in stops]))
+
+
+def _figures(result: Evaluation) -> Iterator[KeyFigure]:
+    """The threshold, if the caller gave it or asked for it."""
+    counts, threshold = own_counts(result), _own_threshold(result)
+    if counts and threshold is not None and {"threshold", "costs"} & result.options.keys():
+        remark = f"flags {_flagged(counts)}{_by_weight(result, counts)}"
+        yield KeyFigure("threshold", exactly(threshold), [remark], beside=("precision", "recall"))
+
+
+def _by_weight(result: Evaluation, counts: Counts) -> str:
+    return "" if np.isclose(sum(counts), result.rows, 1e-9) else ", by weight"
+
+
 def _summary(result: Evaluation) -> Iterator[TextTable]:
     if confusion := result.plain_confusion or result.confusion:
         yield _matrix(result, confusion)
@@ -91,7 +110,7 @@ def _matrix(result: Evaluation, confusion: Confusion) -> TextTable:
     counts = own_counts(result)
     if counts is None:
         return matrix_table(confusion, list(range(len(confusion.labels))))
-    by_weight = "" if np.isclose(sum(counts), result.rows, 1e-9) else ", by weight"
+    by_weight = _by_weight(result, counts)
     caption = f"With {own_name(result)}, {_flagged(counts)} are flagged{by_weight}."
     if result.plain_confusion and (fitted := _counts(result.confusion)):
         caption += (
@@ -116,8 +135,15 @@ def _weight(total: float) -> str:
     return amount(float(f"{total:.{_SUM_DIGITS}g}"))
 
 
+def _are_shares(counts: Counts) -> bool:
+    fractions = not np.allclose(counts, np.round(counts), 0, 1e-9 * sum(counts))
+    return fractions and round(sum(counts)) <= _MOST_AS_SHARES
+
+
 def _flagged(counts: Counts) -> str:
     flagged, every = float(counts.predicted), float(sum(counts))
+    if _are_shares(counts):
+        return f"{percent(flagged / every)} of the rows"
     return f"{_weight(flagged)} of {_weight(every)} ({percent(flagged / every)})"
 
 
@@ -126,6 +152,10 @@ def _setting(threshold: str, counts: Counts) -> Setting:
     cells = {"TN": tn, "FP (type I)": fp, "FN (type II)": fn, "TP": tp}
     negatives, positives = tn + fp or 1, tp + fn or 1
     shares = tn / negatives, fp / negatives, fn / positives, tp / positives
+    if _are_shares(counts):
+        texts = [percent(weight / (tp + fp + fn + tn)) for weight in cells.values()]
+    else:
+        texts = list(map(_weight, cells.values()))
     return Setting(
         {
             "Threshold": threshold,
@@ -133,7 +163,7 @@ def _setting(threshold: str, counts: Counts) -> Setting:
             "Precision here": number(formulas.precision(counts)),
             "Recall here": number(formulas.recall(counts)),
         },
-        [f"{name} {_weight(weight)}" for name, weight in cells.items()],
+        [f"{name} {text}" for name, text in zip(cells, texts, strict=True)],
         [round(share, 2) for share in shares],
         {"fp": fp / (tp + fp + fn + tn), "fn": fn / (tp + fp + fn + tn)},
     )
@@ -147,7 +177,11 @@ def _explorer(result: Evaluation, stops: list[Stop]) -> Explorer:
     if own and threshold is not None:
         others = {at: each for at, each in counts.items() if not np.allclose(each, own, 1e-9, 0)}
         counts = dict(sorted((others | {threshold: own}).items()))
-    settings = [_setting(exactly(at), each) for at, each in counts.items()]
+    typical = typical_threshold(stops)
+    settings = [
+        _setting(exactly(at, like=at if at == threshold else typical), each)
+        for at, each in counts.items()
+    ]
     costs = result.options.get("costs") or {"fp": 1, "fn": 1}
 
     # With no threshold or labels, it starts where as many rows are flagged as are positive.
@@ -172,7 +206,7 @@ def _draw_scores(result: Evaluation, axes: Axes) -> Legend:
     scores = np.array(curve.threshold)
     lines = [
         Line("other rows", scores, curve.false_positive_rate),
-        Line(f"class {curve.label}", scores, curve.recall),
+        Line(class_name(curve.label), scores, curve.recall),
     ]
     legend = list(draw_lines(axes, lines, drawstyle="steps-post"))
     if (threshold := result.short_threshold) is not None:
@@ -187,10 +221,7 @@ def _draw_scores(result: Evaluation, axes: Axes) -> Legend:
             axes.set(
                 xscale="log", xlim=(lowest / 1.5, highest * 1.5), xlabel="Threshold (log scale)"
             )
-            axes.xaxis.set_major_formatter(lambda value, _: exactly(float(f"{value:g}")))
-            axes.locator_params("x", numticks=_MOST_DECADES + 2)
-            axes.minorticks_off()
     return legend
 
 
-THRESHOLD = Topic("The threshold, and the mistakes that it makes", _parts, _summary)
+THRESHOLD = Topic("The threshold, and the mistakes that it makes", _parts, _summary, _figures)

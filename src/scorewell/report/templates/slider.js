@@ -26,10 +26,12 @@ function showCost() {
 }
 
 slider.addEventListener("input", () => show(settings[slider.valueAsNumber]));
-element("reset").addEventListener("click", () => {
+function reset() {
   slider.value = slider.defaultValue;
   show(own);
-});
+}
+element("reset").addEventListener("click", reset);
+addEventListener("beforeprint", reset); // Paper must show the threshold that the report is of.
 for (const input of within(".costs input")) input.addEventListener("input", showCost);
 for (const controls of within(".controls, .costs")) controls.hidden = false;
 show(own);
