@@ -40,10 +40,8 @@ def test_a_class_that_is_far_behind_is_named_and_denies_a_clean_bill(count):
     truth, pred = classes(count, lost=0.9)
     verdict = sw.evaluate(truth, pred).verdict
     right = (pred[truth == "c1"] == "c1").sum()
-    assert (
-        f"{right} of the 40 rows of its weakest class, 1, which it most often takes for 2"
-        in verdict
-    )
+    assert f"only {right} of the 40 rows of its weakest class, 'c1'" in verdict
+    assert "which it most often takes for 'c2'" in verdict
     assert "That class is far behind" in verdict
     assert "requirements, but" in sw.evaluate(truth, pred, require=["accuracy>=0.3"]).verdict
 

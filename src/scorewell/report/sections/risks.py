@@ -65,19 +65,18 @@ def _draw_calibration(calibration: Calibration, axes: Axes) -> Legend:
     (dots,) = axes.plot(table.stated, table.observed, "o", color=RED, markersize=4, clip_on=False)
     top = max(axes.get_xlim()[1], *table.stated, *table.observed)
     axes.set(xlim=(0, top), ylim=(0, top))
-    middle = table.stated[np.searchsorted(np.cumsum(table.share), 0.5)]
-    if middle < _CROWDED * top:
-        _stretch(axes, 0, min(table.stated), top)
-    elif middle > 1 - _CROWDED:
-        _stretch(axes, 1, 1 - max(table.stated), top)
+    middle = np.searchsorted(np.cumsum(table.share), 0.5)
+    typical = table.stated[middle], table.observed[middle]
+    if max(typical) < _CROWDED * top:
+        _stretch(axes, 0, min(table.stated), min(top, 1))
+    elif min(typical) > 1 - _CROWDED:
+        _stretch(axes, 1, 1 - max(table.stated), 1)
     return [(axes.lines[-2], "smoothed, with its interval"), (dots, "bands of rows")]
 
 
 def _stretch(axes: Axes, end: int, nearest: float, top: float) -> None:
     """Give both axes a log scale of the distance from 0 or 1, with room for that end itself."""
-    decades = min(
-        int(np.ceil(-np.log10(max(nearest, 1e-300)))), _MOST_DECADES + int(-np.log10(top))
-    )
+    decades = ceil(-log10(max(nearest, top / 10**_MOST_DECADES)))
     even = 10.0**-decades / 2
     scale = (lambda p: np.arcsinh((p - end) / even), lambda x: end + even * np.sinh(x))
     distances = [0, *(10.0**-power for power in range(decades + 1))]
