@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scorewell.checks.base import IN_DOUBT, UNFIT, Check, Evidence
 from scorewell.checks.standing import NO_LEAD, UNCLEAR_LEAD, Lead, Standing, standing_of
 from scorewell.checks.useless_threshold import USELESS_THRESHOLD
-from scorewell.results.values import Requirement
+from scorewell.results.values import Requirement, baseline_text
 from scorewell.wording import capitalised
 
 _OPENINGS = {"problem": UNFIT, "warning": "Use the model with care"}
@@ -133,7 +133,7 @@ def _brief_figures(standing: Standing, evidence: Evidence) -> str:
 
 def _against_baseline(standing: Standing) -> str:
     estimate = standing.estimate
-    baseline = f"against {estimate.baseline_text()} for {standing.baseline}"
+    baseline = f"against {baseline_text(estimate)} for {standing.baseline}"
     if standing.gap is None:
         return f"{estimate}, {baseline}"
     return f"{estimate.texts()[0]}, {baseline}, a difference of {standing.gap}"

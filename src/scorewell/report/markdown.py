@@ -71,7 +71,7 @@ def _incidents(result: Monitoring) -> Iterator[str]:
     yield escaped(facts(result))
     yield "\n".join(
         f"- {escaped(label)}: **{escaped(value)}** {escaped('; '.join(remarks))}".rstrip()
-        for label, value, remarks in report.figures
+        for label, value, remarks, _ in report.figures
     )
     yield from ("## Incidents and findings", _list(report.points) or "None.")
     yield from _sections([*report.tables(), provenance(result)])

@@ -43,9 +43,10 @@ class Estimate:
         value, low, high = (number(x, step, like) for x in (self.value, self.low, self.high))
         return value, f"[{low}, {high}]"
 
-    def baseline_text(self) -> str:
-        """The baseline, with no more decimals than the value's size calls for."""
-        return number(self.baseline, like=0 if self.undefined else abs(self.value))
+
+def baseline_text(estimate: Estimate) -> str:
+    """With no more decimals than the value's size calls for."""
+    return number(estimate.baseline, like=0 if estimate.undefined else abs(estimate.value))
 
 
 def _shows_as_zero(text: str) -> bool:

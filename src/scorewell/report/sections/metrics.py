@@ -12,7 +12,7 @@ from scorewell.report.outline import interval_heading, kind_of, presentation
 from scorewell.report.parts import KEY_FIGURES, KeyFigure, Parts, TextTable
 from scorewell.report.sections import Topic
 from scorewell.results.evaluation import Evaluation
-from scorewell.results.values import Estimate
+from scorewell.results.values import Estimate, baseline_text
 
 _BRIEF_METRICS = 5
 """A judgement of what a reader can take in."""
@@ -62,7 +62,7 @@ def key_figure(label: str, estimate: Estimate) -> KeyFigure:
     value, interval = estimate.texts()
     remarks = [interval] if interval else []
     if estimate.baseline is not None and not isnan(estimate.baseline):
-        remarks.append(f"baseline {estimate.baseline_text()}")
+        remarks.append(f"baseline {baseline_text(estimate)}")
     return KeyFigure(label, value, remarks)
 
 
@@ -73,7 +73,7 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
         value, interval = estimate.texts()
         label = _marked(name, name, result)
         rows.append(
-            [label, value, estimate.undefined or interval or "none", estimate.baseline_text()]
+            [label, value, estimate.undefined or interval or "none", baseline_text(estimate)]
         )
     header = ["metric", "value", interval_heading(result), "baseline"]
     caption = where_the_rest_are(len(result.metrics) - len(rows))
@@ -92,7 +92,7 @@ def _parts(result: Evaluation) -> Parts:
             remarks.append(estimate.method)  # It says why there is no interval.
         meaning = "; ".join(remark for remark in remarks if remark)
         label = _marked(title(name), name, result)
-        rows.append([label, value, interval, estimate.baseline_text(), meaning])
+        rows.append([label, value, interval, baseline_text(estimate), meaning])
     caption = ""
     if result.baseline:
         caption = f"The baseline is that of {result.baseline}."
