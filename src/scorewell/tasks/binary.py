@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from math import nan
 from typing import Any, Self
 
 import numpy as np
 
-from scorewell.aliases import Array, Label
+from scorewell.aliases import Array
 from scorewell.checks import natural_counts
 from scorewell.checks.answers import INVALID_PREDICTIONS
 from scorewell.checks.base import Evidence
@@ -46,15 +45,11 @@ from scorewell.checks.thresholds import (
     short_threshold,
 )
 from scorewell.checks.useless_threshold import USELESS_THRESHOLD
-from scorewell.columns.classes import binary_pair, label_named
-from scorewell.columns.facts import ScoreFacts
-from scorewell.columns.headings import class_named
 from scorewell.columns.logits import sigmoid
 from scorewell.columns.roles import Columns
 from scorewell.columns.rows import Observations, Rows
-from scorewell.columns.strays import Strays
 from scorewell.columns.survey import Survey
-from scorewell.errors import InputError, listing, option
+from scorewell.errors import InputError, option
 from scorewell.metrics import catalogue, formulas
 from scorewell.metrics.definition import Metric
 from scorewell.metrics.risk_measures import OF_RISKS
@@ -74,27 +69,10 @@ from scorewell.tasks.base import Presentation
 from scorewell.tasks.classification import Classification
 from scorewell.tasks.declared import Declared
 from scorewell.tasks.labels import found_classes, refuse_extra_classes
-from scorewell.tasks.scores import (
-    Scale,
-    confidence_note,
-    is_confidence,
-    not_probabilities,
-    read_score_columns,
-    softmax,
-)
+from scorewell.tasks.scores import not_probabilities, read_score_columns, softmax
 from scorewell.tasks.strays import renames_a_pair
+from scorewell.tasks.two_classes import ScoreForm, negative_and_positive, read_scores
 from scorewell.wording import number, percent
-
-
-class ScoreForm(Enum):
-    """How the positive class's score follows from what the caller gave."""
-
-    AS_GIVEN = auto()
-    COLUMN = auto()
-    SOFTMAX_COLUMN = auto()
-    CONFIDENCE = auto()
-    """What was given is the probability of the predicted class."""
-    SIGMOID = auto()
 
 
 def _when_inverted(area: Estimate) -> str:
@@ -185,31 +163,16 @@ class Binary(Classification):
             classes = columns.classes
         if len(classes) > 2:
             refuse_extra_classes(survey, classes)
-        pair = _negative_and_positive(survey, declared, classes)
+        pair = negative_and_positive(survey, declared, classes)
         if pair is None:
             return cls(classes=(*classes, f"not {classes[0]}")[:2])
         task = cls(classes=pair, positive=pair[1], has_predictions=survey.pred is not None)
-        if scores and columns:
-            logits = columns.scale is Scale.LOGITS
-            task = replace(
-                task,
-                has_scores=True,
-                probabilities=columns.scale is Scale.PROBABILITIES or declared.logits,
-                score_form=ScoreForm.SOFTMAX_COLUMN if logits else ScoreForm.COLUMN,
-                score_column=classes.index(pair[1]),
-                notes=columns.notes,
+        if scores:
+            form, column, probabilities, notes = read_scores(
+                survey, scores, columns, pair, declared
             )
-        elif scores and declared.logits:
-            doubt = "The logits all lie between 0 and 1; check that they are not probabilities."
-            notes = (doubt,) if scores.extent.within(0, 1) else ()
-            form = ScoreForm.SIGMOID
-            task = replace(task, has_scores=True, probabilities=True, score_form=form, notes=notes)
-        elif scores:
-            task = replace(task, has_scores=True, probabilities=scores.extent.within(0, 1))
-            _refuse_doubtful_score(survey, scores, pair)
-            if is_confidence(survey, declared):
-                note = confidence_note(scores, "and is read as such")
-                task = replace(task, score_form=ScoreForm.CONFIDENCE, notes=(note,))
+            task = replace(task, has_scores=True, probabilities=probabilities, notes=notes)
+            task = replace(task, score_form=form, score_column=column)
         if declared.threshold is not None:
             task = task._at_threshold(declared.threshold)
         elif not task.has_predictions and task._scores_run_to_one:
@@ -428,36 +391,3 @@ def _better_to_flag_all(summaries: Summaries, metric: Metric) -> Array:
 
 def _flagged(score: Array, threshold: float) -> Array:
     return (score >= threshold).view(np.int8)
-
-
-def _refuse_doubtful_score(survey: Survey, scores: ScoreFacts, pair: Sequence[Label]) -> None:
-    """Beside strays, nothing shows whether a score that is never under a half is a confidence."""
-    named = class_named(scores.titles[0], pair, survey.truth.title, alone=True)
-    if named is None and scores.extent.within(0.5, 1) and Strays.of(survey, pair):
-        raise InputError(
-            f"{scores.name} could be the probability of the predicted label, but some predicted "
-            f"labels are not one of {listing(pair)}; fix those rows, or leave out the scores"
-        )
-
-
-def _negative_and_positive(
-    survey: Survey, declared: Declared, classes: list[Label]
-) -> tuple[Label, Label] | None:
-    """None if nothing says which class is positive, and no wanted metric cares."""
-    positive = None if declared.positive is None else label_named(declared.positive, classes)
-    scores = survey.scores
-    if scores and scores.width == 1:
-        named = class_named(scores.titles[0], classes, survey.truth.title, alone=True)
-        if named is not None and positive in classes and positive != named:
-            raise InputError(
-                f"{scores.name} is named after class {named!r}, but the positive class is "
-                f"{positive!r}; pass the scores of {positive!r}, or rename the column"
-            )
-        positive = named if positive is None else positive
-    pair = binary_pair(classes, positive)
-    if pair is None and (declared.needs_positive or scores or declared.threshold is not None):
-        raise InputError(
-            f"{survey.truth.name} has the classes {listing(classes)}, and nothing says which is "
-            f"positive; name the one that the model looks for with {option('positive')}"
-        )
-    return pair
