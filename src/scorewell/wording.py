@@ -21,6 +21,10 @@ _SMALLEST_EXACT, _LARGEST_EXACT = 1e-6, 1e13
 """Outside these, a number that is written exactly takes an exponent."""
 _MAX_ZEROS = 20
 """Beyond so many it does so even among numbers that have none."""
+_LARGE_UNITS = {1e18: "quintillion", 1e15: "quadrillion", 1e12: "trillion", 1e9: "billion"}
+_LARGEST_IN_WORDS = 1e21
+_LEAST_GROUPED = 10_000
+"""A smaller edge of a band may be a year, which has no comma."""
 
 
 def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
@@ -31,6 +35,8 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
     if value is None or not isfinite(value):
         return "n/a"
     scale = max(abs(value), like)
+    if in_words := _in_large_units(value, step, scale):
+        return in_words
     if scale != 0 and not _SMALLEST_FIXED <= scale < _LARGEST_FIXED:
         return f"{value:.2e}" if value else "0"
     decimals = _USUAL_DECIMALS
@@ -44,6 +50,39 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
     if decimals > _USUAL_DECIMALS and round(value, decimals) == 0:
         return "0"  # A long row of zeros would claim a precision that nobody can count.
     return f"{value:z,.{decimals}f}"
+
+
+def _large_unit(size: float) -> float | None:
+    if size >= _LARGEST_IN_WORDS:
+        return None
+    return next((unit for unit in _LARGE_UNITS if size >= unit), None)
+
+
+def _in_large_units(value: float, step: float, scale: float) -> str | None:
+    """Such as `3.05 billion`, unless it is smaller, or a step is too fine to show that way."""
+    unit = _large_unit(scale)
+    if unit is None:
+        return None
+    decimals = _first_decimal(scale / unit) + 2
+    needed = _first_decimal(step / unit) if step / unit > 0 else 0
+    if needed > decimals + _MAX_DECIMALS_FOR_STEP and scale < _LARGEST_FIXED:
+        return None
+    decimals = max(decimals, min(needed, decimals + _MAX_DECIMALS_FOR_STEP))
+    return f"{value / unit:z.{decimals}f} {_LARGE_UNITS[unit]}" if value else "0"
+
+
+def read_back(text: str) -> float:
+    """The value of what `number` has written."""
+    digits, _, word = text.replace(",", "").partition(" ")
+    return float(digits) * next((unit for unit, name in _LARGE_UNITS.items() if name == word), 1)
+
+
+def edge(value: float) -> str:
+    """The edge of a band, which must not be rounded."""
+    unit = _large_unit(abs(value))
+    if unit and float(f"{value:.6g}") == value:
+        return f"{value / unit:g} {_LARGE_UNITS[unit]}"
+    return f"{value:,.15g}" if abs(value) >= _LEAST_GROUPED else f"{value:.12g}"
 
 
 def significant(values: Sequence[float], digits: int) -> list[str]:

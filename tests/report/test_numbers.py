@@ -1,7 +1,7 @@
 import pytest
 
 from scorewell.results.values import Estimate
-from scorewell.wording import number
+from scorewell.wording import edge, number, read_back
 
 
 @pytest.mark.parametrize(
@@ -18,4 +18,24 @@ def test_an_interval_seems_to_hold_zero_only_if_it_does(estimate, text):
 
 def test_zero_is_short_and_the_square_of_millions_has_no_exponent():
     assert number(0, like=0.002) == "0"
-    assert number(3.5e12) == "3,500,000,000,000"
+    assert number(3.5e12) == "3.50 trillion"
+
+
+@pytest.mark.parametrize(
+    ("estimate", "text"),
+    [
+        (Estimate(3.04e15, 9.1e14, 1.93e16), "3.0 quadrillion [0.9 quadrillion, 19.3 quadrillion]"),
+        (Estimate(3.0512e9, 3.051e9, 3.0514e9), "3.0512 billion [3.0510 billion, 3.0514 billion]"),
+        (Estimate(2e9 + 5, 2e9 + 1, 2e9 + 9), "2,000,000,005 [2,000,000,001, 2,000,000,009]"),
+        (Estimate(1e9, 2e6, 2e9), "1.000 billion [0.002 billion, 2.000 billion]"),
+    ],
+)
+def test_large_amounts_are_short_but_tell_the_ends_apart(estimate, text):
+    assert str(estimate) == text
+
+
+def test_an_edge_is_grouped_and_never_rounded():
+    edges = [2019, 0.25, 44_700_000, 5e13, 1700000000.38]
+    written = ["2019", "0.25", "44,700,000", "50 trillion", "1,700,000,000.38"]
+    assert list(map(edge, edges)) == written
+    assert list(map(read_back, written)) == edges

@@ -42,7 +42,7 @@ class Noise(RowErrors):
     def message(self, weak: WeakSlice, inside: Array, figures: str) -> str:
         elsewhere = self.mean(self.rows.task.loss_input(self.rows), ~inside)
         return (
-            f"Errors are larger where {weak.description} than in other rows with like predictions. "
+            f"Errors are larger where {weak.name} than in other rows with like predictions. "
             f"{figures}, at a mean prediction of {number(weak.predicted)} against "
             f"{number(elsewhere)}."
         )
@@ -73,7 +73,7 @@ class Totals(Noise):
         too_low = self.mean(truth, inside) * predicted > actual * self.mean(pred, inside)
         side = "low" if too_low else "high"
         return (
-            f"Predictions are too {side} where {weak.description}, beside those of other rows. The "
+            f"Predictions are too {side} where {weak.name}, beside those of other rows. The "
             f"true values there average {number(weak.actual)} for {number(weak.predicted)} "
             f"predicted, against {number(actual)} for {number(predicted)} elsewhere."
         )

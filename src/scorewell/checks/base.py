@@ -115,6 +115,8 @@ class Evidence:
     unanswered: int = 0
     """The rows that were dropped because the model gave no answer."""
     groups: Sequence[Groups] = ()
+    series: Sequence[Label] = ()
+    """The names that `held.series` numbers."""
     seeks_slices: bool = True
     """Whether the features are searched for weak slices, as well as for residual patterns."""
     tests_lead: bool = True

@@ -21,6 +21,8 @@ ROWS_IN_A_CLASS = 5
 """With fewer on average, even a good model gets none right in many classes."""
 MOST_CLASSES = 20
 """Among more, the weakest is usually a small class that had bad luck."""
+LEAST_TOLD_SHARE = 1e-5
+"""Errors that are a smaller part of the mean suggest amounts, such as dates, with no true zero."""
 
 
 class Tally(NamedTuple):
@@ -129,7 +131,7 @@ def of_amounts(evidence: Evidence) -> str:
         return f"{few}it predicts {100 * ratio:z,.0f} in total for every 100 that occur"
     mae = evidence.estimates.get(catalogue.MAE)
     misses = f"{few}it misses by {mae.texts()[0] if mae else number(size)} on average"
-    if has_total(summaries):
+    if has_total(summaries) and not 0 < size < LEAST_TOLD_SHARE * mean:
         misses += f", or {percent(size / mean)} of the mean true value"
     if (median := evidence.estimates.get(catalogue.MEDIAN_ERROR)) and size:
         misses += f", and by {median.texts()[0]} or less in half of the rows"

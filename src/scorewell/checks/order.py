@@ -7,15 +7,19 @@ import numpy as np
 from scipy.special import ndtr
 
 from scorewell.aliases import Array
-from scorewell.checks.base import IN_DOUBT, Check, Evidence
+from scorewell.checks.base import IN_DOUBT, About, Check, Evidence
+from scorewell.checks.series import by_series
 from scorewell.columns.calendar import as_numbers
-from scorewell.columns.rows import ROUNDING, Rows, is_held_whole, stretch_rows
+from scorewell.columns.rows import ROUNDING, Observations, Rows, is_held_whole, stretch_rows
 from scorewell.errors import option
 from scorewell.kernels.projections import lagged_products
 from scorewell.results.diagnosis import Runs
+from scorewell.wording import number
 
 LEAST_CORRELATION = 0.1
 FEWEST_ROWS = 20
+MOSTLY = 0.5
+"""The part of the correlation that the series' offsets must explain, to be named as its cause."""
 WINDOWS = (1, 8, 64)
 """Each error is set against the sum of this many before it, which shows a faint likeness too."""
 FEWEST_WINDOWS = 40
@@ -38,7 +42,7 @@ def _neighbours(series: Array, window: int = 1) -> tuple[float, float]:
     return products / squares, products / product_squares**0.5
 
 
-def _autocorrelated(evidence: Evidence) -> Iterator[str]:
+def _autocorrelated(evidence: Evidence) -> Iterator[str | About]:
     held = evidence.held if is_held_whole(len(evidence.summaries)) else evidence.stretch
     if held is None or held.times is None:
         return
@@ -52,10 +56,39 @@ def _autocorrelated(evidence: Evidence) -> Iterator[str]:
     if abs(correlation) >= LEAST_CORRELATION and 2 * ndtr(-abs(z)) < evidence.level(
         AUTOCORRELATED.code
     ):
-        yield (
+        likeness = (
             f"Each residual has a correlation of {correlation:.2f} with the one before it in time, "
-            "which the intervals allow for. Lagged or seasonal features could use it."
+            "which the intervals allow for."
         )
+        if 0 < MOSTLY * correlation <= _share_of_offsets(held):
+            yield _of_offsets(evidence, likeness)
+        else:
+            yield f"{likeness} Lagged or seasonal features could use it."
+
+
+def _share_of_offsets(held: Observations) -> float:
+    """Of the residuals' variance, beyond chance. Offsets alone would give that correlation."""
+    if held.series is None:
+        return 0.0
+    residuals, sizes = held.rows.residuals(), np.bincount(held.series)
+    residuals = residuals - residuals.mean()
+    sums, sizes = np.bincount(held.series, residuals)[sizes > 0], sizes[sizes > 0]
+    between = (sums**2 / sizes).sum() / np.square(residuals).sum()
+    return float(between - (len(sizes) - 1) / len(held))
+
+
+def _of_offsets(evidence: Evidence, likeness: str) -> About:
+    series = evidence.once(by_series)
+    assert series is not None
+    worst = series.at(series.furthest_off()[0])
+    assert worst.bias is not None
+    return About(
+        worst.name,
+        "The errors last mostly because each series has an offset of its own. Of the "
+        f"{len(series.names):,} series, {worst.name!r} is furthest off: its predictions are too "
+        f"{'high' if worst.bias > 0 else 'low'} by {number(abs(worst.bias))} on average. "
+        f"{likeness} Let the model learn each series' level, or correct each by its mean error.",
+    )
 
 
 def _ordered_gap(evidence: Evidence) -> Array | None:
@@ -143,8 +176,8 @@ AUTOCORRELATED = Check(
     "Errors follow each other",
     _autocorrelated,
     10,
-    shown_in=("latest", "time"),
-    closing="Use it if that is good enough; its errors persist, so lagged features may help.",
+    shown_in=("offsets", "weakest_series", "latest", "time"),
+    closing="Use it if that is good enough; its errors persist, so past ones could correct it.",
 )
 ORDERED_ROWS = Check(
     "ordered-rows",

@@ -128,7 +128,7 @@ class Breaches(RowErrors):
         here, elsewhere = (percent(self.mean(self.seen, rows)) for rows in (inside, ~inside))
         return (
             f"The {Promise.main(self.rows.task.levels).subject} miss too often where "
-            f"{weak.description}. There {here} of the outcomes fall beyond them, against "
+            f"{weak.name}. There {here} of the outcomes fall beyond them, against "
             f"{elsewhere} elsewhere. {figures}."
         )
 

@@ -1,6 +1,6 @@
 """The rows that patterns are looked for in, and their features cut into bins."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from scorewell.errors import InputError, option
 from scorewell.kernels.bins import bin_codes, bin_edges, spaced_finite
 from scorewell.kernels.threads import map_columns, parallel_map
 from scorewell.summaries.periods import Timing
+from scorewell.wording import edge
 
 BINS = 16
 """For a number. They are few enough that every range of them can be searched."""
@@ -43,16 +44,16 @@ class Feature(NamedTuple):
     def size(self) -> int:
         return len(self.sizes)
 
-    def describe(self, low: int, high: int) -> str:
+    def describe(self, low: int, high: int, write: Callable[[float], str] = edge) -> str:
         """The codes from `low` to `high` in words."""
         if low == self.size - 1:
             return f"{self.name} is {'rare or missing' if self.pooled else 'missing'}"
         if self.edges is None:
             return f"{self.name} = {self.levels[low]}"
         if high == len(self.edges):
-            return f"{self.name} > {self.edges[low - 1]:.12g}"
-        lower = f"{self.edges[low - 1]:.12g} < " if low else ""
-        return f"{lower}{self.name} <= {self.edges[high]:.12g}"
+            return f"{self.name} > {write(self.edges[low - 1])}"
+        lower = f"{write(self.edges[low - 1])} < " if low else ""
+        return f"{lower}{self.name} <= {write(self.edges[high])}"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Search the features for conditions under which the errors are large."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from math import log, prod
 from typing import NamedTuple
@@ -40,8 +40,10 @@ class Candidate(NamedTuple):
         inside = [(f.codes >= low) & (f.codes <= high) for f, low, high in self.conditions]
         return np.asarray(np.all(inside, axis=0))
 
-    def describe(self) -> str:
-        return " and ".join(feature.describe(low, high) for feature, low, high in self.conditions)
+    def describe(self, write: Callable[[float], str]) -> str:
+        return " and ".join(
+            feature.describe(low, high, write) for feature, low, high in self.conditions
+        )
 
 
 class _Choices(NamedTuple):

@@ -11,12 +11,12 @@ from scipy.special import stdtr
 from scorewell.aliases import Array
 from scorewell.checks.base import About, Check, Evidence
 from scorewell.checks.sample import Sample, sample_of
-from scorewell.checks.slice_search import FEWEST_ROWS, search
+from scorewell.checks.slice_search import FEWEST_ROWS, Candidate, search
 from scorewell.columns.rows import Rows, dealer
 from scorewell.inference.intervals import estimates
 from scorewell.results.diagnosis import WeakSlice
 from scorewell.summaries.batch import Batch
-from scorewell.wording import percent
+from scorewell.wording import edge, percent
 
 WEAK_SLICE = "weak-slice"
 WORSE = 1.25
@@ -77,7 +77,7 @@ class RowErrors:
         """What is wrong. `figures` set the slice's error against that elsewhere."""
         if weak.expected is not None:
             figures += f", and the model expects {percent(weak.expected)}"
-        return f"The model does worse where {weak.description}. {figures}."
+        return f"The model does worse where {weak.name}. {figures}."
 
 
 class Found(NamedTuple):
@@ -120,18 +120,22 @@ def _found(evidence: Evidence) -> list[Found]:
                 and _is_worse(sample, errors, here & ~covered, elsewhere & ~covered, level)
             ):
                 covered |= inside
-                weak = _measure(candidate.describe(), errors, inside, evidence)
+                weak = _measure(candidate, errors, inside, evidence)
                 found.append(Found(weak, errors, inside))
     return found
 
 
-def _measure(description: str, errors: RowErrors, inside: Array, evidence: Evidence) -> WeakSlice:
+def _measure(
+    candidate: Candidate, errors: RowErrors, inside: Array, evidence: Evidence
+) -> WeakSlice:
     """On both halves, so that the reader who picks out the same rows gets the same figures."""
     judged = replace(evidence.once(sample_of).observations, rows=errors.rows)
     own = Batch.of(judged.only(np.flatnonzero(inside)))
     (error,) = estimates(evidence.task.row_error_metric, own, evidence.confidence)
     elsewhere = errors.mean(errors.row_error(), ~inside)
-    weak = WeakSlice(description, float(inside.mean()), replace(error, baseline=None), elsewhere)
+    query, name = candidate.describe("{:.12g}".format), candidate.describe(edge)
+    error = replace(error, baseline=None)
+    weak = WeakSlice(query, float(inside.mean()), error, elsewhere, name=name)
     return errors.measured(weak, inside)
 
 

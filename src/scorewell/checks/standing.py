@@ -268,6 +268,10 @@ def _cure(standing: Standing, evidence: Evidence) -> str:
     )
 
 
-_of_lead = partial(Check, "no-better-than-baseline", shown_in=("time_errors", "time", "predicted"))
+_of_lead = partial(
+    Check,
+    "no-better-than-baseline",
+    shown_in=("series", "time_errors", "time", "bands", "predicted"),
+)
 NO_LEAD = _of_lead("problem", "No better than the baseline on these rows", _no_lead)
 UNCLEAR_LEAD = _of_lead("warning", "Not shown to beat the baseline", _unclear_lead)

@@ -6,10 +6,12 @@ import numpy as np
 
 from scorewell.aliases import Array
 from scorewell.checks.base import Evidence
+from scorewell.checks.order import AUTOCORRELATED
 from scorewell.checks.sample import sample_of
+from scorewell.checks.series import BySeries, by_series, tracks_of
 from scorewell.columns.calendar import as_numbers
 from scorewell.columns.labels import distinct
-from scorewell.results.diagnosis import Timeline
+from scorewell.results.diagnosis import Panel, Timeline
 from scorewell.summaries.periods import periods_of
 
 # These are judgements of what stays legible in a small chart.
@@ -29,7 +31,7 @@ def timeline_of(evidence: Evidence) -> Timeline | None:
     assert stamps is not None
     times, dated = as_numbers(stamps), stamps.dtype.kind == "M"
     all_times = distinct(times if (times[1:] >= times[:-1]).all() else np.sort(times))
-    tracks = evidence.task.tracks(rows)
+    tracks = evidence.once(tracks_of)
     if len(all_times) < 2 or not tracks:
         return None
 
@@ -44,6 +46,14 @@ def timeline_of(evidence: Evidence) -> Timeline | None:
     if "actual" not in tracks:
         count = min(count, max(len(rows) // ROWS_FOR_A_RATE, FEWEST_POINTS))
     whole = along(all_times[np.arange(count) * len(all_times) // count], slice(None))
+    if series := evidence.once(by_series):
+        panel = _panel(series, evidence)
+        if panel.weakest and "actual" in tracks:
+            own = np.flatnonzero(sample.observations.series == series.weakest()[0])
+            last = np.unique(times[own])[-POINTS:]
+            if len(last) >= FEWEST_POINTS:
+                panel = replace(panel, latest=along(last, own[times[own] >= last[0]]))
+        return replace(whole, panel=panel)
     if count == len(all_times) or "actual" not in tracks:
         return whole
     last = all_times[-POINTS:]
@@ -51,6 +61,13 @@ def timeline_of(evidence: Evidence) -> Timeline | None:
     if latest.rows > POINTS and not sample.whole:
         return whole  # Each time's mean would only show which of its rows were drawn.
     return replace(whole, latest=latest)
+
+
+def _panel(series: BySeries, evidence: Evidence) -> Panel:
+    found = evidence.found_by(AUTOCORRELATED) if AUTOCORRELATED in evidence.task.checks else []
+    offsets = series.furthest_off().tolist() if any(each.subject for each in found) else []
+    weakest = series.weakest().tolist()
+    return Panel(len(series.names), list(map(series.at, weakest)), list(map(series.at, offsets)))
 
 
 def _means(values: Array, points: Array, weight: Array | None, totals: Array) -> list[float | None]:

@@ -15,7 +15,7 @@ from scorewell.errors import plural
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
 from scorewell.summaries.errors import total_errors
 from scorewell.summaries.of_amounts import ERRORS, SORTED_RESIDUALS, Quantiles
-from scorewell.wording import number, percent
+from scorewell.wording import number, percent, read_back
 
 FAR = 4.5
 """How many robust standard deviations from the median make an outlier."""
@@ -166,7 +166,7 @@ def _describe(far: Far, evidence: Evidence) -> str:
     rows, places = held.rows, far.places
     by_size = far.limit is not None and len(rows) == len(summaries)
     if by_size:
-        limit = float(number(far.limit).replace(",", ""))  # As it is printed.
+        limit = read_back(number(far.limit))  # As it is printed.
         beyond = _outside(rows, -limit, limit)
         by_size = 2 * len(beyond) > len(places)
         places = beyond if by_size else places

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from scorewell.aliases import Label
 from scorewell.metrics.registry import title
-from scorewell.report.parts import (
-    FULL_ROWS,
-    MOST_RANGES,
-    Parts,
-    Range,
-    Ranges,
-    TextTable,
-    cell,
-    is_clear,
+from scorewell.report.parts import MOST_RANGES, Parts, Range, Ranges, TextTable, cell, is_clear
+from scorewell.report.sections.groups import (
+    BRIEF_GROUPS,
+    group_name,
+    other_columns,
+    page_room,
+    shown_groups,
 )
-from scorewell.report.sections.groups import BRIEF_GROUPS, group_name, shown_groups
 from scorewell.results.comparison import Comparison
 from scorewell.results.groups import GroupDifference
 from scorewell.wording import p_value
@@ -35,9 +33,17 @@ def _pairs(result: Comparison) -> dict[tuple[str, str, str], list[GroupDifferenc
 def group_tables(result: Comparison, brief: bool) -> Iterator[TextTable]:
     pairs = _pairs(result)
     rivals = list(dict.fromkeys((a, b) for _, a, b in pairs))[: 1 if brief else _MOST_RIVALS]
-    for (_, a, b), gaps in pairs.items():
-        if (a, b) in rivals:
-            yield _pair(result, gaps, BRIEF_GROUPS if brief else FULL_ROWS)
+    shown, most = _room(result)
+    for (column, a, b), gaps in pairs.items():
+        if (a, b) in rivals and (brief or column in shown):
+            yield _pair(result, gaps, BRIEF_GROUPS if brief else most)
+
+
+def _room(result: Comparison) -> tuple[list[str], int]:
+    pairs = _pairs(result)
+    named = [column for (column, _, _), gaps in pairs.items() if _against_the_trend(result, gaps)]
+    rivals = min(len({(a, b) for _, a, b in pairs}), _MOST_RIVALS)
+    return page_room(next(iter(result.models.values())), named, max(rivals, 1))
 
 
 def _pair(result: Comparison, gaps: list[GroupDifference], most: int) -> TextTable:
@@ -73,6 +79,7 @@ def _against_the_trend(result: Comparison, gaps: list[GroupDifference]) -> list[
 def group_parts(result: Comparison) -> Parts:
     """For each column, a chart of the first pair of models; then the tables of several pairs."""
     parts: Parts = {}
+    shown, _ = _room(result)
     for (column, a, b), gaps in _pairs(result).items():
         named = _against_the_trend(result, gaps)
         groups, caption = shown_groups(result.models[a], column, MOST_RANGES, named)
@@ -80,7 +87,7 @@ def group_parts(result: Comparison) -> Parts:
         rows = [Range(group_name(group.value), by_group[group.value]) for group in groups]
         caption = f"The intervals are corrected for the number of groups. {caption}".strip()
         ranges = Ranges(f"{a} minus {b}, by {column}", caption, title(result.metric), rows, 0.0)
-        parts.setdefault(f"groups:{column}", ranges)
+        parts.setdefault(f"groups:{column}", replace(ranges, on_page=column in shown))
     for place, table in enumerate(group_tables(result, brief=False)):
         parts[f"group_table:{place}"] = table
-    return parts
+    return parts | other_columns(next(iter(result.models.values())), shown)

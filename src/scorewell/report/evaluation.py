@@ -28,7 +28,7 @@ from scorewell.report.sections import (
     threshold,
     time,
 )
-from scorewell.results.evaluation import Evaluation
+from scorewell.results.evaluation import Design, Evaluation
 from scorewell.wording import exactly
 
 _OF_TASKS = {
@@ -61,11 +61,22 @@ def _topics(result: Evaluation) -> list[Topic]:
 @facts.register
 def _facts(result: Evaluation) -> str:
     parts = [plural(result.rows, "row"), result.task]
+    parts += _design(result.design)
     if result.positive is not None:
         parts.append(f"positive class {result.positive!r}")
     if result.short_threshold is not None:
         parts.append(f"threshold {exactly(result.short_threshold)}")
     return ", ".join(parts) + "."
+
+
+def _design(design: Design) -> list[str]:
+    words = {
+        "sample_weight": "weighted",
+        "cluster": f"in {plural(design.clusters, 'cluster')}" if design.clusters else "in clusters",
+        "time": "along time",
+        "series": f"{design.series:,} series",
+    }
+    return [words.get(role, role) for role in design.roles]
 
 
 @summary.register

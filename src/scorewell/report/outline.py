@@ -81,7 +81,7 @@ class Outline:
 
 
 def _is_on_page(part: Part) -> bool:
-    return not isinstance(part, Chart) or part.on_page
+    return not isinstance(part, Chart | Ranges) or part.on_page
 
 
 def first_of(wanted: Iterable[str], names: Iterable[str]) -> str | None:
@@ -162,9 +162,19 @@ def interval_heading(result: Result) -> str:
     return f"{percent(result.confidence)} interval"
 
 
+def _roles(result: Result) -> list[str]:
+    """Those of its columns that bear on the figures, such as weights."""
+    if isinstance(result, Tuning) and result.evaluation:
+        return _roles(result.evaluation)
+    if isinstance(result, Comparison):
+        return _roles(next(iter(result.models.values())))
+    return result.design.roles if isinstance(result, Evaluation) else []
+
+
 def provenance(result: Result) -> TextTable:
     sources = listing(result.sources) if result.sources else "values in memory"
-    options = ", ".join(f"{name}={value!r}" for name, value in result.options.items())
+    given = [f"{role} given" for role in _roles(result)]
+    options = ", ".join([*given, *(f"{name}={value!r}" for name, value in result.options.items())])
     rows = [["Input", sources], ["Rows", facts(result)], ["Options", options or "the defaults"]]
     if result.notes:
         rows.append(["Notes", " ".join(result.notes)])

@@ -18,7 +18,7 @@ from scorewell.report.terminal import printable
 from scorewell.results.base import Result
 from scorewell.results.evaluation import Evaluation
 
-_FIGURES = re.compile(r"[-+<*%.,\[\]\de ]{1,48}")
+_FIGURES = re.compile(r"(?:[-+<*%.,\[\]\de ]|(?<=\d )[a-z]+illion){1,48}")
 """A cell of numbers, such as a value with its interval, which stays on one line."""
 _WRAPPED_CHARACTERS = 12
 """The least width of a column of text that wraps; `style.css` has it too."""

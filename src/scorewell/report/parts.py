@@ -90,6 +90,8 @@ class Ranges:
     """How to write the figures, where a sentence quotes them in a way of its own."""
     brief: Ranges | None = None
     """What a first screen shows in its place, if it has more than `MOST_RANGES` rows."""
+    on_page: bool = True
+    """As for a `Chart`."""
 
 
 class Setting(NamedTuple):

@@ -49,6 +49,20 @@ class WeakSlice:
     missed: float | None = None
     missed_elsewhere: float | None = None
     """For quantiles, the share of the outcomes that fall beyond them."""
+    name: str = ""
+    """The description as reports write it, with the digits of large numbers grouped."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.name or self.description)
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The mean predicted and true amounts in bands of the prediction, from the lowest."""
+
+    predicted: list[float]
+    actual: list[float]
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,8 @@ class Scatter:
     actual: list[float]
     predicted: list[float]
     quantiles: list[float]
+    bands: Bands | None = None
+    """For amounts that are often zero, as counts and claims are."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +94,32 @@ class Trend:
 
 
 @dataclass(frozen=True)
+class SeriesErrors:
+    """One series. `error` is the error rate, the MAE or the pinball loss."""
+
+    name: str
+    rows: int
+    error: float
+    baseline_error: float | None = None
+    """On the rows for which the baseline has a value."""
+    bias: float | None = None
+    """The mean of predicted minus actual."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Several series."""
+
+    count: int
+    weakest: list[SeriesErrors]
+    """From the one that loses most against the baseline, or with none against the other series."""
+    offsets: list[SeriesErrors] = field(default_factory=list)
+    """Those with the largest bias, if a finding is about that."""
+    latest: Timeline | None = None
+    """The last times of the weakest."""
+
+
+@dataclass(frozen=True)
 class Timeline:
     """Means of the rows from each of the `starts` to the next."""
 
@@ -91,6 +133,8 @@ class Timeline:
     """Such as `actual`, `predicted`, `baseline` and `error`. None is a gap."""
     latest: Timeline | None = None
     """The last times one by one, if the points here each join several."""
+    panel: Panel | None = None
+    """If the rows are of several series."""
 
 
 @dataclass(frozen=True)

@@ -118,6 +118,26 @@ class Curve:
     precision: list[float]
 
 
+@dataclass(frozen=True)
+class Design:
+    """What was known of the rows, besides their true values and predictions."""
+
+    roles: list[str] = field(default_factory=list)
+    """Those of `sample_weight`, `cluster`, `time` and `series` that were used."""
+    clusters: int | None = None
+    """How many there are, unless they are very many."""
+    series: int = 0
+
+
+@dataclass(frozen=True)
+class Deciding:
+    """A figure that the verdict rests on, and that is not among the metrics."""
+
+    title: str
+    meaning: str
+    estimate: Estimate
+
+
 def _columns(table: object, needs: str) -> dict[str, object]:
     if table is None:
         raise InputError(f"this result has no such table; evaluate rows of {needs}")
@@ -143,6 +163,8 @@ class Evaluation(Result, Scored):
     task: str
     headline: str
     """The metric that the verdict rests on."""
+    deciding: Deciding | None = None
+    design: Design = field(default_factory=Design)
     baseline: str | None = None
     """What the baseline is, unless it is the trivial model."""
     dropped: int = 0

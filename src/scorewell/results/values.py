@@ -5,7 +5,7 @@ from math import nan
 from typing import Literal
 
 from scorewell.aliases import Label
-from scorewell.wording import number
+from scorewell.wording import number, read_back
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def baseline_text(estimate: Estimate) -> str:
 
 
 def _shows_as_zero(text: str) -> bool:
-    return not text.strip("0.")
+    return text != "n/a" and not read_back(text)
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,10 @@ class Presentation(NamedTuple):
     """How a weak slice's error is written."""
     leads_of_headlines: Mapping[str, str] = {}
     """For a headline metric that has a chart of its own, which then comes before `leads`."""
+    key_metrics_of_counts: tuple[str, ...] = ()
+    """Those that come before all but the headline, for amounts that are often zero."""
+    group_metric: str = ""
+    """What a chart of groups shows if no finding is about them."""
 
 
 class Reference(NamedTuple):

@@ -79,10 +79,11 @@ class Multioutput(Amounts):
     enough_rows = Regression.enough_rows
     presentation = Presentation(
         sections=("targets",),
-        leads=("latest", "time", "each_target"),
+        leads=("weakest_series", "latest", "time", "each_target"),
         key_metrics=("r2", "mae", "rmse"),
         baseline="each target's mean, or for absolute errors its median",
         row_error="MAE",
+        group_metric="mae",
     )
 
     names: tuple[str, ...]
@@ -230,7 +231,11 @@ class Multioutput(Amounts):
                     runs=runs_of(own),
                 )
             weak_slices += [
-                replace(weak, description=subject_in(name, weak.description))
+                replace(
+                    weak,
+                    description=subject_in(name, weak.description),
+                    name=subject_in(name, weak.name),
+                )
                 for weak in own.once(weak_slices_of)
             ]
         in_order = {name: results[name] for name in self.names}

@@ -26,15 +26,17 @@ class Foresight(NamedTuple):
     horizon: int | None
     season: int | None
 
-    def rules(self, calendar: Calendar) -> dict[LookBack, str]:
+    def rules(self, calendar: Calendar, of_series: bool = False) -> dict[LookBack, str]:
         """Each rule, with the value that it repeats in words."""
         horizon = self.horizon or 1
-        rules = {LookBack(horizon, exact=False): "the last known value"}
+        last = "the last known value of each series" if of_series else "the last known value"
+        earlier = "each series' value from" if of_series else "the value of"
+        rules = {LookBack(horizon, exact=False): last}
         seasons = {self.season: calendar.span(self.season)} if self.season else calendar.seasons()
         for season, words in seasons.items():
             lag = season * ceil(horizon / season)
             words = words if lag == season else calendar.span(lag)
-            rules[LookBack(lag, exact=True)] = f"the value of {words} before"
+            rules[LookBack(lag, exact=True)] = f"{earlier} {words} before"
         return rules
 
     def ahead(self, calendar: Calendar) -> str:
@@ -86,10 +88,9 @@ def best_naive(
     """The one with the least squared error on the sample, or the least `absolute` one."""
     calendar, rows = history.scale.calendar, sample.rows
     ahead = foresight.ahead(calendar)
-    of_series = "" if sample.series is None else " of each series"
     candidates = [
-        Naive(history, rule, f"repeating {words}{of_series}, at {ahead}")
-        for rule, words in foresight.rules(calendar).items()
+        Naive(history, rule, f"repeating {words}, at {ahead}")
+        for rule, words in foresight.rules(calendar, sample.series is not None).items()
     ]
     series_rows = history.by_series[0]
     if len(series_rows) > 1 and series_rows.mean() >= FEWEST_IN_A_SERIES:

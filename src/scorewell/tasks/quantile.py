@@ -91,7 +91,7 @@ class Quantile(Amounts):
     enough_rows = "some 200 rows"
     presentation = Presentation(
         sections=("levels",),
-        leads=("latest", "time", "coverage"),
+        leads=("weakest_series", "latest", "time", "coverage"),
         key_metrics=(
             "coverage_90",
             "width_90",

@@ -12,6 +12,7 @@ from scorewell.aliases import Array
 from scorewell.checks import natural_counts
 from scorewell.checks.amount_slices import kinds_of_error
 from scorewell.checks.answers import INVALID_PREDICTIONS
+from scorewell.checks.bands import bands_of
 from scorewell.checks.base import Evidence
 from scorewell.checks.bias import BIASED, FAR_OFF, has_total
 from scorewell.checks.gap_rules import GapRule, rules_for_amounts
@@ -99,10 +100,12 @@ class Regression(Amounts, Fittable):
     enough_rows = "some 200 rows"
     presentation = Presentation(
         sections=("errors",),
-        leads=("latest", "time", "predicted"),
+        leads=("weakest_series", "latest", "time", "bands", "predicted"),
         key_metrics=("mae", "relative_mae", "r2", "rmse", "bias"),
         baseline="the mean, or for absolute errors the median",
         row_error="MAE",
+        key_metrics_of_counts=("observed_expected", "r2", "bias"),
+        group_metric="mae",
     )
 
     n_features: int | None = None
@@ -193,11 +196,13 @@ class Regression(Amounts, Fittable):
 
     def scatter(self, evidence: Evidence) -> Scatter:
         rows = evidence.once(sample_of).rows
-        residuals = evidence.once(spread_of).ordered_residuals
+        spread = evidence.once(spread_of)
         some = rows.take(_plotted(len(rows), evidence.seed))
         count = min(len(rows), QUANTILE_POINTS)
-        quantiles = residuals.quantile((np.arange(count) + 0.5) / count)
-        return Scatter(some.truth.tolist(), self.loss_input(some).tolist(), quantiles.tolist())
+        quantiles = spread.ordered_residuals.quantile((np.arange(count) + 0.5) / count)
+        predicted = self.loss_input(some)
+        bands = bands_of(rows, predicted) if spread.sparse and spread.nonnegative else None
+        return Scatter(some.truth.tolist(), predicted.tolist(), quantiles.tolist(), bands)
 
     def watched_metrics(self) -> list[Metric]:
         return [catalogue.RMSE, catalogue.MAE]

@@ -9,6 +9,7 @@ from scorewell.checks.groups import gaps_of
 from scorewell.checks.order import runs_of
 from scorewell.checks.sample import sample_of
 from scorewell.checks.slices import weak_slices_of
+from scorewell.checks.standing import standing_of
 from scorewell.checks.timeline import timeline_of
 from scorewell.checks.verdict import verdict
 from scorewell.engine.predictions import Predictions
@@ -16,10 +17,11 @@ from scorewell.inference.between_groups import loadings
 from scorewell.inference.intervals import estimates
 from scorewell.metrics.definition import Metric
 from scorewell.results.base import today
-from scorewell.results.evaluation import Evaluation, Slice
+from scorewell.results.evaluation import Deciding, Design, Evaluation, Slice
 from scorewell.results.files import full_paths
 from scorewell.results.values import Requirement
 from scorewell.schema.options import Options
+from scorewell.schema.schema import Schema
 
 
 def assess(
@@ -53,6 +55,7 @@ def assess(
             Groups(each.title, each.values, model.grouped(each))
             for each in settled.schema.groupings
         ],
+        series=settled.schema.census.series or (),
         seeks_slices=seeks_slices,
         tests_lead=tests_lead,
     )
@@ -78,6 +81,8 @@ def assess(
         metrics={metric.name: estimate for metric, estimate in evidence.estimates.items()},
         meanings={metric.name: metric.meaning for metric in metrics},
         headline=evidence.headline.name,
+        deciding=_deciding(evidence),
+        design=_design(settled.schema),
         verdict=verdict(evidence, requirements) if tests_lead else "",
         findings=findings,
         requirements=requirements,
@@ -100,6 +105,26 @@ def assess(
         _inputs=full_paths(settled.origin.paths),
     )
     return task.add_details(evaluation, evidence)
+
+
+def _deciding(evidence: Evidence) -> Deciding | None:
+    standing = evidence.once(standing_of)
+    metric = standing.metric
+    if not standing.rows and any(each.name == metric.name for each in evidence.estimates):
+        return None
+    return Deciding(metric.title + standing.rows, metric.meaning, standing.estimate)
+
+
+def _design(schema: Schema) -> Design:
+    census = schema.census
+    used = {
+        "sample_weight": schema.sampling.weighted,
+        "cluster": census.clustered,
+        "time": census.times is not None,
+        "series": bool(census.series),
+    }
+    clusters = len(census.clusters) if census.clusters else None
+    return Design([role for role in used if used[role]], clusters, len(census.series or ()))
 
 
 def _requirements(evidence: Evidence, options: Options) -> Iterator[Requirement]:

@@ -13,11 +13,11 @@ from scipy.special import ndtri
 from scorewell.aliases import Array
 from scorewell.checks.residuals import BIAS_CODE
 from scorewell.checks.spread import FEW_NEGATIVE
-from scorewell.report.drawing import GUIDE, RED, axis_label, draw_guide
+from scorewell.report.drawing import BLUE, GUIDE, RED, axis_label, draw_guide
 from scorewell.report.parts import MOST_RANGES, Chart, Legend, Parts, Range, Ranges, TextTable
 from scorewell.report.scatter import Scale, are_skewed, draw_cloud, draw_points
 from scorewell.report.sections import Topic
-from scorewell.results.diagnosis import Scatter, Trend
+from scorewell.results.diagnosis import Bands, Scatter, Trend
 from scorewell.results.evaluation import Evaluation, Residuals, TargetResult
 from scorewell.results.values import Estimate
 from scorewell.wording import number
@@ -61,7 +61,8 @@ def _residuals(residuals: Residuals, brief: bool) -> TextTable:
     names = ["min", "q05", "median", "q95", "max", "std"] if brief else list(statistics)
     values = [number(statistics[name], like=residuals.std) for name in names]
     row = ["actual - predicted", *values]
-    return TextTable("Residuals", ["", *names], [row], "<" + ">" * len(names))
+    caption = "" if brief else "Above zero, a prediction is too low. The bias has the other sign."
+    return TextTable("Residuals", ["", *names], [row], "<" + ">" * len(names), caption)
 
 
 def error_charts(result: Evaluation | TargetResult) -> Parts:
@@ -71,7 +72,8 @@ def error_charts(result: Evaluation | TargetResult) -> Parts:
     note = ""
     if len(scatter.actual) < result.rows:
         note = f" The points are a random {len(scatter.actual):,} rows."
-    parts: Parts = {
+    parts: Parts = {"bands": _by_band(scatter.bands, result.rows)} if scatter.bands else {}
+    parts |= {
         "predicted": Chart(
             "Predicted against actual",
             "Perfect predictions lie on the dashed line." + note,
@@ -92,6 +94,25 @@ def error_charts(result: Evaluation | TargetResult) -> Parts:
         partial(_draw_quantiles, scatter, result.residuals, result.rows),
     )
     return parts
+
+
+def _by_band(bands: Bands, rows: int) -> Chart:
+    caption = (
+        f"Each point is one of {len(bands.actual)} bands of the rows, by their prediction. Right "
+        "predictions lie near the dashed line, though a few large amounts can move a point far."
+    )
+    if bands.rows < rows:
+        caption += f" It is drawn from a random {bands.rows:,} rows."
+    return Chart("Mean actual against mean predicted", caption, partial(_draw_bands, bands))
+
+
+def _draw_bands(bands: Bands, axes: Axes) -> Legend:
+    ends = [min(bands.predicted), max(bands.predicted)]
+    axes.plot(ends, ends, **GUIDE)
+    axes.plot(bands.predicted, bands.actual, "o-", color=BLUE, linewidth=1.2, markersize=5)
+    axes.update_datalim([(0, 0)], updatex=False)
+    axes.set(xlabel="Mean predicted", ylabel="Mean actual")
+    return []
 
 
 def total_chart(result: Evaluation | TargetResult) -> Parts:

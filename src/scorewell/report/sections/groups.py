@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from math import inf, isnan
 
 from scorewell.aliases import Label
-from scorewell.errors import plural
+from scorewell.errors import listing, plural
 from scorewell.metrics.registry import named as metric_named
 from scorewell.metrics.registry import title
 from scorewell.report.group_order import in_order
+from scorewell.report.outline import presentation
 from scorewell.report.parts import (
     BRIEF_ROWS,
     FULL_ROWS,
@@ -34,6 +35,8 @@ from scorewell.wording import number, p_value
 BRIEF_GROUPS = 2 * BRIEF_ROWS
 _MOST_DRAWN = 31
 """Enough for the hours of a day, or the days of a month."""
+_ROWS_ON_A_PAGE = 240
+"""The groups that all the columns share, which keeps a page small."""
 _FEW_ROWS = 30
 """A smaller group is drawn in grey."""
 _METRICS_PER_GROUP = 3
@@ -47,6 +50,30 @@ _SHORT = {"false_positive_rate": "fpr", "false_negative_rate": "fnr"}
 
 def columns_of(result: Evaluation) -> list[str]:
     return list(dict.fromkeys(group.column for group in result.slices))
+
+
+def page_room(result: Evaluation, named: Sequence[str], tables: int = 1) -> tuple[list[str], int]:
+    """The columns that a page has room for, those `named` first; and the most groups of each.
+
+    Each column takes so many `tables`.
+    """
+    sizes, budget = Counter(group.column for group in result.slices), _ROWS_ON_A_PAGE // tables
+    kept = list(dict.fromkeys([*named, *sizes]))[: budget // BRIEF_GROUPS]
+    most = FULL_ROWS
+    while sum(min(sizes[column], most) for column in kept) > budget:
+        most -= 1
+    return [column for column in sizes if column in kept], most
+
+
+def other_columns(result: Evaluation, shown: Sequence[str]) -> Parts:
+    others = [column for column in columns_of(result) if column not in shown]
+    if not others:
+        return {}
+    caption = "There is no room for their groups here. The saved JSON has them all."
+    rows = [[listing(others, BRIEF_GROUPS)]]
+    return {
+        "other_columns": TextTable(plural(len(others), "more column"), [""], rows, "<", caption)
+    }
 
 
 def shown_groups(
@@ -108,9 +135,12 @@ def _flagged(result: Evaluation, column: str) -> list[GapToOthers]:
 
 
 def _telling_metric(result: Evaluation, column: str) -> str:
-    """The one that shows a gap, or else the first that is tested for one."""
-    tested = (gap for gap in result.gaps if gap.column == column and gap.metric in result.metrics)
-    return next((gap.metric for gap in chain(_flagged(result, column), tested)), result.headline)
+    """The one that shows a gap, or else the task's usual one, or the first that is tested."""
+    if flagged := _flagged(result, column):
+        return flagged[0].metric
+    tested = (gap.metric for gap in result.gaps if gap.column == column)
+    usual = (presentation(result).group_metric, *tested)
+    return next((name for name in usual if name in result.metrics), result.headline)
 
 
 def group_name(value: Label | None) -> str:
@@ -119,7 +149,7 @@ def group_name(value: Label | None) -> str:
 
 def _summary(result: Evaluation) -> Iterator[TextTable]:
     for column in columns_of(result):
-        yield from _tables(result, column, brief=True).values()
+        yield from _tables(result, column, BRIEF_GROUPS, brief=True).values()
 
 
 def _parts(result: Evaluation) -> Parts:
@@ -128,15 +158,21 @@ def _parts(result: Evaluation) -> Parts:
         if each.laggards:
             make = partial(_against_the_bar, result, each.text, each.laggards)
             parts[f"bar:{each.text}"] = _with_brief(make)
-    for column in columns_of(result):
-        parts[f"slices:{column}"] = _with_brief(partial(_ranges, result, column))
-        for name, table in _tables(result, column, brief=False).items():
-            parts[f"{name}:{column}"] = table
-    return parts
+    columns = columns_of(result)
+    named = [each.subject for each in result.findings if each.subject in columns]
+    named += [gap.column for gap in result.gaps if gap.flagged]
+    shown, most = page_room(result, list(filter(None, named)))
+    for column in columns:
+        ranges = _with_brief(partial(_ranges, result, column), min(most, _MOST_DRAWN))
+        parts[f"slices:{column}"] = replace(ranges, on_page=column in shown)
+        if column in shown:
+            for name, table in _tables(result, column, most, brief=False).items():
+                parts[f"{name}:{column}"] = table
+    return parts | other_columns(result, shown)
 
 
-def _tables(result: Evaluation, column: str, brief: bool) -> dict[str, TextTable]:
-    groups, caption = shown_groups(result, column, BRIEF_GROUPS if brief else FULL_ROWS)
+def _tables(result: Evaluation, column: str, most: int, brief: bool) -> dict[str, TextTable]:
+    groups, caption = shown_groups(result, column, most)
     tables = {"groups": _metrics(result, column, groups, caption)}
     if gaps := [gap for gap in result.gaps if gap.column == column]:
         tables["gaps"] = _gaps(gaps, groups, brief)
@@ -145,9 +181,9 @@ def _tables(result: Evaluation, column: str, brief: bool) -> dict[str, TextTable
     return tables
 
 
-def _with_brief(make: Callable[[int], Ranges]) -> Ranges:
+def _with_brief(make: Callable[[int], Ranges], most: int = _MOST_DRAWN) -> Ranges:
     """`make` is given the most groups to show."""
-    full = make(_MOST_DRAWN)
+    full = make(most)
     return replace(full, brief=make(MOST_RANGES)) if len(full.rows) > MOST_RANGES else full
 
 
@@ -169,15 +205,19 @@ def _ranges(result: Evaluation, column: str, most: int) -> Ranges:
             row = row._replace(remark=f"only {plural(group.rows, 'row')}", tone="muted")
         rows.append(row)
     overall = result[metric].value if metric in result.metrics else None
-    if overall is not None:
-        caption = f"The upright line is all rows. {caption}".strip()
-    return Ranges(f"By {column}", caption, title(metric), rows, overall)
+    definition, guide, line = metric_named(metric), overall, "The upright line is all rows."
+    if definition and definition.ideal is not None:
+        guide, line = definition.ideal, f"Each should be at the upright line, {definition.ideal:g}."
+        line += "" if overall is None else f" All rows together have {number(overall)}."
+    if guide is not None:
+        caption = f"{line} {caption}".strip()
+    return Ranges(f"By {column}", caption, title(metric), rows, guide)
 
 
 def _against_the_bar(result: Evaluation, text: str, laggards: Laggards, most: int) -> Ranges:
     rows, captions = [], [f"The upright line is the bar, {laggards.bar:,.12g}."]
     share = max(most // len(laggards.groups), 2)
-    for column, behind in laggards.groups.items():
+    for column, behind in list(laggards.groups.items())[: most // share]:
         groups, caption = shown_groups(result, column, share, behind, laggards.metric)
         captions.append(caption)
         for group in groups:

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import isnan
+from math import isclose, isnan
 
 from scorewell.errors import on_command_line, option, plural
 from scorewell.metrics.registry import title
 from scorewell.report.outline import interval_heading, kind_of, presentation
 from scorewell.report.parts import KEY_FIGURES, KeyFigure, Parts, TextTable
 from scorewell.report.sections import Topic
-from scorewell.results.evaluation import Evaluation
+from scorewell.results.evaluation import Deciding, Evaluation
 from scorewell.results.values import Estimate, baseline_text
 
 _BRIEF_METRICS = 5
 """A judgement of what a reader can take in."""
+_LEANINGS = {"bias": (0, "low", "high"), "observed_expected": (1, "high", "low")}
+"""A metric's fair value, and what the predictions are if it is below that, or above."""
 
 
 def by_relevance(result: Evaluation) -> list[str]:
     """The headline, those that bear on a finding, those that the task favours, and the rest."""
     of_findings = [name for each in result.findings for name in kind_of(each, result).metrics]
     favoured = () if "metrics" in result.options else presentation(result).key_metrics
-    names = dict.fromkeys([result.headline, *of_findings, *favoured, *result.metrics])
+    of_counts = favoured and result.scatter and result.scatter.bands
+    first = presentation(result).key_metrics_of_counts if of_counts else ()
+    names = dict.fromkeys([result.headline, *first, *of_findings, *favoured, *result.metrics])
     return [name for name in names if name in result.metrics]
 
 
@@ -50,8 +54,30 @@ def key_figures(result: Evaluation, others: list[KeyFigure]) -> list[KeyFigure]:
     rest = [name for name in by_relevance(result) if name not in misleading]
     wanted = [name for name in dict.fromkeys([*first, *rest]) if name in result.metrics]
     defined = [name for name in wanted if not result[name].undefined]
-    names = defined[: KEY_FIGURES - len(others)]
-    return [key_figure(_marked(title(name), name, result), result[name]) for name in names] + others
+    figures = [key_figure(each.title, each.estimate) for each in _deciding(result)]
+    for name in defined[: KEY_FIGURES - len(others) - len(figures)]:
+        figure = key_figure(_marked(title(name), name, result), result[name])
+        figures.append(figure._replace(remarks=[*figure.remarks, *_leaning(name, result[name])]))
+    return figures + others
+
+
+def _deciding(result: Evaluation) -> list[Deciding]:
+    """Empty too where a verb has replaced the verdict that quoted it."""
+    deciding = result.deciding
+    return [deciding] if deciding and baseline_text(deciding.estimate) in result.verdict else []
+
+
+def _leaning(name: str, estimate: Estimate) -> list[str]:
+    """Which way a signed metric runs, in words."""
+    if name not in _LEANINGS or estimate.undefined:
+        return []
+    fair, below, above = _LEANINGS[name]
+    if isclose(estimate.value, fair):
+        return []
+    words = f"predictions are too {below if estimate.value < fair else above}"
+    low, high = estimate.low, estimate.high
+    in_doubt = low is not None and high is not None and low <= fair <= high
+    return [f"{words}, perhaps by chance" if in_doubt else words]
 
 
 def _marked(label: str, name: str, result: Evaluation) -> str:
@@ -81,11 +107,17 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
 
 
 def _parts(result: Evaluation) -> Parts:
-    rows = []
+    rows = [
+        [each.title, *each.estimate.texts(), _baseline(each.estimate), each.meaning]
+        for each in _deciding(result)
+    ]
     for name in by_relevance(result):
         estimate = result[name]
         value, interval = estimate.texts()
-        remarks = [result.meanings.get(name)]
+        remarks = [
+            result.meanings.get(name),
+            *(f"here {each}" for each in _leaning(name, estimate)),
+        ]
         if estimate.undefined:
             remarks.append(estimate.undefined)
         elif not interval:

@@ -28,7 +28,7 @@ def _parts(result: Evaluation) -> Parts:
 
 def _picture(result: Evaluation, weak: WeakSlice) -> Ranges:
     """Of the figures that its finding quotes first."""
-    look, name = presentation(result), weak.description
+    look, name = presentation(result), weak.name
     share, rest = (f"{percent(each)} of the rows" for each in (weak.share, 1 - weak.share))
     caption, write = _METHOD, look.write_error
     measure = capitalised(look.row_error)
@@ -65,7 +65,7 @@ def _table(result: Evaluation) -> TextTable:
     header = ["slice", "share of rows", look.row_error, "elsewhere"]
     rows = [
         [
-            weak.description,
+            weak.name,
             percent(weak.share),
             cell(weak.error, look.write_error),
             look.write_error(weak.elsewhere),

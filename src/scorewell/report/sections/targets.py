@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from scorewell.checks.targets import subject_in
 from scorewell.metrics.registry import title
-from scorewell.report.outline import first_of, points
+from scorewell.report.outline import first_of, points, presentation
 from scorewell.report.parts import (
     BRIEF_ROWS,
     FULL_ROWS,
@@ -40,7 +40,7 @@ def _parts(result: Evaluation) -> Parts:
     weakest = [name for name, _ in result.weakest_targets()[:_MOST_SCATTERS]]
     wanted = {first_of(point.evidence, charts) for point in points(result, "")}
     wanted |= {f"predicted:{name}" for name in weakest}
-    wanted |= {first_of([f"latest:{weakest[0]}", f"time:{weakest[0]}"], charts)}
+    wanted |= {first_of([f"{kind}:{weakest[0]}" for kind in presentation(result).leads], charts)}
     for key in charts.keys() - wanted:
         if isinstance(part := charts[key], Chart):
             charts[key] = replace(part, on_page=False)

@@ -13,6 +13,7 @@ from scorewell.report.drawing import BLUE, GREY, PALETTE, RED
 from scorewell.report.outline import presentation
 from scorewell.report.parts import Chart, Legend, Parts
 from scorewell.report.sections import Topic
+from scorewell.report.sections.series import series_parts
 from scorewell.results.diagnosis import Runs, Timeline
 from scorewell.results.evaluation import Evaluation
 from scorewell.wording import capitalised
@@ -42,22 +43,32 @@ def time_charts(result: Evaluation, whole: Timeline | None) -> Parts:
     """The timeline is the result's own, or that of one of its targets."""
     if not whole:
         return {}
-    parts: Parts = {}
+    parts: Parts = series_parts(result, whole) if whole.panel else {}
     note = _averaging(whole)
     if whole.rows < result.rows:
         note += f" It is drawn from a random {whole.rows:,} rows."
     error = capitalised(presentation(result).row_error)
     errors = Chart(f"{error} along time", note.strip(), partial(_draw_errors, whole, error))
     if "actual" not in whole.tracks:
-        return {"error_in_time": errors}
+        return parts | {"error_in_time": errors}
     baseline = f"The baseline is {result.baseline}. " if "baseline" in whole.tracks else ""
+    if whole.panel and (own := whole.panel.latest):
+        caption = f"{baseline}The last {len(own.starts)} times of the weakest of "
+        caption += f"{whole.panel.count:,} series."
+        caption += " Only a random part of the rows is drawn." if whole.rows < result.rows else ""
+        title = f"The weakest series: {whole.panel.weakest[0].name}"
+        parts["weakest_series"] = Chart(title, caption, _forecast(result, own))
     if latest := whole.latest:
         caption = f"{baseline}The last {len(latest.starts)} of {whole.times:,} times."
         caption += " Each point is a mean of the rows at its time." if _joins_rows(latest) else ""
         caption += " Only a random part of the rows is drawn." if whole.rows < result.rows else ""
         parts["latest"] = Chart("The latest forecasts", caption, _forecast(result, latest))
     caption = f"{baseline}{note.strip()}".strip()
-    parts["time"] = Chart("Actual and predicted along time", caption, _forecast(result, whole))
+    title = "Actual and predicted along time"
+    if whole.panel:
+        title = f"The mean of {whole.panel.count:,} series along time"
+        caption += " The errors of different series cancel in it."
+    parts["time"] = Chart(title, caption.strip(), _forecast(result, whole))
     if _joins_rows(whole):  # Errors cancel in means, so the chart above cannot show their size.
         parts["time_errors" if "baseline error" in whole.tracks else "error_in_time"] = errors
     return parts
