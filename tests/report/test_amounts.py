@@ -161,10 +161,16 @@ def test_many_times_and_series_become_weighted_means_and_a_close_up(rng):
         actual.ravel(), actual.ravel() / 3, time=time, series=series, sample_weight=weight.ravel()
     )
     whole, means = result.timeline, np.average(actual, 1, weight)
-    assert whole.latest.tracks["actual"] == pytest.approx(means[-75:])
+    weakest = int(whole.panel.weakest[0].name)
+    assert whole.panel.latest.tracks["actual"] == pytest.approx(actual[-75:, weakest])
+    unnamed = sw.evaluate(
+        actual.ravel(), actual.ravel() / 3, time=time, sample_weight=weight.ravel()
+    )
+    assert unnamed.timeline.latest.tracks["actual"] == pytest.approx(means[-75:])
     assert whole.tracks["actual"][0] == pytest.approx(np.average(actual[:4], None, weight[:4]))
-    assert evidence(result, "autocorrelated")[0] == "latest"
-    assert evidence(result, "no-better-than-baseline")[0] == "time_errors"
+    assert evidence(unnamed, "autocorrelated")[0] == "latest"
+    assert "time_errors" in outline(result).on_page
+    assert evidence(result, "no-better-than-baseline")[0] == "series"
 
 
 def test_quantiles_in_time_are_a_band():

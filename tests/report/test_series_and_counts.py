@@ -39,6 +39,13 @@ def test_offsets_that_cancel_are_named_and_drawn(rng, tmp_path):
     assert sw.load(tmp_path / "shops.json").timeline == result.timeline
 
 
+def test_rows_of_no_series_are_one_of_their_own(rng):
+    actual, series = rng.normal(size=200), np.repeat(["a", "b", "c", None], 50)
+    predicted = actual + np.repeat([0, 0, 0, 9], 50) + rng.normal(size=200)
+    panel = sw.evaluate(actual, predicted, time=np.arange(200) % 50, series=series).timeline.panel
+    assert (panel.count, panel.offsets[0].name) == (4, "(missing)")
+
+
 def test_errors_that_last_within_each_series_are_no_offsets(rng):
     noise = np.convolve(rng.normal(size=482), np.ones(3), "valid")
     name, _, message = evidence(shops([0, 0, 0, 0], noise)[0], "autocorrelated")
@@ -82,10 +89,10 @@ def test_many_columns_share_a_page_that_keeps_those_of_findings(rng):
     assert len(page.encode()) < 500_000
 
 
-@pytest.mark.parametrize(("factor", "measure"), [(1, "MAE"), (1.5, "observed/expected")])
+@pytest.mark.parametrize(("factor", "measure"), [(1, "MAE"), (1.04, "observed/expected")])
 def test_groups_show_the_size_of_errors_unless_a_finding_names_a_ratio(factor, measure, rng):
-    group, predicted = np.arange(900) % 3, rng.uniform(90, 110, 900)
-    actual = predicted * np.where(group, 1, factor) + rng.normal(size=900)
+    group, predicted = np.arange(900) % 3, rng.uniform(90, 110, 300).repeat(3)
+    actual = predicted * np.where(group, 1, factor) + rng.normal(0, 10, 300).repeat(3)
     result = sw.evaluate(actual, predicted, by={"g": group}, metrics=["mae", "observed_expected"])
     chart = outline(result).parts["slices:g"]
     assert (chart.measure, chart.guide) == (measure, result["mae"].value if factor == 1 else 1)

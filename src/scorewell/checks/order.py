@@ -10,6 +10,7 @@ from scorewell.aliases import Array
 from scorewell.checks.base import IN_DOUBT, About, Check, Evidence
 from scorewell.checks.series import by_series
 from scorewell.columns.calendar import as_numbers
+from scorewell.columns.labels import MISSING
 from scorewell.columns.rows import ROUNDING, Observations, Rows, is_held_whole, stretch_rows
 from scorewell.errors import option
 from scorewell.kernels.projections import lagged_products
@@ -60,7 +61,7 @@ def _autocorrelated(evidence: Evidence) -> Iterator[str | About]:
             f"Each residual has a correlation of {correlation:.2f} with the one before it in time, "
             "which the intervals allow for."
         )
-        if 0 < MOSTLY * correlation <= _share_of_offsets(held):
+        if len(evidence.series) > 1 and 0 < MOSTLY * correlation <= _share_of_offsets(held):
             yield _of_offsets(evidence, likeness)
         else:
             yield f"{likeness} Lagged or seasonal features could use it."
@@ -70,9 +71,10 @@ def _share_of_offsets(held: Observations) -> float:
     """Of the residuals' variance, beyond chance. Offsets alone would give that correlation."""
     if held.series is None:
         return 0.0
-    residuals, sizes = held.rows.residuals(), np.bincount(held.series)
+    residuals, series = held.rows.residuals(), held.series - MISSING
+    sizes = np.bincount(series)
     residuals = residuals - residuals.mean()
-    sums, sizes = np.bincount(held.series, residuals)[sizes > 0], sizes[sizes > 0]
+    sums, sizes = np.bincount(series, residuals)[sizes > 0], sizes[sizes > 0]
     between = (sums**2 / sizes).sum() / np.square(residuals).sum()
     return float(between - (len(sizes) - 1) / len(held))
 
@@ -85,7 +87,7 @@ def _of_offsets(evidence: Evidence, likeness: str) -> About:
     return About(
         worst.name,
         "The errors last mostly because each series has an offset of its own. Of the "
-        f"{len(series.names):,} series, {worst.name!r} is furthest off: its predictions are too "
+        f"{series.number:,} series, {worst.name!r} is furthest off: its predictions are too "
         f"{'high' if worst.bias > 0 else 'low'} by {number(abs(worst.bias))} on average. "
         f"{likeness} Let the model learn each series' level, or correct each by its mean error.",
     )

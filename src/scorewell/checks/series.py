@@ -7,6 +7,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.checks.base import Evidence
 from scorewell.checks.sample import sample_of
+from scorewell.columns.labels import MISSING
 from scorewell.results.diagnosis import SeriesErrors
 
 MOST_SERIES = 12
@@ -17,12 +18,18 @@ class BySeries(NamedTuple):
     """Each array has a value for each series. It is NaN where the sample has none."""
 
     names: list[str]
+    codes: Array
+    """Each row's place among them. The last is for rows that name no series."""
     rows: Array
     error: Array
     loss: Array
     """The sum of the errors beyond the baseline's, or with none beyond the mean error."""
     baseline_error: Array | None
     bias: Array | None
+
+    @property
+    def number(self) -> int:
+        return len(self.names) - (not self.rows[-1])
 
     def weakest(self) -> Array:
         return self._largest(self.loss)
@@ -53,6 +60,8 @@ def by_series(evidence: Evidence) -> BySeries | None:
     series, weight = sample.observations.series, sample.rows.weight
     if count < 2 or series is None or not (tracks := evidence.once(tracks_of)):
         return None
+    names, count = [*map(str, evidence.series), "(missing)"], count + 1
+    series = np.where(series == MISSING, count - 1, series) if series.min() == MISSING else series
     rows = np.bincount(series, minlength=count)
 
     def sums(values: Array) -> Array:
@@ -68,4 +77,4 @@ def by_series(evidence: Evidence) -> BySeries | None:
         if "predicted" in tracks:
             bias = sums(tracks["predicted"] - tracks["actual"]) / totals
     loss = (error - (usual if baseline is None else baseline)) * totals
-    return BySeries(list(map(str, evidence.series)), rows, error, loss, baseline, bias)
+    return BySeries(names, series, rows, error, loss, baseline, bias)

@@ -49,7 +49,7 @@ def timeline_of(evidence: Evidence) -> Timeline | None:
     if series := evidence.once(by_series):
         panel = _panel(series, evidence)
         if panel.weakest and "actual" in tracks:
-            own = np.flatnonzero(sample.observations.series == series.weakest()[0])
+            own = np.flatnonzero(series.codes == series.weakest()[0])
             last = np.unique(times[own])[-POINTS:]
             if len(last) >= FEWEST_POINTS:
                 panel = replace(panel, latest=along(last, own[times[own] >= last[0]]))
@@ -67,7 +67,7 @@ def _panel(series: BySeries, evidence: Evidence) -> Panel:
     found = evidence.found_by(AUTOCORRELATED) if AUTOCORRELATED in evidence.task.checks else []
     offsets = series.furthest_off().tolist() if any(each.subject for each in found) else []
     weakest = series.weakest().tolist()
-    return Panel(len(series.names), list(map(series.at, weakest)), list(map(series.at, offsets)))
+    return Panel(series.number, list(map(series.at, weakest)), list(map(series.at, offsets)))
 
 
 def _means(values: Array, points: Array, weight: Array | None, totals: Array) -> list[float | None]:
