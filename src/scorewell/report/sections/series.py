@@ -7,7 +7,7 @@ from scorewell.results.evaluation import Evaluation
 from scorewell.results.values import Estimate
 from scorewell.wording import capitalised, number
 
-_MOST_DRAWN = 4
+_MOST_DRAWN = 3
 """With two bars each, so many fit on a first screen."""
 _BIAS = "mean of predicted minus actual"
 
