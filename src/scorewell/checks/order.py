@@ -43,16 +43,25 @@ def _neighbours(series: Array, window: int = 1) -> tuple[float, float]:
     return products / squares, products / product_squares**0.5
 
 
+def _in_time(times: Array, series: Array | None, seed: int) -> Array | slice:
+    """The order of the rows: series by series, and each along time."""
+    order = slice(None) if series is None else series.argsort(kind="stable")
+    rises = times[order][1:] > times[order][:-1]
+    if series is not None:
+        rises |= np.diff(series[order]) > 0
+    if rises.all():
+        return order
+    # Rows at one time are shuffled, since their order in the file means nothing.
+    shuffled = np.random.default_rng(seed).permutation(len(times))
+    keys = [times[shuffled]] if series is None else [times[shuffled], series[shuffled]]
+    return shuffled[np.lexsort(keys)]
+
+
 def _autocorrelated(evidence: Evidence) -> Iterator[str | About]:
     held = evidence.held if is_held_whole(len(evidence.summaries)) else evidence.stretch
     if held is None or held.times is None:
         return
-    residuals, times = held.rows.residuals(), as_numbers(held.times)
-    if held.series is not None or not (times[1:] > times[:-1]).all():
-        # Rows at one time are shuffled, since their order in the file means nothing.
-        order = np.random.default_rng(evidence.seed).permutation(len(held))
-        keys = [times[order]] if held.series is None else [times[order], held.series[order]]
-        residuals = residuals[order[np.lexsort(keys)]]
+    residuals = held.rows.residuals()[_in_time(as_numbers(held.times), held.series, evidence.seed)]
     correlation, z = _neighbours(residuals.clip(*np.quantile(residuals, [0.005, 0.995])))
     if abs(correlation) >= LEAST_CORRELATION and 2 * ndtr(-abs(z)) < evidence.level(
         AUTOCORRELATED.code

@@ -185,9 +185,9 @@ class Spread:
     def _least_prediction(self) -> float:
         """The floor under predictions that go on a log scale; or 0, if too few are positive."""
         assert self.rows.pred is not None
+        if (least := float(self.rows.pred.min())) > 1 / SQUARABLE:
+            return least
         positive = self.rows.pred[self.rows.pred > np.float64(1 / SQUARABLE)]
-        if len(positive) == len(self.rows):
-            return float(positive.min())
         if len(positive) < LEAST_POSITIVE * len(self.rows):
             return 0.0
         return float(np.quantile(positive, 0.05))

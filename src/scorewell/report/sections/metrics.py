@@ -108,7 +108,7 @@ def _summary(result: Evaluation) -> Iterator[TextTable]:
 
 def _parts(result: Evaluation) -> Parts:
     rows = [
-        [each.title, *each.estimate.texts(), _baseline(each.estimate), each.meaning]
+        [each.title, *each.estimate.texts(), baseline_text(each.estimate), each.meaning]
         for each in _deciding(result)
     ]
     for name in by_relevance(result):
