@@ -39,6 +39,16 @@ def test_offsets_that_cancel_are_named_and_drawn(rng, tmp_path):
     assert sw.load(tmp_path / "shops.json").timeline == result.timeline
 
 
+def test_errors_follow_each_other_alike_in_any_order_of_the_rows(rng):
+    time, series = np.arange(400), np.arange(400) % 4
+    errors = rng.normal(size=400) + series
+    results = [
+        sw.evaluate(errors[rows], rows / 1e3, time=time[rows], series=series[rows])
+        for rows in (time, series.argsort(kind="stable"), rng.permutation(400))
+    ]
+    assert len({evidence(result, "autocorrelated")[2] for result in results}) == 1
+
+
 def test_rows_of_no_series_are_one_of_their_own(rng):
     actual, series = rng.normal(size=200), np.repeat(["a", "b", "c", None], 50)
     predicted = actual + np.repeat([0, 0, 0, 9], 50) + rng.normal(size=200)

@@ -45,10 +45,13 @@ def _neighbours(series: Array, window: int = 1) -> tuple[float, float]:
 
 def _in_time(times: Array, series: Array | None, seed: int) -> Array | slice:
     """The order of the rows: series by series, and each along time."""
-    order = slice(None) if series is None else series.argsort(kind="stable")
+    order: Array | slice = slice(None)
+    if series is not None and (times[1:] >= times[:-1]).all():
+        order = series.argsort(kind="stable")
     rises = times[order][1:] > times[order][:-1]
     if series is not None:
-        rises |= np.diff(series[order]) > 0
+        steps = np.diff(series[order])
+        rises = (steps > 0) | (rises & (steps == 0))
     if rises.all():
         return order
     # Rows at one time are shuffled, since their order in the file means nothing.
