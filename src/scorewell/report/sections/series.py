@@ -51,11 +51,10 @@ def _weakest(result: Evaluation, panel: Panel, note: str) -> Ranges:
 
 def _offsets(panel: Panel, note: str) -> Ranges:
     rows = [
-        Range(each.name, Estimate(each.bias), "too high" if each.bias > 0 else "too low")
-        for each in panel.offsets
-        if each.bias is not None
+        Range(each.name, Estimate(each.bias)) for each in panel.offsets if each.bias is not None
     ]
-    rows[0] = rows[0]._replace(tone="bad")
+    remark = "too high" if rows[0].estimate.value > 0 else "too low"
+    rows[0] = rows[0]._replace(remark=remark, tone="bad")
     caption = f"{_which(panel.offsets, panel)}, from the furthest off. Each should be at zero."
     return Ranges("Each series' offset", caption + note, capitalised(_BIAS), rows, 0.0)
 
