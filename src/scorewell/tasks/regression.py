@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from math import sqrt
 from typing import Any, Self
 
@@ -56,11 +55,6 @@ FAVOURS_LOW = (
     "These amounts have a long upper tail, so {} rewards predicting too little in total. If "
     "totals matter, use a deviance such as tweedie_deviance."
 )
-
-
-@lru_cache(maxsize=16)
-def _plotted(rows: int, seed: int) -> Array:
-    return np.random.default_rng(seed).choice(rows, min(rows, SCATTER_POINTS), replace=False)
 
 
 def _log_of_truth(truth: Array, pred: Array) -> Array:
@@ -197,7 +191,10 @@ class Regression(Amounts, Fittable):
     def scatter(self, evidence: Evidence) -> Scatter:
         rows = evidence.once(sample_of).rows
         spread = evidence.once(spread_of)
-        some = rows.take(_plotted(len(rows), evidence.seed))
+        some = rows
+        if len(rows) > SCATTER_POINTS:
+            generator = np.random.default_rng(evidence.seed)
+            some = rows.take(generator.choice(len(rows), SCATTER_POINTS, replace=False))
         count = min(len(rows), QUANTILE_POINTS)
         quantiles = spread.ordered_residuals.quantile((np.arange(count) + 0.5) / count)
         predicted = self.loss_input(some)
