@@ -58,5 +58,6 @@ def test_batches_give_the_result_of_a_frame(route, arguments, tmp_path, monkeypa
     assert any("curves" in path for path in differing)
     # The limits of a gap between groups are those of ROC AUC, so they follow the outline too.
     outlined = {path for path in differing if path[0] == "gaps" and path[-1] in LIMITS}
-    assert {path for path in differing if "curves" not in path} <= outlined
+    # The slider's stops are points of the curves.
+    assert {path for path in differing if not {"curves", "stops"} & {*path}} <= outlined
     assert all(np.isclose(*differing[path], rtol=0, atol=2e-4) for path in outlined)
