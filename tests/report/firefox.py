@@ -8,6 +8,7 @@ import json
 import re
 import subprocess
 from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -36,15 +37,17 @@ _ANSWER_QUERIES = """([printed, dark]) => {
 
 class FirefoxPage:
     def __init__(self, program):
-        self._profile = TemporaryDirectory()
+        self._held = ExitStack()
+        profile = self._held.enter_context(TemporaryDirectory())
         lines = [f"user_pref({json.dumps(each)[1:-1]});" for each in _OFFLINE.items()]
-        Path(self._profile.name, "user.js").write_text("\n".join(lines))
-        options = ["--headless", "--profile", self._profile.name, "--remote-debugging-port=0"]
-        self._process = subprocess.Popen([program, *options], stderr=subprocess.PIPE, text=True)
-        address = next(
-            filter(None, (re.search(r"ws://\S+", line) for line in self._process.stderr))
-        )
-        self._socket = connect(f"{address[0]}/session", proxy=None, max_size=None)
+        Path(profile, "user.js").write_text("\n".join(lines))
+        options = ["--headless", "--profile", profile, "--remote-debugging-port=0"]
+        process = subprocess.Popen([program, *options], stderr=subprocess.PIPE, text=True)
+        self._held.callback(process.communicate)
+        self._held.callback(process.terminate)
+        address = next(filter(None, (re.search(r"ws://\S+", line) for line in process.stderr)))
+        socket = connect(f"{address[0]}/session", proxy=None, max_size=None)
+        self._socket = self._held.enter_context(socket)
         self._numbers, self._handlers = itertools.count(), defaultdict(list)
         self._send("session.new", capabilities={})
         self._context = self._send("browsingContext.create", type="tab")["context"]
@@ -96,7 +99,4 @@ class FirefoxPage:
         self._send("input.performActions", context=self._context, actions=[keyboard])
 
     def close(self):
-        self._socket.close()
-        self._process.terminate()
-        self._process.communicate()
-        self._profile.cleanup()
+        self._held.close()
