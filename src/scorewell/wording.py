@@ -15,7 +15,8 @@ _USUAL_DECIMALS = 3
 _MAX_DECIMALS_FOR_STEP = 3
 """The most decimals that are added to make a small difference show."""
 _ROUNDS_TO_ONE = 5e-4
-_MAX_DECIMALS_NEAR_ONE = 8
+_LEAST_SHORTFALL = 1e-8
+"""Any nearer to 1 is taken for rounding error."""
 _MAX_PERCENT_DECIMALS = 6
 _SMALLEST_EXACT, _LARGEST_EXACT = 1e-6, 1e13
 """Outside these, a number that is written exactly takes an exponent."""
@@ -45,8 +46,8 @@ def number(value: float | None, step: float = 0.0, like: float = 0.0) -> str:
     if step > 0:
         decimals = max(decimals, min(_first_decimal(step), decimals + _MAX_DECIMALS_FOR_STEP))
     shortfall = 1 - abs(value)
-    if 0 < shortfall < _ROUNDS_TO_ONE:  # Nearly perfect must not read as perfect.
-        decimals = max(decimals, min(_first_decimal(shortfall), _MAX_DECIMALS_NEAR_ONE))
+    if _LEAST_SHORTFALL <= shortfall < _ROUNDS_TO_ONE:  # Nearly perfect must not read as perfect.
+        decimals = max(decimals, _first_decimal(shortfall))
     if decimals > _USUAL_DECIMALS and round(value, decimals) == 0:
         return "0"  # A long row of zeros would claim a precision that nobody can count.
     return f"{value:z,.{decimals}f}"

@@ -18,6 +18,7 @@ def test_an_interval_seems_to_hold_zero_only_if_it_does(estimate, text):
 
 def test_zero_is_short_and_the_square_of_millions_has_no_exponent():
     assert number(0, like=0.002) == "0"
+    assert number(1 - 1e-15) == "1.000"
     assert number(3.5e12) == "3.50 trillion"
 
 

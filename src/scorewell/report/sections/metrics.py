@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import isclose, isnan
+from math import isnan
 
 from scorewell.errors import on_command_line, option, plural
 from scorewell.metrics.registry import title
@@ -68,16 +68,14 @@ def _deciding(result: Evaluation) -> list[Deciding]:
 
 
 def _leaning(name: str, estimate: Estimate) -> list[str]:
-    """Which way a signed metric runs, in words."""
+    """Which way a signed metric runs, in words, if that is clear."""
     if name not in _LEANINGS or estimate.undefined:
         return []
     fair, below, above = _LEANINGS[name]
-    if isclose(estimate.value, fair):
-        return []
-    words = f"predictions are too {below if estimate.value < fair else above}"
     low, high = estimate.low, estimate.high
-    in_doubt = low is not None and high is not None and low <= fair <= high
-    return [f"{words}, perhaps by chance" if in_doubt else words]
+    if low is None or high is None or low <= fair <= high:
+        return []
+    return [f"predictions are too {below if estimate.value < fair else above}"]
 
 
 def _marked(label: str, name: str, result: Evaluation) -> str:
