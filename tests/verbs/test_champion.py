@@ -16,7 +16,7 @@ from tests.problems import TASKS, problem
     ("generate", "size", "names"),
     [
         (gates.two_classes, gates.Size(100, 10), ["roc_auc", "recall", "log_loss"]),
-        (gates.amounts, gates.Size(100, 100), ["rmse", "mae"]),
+        (gates.amounts, gates.Size(100, 100), ["rmse", "mae", "rmsle", "gamma_deviance"]),
     ],
 )
 def test_a_near_copy_that_fails_on_a_few_rows_seldom_passes(generate, size, names):

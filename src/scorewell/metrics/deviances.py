@@ -1,6 +1,5 @@
 """The metrics for amounts whose spread grows with their size: counts, claims and prices."""
 
-from functools import partial
 from math import inf
 
 import numpy as np
@@ -8,6 +7,9 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.metrics import formulas, losses
 from scorewell.metrics.definition import Metric
+from scorewell.summaries.base import BAD_ERROR
+from scorewell.summaries.losses import Loss
+from scorewell.summaries.of_losses import LossSums
 
 
 def _deviance(truth: Array, pred: Array, power: float) -> Array:
@@ -33,11 +35,16 @@ def _squared_log_error(truth: Array, pred: Array) -> Array:
     return np.asarray(np.square(np.subtract(*losses.logs(truth, pred))))
 
 
-_mean_deviance = partial(
-    Metric.from_loss,
-    range=(0, inf),
-    undefined="a true value is negative, or a prediction is zero or less",
-)
+def _sums(loss: Loss) -> LossSums:
+    """Each of these losses grows like the square of the error."""
+    return LossSums(loss, of_bad_error=BAD_ERROR**2)
+
+
+def _mean_deviance(name: str, loss: Loss, **details: str) -> Metric:
+    details.setdefault("undefined", "a true value is negative, or a prediction is zero or less")
+    return Metric.from_loss(name, loss, range=(0, inf), own_summary=_sums(loss), **details)
+
+
 POISSON_DEVIANCE = _mean_deviance(
     "poisson_deviance",
     _poisson,
@@ -61,6 +68,7 @@ RMSLE = Metric(
     lambda sums: np.sqrt(formulas.mean_loss(sums)),
     "losses",
     loss=_squared_log_error,
+    own_summary=_sums(_squared_log_error),
     better="lower",
     range=(0, inf),
     baseline="geometric mean",

@@ -22,6 +22,8 @@ class LossSums(SumsByUnit[Losses]):
     """What the losses are a share of, if not the number of rows."""
     of_log_odds: Loss | None = None
     """The same loss from `Rows.log_odds`, if it is more exact that way."""
+    of_bad_error: float = BAD_ERROR
+    """For amounts: how many times the mean loss a failed row's is."""
 
     def build(self, batch: Batch) -> Losses:
         rows = batch.rows
@@ -49,7 +51,7 @@ class LossSums(SumsByUnit[Losses]):
             surer = mistakes**2 / (mistakes**2 + (1 - mistakes) ** 2)
             return self._with_rows(summaries, surer, np.zeros(summaries.layout.groups, bool))
         total: Losses = summaries.total(self)
-        return total.with_row_of_mean_times((BAD_ERROR, 0), summaries.layout.sizes.sum(1))
+        return total.with_row_of_mean_times((self.of_bad_error, 0), summaries.layout.sizes.sum(1))
 
     def _with_rows(self, summaries: Summaries, mistakes: Array, flawless: Array) -> Losses:
         total: Losses = summaries.total(self)
