@@ -166,3 +166,17 @@ def test_monitoring_counts_strays_as_the_reference_did():
     rows = pl.DataFrame({"actual": truth, "predicted": answers.tolist()})
     (window,) = sw.monitor(rows, rows).windows
     assert window.metrics["accuracy"].value == pytest.approx(np.mean(truth == answers))
+
+
+@pytest.mark.parametrize("labels", [None, ["a", "b", "c"]])
+@pytest.mark.parametrize(
+    ("logits", "lowest", "named"), [(False, 0, "zeros"), (True, -np.inf, "-inf")]
+)
+def test_the_cure_for_a_class_that_has_no_scores_works(labels, logits, lowest, named):
+    truth, scores = ["a", "b", "c", "d"], np.eye(3)[[0, 1, 2, 2]] * (2 if logits else 1)
+    with pytest.raises(sw.InputError, match=f"never saw a class, give it a column of {named} "):
+        sw.evaluate(truth, y_score=scores, labels=labels, logits=logits)
+    widened = np.column_stack([scores, np.full(4, lowest)])
+    assert (
+        sw.evaluate(truth, y_score=widened, labels=truth, logits=logits)["accuracy"].value == 0.75
+    )

@@ -108,10 +108,22 @@ def check_labels(survey: Survey, declared: Declared) -> None:
             f"{pred.labels[0]!r}; use text in both, or numbers in both"
         )
     if classes := declared_classes(survey, declared):
-        refuse_others(survey, classes, f"add it to {option('labels')} or fix the rows")
+        cure = f"add it to {option('labels')} or fix the rows"
+        if survey.scores and survey.scores.width > 1:
+            cure = f"fix the rows. {unscored_class(declared)}"
+        refuse_others(survey, classes, cure)
     else:
         cure = f"spell them alike, or name every class in {option('labels')}"
         refuse_near_twins(_as_written(survey), cure)
+
+
+def unscored_class(declared: Declared) -> str:
+    """The cure for a true class that has no column of scores."""
+    lowest = "-inf" if declared.logits else "zeros"
+    return (
+        f"If the model never saw a class, give it a column of {lowest} and a place in "
+        f"{option('labels')}, or leave out its rows with {option('ignore')}"
+    )
 
 
 def refuse_padding(survey: Survey, declared: Declared) -> None:

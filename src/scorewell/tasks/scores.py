@@ -12,7 +12,7 @@ from scorewell.columns.headings import class_named, classes_named, partly_named
 from scorewell.columns.survey import Survey
 from scorewell.errors import InputError, listing, option, plural
 from scorewell.tasks.declared import Declared
-from scorewell.tasks.labels import found_classes
+from scorewell.tasks.labels import found_classes, unscored_class
 from scorewell.tasks.strays import without_strays
 
 SOFTMAX = "The scores are ranked by their softmax."
@@ -81,7 +81,7 @@ def read_score_columns(survey: Survey, classes: list[Label], declared: Declared)
     if len(classes) == 1:
         classes = list(usual_pair(classes) or classes)
     if scores.width != len(classes):
-        extra = f", or leave out the rows of a label with {option('ignore')}"
+        extra = f". {unscored_class(declared)}"
         raise InputError(
             f"there are {scores.width} columns of scores but {plural(len(classes), 'class')} "
             f"({listing(classes)}); name the class of each column, in order, in {option('labels')}"
