@@ -75,6 +75,15 @@ def test_a_pile_up_has_the_same_figures_in_its_message_and_its_bars():
     assert f"between {pile.name.replace(' to ', ' and ')} {figures}" in point.message
 
 
+def test_a_band_that_holds_every_row_shows_all_of_them():
+    rng = np.random.default_rng(0)
+    for rows in range(301, 311):
+        reference = {"score": rng.random(3000), "x": rng.random(3000)}
+        logs = {"score": rng.random(rows), "x": rng.random(rows) / 8}
+        _, shares = evidence_of(sw.monitor(reference, logs, y_score="score"), "'x'")
+        assert percent(sum(row.after for row in shares.rows)) == "100%"
+
+
 def test_the_category_that_an_alert_names_is_among_the_bars():
     point, shares = evidence_of(result_of("one_window"), "'town'")
     named = next(row for row in shares.rows if repr(row.name) in point.message)

@@ -89,7 +89,7 @@ def before_and_after(
 
 def distribution(norm: ColumnNorm, window: int, before: Array, after: Array) -> Distribution:
     """Of the bins that have any rows. Both arrays have each bin's rows, and then the missing."""
-    was, now = (np.nan_to_num(each / each.sum()).round(6) for each in (before, after))
+    was, now = (np.nan_to_num(each / each.sum()) for each in (before, after))
     used, names = np.flatnonzero(was + now), [*norm.bins.names(), "missing"]
     ranges = norm.bins.ranges()
     return Distribution(
