@@ -79,7 +79,7 @@ def read_back(text: str) -> float:
 
 
 def edge(value: float) -> str:
-    """The edge of a band, which must not be rounded."""
+    """A band's edge, a margin or another figure that is set, and so must not be rounded."""
     unit = _large_unit(abs(value))
     if unit and float(f"{value:.6g}") == value:
         return f"{value / unit:g} {_LARGE_UNITS[unit]}"

@@ -1,5 +1,6 @@
 import pytest
 
+import scorewell as sw
 from scorewell.results.values import Estimate
 from scorewell.wording import edge, number, read_back
 
@@ -40,3 +41,10 @@ def test_an_edge_is_grouped_and_never_rounded():
     written = ["2019", "0.25", "44,700,000", "50 trillion", "1,700,000,000.38"]
     assert list(map(edge, edges)) == written
     assert list(map(read_back, written)) == edges
+
+
+def test_a_margin_and_a_scale_in_the_millions_have_no_exponent():
+    amounts = {"old": [1e6, 5e6, 7e6], "new": [2e6, 4e6, 8e6]}
+    gated = sw.compare([2e6, 4e6, 9e6], amounts, task="regression", champion="old", margin=2e6)
+    assert gated.requirements[0].text.endswith("by over 2,000,000")
+    assert sw.evaluate(grade=[0, 250_000, 900_000]).notes[0].endswith("from 0 to 1,000,000.")

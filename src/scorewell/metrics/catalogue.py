@@ -19,6 +19,7 @@ from scorewell.summaries.base import Summaries
 from scorewell.summaries.counts import Counts
 from scorewell.summaries.of_losses import LossSums
 from scorewell.summaries.of_scores import RANKS
+from scorewell.wording import edge
 
 _share = partial(Metric, range=(0, 1))
 _error = partial(Metric, better="lower", range=(0, inf))
@@ -339,6 +340,6 @@ def cost_metric(fp: float, fn: float) -> Metric:
         baseline="best constant",
         shows_skill=True,
         heading="cost per row",
-        meaning=f"the mean cost of a row, at {fp:g} for a false alarm and {fn:g} for a miss; the "
-        "baseline is the cheaper of flagging every row and none",
+        meaning=f"the mean cost of a row, at {edge(fp)} for a false alarm and {edge(fn)} for a "
+        "miss; the baseline is the cheaper of flagging every row and none",
     )

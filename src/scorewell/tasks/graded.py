@@ -32,6 +32,7 @@ from scorewell.summaries.base import Reduction, Summaries
 from scorewell.summaries.of_grades import GradeSteps
 from scorewell.tasks.base import Presentation, Reference, Task, first_of
 from scorewell.tasks.declared import Declared
+from scorewell.wording import edge
 
 USUAL_TOPS = (1, 5, 10, 20, 100)
 """The highest grades of the scales that judges use. A larger scale ends at a power of ten."""
@@ -107,7 +108,9 @@ class Graded(Task):
         bottom, top = _scale_of(facts.numbers, survey.baseline and survey.baseline.numbers)
         marks, notes = (bottom, top) == (0, 1) and not facts.fractional, []
         if not marks:
-            notes.append(f"The intervals take it that grades can run from {bottom:g} to {top:g}.")
+            notes.append(
+                f"The intervals take it that grades can run from {edge(bottom)} to {edge(top)}."
+            )
         if wide:
             notes.append(
                 f"Each row is one prompt, with the mean of its {wide.row_shape[0]} grades."

@@ -9,7 +9,7 @@ from scorewell.metrics.definition import Metric
 from scorewell.results.comparison import Comparison
 from scorewell.results.values import Requirement
 from scorewell.verbs.comparison.pairs import excess_unanswered, unanswered_cost
-from scorewell.wording import number
+from scorewell.wording import edge, number
 
 
 def no_worse(
@@ -25,7 +25,7 @@ def no_worse(
     """
 
     def judged(name: str) -> Requirement:
-        text = f"{name!r} no worse than {champion!r} by over {margin:g}"
+        text = f"{name!r} no worse than {champion!r} by over {edge(margin)}"
         challenger = models[name]
         if goal := challenger.settled.unmet_goal:
             return Requirement(text, "falls-short", goal)

@@ -14,7 +14,7 @@ from scorewell.results.comparison import Comparison
 from scorewell.results.groups import GroupDifference, and_more_groups, where
 from scorewell.results.values import Requirement
 from scorewell.verbs.comparison.ranking import problems_of
-from scorewell.wording import number
+from scorewell.wording import edge, number
 
 LEAST_LOSS = 0.01
 """For a winner: of a score that runs up to 1, or as a part of an error. A gate has its margin."""
@@ -47,7 +47,7 @@ def with_groups(
         a, b, facts = worse[0].a, worse[0].b, _facts(result, metric, worse)
         advice = f"Keep {b!r} until {a!r} is mended there."
         problems.append(FAILS_IN_A_GROUP.finding(f"{facts} {advice}", worse[0].column))
-        text = f"{a!r} no worse than {b!r} by over {margin:g} in any group"
+        text = f"{a!r} no worse than {b!r} by over {edge(margin)} in any group"
         others = f", and in {plural(len(worse) - 1, 'other group')}" if worse[1:] else ""
         place = where(worse[0].column, worse[0].group)
         requirements.append(Requirement(text, "falls-short", f"It is worse {place}{others}."))
