@@ -6,12 +6,14 @@ python -m benchmarks.scale json              JSON Lines beside Polars' own reade
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 from time import perf_counter
+from unittest.mock import patch
 
 import distributed
 import polars as pl
@@ -52,7 +54,8 @@ def in_process(code, folder):
 def on_workers(folder, count):
     """The AUC, seconds, and bytes that passed between workers."""
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with distributed.Client(n_workers=count, **local) as client:
+    # Dask limits its workers' threads through this process's environment, which later runs inherit.
+    with patch.dict(os.environ), distributed.Client(n_workers=count, **local) as client:
         start = perf_counter()
         area = sw.evaluate(data=folder, scheduler=client.scheduler.address)["roc_auc"].value
         taken = perf_counter() - start

@@ -92,7 +92,7 @@ def _span(widths):
 def speed_table(races):
     rows = []
     for race in races:
-        _, (ours, *others) = best_times([race.ours, *race.peers.values()])
+        _, (ours, *others) = best_times([race.ours, *race.peers.values()], budget=1)
         theirs, peer = min(zip(others, race.peers, strict=True))
         rows.append([race.name, duration(ours), peer, duration(theirs), times(theirs / ours)])
     return markdown(["job", "scorewell", "fastest peer", "its time", "ratio"], rows)

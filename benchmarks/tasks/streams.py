@@ -90,7 +90,7 @@ def race(what, classes, size, count):
         batches = epoch(classes, size, count, kind)
         calls = [partial(ours, batches, classes, kind, metrics)]
         calls += [partial(theirs, batches, classes, metrics, each) for each in (True, False)]
-        (values, checked, _), (taken, *others) = best_times(calls, budget=0.1)
+        (values, checked, _), (taken, *others) = best_times(calls, budget=1)
         fastest = min(others)
         assert abs(values[0] - checked[0]) < 1e-4, "the accuracies differ"
         cells += [duration(taken), duration(fastest), times(fastest / taken)]

@@ -40,9 +40,7 @@ def _pools(summaries: Summaries) -> Array:
 
 
 def _pooled_counts(cuts: Cuts, pools: Array, batch: Batch) -> Array:
-    return flagged_by_unit(
-        cuts, batch.rows, pools.repeat(batch.layout.sizes[0]), int(pools.max()) + 1
-    )
+    return flagged_by_unit(cuts, batch.rows, batch.layout.sizes[0], pools)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from scorewell.aliases import Array
 from scorewell.columns.rows import Rows
 from scorewell.kernels.threads import SMALL_CHUNK, chunks, parallel_map
-from scorewell.kernels.units import find_periods
+from scorewell.kernels.units import find_periods, tally
 from scorewell.summaries.base import Reduction, Summaries, Summary, SumsByUnit
 from scorewell.summaries.batch import Batch
 from scorewell.summaries.counts import Counts
@@ -34,19 +34,20 @@ def levels_of(rows: Rows, starts: Array) -> Array:
     return levels
 
 
-def flagged_by_unit(cuts: Cuts, rows: Rows, units: Array, count: int) -> Array:
-    """The weight by (cut, class, unit), given each row's unit and how many units there are.
+def flagged_by_unit(cuts: Cuts, rows: Rows, sizes: Array, units: Array) -> Array:
+    """The weight by (cut, class, unit). The rows come in runs of these `sizes`, in these `units`.
 
     A last cut is added, which flags every row.
     """
     just_above = np.nextafter(cuts.score[cuts.part < 1], np.inf)
     starts = np.unique([-np.inf, *cuts.score, *just_above])
-    cells = (levels_of(rows, starts) * 2 + rows.truth) * count + units
-    table = np.bincount(cells, rows.weight, len(starts) * 2 * count).reshape(len(starts), -1)
+    table = np.zeros((len(starts), 2, units.max() + 1))
+    row_units = units.astype(np.int32).repeat(sizes)
+    tally(levels_of(rows, starts), rows.truth, row_units, rows.weight, table)
     flagged = np.where(
         starts == cuts.score[:, None], cuts.part[:, None], starts > cuts.score[:, None]
     )
-    return np.asarray(np.vstack([flagged, np.ones(len(starts))]) @ table).reshape(-1, 2, count)
+    return np.tensordot(np.vstack([flagged, np.ones(len(starts))]), table, 1)
 
 
 def as_counts(flagged: Array, every: Array) -> Counts:
@@ -56,11 +57,11 @@ def as_counts(flagged: Array, every: Array) -> Counts:
 
 
 def _counts_by_group(cuts: Cuts, batch: Batch) -> Array:
-    count, by_group = batch.layout.units, []
+    units, by_group = np.arange(batch.layout.units), []
     for group, (rows, sizes) in enumerate(zip(batch.groups, batch.layout.sizes, strict=True)):
         own = Cuts._make(field[group : group + 1] for field in cuts)
         ranked = replace(rows, score=rows.ranked)
-        by_group.append(flagged_by_unit(own, ranked, np.arange(count).repeat(sizes), count))
+        by_group.append(flagged_by_unit(own, ranked, sizes, units))
     return np.stack(by_group, 1)
 
 
