@@ -97,7 +97,10 @@ def bike_days():
     inputs = table.select("hr", "workingday", "weathersit", "temp", "hum", "yr").to_numpy()
     rentals, days = table["cnt"].to_numpy().astype(float), table["dteday"].rank("dense").to_numpy()
     predict = partial(cross_val_predict, X=inputs, y=rentals, groups=days, cv=GroupKFold(5))
-    models = [HistGradientBoostingRegressor(max_depth=depth, max_iter=60) for depth in (4, 8)]
+    models = [
+        HistGradientBoostingRegressor(max_depth=depth, max_iter=60, random_state=0)
+        for depth in (4, 8)
+    ]
     by_day = np.split(np.arange(len(days)), np.flatnonzero(np.diff(days)) + 1)
     return rentals, np.array([predict(model) for model in models]), table["hr"].to_numpy(), by_day
 

@@ -53,7 +53,8 @@ def bikes():
     rows = pl.read_csv(BIKES, try_parse_dates=True, infer_schema_length=None)
     rows = rows.with_columns(day="dteday", actual=pl.col("cnt") * 1.0, segment=pl.col("hr") == 17)
     features = ["hum", "temp", "windspeed", "weathersit"]
-    rows = predicted(rows, [*features, "hr", "workingday", "yr"], HistGradientBoostingRegressor())
+    model = HistGradientBoostingRegressor(random_state=0)
+    rows = predicted(rows, [*features, "hr", "workingday", "yr"], model)
     return Log(rows, features, True, root_mean_squared_error)
 
 
@@ -70,7 +71,8 @@ def flights():
         .otherwise(pl.lit("other")),
     )
     inputs = ["distance", "dep_delay", "sched_dep_time"]
-    rows = predicted(rows, inputs, HistGradientBoostingClassifier(max_iter=40), "predict_proba")
+    model = HistGradientBoostingClassifier(max_iter=40, random_state=0)
+    rows = predicted(rows, inputs, model, "predict_proba")
     return Log(rows, [*inputs, "origin"], "WN", lambda actual, score: -roc_auc_score(actual, score))
 
 
@@ -81,7 +83,8 @@ def shuffled(log, rng):
     for weekday in range(7):
         moved[weekday::7] = rng.permutation(days[weekday::7])
     rows = log.rows.with_columns(pl.col("day").replace_strict(pl.Series(days), pl.Series(moved)))
-    rows = rows.select("day", "actual", "predicted", "segment", *log.features).sort("day")
+    rows = rows.select("day", "actual", "predicted", "segment", *log.features)
+    rows = rows.sort("day", maintain_order=True)
     monday = np.busday_offset(days[REFERENCE_DAYS], 0, "forward", weekmask="Mon")
     return rows.filter(pl.col("day") < monday), rows.filter(pl.col("day") >= monday)
 
